@@ -1,0 +1,124 @@
+// Carries texts and errors over the C boundary, in both directions.
+#pragma once
+
+#include <tenon/abi.h>
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <tenon/call.hpp>
+#include <tenon/error.hpp>
+#include <utility>
+#include <vector>
+
+namespace tenon {
+
+/// Names with values, in order. A name may repeat.
+using Pairs = std::vector<std::pair<std::string, std::string>>;
+
+}  // namespace tenon
+
+namespace tenon::bridge {
+
+inline tenon_str to_abi(std::string_view text) { return {text.data(), text.size()}; }
+inline std::string_view from_abi(tenon_str text) { return {text.data, text.size}; }
+
+/// The result borrows from `pairs`.
+inline std::vector<tenon_pair> to_abi(const Pairs& pairs) {
+  std::vector<tenon_pair> borrowed;
+  borrowed.reserve(pairs.size());
+  for (const auto& [name, value] : pairs) borrowed.push_back({to_abi(name), to_abi(value)});
+  return borrowed;
+}
+
+inline Pairs from_abi(const tenon_pair* pairs, size_t count) {
+  Pairs copied;
+  copied.reserve(count);
+  for (const tenon_pair& pair : std::span(pairs, count)) {
+    copied.emplace_back(from_abi(pair.name), from_abi(pair.value));
+  }
+  return copied;
+}
+
+/// The result borrows from `error`.
+inline tenon_failure to_abi(const Error& error) {
+  return {sizeof(tenon_failure),
+          error.not_run ? TENON_FAILURE_NOT_RUN : 0U,
+          static_cast<int32_t>(error.stage),
+          error.http_status,
+          to_abi(error.message),
+          to_abi(error.hint),
+          to_abi(error.detail)};
+}
+
+inline Error from_abi(tenon_status status, const tenon_failure* failure) {
+  if (!failure) return {static_cast<Status>(status), "the plugin failed and gave no reason"};
+  Error error(static_cast<Status>(status), std::string(from_abi(failure->message)),
+              std::string(from_abi(failure->hint)));
+  error.stage = static_cast<Stage>(failure->stage);
+  error.detail = from_abi(failure->detail);
+  error.http_status = failure->http_status;
+  error.not_run = (failure->flags & TENON_FAILURE_NOT_RUN) != 0;
+  return error;
+}
+
+inline tenon_out into(std::string& text) {
+  return {&text, [](void* ctx, tenon_str value) noexcept { *static_cast<std::string*>(ctx) = from_abi(value); }};
+}
+
+inline tenon_pairs_out into(Pairs& pairs) {
+  return {&pairs, [](void* ctx, tenon_pair pair) noexcept {
+            static_cast<Pairs*>(ctx)->emplace_back(from_abi(pair.name), from_abi(pair.value));
+          }};
+}
+
+inline void put(tenon_out out, std::string_view text) { out.put(out.ctx, to_abi(text)); }
+
+inline void put(tenon_pairs_out out, const Pairs& pairs) {
+  for (const auto& [name, value] : pairs) out.add(out.ctx, {to_abi(name), to_abi(value)});
+}
+
+/// The calling side: runs `slot(const tenon_call*)` and throws the failure that it returns.
+template <class Slot>
+void invoke(Call call, Slot&& slot) {
+  std::optional<Error> explained;
+  const tenon_call& outer = *call.abi();
+  const tenon_call inner{sizeof(tenon_call),
+                         outer.ctx,
+                         outer.remaining_ms,
+                         outer.cancelled,
+                         outer.on_cancel,
+                         outer.off_cancel,
+                         outer.pause,
+                         &explained,
+                         [](void* ctx, const tenon_failure* failure) noexcept {
+                           *static_cast<std::optional<Error>*>(ctx) = from_abi(TENON_INTERNAL, failure);
+                         }};
+  const tenon_status status = slot(&inner);
+  if (status == TENON_OK) return;
+  if (!explained) throw from_abi(status, nullptr);
+  explained->status = static_cast<Status>(status);
+  throw std::move(*explained);
+}
+
+/// The called side: runs `body()` and turns what it throws into a status.
+template <class Body>
+tenon_status guard(const tenon_call* call, Body&& body) noexcept {
+  const auto report = [call](const Error& error) {
+    const tenon_failure failure = to_abi(error);
+    call->fail(call->failure_ctx, &failure);
+    return static_cast<tenon_status>(error.status);
+  };
+  try {
+    body();
+    return TENON_OK;
+  } catch (const Error& error) {
+    return report(error);
+  } catch (const std::exception& error) {
+    return report(Error(Status::internal, error.what()));
+  } catch (...) {
+    return report(Error(Status::internal, "an exception of unknown type was thrown"));
+  }
+}
+
+}  // namespace tenon::bridge

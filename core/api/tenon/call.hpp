@@ -1,0 +1,205 @@
+// Deadlines and cancellation.
+#pragma once
+
+#include <tenon/abi.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <tenon/error.hpp>
+#include <vector>
+
+namespace tenon {
+
+using Millis = std::chrono::milliseconds;
+
+/// Long enough to mean "no limit", and short enough to add to any clock.
+inline constexpr Millis forever = std::chrono::hours(24 * 365 * 50);
+
+/// The deadline and cancellation of the work in hand. A borrowed view: pass it by value, never keep it.
+class Call {
+ public:
+  explicit Call(const tenon_call* abi) : abi_(abi) {}
+
+  /// It grows with progress and while a person is asked, so ask again after a wait.
+  Millis remaining() const { return Millis(abi_->remaining_ms(abi_->ctx)); }
+  bool cancelled() const { return abi_->cancelled(abi_->ctx) != 0; }
+
+  /// Throws if the call was cancelled or its time is up.
+  void check() const {
+    if (cancelled()) throw Error(Status::cancelled, "cancelled");
+    if (remaining() <= Millis::zero()) throw Error(Status::timeout, "timed out");
+  }
+
+  /// Blocks until `ready`, which runs with `mutex` held, returns true. Throws as check() does.
+  /// The caller must not hold `mutex`.
+  template <class Ready>
+  void wait(std::mutex& mutex, std::condition_variable& changed, Ready ready) const;
+
+  /// Throws as check() does.
+  void sleep(Millis duration) const;
+
+  const tenon_call* abi() const { return abi_; }
+
+ private:
+  const tenon_call* abi_;
+};
+
+/// While this lives, cancelling the call runs `wake`: on any thread, and at once if already cancelled.
+template <class Wake>
+class OnCancel {
+ public:
+  OnCancel(Call call, Wake wake)
+      : call_(call.abi()), wake_(std::move(wake)), ticket_(call_->on_cancel(call_->ctx, &run, this)) {}
+  ~OnCancel() { call_->off_cancel(call_->ctx, ticket_); }
+  OnCancel(const OnCancel&) = delete;
+  OnCancel& operator=(const OnCancel&) = delete;
+
+ private:
+  static void run(void* self) noexcept { static_cast<OnCancel*>(self)->wake_(); }
+
+  const tenon_call* call_;
+  Wake wake_;
+  uint64_t ticket_;
+};
+
+/// Stops the call's clock while a person is being asked.
+class ClockPause {
+ public:
+  explicit ClockPause(Call call) : call_(call.abi()) { call_->pause(call_->ctx, 1); }
+  ~ClockPause() { call_->pause(call_->ctx, 0); }
+  ClockPause(const ClockPause&) = delete;
+  ClockPause& operator=(const ClockPause&) = delete;
+
+ private:
+  const tenon_call* call_;
+};
+
+/// Owns a Call. One with a parent also ends when the parent does.
+class CallScope {
+ public:
+  explicit CallScope(Millis timeout = forever) : deadline_(now() + timeout.count()) {}
+  explicit CallScope(Call parent, Millis timeout = forever) : CallScope(timeout) {
+    parent_ = parent.abi();
+    parent_link_.emplace(parent, Canceller{this});
+  }
+  CallScope(const CallScope&) = delete;
+  CallScope& operator=(const CallScope&) = delete;
+
+  // NOLINTNEXTLINE(google-explicit-constructor): a scope stands wherever its call is wanted
+  operator Call() const { return Call(&abi_); }
+  Call call() const { return *this; }
+
+  void cancel() {
+    const std::lock_guard lock(wakers_mutex_);
+    if (cancelled_.exchange(true)) return;
+    for (const Waker& waker : wakers_) waker.wake(waker.arg);
+  }
+
+  /// Moves the deadline to `timeout` from now.
+  void restart(Millis timeout) {
+    const std::lock_guard lock(clock_mutex_);
+    deadline_ = (pauses_ > 0 ? paused_at_ : now()) + timeout.count();
+  }
+
+  /// Whether this scope's own time is up, whatever its parent's.
+  bool expired() const { return own_remaining() == 0; }
+
+ private:
+  struct Waker {
+    uint64_t ticket;
+    void (*wake)(void*);
+    void* arg;
+  };
+  struct Canceller {
+    CallScope* scope;
+    void operator()() const { scope->cancel(); }
+  };
+
+  static CallScope& self(void* ctx) { return *static_cast<CallScope*>(ctx); }
+  static int64_t now() {
+    return std::chrono::duration_cast<Millis>(std::chrono::steady_clock::now().time_since_epoch()).count();
+  }
+
+  int64_t own_remaining() const {
+    const std::lock_guard lock(clock_mutex_);
+    return std::max<int64_t>(0, deadline_ - (pauses_ > 0 ? paused_at_ : now()));
+  }
+
+  static int64_t remaining_ms(void* ctx) noexcept {
+    const tenon_call* parent = self(ctx).parent_;
+    const int64_t own = self(ctx).own_remaining();
+    return parent ? std::min(own, parent->remaining_ms(parent->ctx)) : own;
+  }
+
+  static uint64_t on_cancel(void* ctx, void (*wake)(void*), void* arg) noexcept {
+    CallScope& scope = self(ctx);
+    const std::lock_guard lock(scope.wakers_mutex_);
+    if (scope.cancelled_) wake(arg);
+    scope.wakers_.push_back({++scope.last_ticket_, wake, arg});
+    return scope.last_ticket_;
+  }
+
+  static void off_cancel(void* ctx, uint64_t ticket) noexcept {
+    const std::lock_guard lock(self(ctx).wakers_mutex_);
+    std::erase_if(self(ctx).wakers_, [&](const Waker& waker) { return waker.ticket == ticket; });
+  }
+
+  static void pause(void* ctx, int32_t paused) noexcept {
+    CallScope& scope = self(ctx);
+    if (scope.parent_) scope.parent_->pause(scope.parent_->ctx, paused);
+    const std::lock_guard lock(scope.clock_mutex_);
+    if (paused != 0 && scope.pauses_++ == 0) scope.paused_at_ = now();
+    if (paused == 0 && --scope.pauses_ == 0) scope.deadline_ += now() - scope.paused_at_;
+  }
+
+  const tenon_call abi_{sizeof(tenon_call),
+                        this,
+                        &remaining_ms,
+                        [](void* ctx) noexcept -> int32_t { return self(ctx).cancelled_ ? 1 : 0; },
+                        &on_cancel,
+                        &off_cancel,
+                        &pause,
+                        nullptr,
+                        [](void*, const tenon_failure*) noexcept {}};
+  const tenon_call* parent_ = nullptr;
+
+  // Two mutexes, because a waiter reads the clock under a lock that its own waker takes.
+  mutable std::mutex clock_mutex_;
+  int64_t deadline_;
+  int64_t paused_at_ = 0;
+  int pauses_ = 0;
+
+  std::mutex wakers_mutex_;
+  std::atomic<bool> cancelled_ = false;
+  std::vector<Waker> wakers_;
+  uint64_t last_ticket_ = 0;
+
+  std::optional<OnCancel<Canceller>> parent_link_;  // last, so that it is undone first
+};
+
+template <class Ready>
+void Call::wait(std::mutex& mutex, std::condition_variable& changed, Ready ready) const {
+  const OnCancel wake(*this, [&] {
+    const std::lock_guard lock(mutex);
+    changed.notify_all();
+  });
+  std::unique_lock lock(mutex);
+  while (!ready()) {
+    check();
+    changed.wait_for(lock, remaining());
+  }
+}
+
+inline void Call::sleep(Millis duration) const {
+  const CallScope nap(*this, duration);
+  std::mutex mutex;
+  std::condition_variable never;
+  nap.call().wait(mutex, never, [&] { return cancelled() || nap.call().remaining() <= Millis::zero(); });
+  check();
+}
+
+}  // namespace tenon

@@ -1,0 +1,92 @@
+// The typed model of the config. Texts keep their `${...}` until a server is used.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tenon/bridge.hpp>
+#include <tenon/call.hpp>
+#include <tenon/catalog.hpp>
+#include <vector>
+
+#include "support/environment.hpp"
+
+namespace tenon::config {
+
+/// A file that declares things, and how far it is believed.
+struct Origin {
+  enum class Owner { user, project };
+
+  std::filesystem::path file;  ///< Absolute. Relative paths and `.env` start at its folder.
+  Owner owner = Owner::user;
+  bool screens_urls = false;  ///< True for a project's file, and for a chosen one inside the repository.
+};
+
+struct Timeouts {
+  Millis connection = std::chrono::seconds(30);
+  Millis call = std::chrono::seconds(120);  ///< Without progress.
+  Millis max_call = std::chrono::hours(1);
+};
+
+struct Limits {
+  size_t max_message_bytes = size_t{64} << 20U;
+  size_t max_json_depth = json::default_max_depth;
+  size_t max_tools = 100'000;
+  size_t max_pages = 10'000;
+  size_t max_input_rounds = 10;
+};
+
+/// A key of a server's entry that core does not know. The server's plugin may.
+struct ExtraSetting {
+  std::string name;
+  std::string value;    ///< JSON
+  std::string warning;  ///< What to report if the plugin does not know it either.
+};
+
+struct Server {
+  SourceName name;  ///< `plugin` is the entry's `source`.
+  std::shared_ptr<const Origin> origin;
+  bool enabled = true;
+  std::string description;
+  std::string transport;  ///< Empty: the plugins' manifests decide, by `command` or the URL's scheme.
+  std::string protocol;   ///< Empty: probe.
+  Timeouts timeouts;      ///< With the top-level values laid under the server's own.
+
+  std::string command;
+  std::vector<std::string> args;
+  Pairs env;
+  bool inherit_env = false;
+  std::string cwd;  ///< Empty: the project's root for a project's server, else home.
+  std::vector<std::string> data_args;
+
+  std::string url;
+
+  std::vector<ExtraSetting> extra;
+};
+
+struct Plugin {
+  std::shared_ptr<const Origin> origin;  ///< Of `settings`.
+  bool enabled = true;
+  std::string settings = "{}";  ///< Its `config`, as JSON.
+};
+
+struct Config {
+  bool enabled = true;
+  Limits limits;
+  std::vector<Server> servers;  ///< The user's first, each file's in the order written.
+  std::vector<std::filesystem::path> plugin_dirs;
+  std::map<std::string, Plugin> plugins;
+  std::vector<std::string> trusted;
+
+  std::filesystem::path user_file;           ///< Where `trusted:` belongs, whether or not it exists.
+  std::vector<std::filesystem::path> files;  ///< Those that were read.
+  std::vector<std::string> warnings;         ///< Each starts with `file:line:column: `.
+};
+
+/// Reads the user's file and the project's, or `chosen_file` (else $TENON_CONFIG) in place of both.
+/// Fails closed: any error loads nothing, and names file, line and column.
+Config load(const Environment& environment, const std::filesystem::path& chosen_file);
+
+}  // namespace tenon::config

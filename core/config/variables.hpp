@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "config/config.hpp"
+#include "support/environment.hpp"
+
+namespace tenon::config {
+
+/// Expands `${VAR}`, `${VAR:-default}` and `$${` for one entry, and keeps account of what it read.
+class Variables {
+ public:
+  struct Use {
+    enum class Source { environment, dotenv, fallback, unset };
+
+    std::string name;
+    Source source;
+    std::string value;
+  };
+
+  /// Both must outlive this. The `.env` beside `origin` is read when a variable first needs it.
+  Variables(const Environment& environment, const Origin& origin);
+
+  /// An unset variable stays as written: a trust screen can be shown without it. See require_all_set().
+  std::string expand(std::string_view text);
+
+  /// Expands every string value, at any depth.
+  std::string expand_json(json::View value);
+
+  /// Each variable that was read, once, in order.
+  const std::vector<Use>& uses() const { return uses_; }
+
+  /// Throws an error that names the unset variables.
+  void require_all_set() const;
+
+ private:
+  const Environment& environment_;
+  const Origin& origin_;
+  std::optional<std::map<std::string, std::string>> dotenv_;
+  std::vector<Use> uses_;
+};
+
+}  // namespace tenon::config

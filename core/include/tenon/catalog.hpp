@@ -1,0 +1,61 @@
+// Tools, and what calling one gives.
+#pragma once
+
+#include <string>
+#include <tenon/error.hpp>
+#include <tenon/json.hpp>
+#include <vector>
+
+namespace tenon {
+
+/// Where tools come from: a configured server, or a server of a plugin.
+struct SourceName {
+  std::string plugin;  ///< Empty for a configured server.
+  std::string server;
+
+  /// `files`, or `acme.tools:db`.
+  std::string text() const { return plugin.empty() ? server : plugin + ':' + server; }
+  bool operator==(const SourceName&) const = default;
+};
+
+struct Tool {
+  SourceName source;
+  std::string name;        ///< As its server calls it.
+  std::string wire_name;   ///< For a model: matches [A-Za-z0-9_-]{1,64}, whatever other servers exist.
+  std::string definition;  ///< The MCP Tool object, as the server sent it.
+  bool read_only = false;
+  bool destructive = false;  ///< The server says so in as many words.
+
+  /// `files:read_file`.
+  std::string id() const { return source.text() + ':' + name; }
+  std::string description() const { return json::View(definition)["description"].text(); }
+  json::View input_schema() const { return json::View(definition)["inputSchema"]; }
+};
+
+/// A server that fails costs only its own tools.
+struct Catalog {
+  std::vector<Tool> tools;
+  std::vector<Error> errors;
+};
+
+struct CallResult {
+  std::string raw;  ///< The MCP result, exactly as the server sent it.
+
+  json::View view() const { return json::View(raw); }
+
+  /// Whether the tool ran and reported a failure.
+  bool is_error() const { return view()["isError"].flag(); }
+
+  /// The text blocks, with a line break between two.
+  std::string text() const {
+    std::string joined;
+    view()["content"].each_item([&](json::View block) {
+      if (!block["type"].is("text")) return;
+      if (!joined.empty()) joined += '\n';
+      joined += block["text"].text();
+    });
+    return joined;
+  }
+};
+
+}  // namespace tenon

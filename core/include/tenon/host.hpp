@@ -1,0 +1,92 @@
+// The embedding API: start here.
+//
+//     tenon::Host host;
+//     std::cout << host.call("files:read_text_file", R"({"path": "notes.txt"})").text();
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <tenon/catalog.hpp>
+#include <tenon/export.hpp>
+#include <tenon/options.hpp>
+#include <tenon/roster.hpp>
+#include <tenon/trust.hpp>
+#include <vector>
+
+namespace tenon {
+
+/// The library's version, such as "0.1.0".
+TENON_API std::string_view version();
+
+/// All configured servers behind one catalog and one guarded call path.
+///
+/// Every method may be called from many threads at once, blocks its caller, and throws tenon::Error.
+/// A server is started when a request first needs it, and stopped by the destructor.
+class TENON_API Host {
+ public:
+  /// Reads the config and the plugins' manifests. Starts and loads nothing.
+  explicit Host(HostOptions options = {});
+  ~Host();
+  Host(const Host&) = delete;
+  Host& operator=(const Host&) = delete;
+
+  // ---- Tools ----
+
+  /// The tools of all enabled servers, fetched in parallel.
+  Catalog tools(const RequestOptions& options = {});
+
+  /// The tools of one server. Throws if it fails.
+  std::vector<Tool> tools_of(std::string_view server, const RequestOptions& options = {});
+
+  /// `name` is `source:tool` (also after `mcp:`), a wire name, or a bare name that only one tool has.
+  Tool find_tool(std::string_view name, const RequestOptions& options = {});
+
+  /// `arguments` is a JSON object. A call that may have reached the server is never sent again.
+  /// A tool that ran and failed gives a result with is_error(), and no exception.
+  CallResult call(std::string_view name, std::string_view arguments = "{}", const RequestOptions& options = {});
+
+  // ---- Servers ----
+
+  /// Starts nothing.
+  Roster roster();
+
+  /// What was ignored in the config files, and why. The roster's warnings include these.
+  std::vector<std::string> config_warnings() const;
+
+  ServerInfo info(std::string_view server, const RequestOptions& options = {});
+
+  /// Connects to every trusted server, in parallel. Shows no screen.
+  std::vector<ServerStatus> status(const RequestOptions& options = {});
+
+  /// The last `count` entries of a server's log, oldest first, earlier runs included. Starts nothing.
+  std::vector<LogEntry> logs(std::string_view server, size_t count);
+
+  // ---- Trust ----
+
+  /// Starts nothing.
+  TrustScreen screen(std::string_view server);
+
+  /// The screens of the enabled plugins and servers that are not trusted.
+  std::vector<TrustScreen> pending_screens();
+
+  /// Puts the present state of that screen's subject to the trust handler, and records a yes.
+  /// Returns whether the subject is trusted now.
+  bool review(const TrustScreen& screen);
+
+  /// Drops the stored grants of a server or plugin, and returns how many there were.
+  /// Fingerprints under `trusted:` are the user's to remove.
+  size_t untrust(std::string_view name);
+  size_t untrust_all();
+
+  // ---- Plugins ----
+
+  /// Loads nothing.
+  std::vector<PluginEntry> plugins();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tenon

@@ -1,0 +1,79 @@
+// How an application sets up a Host, and each request to it.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tenon/call.hpp>
+#include <tenon/roster.hpp>
+#include <tenon/trust.hpp>
+
+namespace tenon {
+
+/// Ends the requests that it was given to, at their servers too. Copies share one state.
+class Cancellation {
+ public:
+  /// From any thread, but not from a signal handler.
+  void cancel() const { scope_->cancel(); }
+  bool cancelled() const { return call().cancelled(); }
+  Call call() const { return *scope_; }
+
+ private:
+  std::shared_ptr<CallScope> scope_ = std::make_shared<CallScope>();
+};
+
+struct Progress {
+  double done = 0;
+  std::optional<double> total;
+  std::string message;
+};
+
+/// Something that a server offers is no longer as it was.
+struct Change {
+  enum class What { tools, prompts, resources, resource };
+  std::string server;
+  What what = What::tools;
+  std::string uri;  ///< For What::resource.
+};
+
+/// Each is optional and may be called on any thread.
+struct Handlers {
+  /// Shows the screen to a person and returns the answer. One screen comes at a time.
+  /// Without this handler, only what is trusted already can run.
+  std::function<bool(const TrustScreen&)> trust;
+
+  /// Must be brief, and must not call the Host.
+  std::function<void(const LogEntry&)> log;
+
+  /// Must be brief, and must not call the Host. With this handler, Tenon asks servers for changes.
+  std::function<void(const Change&)> changed;
+};
+
+struct HostOptions {
+  /// Replaces the user's and the project's file. Default: $TENON_CONFIG, else those two.
+  std::filesystem::path config_file;
+  /// False: no server is used.
+  bool servers_enabled = true;
+  /// Replaces every connection_timeout and call_timeout.
+  std::optional<Millis> timeout;
+  /// False: no grant, cache entry or log line is written.
+  bool record = true;
+  /// Where variables and the XDG folders are looked up. Default: the process's environment.
+  std::optional<std::map<std::string, std::string>> environment;
+  /// Default: the process's.
+  std::filesystem::path working_directory;
+  Handlers handlers;
+};
+
+struct RequestOptions {
+  std::optional<Cancellation> cancellation;
+  /// Called on the requesting thread.
+  std::function<void(const Progress&)> progress;
+  /// Replaces call_timeout.
+  std::optional<Millis> timeout;
+};
+
+}  // namespace tenon

@@ -1,0 +1,72 @@
+// What a Host knows about its servers and plugins.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <tenon/endpoint.hpp>
+#include <tenon/error.hpp>
+#include <tenon/trust.hpp>
+#include <vector>
+
+namespace tenon {
+
+struct ServerEntry {
+  std::string name;
+  std::string transport;  ///< "auto" when several will be tried.
+  bool enabled = true;
+  Trust trust = Trust::untrusted;
+  std::string origin;  ///< The file that declares it.
+  std::string target;  ///< Its command or URL, as written, with secrets masked.
+  std::string description;
+};
+
+struct Roster {
+  std::vector<ServerEntry> servers;
+  std::vector<std::string> warnings;  ///< About the config, plugins and stored grants.
+};
+
+/// What a server says about itself.
+struct ServerInfo {
+  std::string transport;  ///< The one in use.
+  std::string protocol_version;
+  std::string implementation;  ///< JSON: {name, version, ...}
+  std::string capabilities;    ///< JSON
+  std::string instructions;
+};
+
+struct ServerStatus {
+  std::string name;
+  std::string state;  ///< connected, disabled, untrusted, sign-in-needed or failed
+  size_t tools = 0;
+  size_t resources = 0;
+  std::optional<Error> error;
+};
+
+struct LogEntry {
+  enum class Origin {
+    tenon,   ///< Tenon or a plugin, about the server
+    server,  ///< The server's stderr, or a log message of its own
+  };
+
+  std::string time;    ///< RFC 3339
+  std::string server;  ///< Empty when no one server is concerned.
+  Origin origin = Origin::tenon;
+  LogLevel level = LogLevel::info;
+  std::string text;  ///< Secrets are masked; terminal escapes are not removed.
+};
+
+/// "debug", "info", "warning", "error" or "stderr".
+TENON_API std::string_view to_string(LogLevel level);
+
+struct PluginEntry {
+  std::string name;
+  std::string version;
+  std::string description;
+  std::string directory;
+  std::string state;                  ///< broken, disabled, untrusted or enabled
+  bool shipped = false;               ///< It came with Tenon.
+  std::vector<std::string> provides;  ///< Such as "transport:stdio".
+  std::string problem;                ///< Why it is broken.
+};
+
+}  // namespace tenon

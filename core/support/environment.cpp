@@ -1,0 +1,58 @@
+#include "support/environment.hpp"
+
+#include <unistd.h>
+
+#include "support/files.hpp"
+
+namespace tenon {
+
+namespace fs = std::filesystem;
+
+Environment::Environment(Variables variables, const fs::path& working_directory) : variables_(std::move(variables)) {
+  std::error_code ignored;
+  working_directory_ =
+      working_directory.empty() ? fs::current_path(ignored) : fs::weakly_canonical(working_directory, ignored);
+  const fs::path home = get("HOME").value_or("");
+  home_ = home.is_absolute() ? home : files::account_home();
+
+  for (fs::path folder = working_directory_; !folder.empty(); folder = folder.parent_path()) {
+    if (fs::exists(folder / ".git", ignored)) {
+      if (!fs::equivalent(folder, home_, ignored)) repository_ = folder;
+      break;
+    }
+    if (folder == folder.root_path()) break;
+  }
+}
+
+Environment::Variables Environment::of_this_process() {
+  Variables variables;
+  for (char** entry = environ; *entry; ++entry) {
+    const std::string_view text = *entry;
+    const size_t equals = text.find('=');
+    if (equals != std::string_view::npos) variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return variables;
+}
+
+std::optional<std::string> Environment::get(const std::string& name) const {
+  const auto found = variables_.find(name);
+  return found == variables_.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool Environment::is_in_repository(const fs::path& file) const {
+  // A link counts by where it lies as well as by where it leads: the repository's author chose both.
+  return repository_ && (files::is_within(file, *repository_) || files::is_within(file.parent_path(), *repository_));
+}
+
+fs::path Environment::resolve(const std::string& written, const fs::path& base) const {
+  if (written == "~") return home_;
+  if (written.starts_with("~/")) return (home_ / written.substr(2)).lexically_normal();
+  return (base / written).lexically_normal();
+}
+
+fs::path Environment::xdg(const std::string& variable, const char* fallback) const {
+  const fs::path set = get(variable).value_or("");
+  return (set.is_absolute() ? set : home_ / fallback) / "tenon";
+}
+
+}  // namespace tenon

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+
+namespace tenon {
+
+/// The surroundings that one Host works in: variables, and the folders that follow from them.
+class Environment {
+ public:
+  using Variables = std::map<std::string, std::string>;
+
+  Environment(Variables variables, const std::filesystem::path& working_directory);
+
+  static Variables of_this_process();
+
+  const Variables& variables() const { return variables_; }
+  std::optional<std::string> get(const std::string& name) const;
+
+  const std::filesystem::path& working_directory() const { return working_directory_; }
+  const std::filesystem::path& home() const { return home_; }
+
+  /// The root of the git repository that holds the working directory. A home folder is none.
+  const std::optional<std::filesystem::path>& repository() const { return repository_; }
+  bool is_in_repository(const std::filesystem::path& file) const;
+
+  /// Tenon's own folders under the XDG ones.
+  std::filesystem::path config_directory() const { return xdg("XDG_CONFIG_HOME", ".config"); }
+  std::filesystem::path state_directory() const { return xdg("XDG_STATE_HOME", ".local/state"); }
+  std::filesystem::path data_directory() const { return xdg("XDG_DATA_HOME", ".local/share"); }
+
+  /// `written` as an absolute path: `~` is the home folder, and a relative path starts at `base`.
+  std::filesystem::path resolve(const std::string& written, const std::filesystem::path& base) const;
+
+ private:
+  std::filesystem::path xdg(const std::string& variable, const char* fallback) const;
+
+  Variables variables_;
+  std::filesystem::path working_directory_;
+  std::filesystem::path home_;
+  std::optional<std::filesystem::path> repository_;
+};
+
+}  // namespace tenon

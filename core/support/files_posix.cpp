@@ -1,0 +1,162 @@
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <pwd.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <ctime>
+#include <tenon/error.hpp>
+
+#include "support/files.hpp"
+
+namespace tenon::files {
+namespace {
+
+constexpr mode_t private_file = 0600;
+constexpr mode_t private_folder = 0700;
+
+[[noreturn]] void fail_to(std::string_view verb, const Path& path) {
+  throw Error(Status::invalid,
+              fmt::format("cannot {} {}: {}", verb, path.string(), std::generic_category().message(errno)))
+      .at(Stage::config);
+}
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number) : number_(number) {}
+  ~Descriptor() {
+    if (number_ >= 0) ::close(number_);
+  }
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+
+  int get() const { return number_; }
+
+ private:
+  int number_;
+};
+
+void make_private_folders(const Path& folder) {
+  if (folder.empty() || ::access(folder.c_str(), F_OK) == 0) return;
+  if (errno != ENOENT) fail_to("create", folder);
+  make_private_folders(folder.parent_path());
+  if (::mkdir(folder.c_str(), private_folder) != 0 && errno != EEXIST) fail_to("create", folder);
+}
+
+int open_private(const Path& path, int flags) {
+  const auto open = [&] { return ::open(path.c_str(), flags | O_CREAT | O_CLOEXEC, private_file); };
+  int number = open();
+  if (number < 0 && errno == ENOENT) {
+    make_private_folders(path.parent_path());
+    number = open();
+  }
+  if (number < 0) fail_to("write", path);
+  return number;
+}
+
+void read_pieces(const Descriptor& file, const Path& path, const std::function<void(std::string_view)>& take) {
+  std::array<char, 65536> buffer;
+  for (;;) {
+    const ssize_t count = ::read(file.get(), buffer.data(), buffer.size());
+    if (count == 0) return;
+    if (count > 0) take({buffer.data(), static_cast<size_t>(count)});
+    if (count < 0 && errno != EINTR) fail_to("read", path);
+  }
+}
+
+void write_all(const Descriptor& file, const Path& path, std::string_view content) {
+  while (!content.empty()) {
+    const ssize_t count = ::write(file.get(), content.data(), content.size());
+    if (count < 0 && errno != EINTR) fail_to("write", path);
+    if (count > 0) content.remove_prefix(static_cast<size_t>(count));
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> read(const Path& path, size_t max_bytes) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (file.get() < 0 && (errno == ENOENT || errno == ENOTDIR)) return std::nullopt;
+  if (file.get() < 0) fail_to("read", path);
+  std::string content;
+  read_pieces(file, path, [&](std::string_view piece) {
+    if (content.size() + piece.size() > max_bytes) {
+      throw Error(Status::too_large, fmt::format("{} is larger than {} bytes", path.string(), max_bytes))
+          .at(Stage::config);
+    }
+    content += piece;
+  });
+  return content;
+}
+
+void stream(const Path& path, const std::function<void(std::string_view)>& take) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (file.get() < 0) fail_to("read", path);
+  read_pieces(file, path, take);
+}
+
+void replace(const Path& path, std::string_view content, bool durable) {
+  make_private_folders(path.parent_path());
+  std::string draft = path.string() + ".draft-XXXXXX";
+  const Descriptor file(::mkostemp(draft.data(), O_CLOEXEC));
+  if (file.get() < 0) fail_to("write", path);
+  try {
+    write_all(file, path, content);
+    if (durable && ::fsync(file.get()) != 0) fail_to("write", path);
+    if (::rename(draft.c_str(), path.c_str()) != 0) fail_to("write", path);
+  } catch (const Error&) {
+    ::unlink(draft.c_str());
+    throw;
+  }
+}
+
+size_t append(const Path& path, std::string_view content) {
+  const Descriptor file(open_private(path, O_WRONLY | O_APPEND));
+  write_all(file, path, content);
+  return static_cast<size_t>(std::max<off_t>(0, ::lseek(file.get(), 0, SEEK_CUR)));
+}
+
+Lock::Lock(const Path& path) : descriptor_(open_private(path, O_RDWR)) {
+  while (::flock(descriptor_, LOCK_EX) != 0) {
+    if (errno == EINTR) continue;
+    const Descriptor closing(descriptor_);
+    fail_to("lock", path);
+  }
+}
+
+Lock::~Lock() {
+  ::flock(descriptor_, LOCK_UN);  // closing alone would leave it with a child that has just been forked
+  ::close(descriptor_);
+}
+
+std::optional<Stamp> stamp(const Path& path) {
+  struct stat info {};
+  if (::stat(path.c_str(), &info) != 0 || !S_ISREG(info.st_mode)) return std::nullopt;
+  constexpr time_t coarsest_tick_seconds = 2;
+  return Stamp{fmt::format("{}:{}:{}:{}.{}:{}.{}", info.st_dev, info.st_ino, info.st_size, info.st_mtim.tv_sec,
+                           info.st_mtim.tv_nsec, info.st_ctim.tv_sec, info.st_ctim.tv_nsec),
+               std::time(nullptr) - info.st_ctim.tv_sec >= coarsest_tick_seconds};
+}
+
+bool is_executable(const Path& path) { return stamp(path) && ::access(path.c_str(), X_OK) == 0; }
+
+Path account_home() {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 4096> strings{};
+  ::getpwuid_r(::getuid(), &entry, strings.data(), strings.size(), &found);
+  return found ? found->pw_dir : "/";
+}
+
+bool is_within(const Path& path, const Path& folder) {
+  std::error_code ignored;
+  const Path relative = std::filesystem::weakly_canonical(path, ignored)
+                            .lexically_relative(std::filesystem::weakly_canonical(folder, ignored));
+  return !relative.empty() && *relative.begin() != "..";
+}
+
+}  // namespace tenon::files
