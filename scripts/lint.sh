@@ -1,0 +1,73 @@
+#!/usr/bin/env bash
+# Runs the named checks, or all of them. One that fails doesn't stop the others.
+set -euo pipefail
+source scripts/lib/common.sh
+source scripts/lib/node.sh
+
+readonly all_checks=(format shell javascript tidy)
+readonly cpp_patterns=('*.cpp' '*.hpp' '*.c' '*.h')
+
+# The files that match and are tracked, or are new and not ignored.
+project_files() {
+  comm -23 <(git ls-files --cached --others --exclude-standard -- "$@" | sort -u) <(git ls-files --deleted | sort)
+}
+
+each_line() { xargs --delimiter '\n' "$@"; }
+
+check_format() {
+  project_files "${cpp_patterns[@]}" | each_line clang-format-16 --dry-run --Werror
+}
+
+check_shell() {
+  project_files dev .ci/run '*.sh' | each_line shellcheck --external-sources
+}
+
+check_javascript() {
+  need_node
+  local status=0
+  project_files '*.js' '*.mjs' '*.cjs' |
+    each_line tests/node_modules/.bin/eslint --config tests/eslint.config.js --max-warnings 0 || status=1
+  tests/node_modules/.bin/tsc --project tests/tsconfig.json || status=1
+  return "$status"
+}
+
+# Every file that some unit of the lint build compiles or includes.
+files_in_units() {
+  clang-scan-deps-16 --compilation-database build-lint/compile_commands.json --format experimental-full |
+    jq --raw-output '[.. | ."file-deps"? // empty | .[]] | unique[]' | each_line realpath --relative-base . | sort -u
+}
+
+# clang-tidy spends most of its time in library headers, so it is given unity files and reads those once a batch.
+check_tidy() {
+  configure_with_tests lint
+  local reached unreached
+  reached=$(files_in_units)
+  unreached=$(comm -23 <(project_files "${cpp_patterns[@]}") - <<<"$reached")
+  [[ -z $unreached ]] || fail $'no target compiles or includes these files, so clang-tidy would miss them:\n'"$unreached"
+
+  jq --raw-output '[.[].file] | unique[]' build-lint/compile_commands.json |
+    each_line --max-args 1 --max-procs "$(nproc)" clang-tidy-16 -p build-lint --quiet 2>&1 |
+    sed '/^[0-9]* warnings\? generated\.$/d'
+}
+
+(($#)) || set -- "${all_checks[@]}"
+for check in "$@"; do
+  declare -F "check_$check" >/dev/null || fail "there is no check \"$check\". The checks are: ${all_checks[*]}"
+done
+need_packages lint
+
+failed=()
+for check in "$@"; do
+  heading "Lint: $check"
+  # Called on the left of ||, a function would run with `set -e` switched off.
+  set +e
+  (
+    set -e
+    "check_$check"
+  )
+  status=$?
+  set -e
+  ((status == 0)) || failed+=("$check")
+done
+((${#failed[@]} == 0)) || fail "lint failed: ${failed[*]}"
+echo "Lint passed: $*"
