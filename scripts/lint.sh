@@ -40,14 +40,15 @@ files_in_units() {
 # clang-tidy spends most of its time in library headers, so it is given unity files and reads those once a batch.
 check_tidy() {
   configure_with_tests lint
-  local reached unreached
-  reached=$(files_in_units)
-  unreached=$(comm -23 <(project_files "${cpp_patterns[@]}") - <<<"$reached")
-  [[ -z $unreached ]] || fail $'no target compiles or includes these files, so clang-tidy would miss them:\n'"$unreached"
-
+  local status=0 reached unreached
   jq --raw-output '[.[].file] | unique[]' build-lint/compile_commands.json |
     each_line --max-args 1 --max-procs "$(nproc)" clang-tidy-16 -p build-lint --quiet 2>&1 |
-    sed '/^[0-9]* warnings\? generated\.$/d'
+    sed '/^[0-9]* warnings\? generated\.$/d' || status=1
+
+  reached=$(files_in_units)
+  unreached=$(comm -23 <(project_files "${cpp_patterns[@]}") - <<<"$reached")
+  [[ -z $unreached ]] || fail $'no target compiles or includes these files, so clang-tidy missed them:\n'"$unreached"
+  return "$status"
 }
 
 (($#)) || set -- "${all_checks[@]}"
