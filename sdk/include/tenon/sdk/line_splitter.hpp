@@ -17,7 +17,7 @@ class LineSplitter {
     for (;;) {
       const size_t end = bytes.find('\n');
       std::string_view line = bytes.substr(0, end);
-      if (partial_.size() + line.size() > max_line_bytes_) return false;
+      if (size_with(line) > max_line_bytes_) return false;
       if (end == std::string_view::npos) break;
       std::string joined;  // takes the buffer, so that one long line doesn't keep its memory
       if (!partial_.empty()) {
@@ -36,6 +36,12 @@ class LineSplitter {
   std::string_view partial() const { return partial_; }
 
  private:
+  /// The size of the line in hand once `more` is added. A last CR may belong to the line break.
+  size_t size_with(std::string_view more) const {
+    const bool ends_in_cr = (more.empty() ? partial() : more).ends_with('\r');
+    return partial_.size() + more.size() - (ends_in_cr ? 1 : 0);
+  }
+
   size_t max_line_bytes_;
   std::string partial_;
 };

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tenon/call.hpp>
+
+#include "command.hpp"
+#include "descriptor.hpp"
+
+namespace tenon::stdio {
+
+/// A running server, with the launcher that looks after it.
+class Child {
+ public:
+  /// Is told what the server does.
+  class Listener {
+   public:
+    /// Returns whether more is wanted.
+    virtual bool on_stdout(std::string_view bytes) = 0;
+    virtual void on_stderr(std::string_view bytes) = 0;
+    /// Nothing has followed the last bytes on stderr for a moment.
+    virtual void on_stderr_idle() = 0;
+    /// Comes once, after all that the server wrote. Its descendants may go on writing.
+    virtual void on_end(const std::string& how) = 0;
+
+   protected:
+    ~Listener() = default;
+  };
+
+  /// Returns once the server's program is running.
+  Child(const std::string& launcher, const Command& command, Call call);
+  ~Child();
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+
+  /// Writes `text` and then `ending` to stdin, adding to `written` as it goes. Returns false if stdin is closed.
+  /// For one thread at a time.
+  bool write(std::string_view text, std::string_view ending, size_t& written, Call call) const;
+
+  /// Closes stdin, which wakes a write and has the launcher end the server. For any thread.
+  void hang_up() const;
+
+  /// Runs until the server and all its descendants are gone.
+  void listen(Listener& listener);
+
+ private:
+  class Watch;
+
+  void start_launcher(const std::string& launcher);
+  void start_server(const std::string& launcher, const Command& command, Call call);
+  std::optional<int> reap();
+
+  // A socket rather than a pipe: writing raises no SIGPIPE, the launcher can answer on it, and it can be
+  // shut while another thread writes or a fork of the host holds a copy.
+  Descriptor stdin_;
+  Descriptor stdout_;
+  Descriptor stderr_;
+  Descriptor launcher_exit_;
+  int launcher_id_ = 0;
+};
+
+}  // namespace tenon::stdio

@@ -1,0 +1,237 @@
+#include <Poco/Exception.h>
+#include <Poco/Pipe.h>
+#include <Poco/Process.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "child.hpp"
+
+namespace tenon::stdio {
+namespace {
+
+constexpr Millis stderr_idle_time{100};
+/// A server that exits closes its streams first. Its status is the better explanation, so wait for that.
+constexpr Millis exit_status_wait{1000};
+
+/// Poco loses a pipe that was given number 0, 1 or 2, as happens in a host that has closed these.
+std::vector<Descriptor> fill_standard_numbers() {
+  std::vector<Descriptor> fillers;
+  for (int number = STDIN_FILENO; number <= STDERR_FILENO; ++number) {
+    if (::fcntl(number, F_GETFD) < 0) fillers.emplace_back(::open("/dev/null", O_RDWR | O_CLOEXEC));
+  }
+  return fillers;
+}
+
+/// Puts the second of `ends` in place of a handle of Poco's, and returns the first. Poco's own pipes
+/// would leak into any program that another thread starts.
+Descriptor lend_to_poco(const std::array<int, 2>& ends, Poco::Pipe::Handle handle) {
+  Descriptor ours(ends[0]);
+  const Descriptor theirs(ends[1]);
+  checked(::dup3(theirs.number(), handle, O_CLOEXEC));
+  return ours;
+}
+
+Descriptor socket_into(const Poco::Pipe& pipe) {
+  std::array<int, 2> ends{};
+  checked(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()));
+  return lend_to_poco(ends, pipe.readHandle());
+}
+
+Descriptor pipe_out_of(const Poco::Pipe& pipe) {
+  std::array<int, 2> ends{};
+  checked(::pipe2(ends.data(), O_CLOEXEC));
+  return lend_to_poco(ends, pipe.writeHandle());
+}
+
+std::string describe_end(int status) {
+  if (WIFEXITED(status)) return "the server exited with status " + std::to_string(WEXITSTATUS(status));
+  const char* name = ::sigdescr_np(WTERMSIG(status));
+  return "the server was killed by signal " + std::to_string(WTERMSIG(status)) +
+         (name ? " (" + std::string(name) + ")" : "");
+}
+
+}  // namespace
+
+/// The state of one listen().
+class Child::Watch {
+ public:
+  Watch(Child& child, Listener& listener) : child_(child), listener_(listener) {}
+
+  void run() {
+    for (;;) {
+      std::array<pollfd, 4> watched{{{child_.stderr_.number(), POLLIN, 0},
+                                     {child_.stdout_.number(), POLLIN, 0},
+                                     {awaiting_report_ ? child_.stdin_.number() : -1, POLLIN, 0},
+                                     {child_.launcher_exit_.number(), POLLIN, 0}}};
+      ::poll(watched.data(), watched.size(), poll_timeout());
+      if (watched[0].revents != 0) read_stderr();
+      if (watched[1].revents != 0) read_stdout();
+      if (watched[2].revents != 0) read_report();
+      if (watched[3].revents != 0) break;
+      if (take_if_due(stderr_idle_at_)) listener_.on_stderr_idle();
+      if (take_if_due(give_up_at_)) end("the server closed its standard output");
+    }
+    const std::optional<int> status = child_.reap();
+    end(status ? describe_end(*status) : "the server ended");
+    drain();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr Clock::time_point never = Clock::time_point::max();
+
+  static bool take_if_due(Clock::time_point& timer) {
+    if (timer == never || Clock::now() < timer) return false;
+    timer = never;
+    return true;
+  }
+
+  static ssize_t waiting_in(const Descriptor& stream) {
+    int bytes = 0;
+    return ::ioctl(stream.number(), FIONREAD, &bytes) == 0 ? bytes : 0;
+  }
+
+  int poll_timeout() const {
+    const Clock::time_point next = std::min(stderr_idle_at_, give_up_at_);
+    if (next == never) return -1;
+    return std::max(0, static_cast<int>(std::chrono::ceil<Millis>(next - Clock::now()).count()));
+  }
+
+  /// Empty at the end of the stream.
+  std::string_view read(const Descriptor& stream) {
+    const ssize_t size = TEMP_FAILURE_RETRY(::read(stream.number(), buffer_.data(), buffer_.size()));
+    return {buffer_.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))};
+  }
+
+  ssize_t read_stderr() {
+    const std::string_view bytes = read(child_.stderr_);
+    if (bytes.empty()) child_.stderr_.close();
+    listener_.on_stderr(bytes);
+    stderr_idle_at_ = Clock::now() + stderr_idle_time;
+    return std::ssize(bytes);
+  }
+
+  ssize_t read_stdout() {
+    const std::string_view bytes = read(child_.stdout_);
+    if (bytes.empty() || !listener_.on_stdout(bytes)) {
+      child_.stdout_.close();
+      give_up_at_ = Clock::now() + exit_status_wait;
+    }
+    return std::ssize(bytes);
+  }
+
+  void read_report() {
+    const std::string_view bytes = read(child_.stdin_);
+    if (bytes.empty()) awaiting_report_ = false;
+    Report report{};
+    if (bytes.size() < sizeof report) return;
+    std::memcpy(&report, bytes.data() + bytes.size() - sizeof report, sizeof report);
+    if (report.event == Report::Event::ended) end(describe_end(report.value));
+  }
+
+  /// Takes what is there now and no more: a descendant may be writing without end.
+  void drain() {
+    for (ssize_t left = waiting_in(child_.stderr_); left > 0 && child_.stderr_.is_open();) left -= read_stderr();
+    listener_.on_stderr_idle();
+    for (ssize_t left = waiting_in(child_.stdout_); left > 0 && child_.stdout_.is_open();) left -= read_stdout();
+  }
+
+  void end(const std::string& how) {
+    if (std::exchange(ended_, true)) return;
+    drain();
+    listener_.on_end(how);
+  }
+
+  Child& child_;
+  Listener& listener_;
+  bool awaiting_report_ = true;
+  bool ended_ = false;
+  Clock::time_point stderr_idle_at_ = never;
+  Clock::time_point give_up_at_ = never;
+  std::array<char, size_t{64} * 1024> buffer_;  // not cleared, so that unused pages stay untouched
+};
+
+Child::Child(const std::string& launcher, const Command& command, Call call) {
+  start_launcher(launcher);
+  try {
+    start_server(launcher, command, call);
+  } catch (...) {
+    reap();
+    throw;
+  }
+}
+
+Child::~Child() { reap(); }
+
+void Child::start_launcher(const std::string& launcher) try {
+  const std::vector<Descriptor> fillers = fill_standard_numbers();
+  Poco::Pipe in;
+  Poco::Pipe out;
+  Poco::Pipe err;
+  stdin_ = socket_into(in);
+  stdout_ = pipe_out_of(out);
+  stderr_ = pipe_out_of(err);
+  launcher_id_ = Poco::Process::launch(launcher, {}, &in, &out, &err).id();
+} catch (const Poco::Exception& error) {
+  throw Error(Status::unavailable, "cannot start a process: " + error.displayText(),
+              "Check the limits on open files and processes with `ulimit -a`.");
+}
+
+void Child::start_server(const std::string& launcher, const Command& command, Call call) {
+  launcher_exit_ = Descriptor(static_cast<int>(::syscall(SYS_pidfd_open, launcher_id_, 0)));
+  size_t written = 0;
+  if (write(command.order(), {}, written, call)) stdin_.await(POLLIN, call);
+
+  Report report{};
+  if (::recv(stdin_.number(), &report, sizeof report, MSG_DONTWAIT) <= 0) {
+    throw Error(Status::unavailable, "cannot run the stdio plugin's launcher, " + launcher,
+                "Check that it is there and executable, or install Tenon again.");
+  }
+  if (report.event == Report::Event::chdir_failed || report.event == Report::Event::exec_failed) {
+    throw command.failure(report);
+  }
+}
+
+bool Child::write(std::string_view text, std::string_view ending, size_t& written, Call call) const {
+  while (!text.empty() || !ending.empty()) {
+    std::array<iovec, 2> parts{
+        {{const_cast<char*>(text.data()), text.size()}, {const_cast<char*>(ending.data()), ending.size()}}};
+    const msghdr message{.msg_iov = parts.data(), .msg_iovlen = parts.size()};
+    const ssize_t result = ::sendmsg(stdin_.number(), &message, MSG_NOSIGNAL | MSG_DONTWAIT);
+    if (result < 0) {
+      if (errno != EAGAIN) return false;
+      stdin_.await(POLLOUT, call);
+      continue;
+    }
+    const auto sent = static_cast<size_t>(result);
+    const size_t of_text = std::min(sent, text.size());
+    text.remove_prefix(of_text);
+    ending.remove_prefix(sent - of_text);
+    written += sent;
+  }
+  return true;
+}
+
+void Child::hang_up() const { ::shutdown(stdin_.number(), SHUT_RDWR); }
+
+void Child::listen(Listener& listener) { Watch(*this, listener).run(); }
+
+/// The launcher ends as the server did. There is no status in a host that ignores SIGCHLD.
+std::optional<int> Child::reap() {
+  if (launcher_id_ == 0) return std::nullopt;
+  hang_up();
+  const pid_t launcher = std::exchange(launcher_id_, 0);
+  int status = 0;
+  return TEMP_FAILURE_RETRY(::waitpid(launcher, &status, 0)) > 0 ? std::optional(status) : std::nullopt;
+}
+
+}  // namespace tenon::stdio

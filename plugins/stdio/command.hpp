@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <tenon/error.hpp>
+#include <tenon/json/view.hpp>
+#include <vector>
+
+#include "launcher/protocol.hpp"
+
+namespace tenon::stdio {
+
+/// What to run. The host has already found the program and settled the environment.
+struct Command {
+  explicit Command(json::View settings);
+
+  /// The bytes that tell the launcher to run this.
+  std::string order() const;
+
+  /// Explains a report that this did not start.
+  Error failure(Report report) const;
+
+  std::string program;
+  std::string folder;
+  std::vector<std::string> argv;
+  std::vector<std::string> environment;  ///< NAME=value
+};
+
+}  // namespace tenon::stdio

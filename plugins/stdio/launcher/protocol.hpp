@@ -1,0 +1,23 @@
+// What the plugin and its launcher say to each other. Both use the socket that becomes the server's stdin.
+#pragma once
+
+#include <cstdint>
+
+namespace tenon::stdio {
+
+/// To the launcher. Texts follow, each ending in NUL: the program, its folder, its argv, its environment.
+struct OrderHeader {
+  uint64_t text_bytes;
+  uint64_t argv_count;
+};
+
+/// From the launcher: one on how the start went, and one when the server ends.
+struct Report {
+  /// The numbers are unlike text, because a server is able to write to its own stdin.
+  enum class Event : uint32_t { started = 0xFF7E0001, chdir_failed, exec_failed, ended };
+
+  Event event;
+  int32_t value;  ///< The errno of a failure, or the wait status of an end.
+};
+
+}  // namespace tenon::stdio

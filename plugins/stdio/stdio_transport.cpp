@@ -1,0 +1,147 @@
+// MCP's stdio transport: one message a line, to and from a child process.
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <tenon/sdk/line_splitter.hpp>
+#include <tenon/sdk/plugin.hpp>
+#include <thread>
+
+#include "child.hpp"
+#include "stderr_log.hpp"
+
+namespace tenon::stdio {
+namespace {
+
+/// How long a write that found stdin closed waits to learn why. The reader itself may be the writer.
+constexpr Millis explanation_wait{500};
+
+Child launch(const sdk::Setup& setup) try {
+  return {std::string(setup.host.directory()) + "/" TENON_STDIO_LAUNCHER, Command(setup.settings), setup.call};
+} catch (Error& error) {
+  throw std::move(error).at(Stage::launch).before_it_ran();
+}
+
+class StdioTransport final : public Transport, private Child::Listener {
+ public:
+  StdioTransport(const sdk::Setup& setup, Receiver receiver)
+      : endpoint_(setup.endpoint),
+        receiver_(receiver),
+        lines_(endpoint_.max_message_bytes()),
+        stderr_(endpoint_),
+        child_(launch(setup)),
+        reader_([this] { child_.listen(*this); }) {}
+
+  ~StdioTransport() override {
+    close();
+    reader_.join();
+  }
+
+  void send(const Message& message, Receiver /*reply*/, Call call) override {
+    size_t written = 0;
+    try {
+      call.check();
+      const Turn turn(*this, call);
+      write_line(message.json, written, call);
+    } catch (Error& error) {
+      error.not_run = written == 0;
+      throw;
+    }
+  }
+
+  void close() noexcept override {
+    silenced_ = true;
+    end({Status::unavailable, "the connection was closed"});
+  }
+
+ private:
+  /// The sole right to write. Unlike with a mutex, the wait for it ends with the call or the connection.
+  class Turn {
+   public:
+    Turn(StdioTransport& transport, Call call) : transport_(transport) {
+      call.wait(transport_.mutex_, transport_.changed_, [&] {
+        if (transport_.ending_) throw transport_.refusal();
+        return !std::exchange(transport_.writing_, true);
+      });
+    }
+    ~Turn() {
+      const std::lock_guard lock(transport_.mutex_);
+      transport_.writing_ = false;
+      transport_.changed_.notify_all();
+    }
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+
+   private:
+    StdioTransport& transport_;
+  };
+
+  void write_line(std::string_view json, size_t& written, Call call) {
+    try {
+      if (child_.write(json, "\n", written, call)) return;
+    } catch (const Error&) {
+      // The next message would be taken for the rest of this one.
+      if (written > 0) end({Status::unavailable, "the server stopped reading in the middle of a message"});
+      throw;
+    }
+    std::unique_lock lock(mutex_);
+    changed_.wait_for(lock, explanation_wait, [&] { return ending_.has_value(); });
+    throw refusal();
+  }
+
+  /// Needs the mutex.
+  Error refusal() const {
+    return {Status::unavailable, ending_ ? ending_->message : "the server no longer reads its standard input"};
+  }
+
+  /// Ends the connection, and returns the first reason that was given.
+  Error end(Error why) {
+    const std::lock_guard lock(mutex_);
+    if (!ending_) ending_ = std::move(why);
+    child_.hang_up();
+    changed_.notify_all();
+    return *ending_;
+  }
+
+  void end_and_report(Error why) {
+    const Error first = end(std::move(why));
+    if (!silenced_.exchange(true)) receiver_.closed(first);
+  }
+
+  void deliver(std::string_view line) {
+    if (!silenced_) receiver_.deliver(line);
+  }
+
+  bool on_stdout(std::string_view bytes) override {
+    if (lines_.feed(bytes, [this](std::string_view line) { deliver(line); })) return true;
+    end_and_report(endpoint_.message_too_large());
+    return false;
+  }
+
+  void on_stderr(std::string_view bytes) override { stderr_.feed(bytes); }
+  void on_stderr_idle() override { stderr_.flush(); }
+
+  void on_end(const std::string& how) override {
+    if (!lines_.partial().empty()) deliver(lines_.partial());
+    end_and_report({Status::unavailable, how});
+  }
+
+  Endpoint endpoint_;
+  Receiver receiver_;
+  sdk::LineSplitter lines_;
+  StderrLog stderr_;
+  std::atomic<bool> silenced_ = false;  // the receiver is to hear no more
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool writing_ = false;
+  std::optional<Error> ending_;
+
+  Child child_;
+  std::thread reader_;  // last, because it uses all the rest
+};
+
+}  // namespace
+}  // namespace tenon::stdio
+
+TENON_PLUGIN(plugin) { plugin.add_transport<tenon::stdio::StdioTransport>("stdio"); }
