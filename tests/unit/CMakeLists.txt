@@ -5,3 +5,5 @@ target_include_directories(tenon_core_tests PRIVATE .)
 # It holds a copy of core, which looks for the shipped plugins beside itself.
 set_target_properties(tenon_core_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 gtest_discover_tests(tenon_core_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 120)
+
+add_subdirectory(plugins)

@@ -1,0 +1,129 @@
+// How a server's end is reported, and that nothing outlives the host.
+#include <poll.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <list>
+
+#include "stdio_fixture.hpp"
+
+namespace tenon::testing {
+namespace {
+
+/// A process, followed by descriptor so that its number cannot come to mean another.
+class Followed {
+ public:
+  explicit Followed(pid_t id) : descriptor_(static_cast<int>(::syscall(SYS_pidfd_open, id, 0))) {
+    if (descriptor_ < 0) throw std::runtime_error("no process " + std::to_string(id));
+  }
+  ~Followed() { ::close(descriptor_); }
+  Followed(const Followed&) = delete;
+  Followed& operator=(const Followed&) = delete;
+
+  bool ends_within(Millis time) const {
+    pollfd watched{descriptor_, POLLIN, 0};
+    return ::poll(&watched, 1, static_cast<int>(time.count())) == 1;
+  }
+  bool has_ended() const { return ends_within(Millis::zero()); }
+
+ private:
+  int descriptor_;
+};
+
+using StdioEnding = Stdio;
+
+/// Prints the ids of a wrapper, its child and a child in another session. All ignore stdin and TERM.
+constexpr const char* stubborn_family = "trap '' TERM; echo $$; sleep 60 & echo $!; setsid sleep 60 & echo $!; wait";
+constexpr int stubborn_count = 3;
+
+TEST_F(StdioEnding, ReportsAnEarlyExitAfterItsStderr) {
+  Connection server = shell("printf 'starting\\r\\nmissing API key' >&2; exit 1");
+  const Error why = server.endings.next();
+  EXPECT_EQ(why.status, Status::unavailable);
+  EXPECT_EQ(why.message, "the server exited with status 1");
+  EXPECT_THAT(stderr_of(server), ElementsAre("starting", "missing API key"));
+
+  const Error refused = error_from([&] { server.send("{}"); });
+  EXPECT_EQ(refused.status, Status::unavailable);
+  EXPECT_EQ(refused.message, why.message);
+  EXPECT_TRUE(refused.not_run);
+}
+
+TEST_F(StdioEnding, NamesTheSignal) {
+  EXPECT_EQ(shell("kill -9 $$").endings.next().message, "the server was killed by signal 9 (Killed)");
+}
+
+TEST_F(StdioEnding, NoticesAClosedStdout) {
+  EXPECT_EQ(shell("exec cat >/dev/null").endings.next().message, "the server closed its standard output");
+}
+
+TEST_F(StdioEnding, ReportsAnExitWhileAGrandchildHoldsThePipes) {
+  Connection server = shell("sleep 60 & echo $!; exit 5");
+  const Followed grandchild(std::stoi(server.messages.next()));
+  EXPECT_EQ(server.endings.next().message, "the server exited with status 5");
+  EXPECT_FALSE(grandchild.has_ended());
+  EXPECT_TRUE(grandchild.ends_within(sdk::testing::patience));
+}
+
+TEST_F(StdioEnding, LetsAServerFinishAndLogsItsLastWords) {
+  Connection server = shell("cat; sleep 0.1; echo late; echo goodbye >&2");
+  server.destroy();
+  EXPECT_THAT(stderr_of(server), ElementsAre("goodbye"));
+  EXPECT_THAT(server.messages.all(), IsEmpty());
+  EXPECT_THAT(server.endings.all(), IsEmpty());
+}
+
+TEST_F(StdioEnding, SendsTermOnceBeforeKill) {
+  Connection server = shell("trap 'echo term >&2' TERM; echo ready; (sleep 60 &); while :; do sleep 60 & wait; done");
+  server.messages.next();
+  server.destroy();
+  EXPECT_THAT(stderr_of(server), ElementsAre("term"));
+}
+
+TEST_F(StdioEnding, EndsAStubbornFamilyButCloseDoesNotWait) {
+  Connection server = shell(stubborn_family);
+  std::list<Followed> family;
+  while (family.size() < stubborn_count) family.emplace_back(std::stoi(server.messages.next()));
+  server.close();
+  for (const Followed& member : family) EXPECT_FALSE(member.has_ended());
+  server.destroy();
+  for (const Followed& member : family) EXPECT_TRUE(member.has_ended());
+}
+
+TEST_F(StdioEnding, EndsAStubbornFamilyWhenTheHostIsKilled) {
+  std::array<int, 2> ids{};
+  ASSERT_EQ(::pipe(ids.data()), 0);
+  const pid_t doomed_host = ::fork();
+  ASSERT_GE(doomed_host, 0);
+  if (doomed_host == 0) {
+    [&]() noexcept {
+      Connection server = shell(stubborn_family);
+      for (int count = 0; count < stubborn_count; ++count) {
+        const pid_t id = std::stoi(server.messages.next());
+        if (::write(ids[1], &id, sizeof id) < 0) break;
+      }
+      ::raise(SIGKILL);
+    }();
+  }
+  ::close(ids[1]);
+  std::list<Followed> family;
+  for (pid_t id = 0; ::read(ids[0], &id, sizeof id) > 0;) family.emplace_back(id);
+  ::close(ids[0]);
+  ::waitpid(doomed_host, nullptr, 0);
+
+  EXPECT_EQ(family.size(), stubborn_count);
+  for (const Followed& member : family) EXPECT_TRUE(member.ends_within(sdk::testing::patience));
+}
+
+TEST_F(StdioEnding, TheServerGoesWithAKilledLauncher) {
+  Connection server = shell("echo $$; echo $PPID; exec sleep 60");
+  const Followed process(std::stoi(server.messages.next()));
+  ::kill(std::stoi(server.messages.next()), SIGKILL);
+  EXPECT_THAT(server.endings.next().message, HasSubstr("signal 9"));
+  EXPECT_TRUE(process.ends_within(sdk::testing::patience));
+}
+
+}  // namespace
+}  // namespace tenon::testing
