@@ -38,10 +38,18 @@ class Variables {
   void require_all_set() const;
 
  private:
+  void append_expanded(std::string& out, std::string_view text, size_t depth);
+  void append_reference(std::string& out, std::string_view reference, size_t depth);
+  void append_json(std::string& out, json::View value);
+  Use look_up(const std::string& name);
+  void record(Use use);
+
   const Environment& environment_;
   const Origin& origin_;
   std::optional<std::map<std::string, std::string>> dotenv_;
   std::vector<Use> uses_;
+  std::map<std::string, size_t> use_index_;
+  size_t substituted_bytes_ = 0;
 };
 
 }  // namespace tenon::config

@@ -1,0 +1,77 @@
+// Which files make up the config.
+#include "config/config.hpp"
+
+#include "config/reader.hpp"
+#include "config/source.hpp"
+#include "support/files.hpp"
+
+namespace tenon::config {
+namespace {
+
+using files::Path;
+
+std::optional<Node> read_tree(const Environment& environment, const Path& file, Accept accept, Config& config) {
+  const std::optional<Source> source = read_source(environment, file, accept);
+  if (!source) return std::nullopt;
+  config.files.push_back(file);
+  return lower_case(file.extension().string()) == ".json" ? parse_json(*source) : parse_yaml(*source);
+}
+
+/// The nearest one, from the working directory up to the repository's root.
+std::optional<Path> find_project_file(const Environment& environment) {
+  const Path top = environment.repository().value_or(environment.working_directory());
+  std::error_code ignored;
+  for (Path folder = environment.working_directory();; folder = folder.parent_path()) {
+    if (Path file = folder / "tenon.yaml"; std::filesystem::exists(file, ignored)) return file;
+    if (folder == top || !folder.has_relative_path()) return std::nullopt;
+  }
+}
+
+void read_default_files(const Environment& environment, Reader& reader) {
+  Config& config = reader.config();
+  if (const auto tree = read_tree(environment, config.user_file, Accept::any_file, config)) {
+    reader.read(*tree, {config.user_file, Origin::Owner::user, false}, true);
+  }
+  const std::optional<Path> file = find_project_file(environment);
+  if (const auto tree = file ? read_tree(environment, *file, Accept::regular_file, config) : std::nullopt) {
+    reader.read(*tree, {*file, Origin::Owner::project, true}, false);
+  }
+}
+
+void read_chosen_file(const Environment& environment, const Path& file, Reader& reader) {
+  Config& config = reader.config();
+  const Path default_file = config.user_file;
+  std::error_code ignored;
+  const bool is_default = std::filesystem::equivalent(file, default_file, ignored);
+  const bool in_repository = environment.is_in_repository(file);
+
+  const auto tree = read_tree(environment, file, in_repository ? Accept::regular_file : Accept::any_file, config);
+  if (!tree) {
+    throw Error(Status::invalid, file.string() + ": the config file does not exist",
+                "Check the path given by --config or TENON_CONFIG.")
+        .at(Stage::config);
+  }
+  reader.read(*tree, {file, Origin::Owner::user, in_repository}, is_default || !in_repository);
+  if (is_default) return;
+
+  if (const auto defaults = read_tree(environment, default_file, Accept::any_file, config)) {
+    reader.read_trusted_only(*defaults);
+  }
+  if (!in_repository && files::stamp(file)) config.user_file = file;
+}
+
+}  // namespace
+
+Config load(const Environment& environment, const std::filesystem::path& chosen_file) {
+  Reader reader(environment);
+  reader.config().user_file = environment.config_directory() / "config.yaml";
+  const std::string chosen = chosen_file.empty() ? environment.get("TENON_CONFIG").value_or("") : chosen_file.string();
+  if (chosen.empty()) {
+    read_default_files(environment, reader);
+  } else {
+    read_chosen_file(environment, environment.resolve(chosen, environment.working_directory()), reader);
+  }
+  return std::move(reader.config());
+}
+
+}  // namespace tenon::config

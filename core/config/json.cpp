@@ -1,0 +1,94 @@
+#include <rapidjson/error/en.h>
+#include <rapidjson/memorystream.h>
+#include <rapidjson/reader.h>
+
+#include <algorithm>
+
+#include "config/source.hpp"
+
+namespace tenon::config {
+namespace {
+
+/// The public names are those of RapidJSON's Handler concept.
+class JsonEvents : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonEvents> {
+ public:
+  JsonEvents(const Source& source, const rapidjson::MemoryStream& input)
+      : text_(source.text), input_(input), read_up_to_(source.start) {}
+
+  Node take_root() { return tree_.take_root(); }
+
+  /// A number or a boolean.
+  bool Default() { return add_plain(Node::Kind::scalar); }
+  bool Null() { return add_plain(Node::Kind::null); }
+  bool String(const char* text, rapidjson::SizeType length, bool /*copy*/) {
+    tree_.add({Node::Kind::scalar, take_token().where, std::string(text, length), true});
+    return true;
+  }
+  bool RawNumber(const char* /*text*/, rapidjson::SizeType /*length*/, bool /*copy*/) { return Default(); }
+  bool StartObject() { return open(Node::Kind::map); }
+  bool StartArray() { return open(Node::Kind::list); }
+  bool EndObject(rapidjson::SizeType /*members*/) { return close(); }
+  bool EndArray(rapidjson::SizeType /*items*/) { return close(); }
+
+ private:
+  struct Token {
+    Location where;
+    std::string_view text;
+  };
+
+  /// The parser tells only where a token ends. It starts after the separators and comments since the last one.
+  Token take_token() {
+    const std::string_view passed = text_.substr(offset_, input_.Tell() - offset_);
+    size_t start = 0;
+    while ((start = passed.find_first_not_of(" \t\n,:", start)) < passed.size() && passed[start] == '/') {
+      start = passed[start + 1] == '/' ? passed.find('\n', start) : passed.find("*/", start + 2) + 2;
+    }
+    start = std::min(start, passed.size());
+    Token token{read_up_to_.after(passed.substr(0, start)), passed.substr(start)};
+    read_up_to_ = token.where.after(token.text);
+    offset_ += passed.size();
+    return token;
+  }
+
+  bool add_plain(Node::Kind kind) {
+    const Token token = take_token();
+    tree_.add({kind, token.where, std::string(token.text)});
+    return true;
+  }
+
+  bool open(Node::Kind kind) {
+    tree_.open(kind, take_token().where);
+    return true;
+  }
+
+  bool close() {
+    take_token();
+    tree_.add(tree_.close());
+    return true;
+  }
+
+  std::string_view text_;
+  const rapidjson::MemoryStream& input_;
+  size_t offset_ = 0;
+  Location read_up_to_;
+  TreeBuilder tree_;
+};
+
+}  // namespace
+
+Node parse_json(const Source& source) {
+  constexpr unsigned flags =
+      rapidjson::kParseCommentsFlag | rapidjson::kParseTrailingCommasFlag | rapidjson::kParseNumbersAsStringsFlag;
+  const std::string text = source.text + '\n';  // a `//` comment must end with one
+  rapidjson::MemoryStream input(text.data(), text.size());
+  JsonEvents events(source, input);
+  const rapidjson::ParseResult result = rapidjson::Reader().Parse<flags>(input, events);
+  if (result.IsError() && result.Code() != rapidjson::kParseErrorDocumentEmpty) {
+    source.at(result.Offset())
+        .fail(std::string("invalid JSON: ") + rapidjson::GetParseError_En(result.Code()),
+              "Check the commas, quotes and brackets here and just above.");
+  }
+  return events.take_root();
+}
+
+}  // namespace tenon::config

@@ -1,0 +1,162 @@
+#include "config/reader.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <unordered_map>
+
+#include "config/server.hpp"
+#include "config/values.hpp"
+#include "config/variables.hpp"
+
+namespace tenon::config {
+namespace {
+
+const std::vector<Entry>& top_level_entries(const Node& root) {
+  if (root.kind != Node::Kind::map && root.kind != Node::Kind::null) {
+    root.where.fail("a config must be a map", "Write `key: value` lines, starting with `servers:`.");
+  }
+  return root.entries;
+}
+
+/// Whether a server's entry is `enabled: false` and no more.
+bool only_disables(const Entry& server) {
+  const std::vector<Entry>& keys = server.value.entries;
+  return keys.size() == 1 && lower_case(keys[0].key) == "enabled" && !as_flag(keys[0]);
+}
+
+}  // namespace
+
+struct Reader::Tables {
+  struct PluginEntry {
+    Reader& reader;
+    Plugin& plugin;
+  };
+
+  static UnknownKey warn_in(Reader& reader) {
+    return [&reader](const Entry&, std::string warning) { reader.config_.warnings.push_back(std::move(warning)); };
+  }
+
+  static void read_plugin_settings(PluginEntry& target, const Entry& entry) {
+    if (target.reader.is_users(entry) && !as_map(entry).empty()) target.plugin.settings = to_json(entry.value);
+  }
+
+  static void read_plugins(Reader& reader, const Entry& entry) {
+    match_keys(as_map(entry), {}, [&](const Entry& one, const std::string&) { reader.read_plugin(one); });
+  }
+
+  static constexpr auto limits = std::to_array<Key<Reader>>({
+      {"max_message_bytes", [](Reader& r, const Entry& e) { r.read_limit(r.config_.limits.max_message_bytes, e); }},
+      {"max_json_depth", [](Reader& r, const Entry& e) { r.read_limit(r.config_.limits.max_json_depth, e); }},
+      {"max_tools", [](Reader& r, const Entry& e) { r.read_limit(r.config_.limits.max_tools, e); }},
+      {"max_pages", [](Reader& r, const Entry& e) { r.read_limit(r.config_.limits.max_pages, e); }},
+      {"max_input_rounds", [](Reader& r, const Entry& e) { r.read_limit(r.config_.limits.max_input_rounds, e); }},
+  });
+
+  static constexpr auto plugin = std::to_array<Key<PluginEntry>>({
+      {"enabled", [](PluginEntry& p, const Entry& e) { p.reader.read_switch(p.plugin.enabled, e); }},
+      {"config", read_plugin_settings},
+      {"tools", [](PluginEntry&, const Entry& e) { refuse_unenforced(e); }},
+      {"approvals", [](PluginEntry&, const Entry& e) { refuse_unenforced(e); }},
+      {"tls", [](PluginEntry&, const Entry& e) { refuse_unenforced(e); }},
+  });
+
+  static constexpr auto top_level = std::to_array<Key<Reader>>({
+      {"enabled", [](Reader& r, const Entry& e) { r.read_switch(r.config_.enabled, e); }},
+      {"connection_timeout", [](Reader& r, const Entry& e) { r.read_timeout(r.timeouts_.connection, e); }},
+      {"call_timeout", [](Reader& r, const Entry& e) { r.read_timeout(r.timeouts_.call, e); }},
+      {"max_call_time", [](Reader& r, const Entry& e) { r.read_timeout(r.timeouts_.max_call, e); }},
+      {"limits", [](Reader& r, const Entry& e) { read_keys(as_map(e), limits, r, warn_in(r)); }},
+      {"servers", [](Reader& r, const Entry& e) { r.read_servers(e); }},
+      {"plugin_dirs", [](Reader& r, const Entry& e) { r.read_plugin_dirs(e); }},
+      {"plugins", read_plugins},
+      {"trusted", [](Reader& r, const Entry& e) { r.read_trusted(e); }},
+      {"tools", [](Reader&, const Entry& e) { refuse_unenforced(e); }},
+      {"approvals", [](Reader&, const Entry& e) { refuse_unenforced(e); }},
+      {"tls", [](Reader&, const Entry& e) { refuse_unenforced(e); }},
+  });
+};
+
+void Reader::read(const Node& root, Origin origin, bool may_trust) {
+  origin_ = std::make_shared<const Origin>(std::move(origin));
+  may_trust_ = may_trust;
+  read_keys(top_level_entries(root), Tables::top_level, *this, Tables::warn_in(*this));
+}
+
+void Reader::read_trusted_only(const Node& root) {
+  may_trust_ = true;
+  for (const Entry& entry : top_level_entries(root)) {
+    if (lower_case(entry.key) == "trusted") read_trusted(entry);
+  }
+}
+
+void Reader::ignore(const Entry& entry, std::string_view reason) {
+  config_.warnings.push_back(entry.where.say(fmt::format("{} is ignored: {}", shown_key(entry.key), reason)));
+}
+
+bool Reader::is_users(const Entry& entry) {
+  if (in_project()) ignore(entry, "a project's file cannot set it");
+  return !in_project();
+}
+
+void Reader::read_switch(bool& enabled, const Entry& entry) {
+  const bool wanted = as_flag(entry);
+  if (wanted && !enabled) return ignore(entry, "a project's file cannot switch on what the user's file switches off");
+  enabled = wanted;
+}
+
+void Reader::read_timeout(Millis& timeout, const Entry& entry) {
+  if (in_project()) return ignore(entry, "a project's file can set it only on its own servers");
+  timeout = as_seconds(entry);
+}
+
+void Reader::read_limit(size_t& limit, const Entry& entry) {
+  const size_t wanted = as_count(entry);
+  if (in_project() && wanted > limit) return ignore(entry, "a project's file can only lower a limit");
+  limit = wanted;
+}
+
+void Reader::read_servers(const Entry& entry) {
+  std::unordered_map<std::string, size_t> users;
+  for (const Server& server : config_.servers) users.emplace(server.name.text(), users.size());
+
+  for (const Entry& one : as_map(entry)) {
+    if (in_project() && only_disables(one)) {
+      if (const auto found = users.find(one.key); found != users.end()) config_.servers[found->second].enabled = false;
+    } else if (users.contains(one.key)) {
+      ignore(one, "the user's file has a server of this name");
+    } else if (Server server = read_server(one, origin_, timeouts_); users.contains(server.name.text())) {
+      ignore(one, "the user's file has a server of this name and source");
+    } else {
+      config_.servers.push_back(std::move(server));
+    }
+  }
+}
+
+void Reader::read_plugin(const Entry& entry) {
+  require_name(entry.key, entry.where, "plugin");
+  Plugin& plugin = config_.plugins.try_emplace(lower_case(entry.key), Plugin{origin_}).first->second;
+  if (entry.value.kind != Node::Kind::map) return read_switch(plugin.enabled, entry);
+  Tables::PluginEntry target{*this, plugin};
+  read_keys(entry.value.entries, Tables::plugin, target, Tables::warn_in(*this));
+}
+
+void Reader::read_plugin_dirs(const Entry& entry) {
+  if (!is_users(entry)) return;
+  Variables variables(environment_, *origin_);
+  for (const std::string& written : as_texts(entry)) {
+    config_.plugin_dirs.push_back(environment_.resolve(variables.expand(written), origin_->file.parent_path()));
+  }
+  for (const Variables::Use& use : variables.uses()) {
+    if (use.source != Variables::Use::Source::unset) continue;
+    entry.where.fail(fmt::format("'plugin_dirs' needs ${{{}}}, which is not set", use.name),
+                     "Set it, or give a default as in ${NAME:-default}.");
+  }
+}
+
+void Reader::read_trusted(const Entry& entry) {
+  if (!may_trust_) return ignore(entry, "it counts only in " + config_.user_file.string());
+  for (const std::string& fingerprint : as_texts(entry)) config_.trusted.push_back(fingerprint);
+}
+
+}  // namespace tenon::config

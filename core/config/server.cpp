@@ -1,0 +1,82 @@
+#include "config/server.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "config/values.hpp"
+
+namespace tenon::config {
+namespace {
+
+void read_server_source(Server& server, const Entry& entry) {
+  server.name.plugin = as_word(entry);
+  if (!server.name.plugin.empty()) require_name(server.name.plugin, entry.value.where, "source");
+}
+
+void read_server_protocol(Server& server, const Entry& entry) {
+  constexpr std::array<std::string_view, 5> known{"2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"};
+  server.protocol = as_text(entry);
+  if (!server.protocol.empty() && std::find(known.begin(), known.end(), server.protocol) == known.end()) {
+    fail_expecting(entry, fmt::format("one of {}", fmt::join(known, ", ")), "Leave it out, and Tenon asks the server.");
+  }
+}
+
+void read_server_env(Server& server, const Entry& entry) {
+  for (const Entry& variable : as_map(entry)) {
+    if (variable.key.empty() || variable.key.find_first_of(std::string_view("=\0", 2)) != std::string::npos) {
+      variable.where.fail("a name under 'env' cannot be empty, or hold '=' or NUL", "Write `NAME: value`.");
+    }
+    server.env.emplace_back(variable.key, as_written(variable));
+  }
+}
+
+constexpr auto server_keys = std::to_array<Key<Server>>({
+    {"source", read_server_source},
+    {"enabled", [](Server& s, const Entry& e) { s.enabled = as_flag(e); }},
+    {"description", [](Server& s, const Entry& e) { s.description = as_text(e); }},
+    {"transport", [](Server& s, const Entry& e) { s.transport = as_word(e); }},
+    {"protocol", read_server_protocol},
+    {"connection_timeout", [](Server& s, const Entry& e) { s.timeouts.connection = as_seconds(e); }},
+    {"call_timeout", [](Server& s, const Entry& e) { s.timeouts.call = as_seconds(e); }},
+    {"max_call_time", [](Server& s, const Entry& e) { s.timeouts.max_call = as_seconds(e); }},
+    {"command", [](Server& s, const Entry& e) { s.command = as_text(e); }},
+    {"args", [](Server& s, const Entry& e) { s.args = as_texts(e); }},
+    {"env", read_server_env},
+    {"inherit_env", [](Server& s, const Entry& e) { s.inherit_env = as_flag(e); }},
+    {"cwd", [](Server& s, const Entry& e) { s.cwd = e.value.text == "~" ? "~" : as_text(e); }},
+    {"data_args", [](Server& s, const Entry& e) { s.data_args = as_texts(e); }},
+    {"url", [](Server& s, const Entry& e) { s.url = as_text(e); }},
+    {"tools", [](Server&, const Entry& e) { refuse_unenforced(e); }},
+    {"approvals", [](Server&, const Entry& e) { refuse_unenforced(e); }},
+    {"tls", [](Server&, const Entry& e) { refuse_unenforced(e); }},
+});
+
+void require_one_address(const Server& server, const Entry& entry) {
+  if (!server.name.plugin.empty() || !server.transport.empty() || server.command.empty() != server.url.empty()) return;
+  const std::string name = shown_key(entry.key);
+  if (!server.command.empty()) {
+    entry.where.fail(fmt::format("server {} has both 'command' and 'url'", name), "Remove one of them.");
+  }
+  std::string hint = "Add one of them, indented below the server's name.";
+  for (const ExtraSetting& setting : server.extra) hint += '\n' + setting.warning;  // a slip is the likely cause
+  entry.where.fail(fmt::format("server {} needs 'command' or 'url'", name), std::move(hint));
+}
+
+}  // namespace
+
+Server read_server(const Entry& entry, std::shared_ptr<const Origin> origin, const Timeouts& timeouts) {
+  require_name(entry.key, entry.where, "server");
+  Server server;
+  server.name.server = entry.key;
+  server.origin = std::move(origin);
+  server.timeouts = timeouts;
+  read_keys(as_map(entry), server_keys, server, [&](const Entry& unknown, std::string warning) {
+    server.extra.push_back({lower_case(unknown.key), to_json(unknown.value), std::move(warning)});
+  });
+  require_one_address(server, entry);
+  return server;
+}
+
+}  // namespace tenon::config

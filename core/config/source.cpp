@@ -1,0 +1,91 @@
+#include "config/source.hpp"
+
+#include <fmt/core.h>
+#include <iconv.h>
+#include <utf8proc.h>
+
+#include <charconv>
+
+#include "support/files.hpp"
+
+namespace tenon::config {
+namespace {
+
+constexpr const char* save_as_utf8 = "Save the file as UTF-8 text.";
+
+Location start_of(const std::filesystem::path& file) { return {std::make_shared<const std::string>(file.string())}; }
+
+/// What Windows PowerShell writes, and what YAML allows beside UTF-8.
+std::string from_utf16(std::string bytes, const Location& where) {
+  std::string text(bytes.size() * 2, '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  size_t in_left = bytes.size();
+  size_t out_left = text.size();
+  iconv_t converter = ::iconv_open("UTF-8", "UTF-16");
+  ::iconv(converter, &in, &in_left, &out, &out_left);
+  ::iconv_close(converter);
+  text.resize(text.size() - out_left);
+  if (in_left > 0) where.after(text).fail("this is not valid UTF-16", save_as_utf8);
+  return text;
+}
+
+}  // namespace
+
+Source::Source(const std::filesystem::path& file, std::string_view bytes) : start(start_of(file)) {
+  std::string converted;
+  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
+    converted = from_utf16(std::string(bytes), start);
+    bytes = converted;
+  }
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  while (bytes.starts_with(byte_order_mark)) bytes.remove_prefix(byte_order_mark.size());
+
+  text.reserve(bytes.size());
+  char previous = '\0';
+  for (const char c : bytes) {
+    if (static_cast<unsigned char>(c) < ' ' && c != '\t' && c != '\n' && c != '\r') {
+      at(text.size()).fail(fmt::format("control character {:#04x} is not allowed", static_cast<int>(c)), save_as_utf8);
+    }
+    if (c != '\n' || previous != '\r') text += c == '\r' ? '\n' : c;
+    previous = c;
+  }
+}
+
+size_t max_config_bytes(const Environment& environment) {
+  const std::string set = environment.get("TENON_MAX_CONFIG_BYTES").value_or("");
+  if (set.empty()) return size_t{16} << 20U;
+  size_t limit = 0;
+  if (std::from_chars(set.data(), set.data() + set.size(), limit).ptr != set.data() + set.size() || limit == 0) {
+    throw Error(Status::invalid, "TENON_MAX_CONFIG_BYTES must be a positive whole number", "Give it in bytes.")
+        .at(Stage::config);
+  }
+  return limit;
+}
+
+std::optional<Source> read_source(const Environment& environment, const std::filesystem::path& file, Accept accept) {
+  std::error_code ignored;
+  if (accept == Accept::regular_file && std::filesystem::exists(file, ignored) && !files::stamp(file)) {
+    start_of(file).fail("this is not a regular file", "Replace it with one, or remove it.");
+  }
+  const size_t limit = max_config_bytes(environment);
+  std::optional<std::string> bytes;
+  try {
+    bytes = files::read(file, limit);
+  } catch (const Error& error) {
+    if (error.status != Status::too_large) throw;
+    start_of(file).fail(fmt::format("the file is larger than {} bytes (TENON_MAX_CONFIG_BYTES)", limit),
+                        "Shorten it, or set TENON_MAX_CONFIG_BYTES higher.", Status::too_large);
+  }
+  if (!bytes) return std::nullopt;
+  return Source(file, *bytes);
+}
+
+void require_utf8(std::string_view text, const Location& where) {
+  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
+  if (utf8proc_decompose(bytes, static_cast<utf8proc_ssize_t>(text.size()), nullptr, 0, utf8proc_option_t{}) < 0) {
+    where.fail("this text is not valid UTF-8", save_as_utf8);
+  }
+}
+
+}  // namespace tenon::config

@@ -1,0 +1,122 @@
+#include "config/values.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <tenon/text.hpp>
+#include <unordered_set>
+
+namespace tenon::config {
+namespace {
+
+/// 0 for what is not a number.
+template <class Number>
+Number number_in(const Node& node) {
+  Number value{};
+  const char* end = node.text.data() + node.text.size();
+  return std::from_chars(node.text.data(), end, value).ptr == end ? value : 0;
+}
+
+std::string scalar_text(const Node& node, const Entry& entry, std::string_view expected) {
+  if (node.kind == Node::Kind::list || node.kind == Node::Kind::map) {
+    node.where.fail(fmt::format("{} must be {}", shown_key(entry.key), expected),
+                    "Put quotes around text that holds ': ' or starts with { or [.");
+  }
+  if (node.text.find('\0') != std::string::npos) {
+    node.where.fail(fmt::format("{} cannot hold a NUL character", shown_key(entry.key)), "Remove it.");
+  }
+  return node.text;
+}
+
+}  // namespace
+
+void fail_expecting(const Entry& entry, std::string_view expected, std::string hint) {
+  entry.value.where.fail(fmt::format("{} must be {}", shown_key(entry.key), expected), std::move(hint));
+}
+
+bool as_flag(const Entry& entry) {
+  const std::string word = lower_case(entry.value.text);
+  if (word == "true" || word == "yes" || word == "on") return true;
+  if (word == "false" || word == "no" || word == "off") return false;
+  fail_expecting(entry, "true or false");
+}
+
+Millis as_seconds(const Entry& entry) {
+  constexpr double longest = 1e9;  // deadlines are counted in nanoseconds, and must not overflow
+  const auto seconds = number_in<double>(entry.value);
+  if (std::isnan(seconds) || seconds <= 0 || seconds > longest) {
+    fail_expecting(entry, "a positive number of seconds, at most 1000000000", "Write it with no unit: 30, or 0.5.");
+  }
+  return std::max(Millis(1), std::chrono::round<Millis>(std::chrono::duration<double>(seconds)));
+}
+
+size_t as_count(const Entry& entry) {
+  const auto count = number_in<size_t>(entry.value);
+  if (count == 0) fail_expecting(entry, "a positive whole number", "Write it in digits alone.");
+  return count;
+}
+
+std::string as_written(const Entry& entry) { return scalar_text(entry.value, entry, "text"); }
+
+std::string as_text(const Entry& entry) { return entry.value.kind == Node::Kind::null ? "" : as_written(entry); }
+
+std::string as_word(const Entry& entry) { return lower_case(as_text(entry)); }
+
+std::vector<std::string> as_texts(const Entry& entry) {
+  if (entry.value.kind != Node::Kind::list && entry.value.kind != Node::Kind::null) {
+    fail_expecting(entry, "a list", R"(Write it as ["first", "second"].)");
+  }
+  std::vector<std::string> texts;
+  texts.reserve(entry.value.items.size());
+  for (const Node& item : entry.value.items) {
+    if (item.kind == Node::Kind::null && item.text.empty()) {
+      fail_expecting(entry, "a list with no item left blank", R"(Write "" for an empty text.)");
+    }
+    texts.push_back(scalar_text(item, entry, "a list of texts"));
+  }
+  return texts;
+}
+
+const std::vector<Entry>& as_map(const Entry& entry) {
+  if (entry.value.kind != Node::Kind::map && entry.value.kind != Node::Kind::null) {
+    fail_expecting(entry, "a map", "Write `key: value` lines, indented below it.");
+  }
+  return entry.value.entries;
+}
+
+void require_name(std::string_view name, const Location& where, std::string_view of_what) {
+  const bool has_controls = name.find_first_of("\t\n") != std::string_view::npos || printable(name) != name;
+  if (name.empty() || has_controls || name.find(':') != std::string_view::npos) {
+    where.fail(fmt::format("the name of a {} cannot be empty, or hold ':' or a control character", of_what),
+               "Choose another name.");
+  }
+}
+
+void refuse_unenforced(const Entry& entry) {
+  entry.where.fail(fmt::format("{} is not supported, so what it restricts would be allowed", shown_key(entry.key)),
+                   "Remove the key to run without that restriction.");
+}
+
+std::vector<const Entry*> match_keys(const std::vector<Entry>& entries, std::span<const std::string_view> names,
+                                     const UnknownKey& unknown) {
+  std::vector<const Entry*> matches(names.size());
+  std::unordered_set<std::string> seen;
+  for (const Entry& entry : entries) {
+    const std::string key = lower_case(entry.key);
+    if (!seen.insert(key).second) {
+      entry.where.fail(fmt::format("the key {} is given twice", shown_key(key)), "Remove one: letter case is ignored.");
+    }
+    if (const auto name = std::find(names.begin(), names.end(), key); name != names.end()) {
+      matches[static_cast<size_t>(name - names.begin())] = &entry;
+      continue;
+    }
+    const std::string near = nearest(key, std::vector<std::string>(names.begin(), names.end()));
+    unknown(entry, entry.where.say(fmt::format("unknown key {}{}", spelled_out(shown_key(entry.key)),
+                                               near.empty() ? "" : fmt::format("; did you mean '{}'?", near))));
+  }
+  return matches;
+}
+
+}  // namespace tenon::config

@@ -1,0 +1,139 @@
+#include "config/variables.hpp"
+
+#include <fmt/core.h>
+
+#include "config/source.hpp"
+
+namespace tenon::config {
+namespace {
+
+constexpr size_t max_nested_defaults = 16;
+
+/// The length of the `${...}` that starts `text`, with those nested in it. 0 if it is never closed.
+size_t reference_length(std::string_view text) {
+  size_t depth = 0;
+  for (size_t at = 1; at < text.size(); ++at) {
+    if (text[at] == '{') ++depth;
+    if (text[at] == '}' && --depth == 0) return at + 1;
+  }
+  return 0;
+}
+
+[[noreturn]] void fail_expansion(const Origin& origin, Status status, std::string_view cause, std::string hint) {
+  throw Error(status, fmt::format("{}: {}", origin.file.string(), cause), std::move(hint)).at(Stage::config);
+}
+
+}  // namespace
+
+Variables::Variables(const Environment& environment, const Origin& origin)
+    : environment_(environment), origin_(origin) {}
+
+std::string Variables::expand(std::string_view text) {
+  std::string out;
+  append_expanded(out, text, 0);
+  return out;
+}
+
+std::string Variables::expand_json(json::View value) {
+  std::string out;
+  append_json(out, value);
+  return out;
+}
+
+void Variables::require_all_set() const {
+  std::string names;
+  size_t count = 0;
+  for (const Use& use : uses_) {
+    if (use.source == Use::Source::unset) names += fmt::format("{}${{{}}}", count++ > 0 ? ", " : "", use.name);
+  }
+  if (count == 0) return;
+  fail_expansion(origin_, Status::invalid, fmt::format("{} {} not set", names, count == 1 ? "is" : "are"),
+                 fmt::format("Set {} in the environment or in {}. For a literal ${{, write $${{.",
+                             count == 1 ? "it" : "them", (origin_.file.parent_path() / ".env").string()));
+}
+
+void Variables::append_expanded(std::string& out, std::string_view text, size_t depth) {
+  if (depth > max_nested_defaults) {
+    fail_expansion(origin_, Status::too_large,
+                   fmt::format("defaults of variables are nested more than {} deep", max_nested_defaults),
+                   "Use fewer.");
+  }
+  for (size_t at = text.find("${"); at != std::string_view::npos; at = text.find("${")) {
+    if (at > 0 && text[at - 1] == '$') {
+      out.append(text.substr(0, at)).push_back('{');
+      text.remove_prefix(at + 2);
+      continue;
+    }
+    const size_t length = reference_length(text.substr(at));
+    if (length == 0) break;
+    out += text.substr(0, at);
+    append_reference(out, text.substr(at, length), depth);
+    text.remove_prefix(at + length);
+  }
+  out += text;
+}
+
+void Variables::append_reference(std::string& out, std::string_view reference, size_t depth) {
+  const std::string_view inside = reference.substr(2, reference.size() - 3);
+  const size_t separator = inside.find(":-");
+  Use use = look_up(std::string(inside.substr(0, separator)));
+  if (use.value.empty() && separator != std::string_view::npos) {
+    use.source = Use::Source::fallback;
+    append_expanded(use.value, inside.substr(separator + 2), depth + 1);
+  }
+  substituted_bytes_ += use.value.size();
+  if (const size_t limit = max_config_bytes(environment_); substituted_bytes_ > limit) {
+    fail_expansion(origin_, Status::too_large,
+                   fmt::format("variables expand to more than {} bytes (TENON_MAX_CONFIG_BYTES)", limit),
+                   "Use shorter values, or set TENON_MAX_CONFIG_BYTES higher.");
+  }
+  out += use.source == Use::Source::unset ? reference : std::string_view(use.value);
+  record(std::move(use));
+}
+
+void Variables::append_json(std::string& out, json::View value) {
+  if (value.is_string()) return json::append_quoted(out, expand(value.text()));
+  if (!value.is_array() && !value.is_object()) return json::append(out, value);
+  out += value.raw().front();
+  value.each_item([&](json::View item) {
+    append_json(out, item);
+    out += ',';
+  });
+  value.each_member([&](json::View key, json::View member) {
+    out.append(key.raw()).push_back(':');
+    append_json(out, member);
+    out += ',';
+  });
+  if (out.back() == ',') out.pop_back();
+  out += value.raw().back();
+}
+
+Variables::Use Variables::look_up(const std::string& name) {
+  if (name == "PWD") return {name, Use::Source::environment, environment_.working_directory().string()};
+  if (name.starts_with("secret:")) return {name, Use::Source::unset, {}};
+  if (std::optional<std::string> value = environment_.get(name)) {
+    return {name, Use::Source::environment, std::move(*value)};
+  }
+  if (!dotenv_) {
+    const std::filesystem::path file = origin_.file.parent_path() / ".env";
+    std::error_code ignored;
+    const bool is_folder = std::filesystem::is_directory(file, ignored);  // a common name for a Python virtualenv
+    const std::optional<Source> source =
+        is_folder ? std::nullopt : read_source(environment_, file, Accept::regular_file);
+    dotenv_ = source ? parse_dotenv(*source) : std::map<std::string, std::string>();
+  }
+  const auto found = dotenv_->find(name);
+  if (found == dotenv_->end()) return {name, Use::Source::unset, {}};
+  return {name, Use::Source::dotenv, found->second};
+}
+
+void Variables::record(Use use) {
+  const auto [position, is_new] = use_index_.emplace(use.name, uses_.size());
+  if (is_new) {
+    uses_.push_back(std::move(use));
+  } else if (use.source == Use::Source::unset) {
+    uses_[position->second] = std::move(use);  // a default in one place does not serve another
+  }
+}
+
+}  // namespace tenon::config

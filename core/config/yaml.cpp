@@ -1,0 +1,230 @@
+// All that Tenon asks of yaml-cpp. It takes the parser's events, so that every limit holds while parsing.
+#include <yaml-cpp/anchor.h>
+#include <yaml-cpp/emitterstyle.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "config/source.hpp"
+
+namespace tenon::config {
+namespace {
+
+Location locate_mark(const Source& source, const YAML::Mark& mark) {
+  if (mark.is_null()) return source.start;
+  return {source.start.file, static_cast<size_t>(mark.line) + 1, static_cast<size_t>(mark.column) + 1};
+}
+
+class YamlEvents : public YAML::EventHandler {
+ public:
+  explicit YamlEvents(const Source& source) : source_(source), copies_left_(free_copies + source.text.size()) {}
+
+  Node take_root() { return tree_.take_root(); }
+
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    // One empty document may follow, as after a closing `---`. A stray comma yields empty ones for ever.
+    if (++documents_ > 2) fail_after_end(locate_mark(source_, mark));
+  }
+  void OnDocumentEnd() override {}
+
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    if (documents_ == 1) add({Node::Kind::null, locate(mark), null_spelling(mark)}, anchor);
+  }
+
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& value) override {
+    const bool quoted = tag == "!" || tag == "tag:yaml.org,2002:str";
+    check_tag(tag, mark);
+    if (quoted) check_quote_is_closed(mark);
+    add({Node::Kind::scalar, locate(mark), value, quoted}, anchor);
+  }
+
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    const auto found = anchored_.find(anchor);
+    if (found == anchored_.end()) locate(mark).fail("an alias cannot be used inside its own anchor");
+    charge_copy(found->second, tree_.depth(), locate(mark));
+    tree_.add(found->second);
+  }
+
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    open(Node::Kind::list, mark, tag, anchor);
+  }
+  void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value style) override {
+    open(Node::Kind::map, mark, tag, anchor);
+    open_.back().is_block_map = style == YAML::EmitterStyle::Block;
+  }
+  void OnSequenceEnd() override { close(); }
+  void OnMapEnd() override { close(); }
+
+ private:
+  /// Aliases may copy this many nodes, and one more for each byte of the file.
+  static constexpr size_t free_copies = 250'000;
+  static constexpr size_t text_bytes_per_node = 64;
+
+  struct Open {
+    YAML::anchor_t anchor;
+    size_t key_column = 0;  ///< Of the nearest block map's current key, from 1.
+    bool is_block_map = false;
+  };
+
+  [[noreturn]] static void fail_after_end(const Location& where) {
+    where.fail("there is more text after the end of the document",
+               "A config is one YAML document: remove the `---` or the stray text.");
+  }
+
+  Location locate(const YAML::Mark& mark) const {
+    Location where = locate_mark(source_, mark);
+    if (documents_ > 1) fail_after_end(where);
+    return where;
+  }
+
+  /// The file's text from a node on, without the node's anchor and tag.
+  std::string_view written_at(const YAML::Mark& mark) const {
+    const std::string_view text = source_.text;
+    auto at = static_cast<size_t>(mark.pos);
+    while (at < text.size() && (text[at] == '&' || text[at] == '!')) {
+      at = text.find_first_not_of(" \t\n", text.find_first_of(" \t\n,]}", at));
+    }
+    return text.substr(std::min(at, text.size()));
+  }
+
+  /// The parser drops it, yet `cwd: ~` means the home folder. An empty value has the mark of what follows it.
+  std::string null_spelling(const YAML::Mark& mark) const {
+    const std::string_view rest = written_at(mark);
+    for (const std::string_view word : {"~", "null", "Null", "NULL"}) {
+      if (!rest.starts_with(word)) continue;
+      const size_t next = rest.find_first_not_of(" \t", word.size());
+      const std::string_view endings = tree_.expects_key() ? ":,}" : "\n#,]}";
+      if (next == std::string_view::npos || endings.find(rest[next]) != std::string_view::npos) {
+        return std::string(word);
+      }
+    }
+    return {};
+  }
+
+  void check_tag(const std::string& tag, const YAML::Mark& mark) const {
+    if (tag.size() > 1 && !tag.starts_with("tag:yaml.org,2002:")) {
+      locate(mark).fail("YAML tags are not supported", "Put quotes around text that starts with '!'.");
+    }
+  }
+
+  /// The parser lets an open quote swallow the keys below it, up to the next quote or the file's end.
+  void check_quote_is_closed(const YAML::Mark& mark) const {
+    const std::string_view rest = written_at(mark);
+    if (!rest.starts_with('"') && !rest.starts_with('\'')) return;
+    const char quote = rest[0];
+    const size_t key_column = open_.empty() ? 0 : open_.back().key_column;
+    for (size_t at = 1; at < rest.size(); ++at) {
+      if (rest[at] == '\n') {
+        const size_t next = rest.find_first_not_of(" \t", at + 1);
+        if (next == std::string_view::npos) break;
+        if (rest[next] != '\n' && rest[next] != quote && next - at <= key_column) break;
+      } else if (rest.substr(at).starts_with(quote == '"' ? "\\" : "''")) {
+        ++at;
+      } else if (rest[at] == quote) {
+        return;
+      }
+    }
+    locate(mark).fail("this quote is not closed", "Close it. If the text goes on, indent its later lines.");
+  }
+
+  void charge_copy(const Node& node, size_t depth, const Location& where) {
+    if (depth >= TreeBuilder::max_depth && node.kind >= Node::Kind::list) TreeBuilder::fail_too_deep(where);
+    charge_text(node.text, where);
+    for (const Node& item : node.items) charge_copy(item, depth + 1, where);
+    for (const Entry& entry : node.entries) {
+      charge_text(entry.key, where);
+      charge_copy(entry.value, depth + 1, where);
+    }
+  }
+
+  void charge_text(const std::string& text, const Location& where) {
+    const size_t cost = 1 + text.size() / text_bytes_per_node;
+    if (cost > copies_left_) {
+      where.fail("aliases expand to far more than the file holds", "Use fewer or smaller aliases.", Status::too_large);
+    }
+    copies_left_ -= cost;
+  }
+
+  void open(Node::Kind kind, const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor) {
+    check_tag(tag, mark);
+    tree_.open(kind, locate(mark));
+    open_.push_back({anchor, open_.empty() ? 0 : open_.back().key_column});
+  }
+
+  void close() {
+    const YAML::anchor_t anchor = open_.back().anchor;
+    open_.pop_back();
+    add(tree_.close(), anchor);
+  }
+
+  void add(Node node, YAML::anchor_t anchor) {
+    if (tree_.expects_key() && open_.back().is_block_map) open_.back().key_column = node.where.column;
+    if (anchor != YAML::NullAnchor) {
+      charge_copy(node, 0, node.where);
+      anchored_[anchor] = node;
+    }
+    tree_.add(std::move(node));
+  }
+
+  const Source& source_;
+  TreeBuilder tree_;
+  std::vector<Open> open_;
+  std::map<YAML::anchor_t, Node> anchored_;
+  size_t copies_left_;
+  int documents_ = 0;
+};
+
+/// The scanner queues a whole run of open brackets before its first event. This count also takes in
+/// brackets inside text, hence the margin.
+void refuse_bracket_runs(const Source& source) {
+  constexpr size_t most_unclosed = 10'000;
+  size_t unclosed = 0;
+  for (size_t at = 0; at < source.text.size(); ++at) {
+    const char c = source.text[at];
+    if ((c == ']' || c == '}') && unclosed > 0) --unclosed;
+    if ((c == '[' || c == '{') && ++unclosed > most_unclosed) TreeBuilder::fail_too_deep(source.at(at));
+  }
+}
+
+std::string yaml_hint(const Source& source, const YAML::Exception& error) {
+  const std::string_view text = source.text;
+  const std::string_view before = text.substr(0, static_cast<size_t>(error.mark.pos));
+  const std::string_view from_line = text.substr(before.rfind('\n') + 1);
+  const std::string_view line = from_line.substr(0, from_line.find('\n'));
+  if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string_view::npos) {
+    return "Indent with spaces: YAML allows no tabs there.";
+  }
+  if (error.msg.starts_with(YAML::ErrorMsg::INVALID_ESCAPE) || error.msg == YAML::ErrorMsg::INVALID_HEX) {
+    return "A backslash starts an escape between double quotes. Use single quotes.";
+  }
+  if (error.msg.find("flow") != std::string::npos || line.find_first_of("[{") != std::string_view::npos) {
+    return R"(Close every bracket, and inside [...] or {...} quote items such as "${VAR}", "@scope/pkg" and URLs.)";
+  }
+  return "Check the indentation and the quotes here and just above. Quote text that holds ': ' or starts with a sign.";
+}
+
+}  // namespace
+
+Node parse_yaml(const Source& source) {
+  refuse_bracket_runs(source);
+  // After a last line break, an open quote reaches the events, which know where it began.
+  std::istringstream input(source.text.ends_with('\n') ? source.text : source.text + '\n');
+  YamlEvents events(source);
+  try {
+    YAML::Parser parser(input);
+    while (parser.HandleNextDocument(events)) {
+    }
+  } catch (const YAML::Exception& error) {
+    const std::string cause = error.msg.substr(0, error.msg.find(':'));  // the rest quotes the file
+    locate_mark(source, error.mark).fail("invalid YAML: " + cause, yaml_hint(source, error));
+  }
+  return events.take_root();
+}
+
+}  // namespace tenon::config
