@@ -3,15 +3,19 @@
 #include <Poco/Process.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <cstring>
+#include <mutex>
 
 #include "child.hpp"
 
@@ -50,6 +54,31 @@ Descriptor pipe_out_of(const Poco::Pipe& pipe) {
   std::array<int, 2> ends{};
   checked(::pipe2(ends.data(), O_CLOEXEC));
   return lend_to_poco(ends, pipe.writeHandle());
+}
+
+rlimit open_file_limits() {
+  rlimit limits{};
+  ::getrlimit(RLIMIT_NOFILE, &limits);
+  return limits;
+}
+
+/// Between fork and exec Poco closes every number up to the limit on open files, which takes milliseconds.
+/// So the limit is lowered in that fork alone. The launcher puts it back, and closes the rest in one call.
+int launch_quickly(const std::string& launcher, Poco::Pipe& in, Poco::Pipe& out, Poco::Pipe& err) {
+  // Not thread_local: in a loaded library its first use allocates, which the child of a fork must not do.
+  static std::atomic<pthread_t> launching{};
+  [[maybe_unused]] static const int registered = ::pthread_atfork(nullptr, nullptr, [] {
+    if (launching != ::pthread_self()) return;
+    const rlimit lowered{STDERR_FILENO + 1, open_file_limits().rlim_max};
+    ::setrlimit(RLIMIT_NOFILE, &lowered);
+  });
+  static std::mutex one_at_a_time;
+  const std::lock_guard lock(one_at_a_time);
+  struct Mark {
+    Mark() { launching = ::pthread_self(); }
+    ~Mark() { launching = pthread_t{}; }
+  } const mark;
+  return Poco::Process::launch(launcher, {}, &in, &out, &err).id();
 }
 
 std::string describe_end(int status) {
@@ -180,7 +209,7 @@ void Child::start_launcher(const std::string& launcher) try {
   stdin_ = socket_into(in);
   stdout_ = pipe_out_of(out);
   stderr_ = pipe_out_of(err);
-  launcher_id_ = Poco::Process::launch(launcher, {}, &in, &out, &err).id();
+  launcher_id_ = launch_quickly(launcher, in, out, err);
 } catch (const Poco::Exception& error) {
   throw Error(Status::unavailable, "cannot start a process: " + error.displayText(),
               "Check the limits on open files and processes with `ulimit -a`.");
@@ -189,7 +218,7 @@ void Child::start_launcher(const std::string& launcher) try {
 void Child::start_server(const std::string& launcher, const Command& command, Call call) {
   launcher_exit_ = Descriptor(static_cast<int>(::syscall(SYS_pidfd_open, launcher_id_, 0)));
   size_t written = 0;
-  if (write(command.order(), {}, written, call)) stdin_.await(POLLIN, call);
+  if (write(command.order(open_file_limits().rlim_cur), {}, written, call)) stdin_.await(POLLIN, call);
 
   Report report{};
   if (::recv(stdin_.number(), &report, sizeof report, MSG_DONTWAIT) <= 0) {

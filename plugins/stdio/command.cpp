@@ -35,7 +35,7 @@ Command::Command(json::View settings)
   }
 }
 
-std::string Command::order() const {
+std::string Command::order(uint64_t open_files) const {
   std::string bytes(sizeof(OrderHeader), '\0');
   const auto add = [&](const std::string& text) { bytes.append(text).push_back('\0'); };
   add(program);
@@ -43,7 +43,7 @@ std::string Command::order() const {
   for (const std::string& argument : argv) add(argument);
   for (const std::string& variable : environment) add(variable);
 
-  const OrderHeader header{bytes.size() - sizeof(OrderHeader), argv.size()};
+  const OrderHeader header{bytes.size() - sizeof(OrderHeader), argv.size(), open_files};
   std::memcpy(bytes.data(), &header, sizeof header);
   return bytes;
 }

@@ -14,7 +14,7 @@ struct Command {
   explicit Command(json::View settings);
 
   /// The bytes that tell the launcher to run this.
-  std::string order() const;
+  std::string order(uint64_t open_files) const;
 
   /// Explains a report that this did not start.
   Error failure(Report report) const;

@@ -2,6 +2,7 @@
 // descendants when the host hangs up, even if the host was killed.
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -31,6 +32,7 @@ struct Order {
   const char* folder = nullptr;
   std::vector<char*> argv;
   std::vector<char*> environment;
+  rlim_t open_files = 0;
 };
 
 /// Takes no byte more than asked for: what follows is the server's.
@@ -41,6 +43,7 @@ bool receive(void* into, size_t size) {
 bool receive(Order& order) {
   OrderHeader header{};
   if (!receive(&header, sizeof header) || header.text_bytes == 0) return false;
+  order.open_files = header.open_files;
   order.texts.resize(header.text_bytes);
   if (!receive(order.texts.data(), order.texts.size()) || order.texts.back() != '\0') return false;
 
@@ -64,6 +67,14 @@ void tell_host(Report report) { ::send(STDIN_FILENO, &report, sizeof report, MSG
 void reset_dispositions() {
   const struct sigaction by_default {};
   for (int signal = 1; signal < NSIG; ++signal) ::syscall(SYS_rt_sigaction, signal, &by_default, nullptr, NSIG / 8);
+}
+
+void reset_descriptors(rlim_t open_files) {
+  rlimit limits{};
+  ::getrlimit(RLIMIT_NOFILE, &limits);
+  limits.rlim_cur = open_files;
+  ::setrlimit(RLIMIT_NOFILE, &limits);
+  ::closefrom(STDERR_FILENO + 1);
 }
 
 void block_only(const sigset_t& signals) { ::pthread_sigmask(SIG_SETMASK, &signals, nullptr); }
@@ -142,7 +153,6 @@ int exit_like(int status) {
 int run_launcher() {
   ::setsid();
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
-  ::close_range(STDERR_FILENO + 1, ~0U, 0);
   reset_dispositions();
 
   Order order;
@@ -150,6 +160,7 @@ int run_launcher() {
     std::fputs("tenon-launcher is a part of Tenon's stdio plugin, and is of no use by itself.\n", stderr);
     return launch_failed;
   }
+  reset_descriptors(order.open_files);
   const int signals = watch_signals();
   const std::optional<pid_t> server = start_server(order);
   if (!server) return launch_failed;

@@ -9,6 +9,7 @@ namespace tenon::stdio {
 struct OrderHeader {
   uint64_t text_bytes;
   uint64_t argv_count;
+  uint64_t open_files;  ///< The server's soft limit. The launcher starts with a lower one.
 };
 
 /// From the launcher: one on how the start went, and one when the server ends.

@@ -1,5 +1,6 @@
 // How a server is started, and what is said when it cannot be.
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -97,6 +98,18 @@ TEST_F(StdioLaunch, KeepsItsDescriptorsFromOtherPrograms) {
   const int before = inheritable();
   const Connection server = shell("exec cat");
   EXPECT_EQ(inheritable(), before);
+}
+
+TEST_F(StdioLaunch, LeavesTheLimitOnOpenFilesAsItWasForTheServerAndForOtherForks) {
+  rlimit limits{};
+  ::getrlimit(RLIMIT_NOFILE, &limits);
+  EXPECT_THAT(output_of(settings("/bin/sh", {"-c", "ulimit -n"})), ElementsAre(std::to_string(limits.rlim_cur)));
+
+  const pid_t other = ::fork();
+  if (other == 0) ::_exit(static_cast<rlim_t>(::sysconf(_SC_OPEN_MAX)) == limits.rlim_cur ? 0 : 1);
+  int status = -1;
+  ::waitpid(other, &status, 0);
+  EXPECT_EQ(status, 0);
 }
 
 TEST_F(StdioLaunch, WorksInAHostWithoutStdin) {
