@@ -40,6 +40,7 @@ Source::Source(const std::filesystem::path& file, std::string_view bytes) : star
   }
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   while (bytes.starts_with(byte_order_mark)) bytes.remove_prefix(byte_order_mark.size());
+  if (bytes.starts_with("```")) start.fail("the file starts with a Markdown code fence", "Remove the ``` lines.");
 
   text.reserve(bytes.size());
   char previous = '\0';

@@ -200,6 +200,9 @@ std::string yaml_hint(const Source& source, const YAML::Exception& error) {
   if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string_view::npos) {
     return "Indent with spaces: YAML allows no tabs there.";
   }
+  if (const size_t at = before.rfind(":\u00a0"); at != std::string_view::npos) {
+    return "Line " + std::to_string(source.at(at).line) + " has a no-break space after a colon. Type a plain space.";
+  }
   if (error.msg.starts_with(YAML::ErrorMsg::INVALID_ESCAPE) || error.msg == YAML::ErrorMsg::INVALID_HEX) {
     return "A backslash starts an escape between double quotes. Use single quotes.";
   }
