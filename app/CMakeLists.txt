@@ -1,0 +1,18 @@
+# All of the command but main(), so that its unit tests can link it.
+tenon_sources(sources cli)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(tenon_cli STATIC ${sources})
+target_include_directories(tenon_cli PUBLIC .)
+target_link_libraries(tenon_cli PUBLIC Tenon::tenon fmt::fmt PRIVATE CLI11::CLI11 PkgConfig::sodium Threads::Threads)
+
+add_executable(tenon EXCLUDE_FROM_ALL cli/main.cpp)
+target_link_libraries(tenon PRIVATE tenon_cli)
+
+# Plugins are loaded, not linked, so nothing else would build them along with the command.
+get_directory_property(plugin_folders DIRECTORY ${PROJECT_SOURCE_DIR}/plugins SUBDIRECTORIES)
+foreach(folder IN LISTS plugin_folders ITEMS ${PROJECT_SOURCE_DIR}/plugins)
+  get_directory_property(plugin_targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  if(plugin_targets)
+    add_dependencies(tenon ${plugin_targets})
+  endif()
+endforeach()

@@ -1,0 +1,72 @@
+// Commands as data. To add one, define it in commands/ and name it in commands/all.cpp.
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tenon::cli {
+
+class Context;
+
+enum class Exit { done = 0, reported = 1, usage = 2, unreachable = 3, refused = 4, sign_in = 5, interrupted = 130 };
+
+struct Flag {
+  std::string_view name;   ///< "--timeout"
+  std::string_view value;  ///< "SECONDS". Empty for a switch.
+  std::string_view help;
+  std::string_view letter;  ///< "-v"
+};
+
+struct Operands {
+  static constexpr size_t any = std::numeric_limits<size_t>::max();
+
+  std::string_view usage;  ///< "TOOL [ARGUMENT...]"
+  size_t least = 0;
+  size_t most = 0;
+  /// Given those so far, whether all further words are operands, however much they look like flags.
+  bool (*rest_is_verbatim)(const std::vector<std::string>&) = nullptr;
+};
+
+struct Command {
+  std::string_view name;  ///< One word, or a group and a word: "plugins list".
+  std::string_view summary;
+  Operands operands;
+  std::vector<Flag> flags;
+  std::vector<std::string_view> examples;
+  Exit (*run)(Context&) = nullptr;
+};
+
+/// In the order of the help. The first is the default, and so is the first of each group.
+const std::vector<Command>& all_commands();
+
+/// The flags that every command takes.
+const std::vector<Flag>& global_flags();
+
+/// A command line, understood.
+struct Invocation {
+  const Command* command = nullptr;  ///< Null if none was named.
+  std::vector<std::string> operands;
+  std::map<std::string_view, std::string> flags;  ///< By Flag::name.
+
+  bool has(std::string_view flag) const { return flags.contains(flag); }
+  std::string text(std::string_view flag) const { return has(flag) ? flags.at(flag) : std::string(); }
+
+  /// Throws unless the flag, if given, is a number above zero.
+  std::optional<double> amount(std::string_view flag) const;
+
+  /// Throws unless the flag, if given, is a whole number above zero.
+  size_t count(std::string_view flag, size_t otherwise) const;
+};
+
+/// `words` leaves out the program's name. Throws Status::invalid.
+Invocation parse_command_line(std::vector<std::string> words);
+
+/// The help for one command, or with null for the program.
+std::string help_text(const Command* command);
+
+}  // namespace tenon::cli

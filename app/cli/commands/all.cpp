@@ -1,0 +1,26 @@
+#include "cli/commands/all.hpp"
+
+namespace tenon::cli {
+
+const std::vector<Command>& all_commands() {
+  static const std::vector<Command> commands = {
+      list_command(),   add_command(),  show_command(), review_command(), untrust_command(), test_command(),
+      status_command(), info_command(), logs_command(), tools_command(),  call_command(),    plugins_list_command(),
+  };
+  return commands;
+}
+
+const std::vector<Flag>& global_flags() {
+  static const std::vector<Flag> flags = {
+      {"--config", "FILE", "Read this file instead of the user's and the project's"},
+      {"--json", "", "Print JSON on stdout, failures too"},
+      {"--no-mcp", "", "Use no server"},
+      {"--timeout", "SECONDS", "Replace every connection_timeout and call_timeout"},
+      {"--verbose", "", "Show log messages and servers' stderr", "-v"},
+      {"--version", "", "Print the version"},
+      {"--help", "", "Print help", "-h"},
+  };
+  return flags;
+}
+
+}  // namespace tenon::cli

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace tenon::cli {
+
+// roster.cpp
+Command list_command();
+Command add_command();
+
+// trust.cpp
+Command show_command();
+Command review_command();
+Command untrust_command();
+
+// servers.cpp
+Command test_command();
+Command status_command();
+Command info_command();
+Command logs_command();
+
+// tools.cpp
+Command tools_command();
+Command call_command();
+
+// plugins.cpp
+Command plugins_list_command();
+
+}  // namespace tenon::cli

@@ -1,0 +1,42 @@
+// The standard streams and signals: all of the command that depends on the operating system.
+// Nothing here cleans text. Any thread may write.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace tenon::cli::console {
+
+enum class Stream { in, out, err };
+enum class Style { bold = 1, faint = 2, red = 31, yellow = 33 };
+
+/// Call once, first. The first SIGINT or SIGTERM runs `on_interrupt` on a thread of its own, and ends
+/// confirm() and read_all(). A second one ends the process.
+void start(std::function<void()> on_interrupt);
+
+bool interrupted();
+bool is_terminal(Stream stream);
+
+/// `text` in that style, if the stream is a terminal and NO_COLOR is not set.
+std::string styled(Stream stream, Style style, std::string_view text);
+
+/// Writes to stdout, unbuffered. Throws if that fails, unless the reader has merely left.
+void print(std::string_view text);
+
+/// Writes to stderr.
+void tell(std::string_view text);
+
+/// Shows one line on stderr, which must be a terminal, until the next output of any kind.
+void show_progress(std::string_view line);
+
+/// Shows `text` and asks. Only a yes that is typed after that counts.
+bool confirm(std::string_view text, std::string_view question);
+
+/// The content of a file, or of stdin for "-". Throws past `max_bytes`.
+std::string read_all(const std::string& path, size_t max_bytes);
+
+/// An environment variable, or an empty text.
+std::string variable(const char* name);
+
+}  // namespace tenon::cli::console

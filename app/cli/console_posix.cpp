@@ -1,0 +1,183 @@
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <strings.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+#include <memory>
+#include <mutex>
+#include <system_error>
+#include <tenon/error.hpp>
+#include <thread>
+
+#include "cli/command.hpp"
+#include "cli/console.hpp"
+
+namespace tenon::cli::console {
+namespace {
+
+std::atomic<bool> signalled = false;
+/// Never drained: once a signal has come, it wakes everyone who polls it.
+std::array<int, 2> signal_pipe = {-1, -1};
+
+std::mutex output_mutex;
+bool progress_showing = false;
+bool asking = false;
+std::string held_back;  ///< What other threads had to tell while a question was open.
+
+std::string reason(int code) { return std::generic_category().message(code); }
+
+void on_signal(int /*number*/) {
+  const int saved = errno;
+  if (signalled.exchange(true) || ::write(signal_pipe[1], "!", 1) < 0) ::_exit(static_cast<int>(Exit::interrupted));
+  errno = saved;
+}
+
+/// False if a signal came first.
+bool wait_readable(int file) {
+  std::array<pollfd, 2> watched = {{{signal_pipe[0], POLLIN, 0}, {file, POLLIN, 0}}};
+  while (::poll(watched.data(), watched.size(), -1) < 0) {
+  }
+  return !signalled;
+}
+
+/// Returns 0 or an errno.
+int write_fully(int file, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t written = ::write(file, text.data(), text.size());
+    if (written >= 0) {
+      text.remove_prefix(static_cast<size_t>(written));
+    } else if (errno == EAGAIN) {
+      pollfd writable = {file, POLLOUT, 0};
+      ::poll(&writable, 1, -1);
+    } else if (errno != EINTR) {
+      return errno;
+    }
+  }
+  return 0;
+}
+
+/// The caller holds output_mutex.
+void write_stderr(std::string_view text) {
+  if (std::exchange(progress_showing, false)) write_fully(STDERR_FILENO, "\r\x1b[K");
+  write_fully(STDERR_FILENO, text);
+}
+
+/// Up to the end of the line, which is left out. Empty if the line never ends.
+std::string read_answer() {
+  constexpr size_t longest = 16;
+  std::string answer;
+  for (char next = 0; wait_readable(STDIN_FILENO) && ::read(STDIN_FILENO, &next, 1) == 1;) {
+    if (next == '\n' || next == '\r') return answer;
+    if (next != ' ' && answer.size() < longest) answer += next;
+  }
+  write_fully(STDERR_FILENO, "\n");
+  return {};
+}
+
+}  // namespace
+
+void start(std::function<void()> on_interrupt) {
+  // A standard stream that was left closed must not become some file that is opened later.
+  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(standard, F_GETFD) < 0) ::open("/dev/null", O_RDONLY);
+  }
+  if (::pipe2(signal_pipe.data(), O_CLOEXEC) != 0) {
+    throw Error(Status::internal, "cannot create a pipe: " + reason(errno));
+  }
+  struct sigaction action = {};
+  action.sa_flags = SA_RESTART;
+  action.sa_handler = on_signal;
+  ::sigaction(SIGINT, &action, nullptr);
+  ::sigaction(SIGTERM, &action, nullptr);
+  action.sa_handler = SIG_IGN;
+  ::sigaction(SIGPIPE, &action, nullptr);
+  std::thread([react = std::move(on_interrupt)] {
+    if (!wait_readable(-1)) react();
+  }).detach();
+}
+
+bool interrupted() { return signalled; }
+
+bool is_terminal(Stream stream) { return ::isatty(static_cast<int>(stream)) == 1; }
+
+std::string styled(Stream stream, Style style, std::string_view text) {
+  if (!is_terminal(stream) || !variable("NO_COLOR").empty() || variable("TERM") == "dumb") return std::string(text);
+  return fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(style), text);
+}
+
+void print(std::string_view text) {
+  tell({});
+  const int failure = write_fully(STDOUT_FILENO, text);
+  if (failure != 0 && failure != EPIPE) {
+    throw Error(Status::internal, "cannot write to stdout: " + reason(failure), "check where the output is sent");
+  }
+}
+
+void tell(std::string_view text) {
+  constexpr size_t most_held_back = 1 << 20;
+  const std::lock_guard lock(output_mutex);
+  if (!asking) return write_stderr(text);
+  if (held_back.size() < most_held_back) held_back += text;
+}
+
+void show_progress(std::string_view line) {
+  const std::lock_guard lock(output_mutex);
+  if (asking) return;
+  // With wrapping off, a long line stays one row and can be erased.
+  write_stderr(fmt::format("\x1b[?7l{}\x1b[?7h", line));
+  progress_showing = true;
+}
+
+bool confirm(std::string_view text, std::string_view question) {
+  if (signalled) return false;
+  {
+    const std::lock_guard lock(output_mutex);
+    asking = true;
+    write_stderr(text);
+    ::tcflush(STDIN_FILENO, TCIFLUSH);
+    write_stderr(fmt::format("{} [y/N] ", question));
+  }
+  const std::string answer = read_answer();
+  const std::lock_guard lock(output_mutex);
+  asking = false;
+  write_stderr(std::exchange(held_back, {}));
+  return ::strcasecmp(answer.c_str(), "y") == 0 || ::strcasecmp(answer.c_str(), "yes") == 0;
+}
+
+std::string read_all(const std::string& path, size_t max_bytes) {
+  const std::string name = path == "-" ? "stdin" : path;
+  const auto unreadable = [&](int code) {
+    return Error(Status::invalid, fmt::format("cannot read {}: {}", name, reason(code)), "name a readable file");
+  };
+  // Opening a FIFO would otherwise block where no signal ends it.
+  int file = path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (file < 0) throw unreadable(errno);
+  const std::unique_ptr<int, void (*)(int*)> closer(&file, [](int* open) { ::close(*open); });
+
+  std::string content;
+  std::array<char, 65536> chunk{};
+  while (wait_readable(file)) {
+    const ssize_t size = ::read(file, chunk.data(), chunk.size());
+    if (size == 0) return content;
+    if (size < 0 && errno != EINTR && errno != EAGAIN) throw unreadable(errno);
+    if (size > 0) content.append(chunk.data(), static_cast<size_t>(size));
+    if (content.size() > max_bytes) {
+      throw Error(Status::invalid, fmt::format("{} is larger than {} bytes (--max-input)", name, max_bytes),
+                  "send less, or raise the limit");
+    }
+  }
+  throw Error(Status::cancelled, "interrupted");
+}
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): Tenon never changes its environment.
+  return value ? value : "";
+}
+
+}  // namespace tenon::cli::console

@@ -1,0 +1,79 @@
+#include "cli/context.hpp"
+
+#include <fmt/core.h>
+
+#include <tenon/text.hpp>
+
+#include "cli/console.hpp"
+#include "cli/failure.hpp"
+#include "cli/layout.hpp"
+#include "cli/utf8.hpp"
+
+namespace tenon::cli {
+namespace {
+
+void show_request_progress(const Progress& progress) {
+  const std::string amount = progress.total > 0 ? fmt::format("{:.0f}%", 100 * progress.done / *progress.total)
+                                                : fmt::format("{}", progress.done);
+  console::show_progress(fmt::format("[{}] {}", amount, one_line(progress.message)));
+}
+
+void show_log_entry(const LogEntry& entry, bool verbose) {
+  const std::string text = entry.server.empty() ? entry.text : entry.server + ": " + entry.text;
+  const bool is_trouble = entry.level == LogLevel::warning || entry.level == LogLevel::error;
+  if (entry.origin == LogEntry::Origin::tenon && is_trouble) {
+    Context::warn(text);
+  } else if (verbose) {
+    console::tell(indented(text, fmt::format("[{}] ", to_string(entry.level))));
+  }
+}
+
+}  // namespace
+
+Context::Context(const Cancellation& cancellation) : request{.cancellation = cancellation} {
+  if (console::is_terminal(console::Stream::err)) request.progress = show_request_progress;
+}
+
+Host& Context::host() {
+  if (host_) return *host_;
+  HostOptions options{
+      .config_file = invocation.text("--config"), .servers_enabled = !invocation.has("--no-mcp"), .record = record_};
+  if (invocation.has("--config") && options.config_file.empty()) {
+    throw Error(Status::invalid, "--config is empty", "name a file, or leave the flag out");
+  }
+  if (const std::optional<double> seconds = invocation.amount("--timeout")) {
+    options.timeout = std::chrono::ceil<Millis>(std::chrono::duration<double>(*seconds));
+  }
+  options.handlers.log = [verbose = invocation.has("--verbose")](const LogEntry& entry) {
+    show_log_entry(entry, verbose);
+  };
+  if (can_ask()) options.handlers.trust = [this](const TrustScreen& screen) { return ask_trust(screen); };
+  for (const std::string& warning : host_.emplace(std::move(options)).config_warnings()) warn(warning);
+  return *host_;
+}
+
+bool Context::can_ask() {
+  return console::is_terminal(console::Stream::in) && console::is_terminal(console::Stream::err);
+}
+
+bool Context::ask_trust(const TrustScreen& screen) {
+  showed_screen_ = true;
+  const std::string_view span = record_ && screen.storable ? "" : " for this run";
+  return console::confirm(to_text(screen) + '\n', fmt::format("Trust {}{}?", spelled_out(screen.name), span));
+}
+
+void Context::stop_if_interrupted() {
+  if (console::interrupted()) throw Error(Status::cancelled, "interrupted");
+}
+
+// Messages quote file names and stderr, which can hold any bytes.
+void Context::print_json(const json::Object& object) { console::print(as_valid_utf8(object.raw()) + '\n'); }
+
+void Context::tell_failure(Error error) const {
+  if (showed_screen_) error.detail.clear();
+  console::tell(failure_text(error));
+}
+
+void Context::warn(std::string_view text) { console::tell(labelled("warning:", console::Style::yellow, text)); }
+
+}  // namespace tenon::cli

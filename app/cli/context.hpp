@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <tenon/host.hpp>
+
+#include "cli/command.hpp"
+
+namespace tenon::cli {
+
+/// What a running command works with. It owns the Host, so all output is out before servers are stopped.
+class Context {
+ public:
+  Invocation invocation;
+  /// For every request: carries Ctrl-C, and shows progress on a terminal.
+  RequestOptions request;
+
+  explicit Context(const Cancellation& cancellation);
+
+  /// Made on first use, from the global flags.
+  Host& host();
+
+  /// Call before host(): nothing will be written to the state folder.
+  void record_nothing() { record_ = false; }
+
+  bool wants_json() const { return invocation.has("--json"); }
+  const std::string& operand(size_t index) const { return invocation.operands.at(index); }
+
+  /// Whether there is a person to show a trust screen to.
+  static bool can_ask();
+
+  /// Throws after Ctrl-C. For requests that report failures without throwing.
+  static void stop_if_interrupted();
+
+  /// Writes one line of JSON to stdout.
+  static void print_json(const json::Object& object);
+
+  /// Writes a failure to stderr.
+  void tell_failure(Error error) const;
+
+  static void warn(std::string_view text);
+
+ private:
+  bool ask_trust(const TrustScreen& screen);
+
+  bool record_ = true;
+  std::atomic<bool> showed_screen_ = false;
+  std::optional<Host> host_;
+};
+
+}  // namespace tenon::cli

@@ -1,0 +1,89 @@
+#include "cli/save_folder.hpp"
+
+#include <fmt/core.h>
+#include <sodium/utils.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstdio>
+#include <tenon/error.hpp>
+#include <vector>
+
+namespace tenon::cli {
+namespace {
+
+std::vector<unsigned char> decode_base64(std::string_view text) {
+  std::vector<unsigned char> bytes(text.size() / 4 * 3 + 3);
+  size_t size = 0;
+  if (sodium_base642bin(bytes.data(), bytes.size(), text.data(), text.size(), "= \r\n", &size, nullptr,
+                        sodium_base64_VARIANT_ORIGINAL_NO_PADDING) != 0) {
+    throw Error(Status::protocol, "the server sent binary content that is not base64", "--json shows it as it came");
+  }
+  bytes.resize(size);
+  return bytes;
+}
+
+/// Neither a path, nor hidden, nor like a flag.
+std::string safe_file_name(std::string_view text) {
+  constexpr size_t longest = 80;
+  std::string name(text.substr(text.size() - std::min(text.size(), longest)));
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '.' && c != '-'; }, '_');
+  return name.erase(0, name.find_first_not_of(".-_"));
+}
+
+std::string extension_for(std::string_view media_type) {
+  const std::string_view type = media_type.substr(0, media_type.find_first_of("+; "));
+  if (type == "audio/mpeg") return ".mp3";
+  if (type == "text/plain") return ".txt";
+  std::string_view subtype = type.substr(type.find('/') + 1);
+  if (subtype.starts_with("x-")) subtype.remove_prefix(2);
+  const bool is_word = !subtype.empty() && subtype.size() <= 5 &&
+                       std::ranges::all_of(subtype, [](unsigned char c) { return std::isalnum(c) != 0; });
+  return is_word ? fmt::format(".{}", subtype) : ".bin";
+}
+
+/// Returns 0 or an errno.
+int write_new_file(const std::filesystem::path& path, const std::vector<unsigned char>& bytes) {
+  std::FILE* file = std::fopen(path.string().c_str(), "wbx");
+  if (!file) return errno;
+  const bool written = std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
+  if (std::fclose(file) == 0 && written) return 0;
+  const int failure = errno;
+  std::remove(path.string().c_str());
+  return failure;
+}
+
+}  // namespace
+
+SaveFolder::SaveFolder(std::filesystem::path folder) : folder_(std::move(folder)) {
+  std::error_code error;
+  std::filesystem::create_directories(folder_, error);
+  if (error) {
+    throw Error(Status::invalid, fmt::format("cannot save in `{}`: {}", folder_.string(), error.message()),
+                "give --save a folder that you can write to");
+  }
+}
+
+std::filesystem::path SaveFolder::save(std::string_view suggestion, std::string_view media_type,
+                                       std::string_view base64) {
+  const std::vector<unsigned char> bytes = decode_base64(base64);
+  suggestion = suggestion.substr(0, suggestion.find_first_of("?#"));
+  const std::filesystem::path name = safe_file_name(suggestion.substr(suggestion.find_last_of("/\\") + 1));
+  const std::string stem = name.empty() ? "content" : name.stem().string();
+  const std::string extension = name.has_extension() ? name.extension().string() : extension_for(media_type);
+  for (size_t& tries = tries_[stem + extension];;) {
+    ++tries;
+    std::filesystem::path path =
+        folder_ / (tries == 1 ? stem + extension : fmt::format("{}-{}{}", stem, tries, extension));
+    const int failure = write_new_file(path, bytes);
+    if (failure == 0) return path;
+    if (failure != EEXIST) {
+      throw Error(Status::internal,
+                  fmt::format("cannot write {}: {}", path.string(), std::generic_category().message(failure)),
+                  "the tool has run; check the folder's permissions and free space");
+    }
+  }
+}
+
+}  // namespace tenon::cli

@@ -1,0 +1,154 @@
+#include "cli/schema.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include "cli/layout.hpp"
+
+namespace tenon::cli {
+namespace {
+
+constexpr int most_schema_steps = 256;
+constexpr std::array<std::string_view, 7> schema_types = {"string", "integer", "number", "boolean",
+                                                          "null",   "array",   "object"};
+
+/// One step of a JSON Pointer in a URI fragment.
+std::string pointer_token(std::string_view text) {
+  std::string token;
+  while (!text.empty()) {
+    unsigned char byte = 0;
+    if (text.size() >= 3 && text[0] == '%' && std::from_chars(&text[1], &text[2] + 1, byte, 16).ptr == &text[2] + 1) {
+      token += static_cast<char>(byte);
+      text.remove_prefix(3);
+    } else if (text.starts_with("~0") || text.starts_with("~1")) {
+      token += text[1] == '0' ? '~' : '/';
+      text.remove_prefix(2);
+    } else {
+      token += text[0];
+      text.remove_prefix(1);
+    }
+  }
+  return token;
+}
+
+json::View child_of(json::View parent, const std::string& token) {
+  if (!parent.is_array()) return parent[token];
+  const std::vector<json::View> items = parent.items();
+  const auto index = static_cast<size_t>(json::View(token).integer().value_or(-1));
+  return index < items.size() ? items[index] : json::View();
+}
+
+/// What a schema says by itself, leaving aside what it refers to.
+void add_own_alternatives(json::View schema, std::vector<Alternative>& found) {
+  const size_t before = found.size();
+  if (schema["const"].exists()) found.push_back({.constant = schema["const"]});
+  schema["enum"].each_item([&](json::View choice) { found.push_back({.constant = choice}); });
+  if (found.size() > before) return;
+  const json::View type = schema["type"];
+  for (const std::string& name : type.is_string() ? std::vector{type.text()} : type.texts()) {
+    const bool known = std::ranges::count(schema_types, name) > 0;
+    found.push_back({.type = known ? name : "", .items = schema["items"]});
+  }
+}
+
+bool is_untyped(const Alternative& alternative) { return alternative.type.empty() && !alternative.constant.exists(); }
+
+}  // namespace
+
+InputSchema::InputSchema(json::View root) : root_(root) {
+  struct Branch {
+    json::View schema;
+    bool always_applies;
+  };
+  std::vector<Branch> branches = {{root, true}};
+  std::map<std::string, size_t> positions;
+  std::set<std::string> required;
+  std::set<const char*> seen;
+  for (size_t i = 0; i < branches.size() && i < most_schema_steps; ++i) {
+    const Branch branch = branches[i];
+    if (!branch.schema.exists() || !seen.insert(branch.schema.raw().data()).second) continue;
+    for (const json::Member& property : branch.schema["properties"].members()) {
+      const auto [position, is_new] = positions.try_emplace(property.name, parameters_.size());
+      if (is_new) parameters_.push_back({.name = property.name});
+      parameters_[position->second].schemas.push_back(property.value);
+    }
+    if (branch.always_applies) {
+      for (std::string& name : branch.schema["required"].texts()) required.insert(std::move(name));
+    }
+    branches.push_back({resolve(branch.schema["$ref"]), branch.always_applies});
+    branch.schema["allOf"].each_item([&](json::View part) { branches.push_back({part, branch.always_applies}); });
+    for (const char* choice : {"anyOf", "oneOf"}) {
+      branch.schema[choice].each_item([&](json::View part) { branches.push_back({part, false}); });
+    }
+  }
+  for (Parameter& parameter : parameters_) parameter.required = required.contains(parameter.name);
+}
+
+json::View InputSchema::resolve(json::View reference) const {
+  const std::string pointer = reference.text();
+  if (!pointer.starts_with("#/")) return pointer == "#" ? root_ : json::View();
+  json::View target = root_;
+  for (size_t start = 2; start <= pointer.size() && target.exists();) {
+    const size_t end = std::min(pointer.find('/', start), pointer.size());
+    target = child_of(target, pointer_token(std::string_view(pointer).substr(start, end - start)));
+    start = end + 1;
+  }
+  return target;
+}
+
+void InputSchema::collect(json::View schema, std::vector<Alternative>& found, int& steps_left) const {
+  const size_t before = found.size();
+  const auto settled = [&] { return found.size() > before; };
+  if (steps_left-- > 0) {
+    add_own_alternatives(schema, found);
+    if (!settled() && schema["$ref"]) collect(resolve(schema["$ref"]), found, steps_left);
+    for (const char* choice : {"anyOf", "oneOf"}) {
+      if (!settled()) schema[choice].each_item([&](json::View part) { collect(part, found, steps_left); });
+    }
+    // A value has to fit every part, so the first that names a type will do.
+    schema["allOf"].each_item([&](json::View part) {
+      if (settled()) return;
+      collect(part, found, steps_left);
+      if (found.size() == before + 1 && is_untyped(found.back())) found.pop_back();
+    });
+  }
+  if (!settled()) found.emplace_back();
+}
+
+std::vector<Alternative> InputSchema::alternatives(const std::vector<json::View>& schemas) const {
+  std::vector<Alternative> found;
+  int steps_left = most_schema_steps;
+  for (const json::View schema : schemas) collect(schema, found, steps_left);
+  return found;
+}
+
+std::vector<Alternative> InputSchema::alternatives(std::string_view name) const {
+  const auto parameter = std::ranges::find(parameters_, name, &Parameter::name);
+  if (parameter != parameters_.end()) return alternatives(parameter->schemas);
+  // Which names a pattern covers is the server's to say.
+  return alternatives(std::vector{root_["patternProperties"] ? json::View() : root_["additionalProperties"]});
+}
+
+std::string InputSchema::describe(const std::vector<Alternative>& alternatives, int depth) const {
+  constexpr size_t most_shown = 8;
+  constexpr int deepest = 2;
+  std::vector<std::string> names;
+  for (size_t i = 0; i < alternatives.size(); ++i) {
+    if (names.size() == most_shown || i == 2 * most_shown) {
+      names.emplace_back("...");
+      break;
+    }
+    const Alternative& alternative = alternatives[i];
+    std::string name = is_untyped(alternative) ? "any" : alternative.type + std::string(alternative.constant.raw());
+    if (alternative.type == "array" && alternative.items.is_object() && depth < deepest) {
+      const std::string item = describe(this->alternatives(std::vector{alternative.items}), depth + 1);
+      name = item.find(" | ") == std::string::npos ? item + "[]" : '(' + item + ")[]";
+    }
+    if (std::ranges::count(names, name) == 0) names.push_back(std::move(name));
+  }
+  return joined(names, " | ");
+}
+
+}  // namespace tenon::cli

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <tenon/catalog.hpp>
+#include <vector>
+
+namespace tenon::cli {
+
+/// As in `files:read(path: string, head?: number) [read-only]`, on one printable line.
+std::string signature(const Tool& tool);
+
+/// Each tool's signature, over the start of its description, or over all of it and its parameters' too.
+std::string tool_listing(const std::vector<Tool>& tools, bool in_full);
+
+}  // namespace tenon::cli
