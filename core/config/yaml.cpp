@@ -3,6 +3,7 @@
 #include <yaml-cpp/emitterstyle.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/node/node.h>  // parser.h only declares a Node, which lint would take for ours
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
