@@ -1,0 +1,5 @@
+tenon_sources(sources .)
+add_executable(tenon_app_tests ${sources})
+target_link_libraries(tenon_app_tests PRIVATE tenon_cli GTest::gmock GTest::gtest_main)
+target_include_directories(tenon_app_tests PRIVATE ..)
+gtest_discover_tests(tenon_app_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 120)
