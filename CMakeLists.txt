@@ -7,6 +7,8 @@ set(TENON_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,un
 
 include(cmake/BuildSettings.cmake)
 include(cmake/Dependencies.cmake)
+include(sdk/cmake/TenonPlugin.cmake)
+tenon_platform(TENON_PLATFORM)
 
 # Includes run one way: plugins -> sdk -> core/api <- core <- app.
 add_subdirectory(core)

@@ -4,6 +4,7 @@
 #include "config/reader.hpp"
 #include "config/source.hpp"
 #include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace tenon::config {
 namespace {
@@ -14,7 +15,7 @@ std::optional<Node> read_tree(const Environment& environment, const Path& file, 
   const std::optional<Source> source = read_source(environment, file, accept);
   if (!source) return std::nullopt;
   config.files.push_back(file);
-  return lower_case(file.extension().string()) == ".json" ? parse_json(*source) : parse_yaml(*source);
+  return ascii_lower(file.extension().string()) == ".json" ? parse_json(*source) : parse_yaml(*source);
 }
 
 /// The nearest one, from the working directory up to the repository's root.

@@ -36,6 +36,7 @@ struct Limits {
   size_t max_tools = 100'000;
   size_t max_pages = 10'000;
   size_t max_input_rounds = 10;
+  size_t max_wire_name_length = 64;  ///< At least 32 and at most 64.
 };
 
 /// A key of a server's entry that core does not know. The server's plugin may.

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "config/source.hpp"
+#include "support/strings.hpp"
 
 namespace tenon::config {
 namespace {
@@ -50,7 +51,7 @@ class DotenvParser {
   void read_assignment(std::map<std::string, std::string>& values) {
     const Location start = here();
     std::string_view name = take_name();
-    if (lower_case(name) == "export" && !rest_.starts_with('=')) name = take_name();
+    if (ascii_lower(name) == "export" && !rest_.starts_with('=')) name = take_name();
     if (!name.empty() && at_line_end()) return;  // a bare name leaves the variable to the environment
     if (name.empty() || !rest_.starts_with('=')) {
       start.fail("expected NAME=value", "Start a comment with #, and quote a value that spans lines.");

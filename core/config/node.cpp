@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "config/source.hpp"
+#include "support/strings.hpp"
 
 namespace tenon::config {
 namespace {
@@ -18,7 +19,7 @@ void append_node(std::string& out, const Node& node) {
   if (node.kind == Node::Kind::null) {
     out += "null";
   } else if (node.kind == Node::Kind::scalar) {
-    const std::string word = lower_case(node.text);
+    const std::string word = ascii_lower(node.text);
     if (!node.quoted && (word == "true" || word == "false")) {
       out += word;
     } else if (!node.quoted && json::View(node.text).is_number() && json::is_valid(node.text)) {
@@ -83,14 +84,6 @@ std::string to_json(const Node& node) {
   std::string out;
   append_node(out, node);
   return out;
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return lower;
 }
 
 std::string shown_key(std::string_view key) {

@@ -46,8 +46,6 @@ struct Entry {
 /// Plain scalars that spell a JSON number or a boolean become one. All others are strings.
 std::string to_json(const Node& node);
 
-std::string lower_case(std::string_view text);
-
 /// A key in quotes, for a message. It is cut where it stops looking like a name, because a slip such
 /// as `{TOKEN=abc}` puts a value into the key.
 std::string shown_key(std::string_view key);

@@ -8,6 +8,7 @@
 #include "config/server.hpp"
 #include "config/values.hpp"
 #include "config/variables.hpp"
+#include "support/strings.hpp"
 
 namespace tenon::config {
 namespace {
@@ -22,7 +23,7 @@ const std::vector<Entry>& top_level_entries(const Node& root) {
 /// Whether a server's entry is `enabled: false` and no more.
 bool only_disables(const Entry& server) {
   const std::vector<Entry>& keys = server.value.entries;
-  return keys.size() == 1 && lower_case(keys[0].key) == "enabled" && !as_flag(keys[0]);
+  return keys.size() == 1 && ascii_lower(keys[0].key) == "enabled" && !as_flag(keys[0]);
 }
 
 }  // namespace
@@ -45,12 +46,19 @@ struct Reader::Tables {
     match_keys(as_map(entry), {}, [&](const Entry& one, const std::string&) { reader.read_plugin(one); });
   }
 
+  static void read_wire_name_length(Reader& reader, const Entry& entry) {
+    if (as_count(entry) < 32 || as_count(entry) > 64)
+      entry.value.where.fail("'max_wire_name_length' must be from 32 to 64");
+    if (reader.is_users(entry)) reader.config_.limits.max_wire_name_length = as_count(entry);
+  }
+
   static constexpr auto limits = std::to_array<Key<Reader>>({
       {"max_message_bytes", [](Reader& r, const Entry& e) { r.read_limit(r.config_.limits.max_message_bytes, e); }},
       {"max_json_depth", [](Reader& r, const Entry& e) { r.read_limit(r.config_.limits.max_json_depth, e); }},
       {"max_tools", [](Reader& r, const Entry& e) { r.read_limit(r.config_.limits.max_tools, e); }},
       {"max_pages", [](Reader& r, const Entry& e) { r.read_limit(r.config_.limits.max_pages, e); }},
       {"max_input_rounds", [](Reader& r, const Entry& e) { r.read_limit(r.config_.limits.max_input_rounds, e); }},
+      {"max_wire_name_length", read_wire_name_length},
   });
 
   static constexpr auto plugin = std::to_array<Key<PluginEntry>>({
@@ -86,7 +94,7 @@ void Reader::read(const Node& root, Origin origin, bool may_trust) {
 void Reader::read_trusted_only(const Node& root) {
   may_trust_ = true;
   for (const Entry& entry : top_level_entries(root)) {
-    if (lower_case(entry.key) == "trusted") read_trusted(entry);
+    if (ascii_lower(entry.key) == "trusted") read_trusted(entry);
   }
 }
 
@@ -135,7 +143,7 @@ void Reader::read_servers(const Entry& entry) {
 
 void Reader::read_plugin(const Entry& entry) {
   require_name(entry.key, entry.where, "plugin");
-  Plugin& plugin = config_.plugins.try_emplace(lower_case(entry.key), Plugin{origin_}).first->second;
+  Plugin& plugin = config_.plugins.try_emplace(ascii_lower(entry.key), Plugin{origin_}).first->second;
   if (entry.value.kind != Node::Kind::map) return read_switch(plugin.enabled, entry);
   Tables::PluginEntry target{*this, plugin};
   read_keys(entry.value.entries, Tables::plugin, target, Tables::warn_in(*this));

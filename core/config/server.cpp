@@ -6,6 +6,7 @@
 #include <array>
 
 #include "config/values.hpp"
+#include "support/strings.hpp"
 
 namespace tenon::config {
 namespace {
@@ -73,7 +74,7 @@ Server read_server(const Entry& entry, std::shared_ptr<const Origin> origin, con
   server.origin = std::move(origin);
   server.timeouts = timeouts;
   read_keys(as_map(entry), server_keys, server, [&](const Entry& unknown, std::string warning) {
-    server.extra.push_back({lower_case(unknown.key), to_json(unknown.value), std::move(warning)});
+    server.extra.push_back({ascii_lower(unknown.key), to_json(unknown.value), std::move(warning)});
   });
   require_one_address(server, entry);
   return server;

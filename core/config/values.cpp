@@ -8,6 +8,8 @@
 #include <tenon/text.hpp>
 #include <unordered_set>
 
+#include "support/strings.hpp"
+
 namespace tenon::config {
 namespace {
 
@@ -37,7 +39,7 @@ void fail_expecting(const Entry& entry, std::string_view expected, std::string h
 }
 
 bool as_flag(const Entry& entry) {
-  const std::string word = lower_case(entry.value.text);
+  const std::string word = ascii_lower(entry.value.text);
   if (word == "true" || word == "yes" || word == "on") return true;
   if (word == "false" || word == "no" || word == "off") return false;
   fail_expecting(entry, "true or false");
@@ -62,7 +64,7 @@ std::string as_written(const Entry& entry) { return scalar_text(entry.value, ent
 
 std::string as_text(const Entry& entry) { return entry.value.kind == Node::Kind::null ? "" : as_written(entry); }
 
-std::string as_word(const Entry& entry) { return lower_case(as_text(entry)); }
+std::string as_word(const Entry& entry) { return ascii_lower(as_text(entry)); }
 
 std::vector<std::string> as_texts(const Entry& entry) {
   if (entry.value.kind != Node::Kind::list && entry.value.kind != Node::Kind::null) {
@@ -104,7 +106,7 @@ std::vector<const Entry*> match_keys(const std::vector<Entry>& entries, std::spa
   std::vector<const Entry*> matches(names.size());
   std::unordered_set<std::string> seen;
   for (const Entry& entry : entries) {
-    const std::string key = lower_case(entry.key);
+    const std::string key = ascii_lower(entry.key);
     if (!seen.insert(key).second) {
       entry.where.fail(fmt::format("the key {} is given twice", shown_key(key)), "Remove one: letter case is ignored.");
     }

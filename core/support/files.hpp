@@ -21,6 +21,9 @@ void stream(const Path& path, const std::function<void(std::string_view)>& take)
 /// `durable` also waits for the disk.
 void replace(const Path& path, std::string_view content, bool durable = true);
 
+/// Renames, over any file that is there.
+void move(const Path& from, const Path& to);
+
 /// Adds `content` in one write, so that several processes can share the file. Returns its new size.
 size_t append(const Path& path, std::string_view content);
 

@@ -114,6 +114,10 @@ void replace(const Path& path, std::string_view content, bool durable) {
   }
 }
 
+void move(const Path& from, const Path& to) {
+  if (::rename(from.c_str(), to.c_str()) != 0) fail_to("move", from);
+}
+
 size_t append(const Path& path, std::string_view content) {
   const Descriptor file(open_private(path, O_WRONLY | O_APPEND));
   write_all(file, path, content);

@@ -1,3 +1,11 @@
+# Sets `variable` to the name that manifests use for the target platform, such as linux-x86_64.
+function(tenon_platform variable)
+  string(TOLOWER "${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR}" platform)
+  string(REPLACE amd64 x86_64 platform ${platform})
+  string(REPLACE arm64 aarch64 platform ${platform})
+  set(${variable} ${platform} PARENT_SCOPE)
+endfunction()
+
 # tenon_add_plugin(<target>
 #   SOURCES <file>...
 #   PROVIDES <kind>:<name>...   kind is transport, auth, source or service
@@ -28,9 +36,7 @@ function(tenon_add_plugin target)
     set(arg_DESTINATION ${CMAKE_BINARY_DIR}/plugins)
   endif()
 
-  string(TOLOWER "${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR}" platform)
-  string(REPLACE amd64 x86_64 platform ${platform})
-  string(REPLACE arm64 aarch64 platform ${platform})
+  tenon_platform(platform)
   set(folder ${arg_DESTINATION}/${arg_NAME})
   set(library dev.tenon/${platform}/${arg_NAME}${CMAKE_SHARED_MODULE_SUFFIX})
 

@@ -132,7 +132,7 @@ typedef struct {
   uint32_t size;
   void* ctx;
   tenon_str directory; /* the plugin's own folder */
-  /* Finds a service's table, loading its provider if need be. It lives as long as the plugin. */
+  /* The table of a service that the manifest lists under "needs". It lives as long as the plugin. */
   tenon_status (*service)(void* ctx, const char* id, const void** table, const tenon_call* call);
   void (*log)(void* ctx, int32_t level, tenon_str text);
 } tenon_host;

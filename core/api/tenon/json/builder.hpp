@@ -37,6 +37,13 @@ void append(std::string& out, const Value& value) {
   }
 }
 
+template <class Value>
+std::string encode(const Value& value) {
+  std::string text;
+  append(text, value);
+  return text;
+}
+
 namespace detail {
 
 /// Text that is a whole JSON container after every step.

@@ -1,0 +1,113 @@
+#include "config/resolved_server.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "support/files.hpp"
+#include "support/strings.hpp"
+
+namespace tenon::config {
+namespace {
+
+/// What a server needs to find its tools, files and network, and nothing that says who the user is.
+bool passes_to_every_server(const std::string& name) {
+  static constexpr std::array<std::string_view, 14> names{"PATH",
+                                                          "HOME",
+                                                          "LANG",
+                                                          "LANGUAGE",
+                                                          "TZ",
+                                                          "TMPDIR",
+                                                          "TMP",
+                                                          "TEMP",
+                                                          "SSL_CERT_FILE",
+                                                          "SSL_CERT_DIR",
+                                                          "CURL_CA_BUNDLE",
+                                                          "REQUESTS_CA_BUNDLE",
+                                                          "NODE_EXTRA_CA_CERTS",
+                                                          "GIT_SSL_CAINFO"};
+  static constexpr std::array<std::string_view, 4> proxies{"http_proxy", "https_proxy", "all_proxy", "no_proxy"};
+  return contains(names, name) || contains(proxies, ascii_lower(name)) || name.starts_with("LC_") ||
+         name.starts_with("XDG_");
+}
+
+Error launch_problem(std::string message, std::string hint) {
+  return Error(Status::unavailable, std::move(message), std::move(hint)).at(Stage::launch).before_it_ran();
+}
+
+/// Searches the server's own PATH, which its entry may have changed.
+std::filesystem::path find_program(const ResolvedServer& server, const Server& entry, const Environment& environment) {
+  if (server.command.find('/') != std::string::npos) {
+    std::filesystem::path file = environment.resolve(server.command, entry.origin->file.parent_path());
+    if (files::is_executable(file)) return file;
+    if (!files::stamp(file)) {
+      throw launch_problem(fmt::format("command not found: there is no file {}", file.string()),
+                           "A relative `command` starts at the folder of its config file.");
+    }
+    throw launch_problem(fmt::format("{} is not executable", file.string()),
+                         "Run `chmod +x` on it, or name its interpreter as the `command`.");
+  }
+  const auto set = server.env.find("PATH");
+  const std::string path = set == server.env.end() ? "/usr/local/bin:/usr/bin:/bin" : set->second;
+  for (size_t start = 0, end = 0; start <= path.size(); start = end + 1) {
+    end = std::min(path.find(':', start), path.size());
+    std::filesystem::path file = environment.resolve(path.substr(start, end - start), server.cwd) / server.command;
+    if (end > start && files::is_executable(file)) return file;
+  }
+  throw launch_problem(fmt::format("command not found: '{}' is in no folder of PATH ({})", server.command, path),
+                       "Install it, give its full path as `command`, or set PATH under the server's `env`.");
+}
+
+void expand_command(ResolvedServer& server, const Server& entry, const Environment& environment, Variables& variables) {
+  server.command = variables.expand(entry.command);
+  for (const std::string& argument : entry.args) {
+    const bool starts_at_home = argument == "~" || argument.starts_with("~/");
+    server.args.push_back(starts_at_home ? environment.home().string() + variables.expand(argument.substr(1))
+                                         : variables.expand(argument));
+  }
+  for (const auto& [name, value] : environment.variables()) {
+    if (entry.inherit_env || passes_to_every_server(name)) server.env[name] = value;
+  }
+  for (const auto& [name, value] : entry.env) server.env[name] = variables.expand(value);
+
+  const std::filesystem::path folder = entry.origin->file.parent_path();
+  if (!entry.cwd.empty()) {
+    server.cwd = environment.resolve(variables.expand(entry.cwd), folder);
+  } else {
+    server.cwd = entry.origin->owner == Origin::Owner::project ? folder : environment.home();
+  }
+}
+
+}  // namespace
+
+ResolvedServer::ResolvedServer(const Server& entry, const Environment& environment) {
+  Variables expander(environment, *entry.origin);
+  try {
+    if (!entry.command.empty()) expand_command(*this, entry, environment, expander);
+    url = expander.expand(entry.url);
+    json::Object settings;
+    for (const ExtraSetting& setting : entry.extra) settings.add(setting.name, json::View(setting.value));
+    extra = expander.expand_json(settings.view());
+    if (!entry.command.empty()) program = find_program(*this, entry, environment);
+  } catch (const Error& error) {
+    problem = error;
+  }
+  try {
+    expander.require_all_set();
+  } catch (Error& error) {
+    problem = std::move(error).at(Stage::config);  // it may well be why the program was not found
+  }
+  variables = expander.uses();
+}
+
+std::string ResolvedServer::settings() const {
+  json::Object all;
+  all.add_members(json::View(extra), {"program"}).add_if(!url.empty(), "url", url);
+  if (!command.empty()) {
+    all.add("program", program.string()).add("command", command).add("args", args);
+    all.add("env", json::Object().add_each(env)).add("cwd", cwd.string());
+  }
+  return all.take();
+}
+
+}  // namespace tenon::config

@@ -1,0 +1,132 @@
+#include "plugin/directory.hpp"
+
+#include <fmt/core.h>
+
+#include <tenon/text.hpp>
+
+#include "plugin/library.hpp"
+#include "support/strings.hpp"
+
+namespace tenon::plugin {
+
+namespace fs = std::filesystem;
+
+Directory::Directory(const config::Config& config, const Environment& environment) : config_(config) {
+  scan(shipped_directory(), true);
+  scan(environment.data_directory() / "plugins", false);
+  for (const fs::path& folder : config.plugin_dirs) {
+    std::error_code unknown;
+    if (!fs::is_directory(folder, unknown)) {
+      warnings_.push_back(fmt::format("plugin_dirs names {}, which is not a folder", folder.string()));
+    } else if (fs::exists(folder / "plugin.json", unknown)) {
+      add(read_manifest(folder));
+    } else {
+      scan(folder, false);
+    }
+  }
+  for (const auto& [name, plugin] : config.plugins) {
+    if (plugin.enabled && !find(name)) {
+      warnings_.push_back(fmt::format("the plugin '{}' is enabled but not installed; see `tenon plugins list`", name));
+    }
+  }
+}
+
+void Directory::scan(const fs::path& folder, bool shipped) {
+  std::error_code unknown;
+  std::vector<fs::directory_entry> entries(fs::directory_iterator(folder, unknown), {});
+  std::sort(entries.begin(), entries.end());
+  for (const fs::directory_entry& entry : entries) {
+    const fs::path& path = entry.path();
+    if (path.filename().string().starts_with('.')) continue;
+    if (entry.is_directory(unknown)) {
+      Manifest manifest = read_manifest(path);
+      manifest.shipped = shipped;
+      add(std::move(manifest));
+    } else if (path.extension() == ".so" || path.extension() == ".dll") {
+      Manifest bare{path, false, path.filename().string()};
+      bare.problem =
+          fmt::format("{} is a bare library: a plugin is a folder with a plugin.json manifest", path.string());
+      add(std::move(bare));
+    }
+  }
+}
+
+void Directory::add(Manifest manifest) {
+  if (const Manifest* first = find(manifest.name)) {
+    if (first->directory == manifest.directory) return;
+    manifest.problem = fmt::format("{} and {} are both named '{}'; the first is used", first->directory.string(),
+                                   manifest.directory.string(), manifest.name);
+  }
+  if (is_enabled(manifest)) {
+    warnings_.insert(warnings_.end(), manifest.warnings.begin(), manifest.warnings.end());
+    if (!manifest.problem.empty()) warnings_.push_back(manifest.problem);
+  }
+  manifests_.push_back(std::move(manifest));
+}
+
+const Manifest* Directory::find(std::string_view name) const {
+  const auto found =
+      std::find_if(manifests_.begin(), manifests_.end(), [&](const Manifest& m) { return m.name == name; });
+  return found == manifests_.end() ? nullptr : &*found;
+}
+
+bool Directory::is_enabled(const Manifest& manifest) const {
+  const auto setting = config_.plugins.find(manifest.name);
+  return setting == config_.plugins.end() ? manifest.shipped : setting->second.enabled;
+}
+
+const Manifest& Directory::provider_of(std::string_view kind, std::string_view name) const {
+  const std::string wanted = fmt::format("{}:{}", kind, name);
+  const auto fault = [&](std::string_view cause, std::string hint) {
+    return Error(Status::invalid, fmt::format("the {} '{}' {}", kind, name, cause), std::move(hint)).at(Stage::config);
+  };
+  const Manifest* usable = nullptr;
+  const Manifest* unusable = nullptr;
+  std::vector<std::string> others;
+  for (const Manifest& manifest : manifests_) {
+    for (const std::string& provided : manifest.provides) {
+      if (provided.starts_with(kind)) others.push_back(provided.substr(kind.size() + 1));
+    }
+    const bool provides_it = contains(manifest.provides, wanted);
+    if (!manifest.problem.empty() || !is_enabled(manifest)) {
+      if (provides_it || (!unusable && !manifest.problem.empty() && manifest.name == name)) unusable = &manifest;
+    } else if (provides_it && usable) {
+      throw fault(fmt::format("is provided by two plugins, '{}' and '{}'", usable->name, manifest.name),
+                  "Switch one off under `plugins:`.");
+    } else if (provides_it) {
+      usable = &manifest;
+    }
+  }
+  if (usable) return *usable;
+  if (unusable && !unusable->problem.empty()) throw fault("comes from a broken plugin: " + unusable->problem, "");
+  if (unusable) {
+    throw fault(fmt::format("comes from the plugin '{}', which is not enabled", unusable->name),
+                fmt::format("Add this to your config:\n  plugins: {{{}: true}}", unusable->name));
+  }
+  const std::string near = nearest(name, others);
+  throw fault("is provided by no installed plugin",
+              near.empty() ? "See `tenon plugins list`." : fmt::format("Did you mean '{}'?", near));
+}
+
+std::vector<std::string> Directory::transports_for(const std::string& what) const {
+  constexpr std::string_view kind = "transport:";
+  std::vector<std::string> names;
+  for (const auto list : {&Manifest::default_for, &Manifest::fallback_for}) {
+    for (const Manifest& manifest : manifests_) {
+      // With no other choice a disabled plugin is named too, so that the error can say how to enable it.
+      if (!contains(manifest.*list, what) || (!is_enabled(manifest) && !names.empty())) continue;
+      const auto is_transport = [&](const std::string& provided) { return provided.starts_with(kind); };
+      const auto provided = std::find_if(manifest.provides.begin(), manifest.provides.end(), is_transport);
+      if (provided != manifest.provides.end()) names.push_back(provided->substr(kind.size()));
+    }
+  }
+  return names;
+}
+
+bool Directory::knows_setting(const std::string& key) const {
+  return std::any_of(manifests_.begin(), manifests_.end(), [&](const Manifest& manifest) {
+    return is_enabled(manifest) && contains(manifest.settings, key);
+  });
+}
+
+}  // namespace tenon::plugin

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "config/config.hpp"
+#include "plugin/manifest.hpp"
+
+namespace tenon::plugin {
+
+/// The plugins that are installed, known by their manifests alone. Immutable.
+class Directory {
+ public:
+  /// Looks among the shipped plugins, in the user's data folder and in `plugin_dirs`.
+  /// `config` must outlive this.
+  Directory(const config::Config& config, const Environment& environment);
+
+  const std::vector<Manifest>& all() const { return manifests_; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+  const Manifest* find(std::string_view name) const;
+  bool is_enabled(const Manifest& manifest) const;
+
+  /// The one usable plugin that provides `kind:name`. The error says why there is none.
+  const Manifest& provider_of(std::string_view kind, std::string_view name) const;
+
+  /// The transports to try, in order, for an entry that names none. `what` is "command" or a URL's scheme.
+  std::vector<std::string> transports_for(const std::string& what) const;
+
+  /// Whether a plugin that is switched on takes `key` in a server's entry.
+  bool knows_setting(const std::string& key) const;
+
+ private:
+  void scan(const std::filesystem::path& folder, bool shipped);
+  void add(Manifest manifest);
+
+  const config::Config& config_;
+  std::vector<Manifest> manifests_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace tenon::plugin

@@ -1,0 +1,190 @@
+#include "plugin/foreign.hpp"
+
+#include <cstring>
+#include <tenon/peer_bridge.hpp>
+
+namespace tenon::plugin {
+namespace {
+
+using bridge::into;
+using bridge::invoke;
+using bridge::to_abi;
+
+/// A table from an older plugin is shorter than ours: the slots that it lacks become null.
+template <class Table>
+Table whole_copy(const void* table) {
+  Table copy{};
+  std::memcpy(&copy, table, std::min<size_t>(*static_cast<const uint32_t*>(table), sizeof(Table)));
+  return copy;
+}
+
+void require_slots(bool present, std::string_view names) {
+  if (!present) throw Error(Status::invalid, "its table lacks one of " + std::string(names));
+}
+
+class ForeignTransport final : public Transport {
+ public:
+  ForeignTransport(const tenon_transport& table, json::View settings, Endpoint endpoint, Receiver receiver, Call call)
+      : table_(table) {
+    invoke(call, [&](const tenon_call* inner) {
+      return table_.open(table_.ctx, to_abi(settings.raw()), endpoint.abi(), receiver.abi(), &self_, inner);
+    });
+  }
+  ~ForeignTransport() override { table_.destroy(self_); }
+
+  void send(const Message& message, Receiver reply, Call call) override {
+    const std::vector<tenon_pair> params = to_abi(message.params);
+    const tenon_message flat{sizeof(tenon_message),
+                             static_cast<uint32_t>(message.kind),
+                             message.stateless ? TENON_MESSAGE_STATELESS : 0U,
+                             to_abi(message.json),
+                             to_abi(message.method),
+                             to_abi(message.name),
+                             to_abi(message.protocol_version),
+                             params.data(),
+                             params.size()};
+    invoke(call, [&](const tenon_call* inner) { return table_.send(self_, &flat, reply.abi(), inner); });
+  }
+
+  void close() noexcept override { table_.close(self_); }
+
+ private:
+  tenon_transport table_;
+  void* self_ = nullptr;
+};
+
+class ForeignAuth final : public AuthProvider {
+ public:
+  ForeignAuth(const tenon_auth& table, json::View settings, Endpoint endpoint, Call call) : table_(table) {
+    invoke(call, [&](const tenon_call* inner) {
+      return table_.open(table_.ctx, to_abi(settings.raw()), endpoint.abi(), &self_, inner);
+    });
+  }
+  ~ForeignAuth() override { table_.destroy(self_); }
+
+  Credentials authorize(std::string_view method, std::string_view url, Call call) override {
+    Credentials given;
+    invoke(call, [&](const tenon_call* inner) {
+      return table_.authorize(self_, to_abi(method), to_abi(url), into(given.headers), &given.generation, inner);
+    });
+    return given;
+  }
+
+  bool challenge(const Challenge& challenge, Call call) override {
+    if (!table_.challenge) return false;
+    const std::vector<tenon_pair> headers = to_abi(challenge.headers);
+    tenon_status status = TENON_OK;
+    invoke(call, [&](const tenon_call* inner) {
+      status =
+          table_.challenge(self_, challenge.generation, challenge.http_status, headers.data(), headers.size(), inner);
+      return status == TENON_UNSUPPORTED ? tenon_status{TENON_OK} : status;
+    });
+    return status == TENON_OK;
+  }
+
+  void login(Call call) override {
+    if (!table_.login) return AuthProvider::login(call);
+    invoke(call, [&](const tenon_call* inner) { return table_.login(self_, inner); });
+  }
+
+  void logout(Call call) override {
+    if (!table_.logout) return AuthProvider::logout(call);
+    invoke(call, [&](const tenon_call* inner) { return table_.logout(self_, inner); });
+  }
+
+ private:
+  tenon_auth table_;
+  void* self_ = nullptr;
+};
+
+class ForeignSource final : public ToolSource {
+ public:
+  ForeignSource(const tenon_tool_source& table, json::View settings, Endpoint endpoint, Peer& owner, size_t max_depth,
+                Call call)
+      : table_(table), endpoint_(endpoint), owner_(to_abi(owner)), max_depth_(max_depth) {
+    invoke(call, [&](const tenon_call* inner) {
+      return table_.open(table_.ctx, to_abi(settings.raw()), endpoint.abi(), &owner_, &self_, inner);
+    });
+  }
+  ~ForeignSource() override { table_.destroy(self_); }
+
+  std::string list_tools(json::View params, Call call) override {
+    return result_of(call, [&](tenon_out out, const tenon_call* inner) {
+      return table_.list_tools(self_, to_abi(params.raw()), out, inner);
+    });
+  }
+
+  std::string call_tool(json::View params, Peer& caller, Call call) override {
+    const tenon_peer peer = to_abi(caller);
+    return result_of(call, [&](tenon_out out, const tenon_call* inner) {
+      return table_.call_tool(self_, to_abi(params.raw()), &peer, out, inner);
+    });
+  }
+
+  std::string describe(Call call) override {
+    if (!table_.describe) return ToolSource::describe(call);
+    return result_of(call, [&](tenon_out out, const tenon_call* inner) { return table_.describe(self_, out, inner); });
+  }
+
+  std::string request(std::string_view method, json::View params, Peer& caller, Call call) override {
+    if (!table_.request) return ToolSource::request(method, params, caller, call);
+    const tenon_peer peer = to_abi(caller);
+    return result_of(call, [&](tenon_out out, const tenon_call* inner) {
+      return table_.request(self_, to_abi(method), to_abi(params.raw()), &peer, out, inner);
+    });
+  }
+
+ private:
+  template <class Slot>
+  std::string result_of(Call call, Slot slot) const {
+    std::string result;
+    invoke(call, [&](const tenon_call* inner) { return slot(into(result), inner); });
+    if (result.size() > endpoint_.max_message_bytes()) throw endpoint_.message_too_large();
+    if (!json::View(result).is_object() || !json::is_valid(result, max_depth_)) {
+      throw Error(Status::protocol, "the plugin's result is not a JSON object within limits.max_json_depth");
+    }
+    return result;
+  }
+
+  tenon_tool_source table_;
+  Endpoint endpoint_;
+  tenon_peer owner_;
+  size_t max_depth_;
+  void* self_ = nullptr;
+};
+
+}  // namespace
+
+TransportKind::TransportKind(const void* table) : table_(whole_copy<tenon_transport>(table)) {
+  require_slots(table_.open && table_.send && table_.close && table_.destroy, "open, send, close and destroy");
+}
+
+TransportTraits TransportKind::traits() const {
+  return {(table_.flags & TENON_TRANSPORT_PER_REQUEST_STREAM) != 0,
+          (table_.flags & TENON_TRANSPORT_HANDSHAKE_ONLY) != 0};
+}
+
+std::unique_ptr<Transport> TransportKind::open(json::View settings, Endpoint endpoint, Receiver receiver,
+                                               Call call) const {
+  return std::make_unique<ForeignTransport>(table_, settings, endpoint, receiver, call);
+}
+
+AuthKind::AuthKind(const void* table) : table_(whole_copy<tenon_auth>(table)) {
+  require_slots(table_.open && table_.authorize && table_.destroy, "open, authorize and destroy");
+}
+
+std::unique_ptr<AuthProvider> AuthKind::open(json::View settings, Endpoint endpoint, Call call) const {
+  return std::make_unique<ForeignAuth>(table_, settings, endpoint, call);
+}
+
+SourceKind::SourceKind(const void* table) : table_(whole_copy<tenon_tool_source>(table)) {
+  require_slots(table_.open && table_.list_tools && table_.call_tool && table_.destroy,
+                "open, list_tools, call_tool and destroy");
+}
+
+std::unique_ptr<ToolSource> SourceKind::open(json::View settings, Endpoint endpoint, Peer& owner, size_t max_depth,
+                                             Call call) const {
+  return std::make_unique<ForeignSource>(table_, settings, endpoint, owner, max_depth, call);
+}
+
+}  // namespace tenon::plugin

@@ -1,0 +1,43 @@
+// Turns the tables of the C ABI into the three C++ interfaces.
+#pragma once
+
+#include <memory>
+#include <tenon/auth_provider.hpp>
+#include <tenon/endpoint.hpp>
+#include <tenon/tool_source.hpp>
+#include <tenon/transport.hpp>
+
+namespace tenon::plugin {
+
+/// A kind of transport. Each constructor below checks a plugin's table and keeps a whole copy of it.
+class TransportKind {
+ public:
+  explicit TransportKind(const void* table);
+  TransportTraits traits() const;
+  std::unique_ptr<Transport> open(json::View settings, Endpoint endpoint, Receiver receiver, Call call) const;
+
+ private:
+  tenon_transport table_;
+};
+
+class AuthKind {
+ public:
+  explicit AuthKind(const void* table);
+  std::unique_ptr<AuthProvider> open(json::View settings, Endpoint endpoint, Call call) const;
+
+ private:
+  tenon_auth table_;
+};
+
+class SourceKind {
+ public:
+  explicit SourceKind(const void* table);
+  /// What the source returns is checked to be JSON objects nested at most `max_depth` deep.
+  std::unique_ptr<ToolSource> open(json::View settings, Endpoint endpoint, Peer& owner, size_t max_depth,
+                                   Call call) const;
+
+ private:
+  tenon_tool_source table_;
+};
+
+}  // namespace tenon::plugin

@@ -1,0 +1,54 @@
+#include "plugin/library.hpp"
+
+#include <fmt/core.h>
+
+#include <boost/dll/runtime_symbol_info.hpp>
+#include <boost/dll/shared_library.hpp>
+#include <tenon/error.hpp>
+
+#include "support/files.hpp"
+
+namespace tenon::plugin {
+namespace {
+
+boost::dll::shared_library& open_library(const std::filesystem::path& file) {
+  try {
+    // Binding now turns a missing symbol into an error here, and not into a crash at its first use.
+    // The handle is never closed: a plugin's threads and thread-locals may outlive any owner.
+    return *new boost::dll::shared_library(file, boost::dll::load_mode::rtld_now);
+  } catch (const std::system_error& error) {
+    // Boost wraps the loader's message in its own name and a meaningless errno.
+    std::string_view reason = error.what();
+    constexpr std::string_view lead = "(dlerror: ";
+    if (const size_t start = reason.find(lead); start != std::string_view::npos) {
+      reason = reason.substr(start + lead.size(), reason.rfind(')') - start - lead.size());
+    }
+    throw Error(Status::invalid, std::string(reason));
+  }
+}
+
+}  // namespace
+
+std::filesystem::path shipped_directory() {
+  return std::filesystem::absolute(boost::dll::this_line_location()).parent_path() / "tenon" / "plugins";
+}
+
+const tenon_plugin& load_library(const std::filesystem::path& file) {
+  if (!files::stamp(file)) throw Error(Status::invalid, fmt::format("its library {} is missing", file.string()));
+  boost::dll::shared_library& library = open_library(file);
+  if (!library.has(TENON_ENTRY_NAME)) {
+    throw Error(Status::invalid, fmt::format("{} does not export the symbol {}", file.string(), TENON_ENTRY_NAME));
+  }
+  const tenon_plugin* entry = library.get<const tenon_plugin*()>(TENON_ENTRY_NAME)();
+  if (entry && entry->abi_version != TENON_ABI_VERSION) {
+    throw Error(Status::invalid, fmt::format("its library was built for ABI version {}, and this Tenon has version {}",
+                                             entry->abi_version, TENON_ABI_VERSION));
+  }
+  const size_t first_release_size = offsetof(tenon_plugin, destroy) + sizeof(entry->destroy);
+  if (!entry || entry->size < first_release_size || !entry->create || !entry->get || !entry->destroy) {
+    throw Error(Status::invalid, "its entry lacks create, get or destroy");
+  }
+  return *entry;
+}
+
+}  // namespace tenon::plugin

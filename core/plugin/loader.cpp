@@ -1,0 +1,132 @@
+#include "plugin/loader.hpp"
+
+#include <fmt/core.h>
+
+#include "plugin/library.hpp"
+#include "support/files.hpp"
+
+namespace tenon::plugin {
+namespace {
+
+Error blaming(const Manifest& manifest, Error error) {
+  if (error.status == Status::untrusted || error.status == Status::cancelled) return error;
+  error.message = fmt::format("the plugin '{}' cannot be loaded: {}", manifest.name, error.message);
+  return std::move(error).at(Stage::config);
+}
+
+}  // namespace
+
+class Loader::Instance {
+ public:
+  using Services = std::map<std::string, const void*>;
+
+  Instance(const Manifest& manifest, Services services, const Hooks& hooks, Call call)
+      : manifest_(manifest),
+        directory_(manifest.directory.string()),
+        services_(std::move(services)),
+        hooks_(hooks),
+        host_{sizeof(tenon_host), this, bridge::to_abi(directory_), &find_service, &write_log},
+        entry_(load_library(manifest.library)) {
+    const std::string settings = hooks.settings(manifest);
+    bridge::invoke(
+        call, [&](const tenon_call* inner) { return entry_.create(&host_, bridge::to_abi(settings), &self_, inner); });
+  }
+  ~Instance() { entry_.destroy(self_); }
+  Instance(const Instance&) = delete;
+  Instance& operator=(const Instance&) = delete;
+
+  const Manifest& manifest() const { return manifest_; }
+
+  const void* table(const char* interface_id, const std::string& name) const {
+    if (const void* table = entry_.get(self_, interface_id, name.c_str())) return table;
+    throw Error(Status::invalid, fmt::format("its library does not provide '{}', though its manifest says so", name));
+  }
+
+ private:
+  static tenon_status find_service(void* ctx, const char* id, const void** table, const tenon_call* call) {
+    const Instance& self = *static_cast<const Instance*>(ctx);
+    return bridge::guard(call, [&] {
+      if (const auto needed = self.services_.find(id); needed != self.services_.end()) {
+        *table = needed->second;
+      } else if (*table = self.self_ ? self.entry_.get(self.self_, TENON_SERVICE_ID, id) : nullptr; !*table) {
+        throw Error(
+            Status::invalid,
+            fmt::format("the plugin '{}' uses the service '{}', which its manifest does not list under \"needs\"",
+                        self.manifest_.name, id));
+      }
+    });
+  }
+
+  static void write_log(void* ctx, int32_t level, tenon_str text) noexcept {
+    const Instance& self = *static_cast<const Instance*>(ctx);
+    self.hooks_.log(static_cast<LogLevel>(level), fmt::format("{}: {}", self.manifest_.name, bridge::from_abi(text)));
+  }
+
+  const Manifest& manifest_;
+  std::string directory_;
+  Services services_;
+  const Hooks& hooks_;
+  tenon_host host_;
+  const tenon_plugin& entry_;
+  void* self_ = nullptr;
+};
+
+Loader::Loader(const Directory& directory, Hooks hooks) : directory_(directory), hooks_(std::move(hooks)) {}
+
+Loader::~Loader() {
+  while (!instances_.empty()) instances_.pop_back();
+}
+
+Loader::Instance& Loader::instance_of(const Manifest& manifest, bool may_ask, Call call) {
+  std::unique_lock lock(mutex_);
+  Turns& loading = loading_[&manifest];
+  lock.unlock();
+  const auto turn = loading.take(call);
+
+  lock.lock();
+  for (const auto& instance : instances_) {
+    if (&instance->manifest() == &manifest) return *instance;
+  }
+  lock.unlock();
+
+  if (!files::is_within(manifest.library, manifest.directory)) {
+    throw Error(Status::invalid, "its library leads out of the plugin's folder");
+  }
+  Instance::Services services;
+  for (const std::string& id : manifest.needs) services[id] = service(id, may_ask, call);
+  hooks_.require_trust(manifest, may_ask, call);
+  auto instance = std::make_unique<Instance>(manifest, std::move(services), hooks_, call);
+  hooks_.log(LogLevel::debug, fmt::format("loaded the plugin '{}' from {}", manifest.name, manifest.library.string()));
+
+  lock.lock();
+  return *instances_.emplace_back(std::move(instance));
+}
+
+template <class Kind>
+Kind Loader::provided(std::string_view kind, const char* interface_id, const std::string& name, bool may_ask,
+                      Call call) {
+  const Manifest& manifest = directory_.provider_of(kind, name);
+  try {
+    return Kind(instance_of(manifest, may_ask, call).table(interface_id, name));
+  } catch (Error& error) {
+    throw blaming(manifest, std::move(error));
+  }
+}
+
+TransportKind Loader::transport(const std::string& name, bool may_ask, Call call) {
+  return provided<TransportKind>("transport", TENON_TRANSPORT_ID, name, may_ask, call);
+}
+
+AuthKind Loader::auth(const std::string& name, bool may_ask, Call call) {
+  return provided<AuthKind>("auth", TENON_AUTH_ID, name, may_ask, call);
+}
+
+SourceKind Loader::source(const std::string& name, bool may_ask, Call call) {
+  return provided<SourceKind>("source", TENON_SOURCE_ID, name, may_ask, call);
+}
+
+const void* Loader::service(const std::string& id, bool may_ask, Call call) {
+  return provided<const void*>("service", TENON_SERVICE_ID, id, may_ask, call);
+}
+
+}  // namespace tenon::plugin

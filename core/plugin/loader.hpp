@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <tenon/turns.hpp>
+#include <vector>
+
+#include "plugin/directory.hpp"
+#include "plugin/foreign.hpp"
+
+namespace tenon::plugin {
+
+/// Loads each plugin when it is first needed, and keeps one instance of it.
+class Loader {
+ public:
+  struct Hooks {
+    /// Throws unless the plugin's code may run.
+    std::function<void(const Manifest&, bool may_ask, Call)> require_trust;
+    /// The plugin's `config`, expanded.
+    std::function<std::string(const Manifest&)> settings;
+    std::function<void(LogLevel, std::string_view)> log;
+  };
+
+  /// `directory` must outlive this, and this all that is opened through it.
+  Loader(const Directory& directory, Hooks hooks);
+  ~Loader();
+  Loader(const Loader&) = delete;
+  Loader& operator=(const Loader&) = delete;
+
+  TransportKind transport(const std::string& name, bool may_ask, Call call);
+  AuthKind auth(const std::string& name, bool may_ask, Call call);
+  SourceKind source(const std::string& name, bool may_ask, Call call);
+  const void* service(const std::string& id, bool may_ask, Call call);
+
+ private:
+  class Instance;
+
+  template <class Kind>
+  Kind provided(std::string_view kind, const char* interface_id, const std::string& name, bool may_ask, Call call);
+  Instance& instance_of(const Manifest& manifest, bool may_ask, Call call);
+
+  const Directory& directory_;
+  Hooks hooks_;
+
+  std::mutex mutex_;
+  std::map<const Manifest*, Turns> loading_;
+  std::vector<std::unique_ptr<Instance>> instances_;  ///< Each after those that it needs.
+};
+
+}  // namespace tenon::plugin

@@ -1,0 +1,121 @@
+#include "plugin/manifest.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <tenon/json.hpp>
+
+#include "support/files.hpp"
+#include "support/strings.hpp"
+
+namespace tenon::plugin {
+namespace {
+
+constexpr std::string_view manifest_schema = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json";
+constexpr size_t max_manifest_bytes = size_t{1} << 20U;
+
+void demand(bool holds, std::string_view otherwise) {
+  if (!holds) throw Error(Status::invalid, std::string(otherwise));
+}
+
+bool is_plugin_name(std::string_view name) {
+  return !name.empty() && name.size() <= 64 && is_ascii_alnum(name.front()) && is_ascii_alnum(name.back()) &&
+         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-.") == std::string_view::npos &&
+         name.find("--") == std::string_view::npos && name.find("..") == std::string_view::npos;
+}
+
+std::vector<std::string> list_of_texts(json::View object, std::string_view key) {
+  const json::View list = object[key];
+  std::vector<std::string> texts = list.texts();
+  if (list.exists() && (!list.is_array() || texts.size() != list.items().size())) {
+    throw Error(Status::invalid, fmt::format("\"{}\" must be a list of strings", key));
+  }
+  return texts;
+}
+
+void read_portable_part(Manifest& manifest, json::View root) {
+  static constexpr std::array<std::string_view, 5> text_fields{"version", "description", "homepage", "repository",
+                                                               "license"};
+  static constexpr std::array<std::string_view, 5> other_fields{"$schema", "name", "author", "keywords", "extensions"};
+  static constexpr std::array<std::string_view, 3> author_fields{"name", "email", "url"};
+
+  demand(root.is_object(), "it must hold a JSON object");
+  demand(is_plugin_name(root["name"].text()),
+         "\"name\" must be 1 to 64 of a-z, 0-9, '-' and '.', with a letter or digit at each end and no '--' or '..'");
+  manifest.name = root["name"].text();
+  demand(root["$schema"].is(manifest_schema), fmt::format("\"$schema\" must be {}", manifest_schema));
+  for (const auto& [key, value] : root.members()) {
+    if (contains(text_fields, key)) {
+      demand(value.is_string(), fmt::format("\"{}\" must be a string", key));
+    } else if (!contains(other_fields, key)) {
+      manifest.warnings.push_back(fmt::format("the unknown field \"{}\" is ignored", key));
+    }
+  }
+  const json::View author = root["author"];
+  demand(!author.exists() || author.is_object(), "\"author\" must be an object");
+  for (const auto& [key, value] : author.members()) {
+    demand(contains(author_fields, key) && value.is_string(),
+           "\"author\" may hold only the strings name, email and url");
+  }
+  list_of_texts(root, "keywords");
+  if (root["extensions"].exists() && !root["extensions"].is_object()) {
+    manifest.warnings.emplace_back("\"extensions\" is ignored, because it is not an object");
+  }
+  manifest.version = root["version"].text();
+  manifest.description = root["description"].text();
+}
+
+void read_native_part(Manifest& manifest, json::View ours, const std::string& platform) {
+  static constexpr std::array<std::string_view, 4> kinds{"transport", "auth", "source", "service"};
+
+  manifest.native = true;
+  manifest.provides = list_of_texts(ours, "provides");
+  manifest.needs = list_of_texts(ours, "needs");
+  manifest.settings = list_of_texts(ours, "settings");
+  manifest.default_for = list_of_texts(ours, "default_for");
+  manifest.fallback_for = list_of_texts(ours, "fallback_for");
+  for (const std::string& provided : manifest.provides) {
+    const size_t colon = provided.find(':');
+    demand(colon < provided.size() - 1 && contains(kinds, provided.substr(0, colon)),
+           fmt::format("\"provides\" has '{}', which is not KIND:NAME with a kind of {}", provided, joined(kinds)));
+  }
+  demand(ours["abi"].integer().has_value(), "\"abi\" must be the ABI version that the library was built for");
+  demand(ours["abi"].integer() == TENON_ABI_VERSION,
+         fmt::format("it was built for ABI version {}, and this Tenon has version {}", ours["abi"].raw(),
+                     TENON_ABI_VERSION));
+
+  const std::string library = ours["library"][platform].text();
+  demand(!library.empty(), fmt::format("\"library\" has no entry for {}", platform));
+  manifest.library = (manifest.directory / library).lexically_normal();
+  demand(library.starts_with("./") &&
+             manifest.library.string().starts_with((manifest.directory / "dev.tenon" / "").string()),
+         fmt::format("the library '{}' must lie under ./dev.tenon/", library));
+}
+
+}  // namespace
+
+std::string this_platform() { return TENON_PLATFORM; }
+
+Manifest read_manifest(const std::filesystem::path& directory, const std::string& platform) {
+  std::error_code unknown;
+  Manifest manifest{std::filesystem::canonical(directory, unknown)};
+  manifest.name = directory.filename().string();
+  const std::filesystem::path file = directory / "plugin.json";
+  try {
+    demand(files::stamp(file).has_value(), "there is no such file, and a plugin needs one");
+    demand(!std::filesystem::is_symlink(file, unknown) || files::is_within(file, directory),
+           "it leads out of the plugin's folder");
+    std::string text = files::read(file, max_manifest_bytes).value_or("");
+    if (text.starts_with("\uFEFF")) text.erase(0, 3);
+    json::check(text);
+    read_portable_part(manifest, json::View(text));
+    const json::View ours = json::View(text)["extensions"]["dev.tenon"];
+    if (ours["library"] || ours["provides"]) read_native_part(manifest, ours, platform);
+  } catch (const Error& error) {
+    manifest.problem = fmt::format("{}: {}", file.string(), error.message);
+  }
+  for (std::string& warning : manifest.warnings) warning = fmt::format("{}: {}", file.string(), warning);
+  return manifest;
+}
+
+}  // namespace tenon::plugin

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <tenon/call.hpp>
+
+namespace tenon {
+
+using Clock = std::chrono::steady_clock;
+
+/// Now, in UTC, as RFC 3339 with milliseconds.
+std::string timestamp();
+
+/// Such as "30 s" or "0.5 s".
+std::string in_seconds(Millis duration);
+
+}  // namespace tenon
