@@ -1,0 +1,199 @@
+#include "guard/evidence.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <map>
+
+#include "guard/secrets.hpp"
+#include "support/files.hpp"
+#include "support/sha256.hpp"
+#include "support/strings.hpp"
+
+namespace tenon::guard {
+namespace {
+
+namespace fs = std::filesystem;
+
+Fact masked_fact(std::string label, std::string_view value, const std::vector<std::string_view>& secrets) {
+  return {std::move(label), masked(value, secrets), secrets.empty() ? "" : sha256(value)};
+}
+
+/// A project's arguments are shown whole: they are no secret of the user's, and a mask could hide code.
+std::vector<std::string_view> hidden_in_argument(const config::Server& entry, size_t index) {
+  if (entry.origin->owner != config::Origin::Owner::user) return {};
+  return secrets_in_argument(entry.args, index);
+}
+
+/// The name of a program among these words that runs code which it fetches or picks by itself.
+std::string fetching_launcher(const config::ResolvedServer& server) {
+  static constexpr std::array<std::string_view, 19> launchers{
+      "npx",  "npm",    "pnpx",   "pnpm", "yarn", "bunx",  "bun", "deno",  "uvx", "uv",
+      "pipx", "docker", "podman", "dnx",  "go",   "cargo", "nix", "jbang", "pixi"};
+  const std::string line = server.command + ' ' + joined(server.args, " ");
+  for (size_t start = 0, end = 0; start < line.size(); start = end + 1) {
+    end = std::min(line.find(' ', start), line.size());
+    const std::string word = line.substr(start, end - start);
+    std::string name = start == 0 ? fs::path(word).filename().string() : word;
+    if (contains(launchers, name)) return name;
+  }
+  return {};
+}
+
+/// The regular file that an argument names, by itself or as in `--config=FILE`.
+std::optional<fs::path> file_named_by(const std::string& argument, const fs::path& cwd) {
+  for (const std::string& candidate : {argument, argument.substr(argument.find('=') + 1)}) {
+    if (files::stamp(cwd / candidate)) return cwd / candidate;
+  }
+  return std::nullopt;
+}
+
+bool is_data_argument(const config::Server& entry, const std::string& argument) {
+  return contains(entry.data_args, argument) || contains(entry.data_args, argument.substr(argument.find('=') + 1));
+}
+
+void add_variables(Evidence& evidence, const config::Server& entry, const config::ResolvedServer& resolved) {
+  std::vector<std::string> names;
+  for (const auto& use : resolved.variables) names.push_back(use.name);
+  if (!names.empty()) evidence.facts.push_back({"reads", joined(names)});
+  if (entry.origin->owner != config::Origin::Owner::project) return;
+  for (const auto& use : resolved.variables) {
+    if (use.source == config::Variables::Use::Source::dotenv) evidence.facts.push_back({".env " + use.name, use.value});
+  }
+}
+
+}  // namespace
+
+std::string Evidence::fingerprint() const {
+  json::Array covered;
+  covered.add(subject == TrustScreen::Subject::server ? "server" : "plugin").add(name);
+  for (const Fact& fact : facts) covered.add(std::array{fact.label, fact.value, fact.digest});
+  return "fp1:" + sha256(covered.raw());
+}
+
+Evidence Examiner::examine(const config::Server& entry, const config::ResolvedServer& resolved) const {
+  Evidence evidence{TrustScreen::Subject::server, entry.name.text(), entry.origin->file.string()};
+  evidence.needs_trust = !entry.command.empty() || entry.origin->screens_urls;
+  if (!entry.command.empty()) add_command(evidence, entry, resolved);
+  if (!entry.url.empty()) evidence.facts.push_back(masked_fact("url", entry.url, secrets_in("", entry.url)));
+  if (!entry.transport.empty() || entry.command.empty()) {
+    evidence.facts.push_back({"transport", entry.transport.empty() ? "auto" : entry.transport});
+  }
+  for (const config::ExtraSetting& setting : entry.extra) {
+    evidence.facts.push_back(
+        masked_fact("setting " + setting.name, setting.value, secrets_in(setting.name, setting.value)));
+  }
+  add_variables(evidence, entry, resolved);
+  return evidence;
+}
+
+void Examiner::add_command(Evidence& evidence, const config::Server& entry,
+                           const config::ResolvedServer& resolved) const {
+  std::vector<Fact>& facts = evidence.facts;
+  facts.push_back({"command", entry.command});
+  if (resolved.program.empty()) {
+    facts.push_back({"binary", "not found"});
+    evidence.storable = false;
+  } else {
+    facts.push_back({"binary", resolved.program.string()});
+    add_hash(evidence, "binary sha256", resolved.program);
+  }
+
+  for (size_t index = 0; index < entry.args.size(); ++index) {
+    const std::string label = fmt::format("argument {}", index + 1);
+    facts.push_back(masked_fact(label, entry.args[index], hidden_in_argument(entry, index)));
+    if (index >= resolved.args.size() || is_data_argument(entry, entry.args[index])) continue;
+    if (const auto file = file_named_by(resolved.args[index], resolved.cwd))
+      add_hash(evidence, label + " sha256", *file);
+  }
+  facts.push_back({"data_args", entry.data_args.empty() ? "none" : json::encode(entry.data_args)});
+
+  for (const auto& [name, value] : std::map(entry.env.begin(), entry.env.end())) {
+    facts.push_back(masked_fact("env " + name, value, secrets_in(name, value)));
+  }
+  facts.push_back({"inherit_env", entry.inherit_env ? "true" : "false"});
+  const bool follows_variables = entry.cwd.find("${") != std::string::npos;
+  facts.push_back({"cwd", follows_variables ? entry.cwd : resolved.cwd.string()});
+
+  if (entry.inherit_env) evidence.notes.emplace_back("It gets your whole environment, with any secrets in it.");
+  if (const std::string launcher = fetching_launcher(resolved); !launcher.empty()) {
+    evidence.notes.push_back(launcher + " will fetch or pick code that these hashes do not cover.");
+  }
+}
+
+void Examiner::add_hash(Evidence& evidence, std::string label, const fs::path& file) const {
+  try {
+    evidence.facts.push_back({label, hash_of(file)});
+  } catch (const Error& error) {
+    evidence.facts.push_back({std::move(label), "unreadable"});
+    evidence.notes.push_back(fmt::format("A yes is not stored: {}.", error.message));
+    evidence.storable = false;
+  }
+  if (evidence.storable && environment_.is_in_repository(file)) {
+    evidence.notes.push_back(
+        fmt::format("A yes is not stored: {} lies in this repository, where the files that it loads can change unseen.",
+                    file.lexically_normal().string()));
+    evidence.storable = false;
+  }
+}
+
+Evidence Examiner::examine(const plugin::Manifest& manifest) const {
+  Evidence evidence{TrustScreen::Subject::plugin, manifest.name, manifest.directory.string()};
+  evidence.needs_trust = !manifest.shipped && manifest.native;
+  if (manifest.shipped) return evidence;
+  evidence.facts.push_back({"folder", manifest.directory.string()});
+  if (manifest.native) {
+    evidence.facts.push_back({"library", manifest.library.lexically_relative(manifest.directory).string()});
+    evidence.facts.push_back({"provides", joined(manifest.provides)});
+    if (!manifest.needs.empty()) evidence.facts.push_back({"needs", joined(manifest.needs)});
+    evidence.notes.emplace_back("Its code runs inside Tenon, with all of your rights.");
+  }
+  add_folder(evidence, manifest.directory);
+  return evidence;
+}
+
+void Examiner::add_folder(Evidence& evidence, const fs::path& folder) const {
+  std::map<std::string, std::string> contents;
+  try {
+    for (auto entry = fs::recursive_directory_iterator(folder); entry != end(entry); ++entry) {
+      const std::string name = entry->path().lexically_relative(folder).string();
+      // git rewrites its own folder on a mere `git status`.
+      if (name == ".git") {
+        entry.disable_recursion_pending();
+        continue;
+      }
+      if (entry->is_symlink()) contents[name] = "link to " + fs::read_symlink(*entry).string() + ' ';
+      if (entry->is_regular_file()) contents[name] += hash_of(*entry);
+    }
+    evidence.facts.push_back({"files", std::to_string(contents.size())});
+    evidence.facts.push_back({"files sha256", sha256(json::Object().add_each(contents).raw())});
+  } catch (const std::exception& error) {
+    evidence.facts.push_back({"files", "unreadable"});
+    evidence.notes.push_back(fmt::format("A yes is not stored: {}.", error.what()));
+    evidence.storable = false;
+  }
+}
+
+std::string Examiner::hash_of(const fs::path& file) const {
+  constexpr auto lifetime = std::chrono::days(90);
+  const std::optional<files::Stamp> before = files::stamp(file);
+  if (!before) throw Error(Status::invalid, fmt::format("cannot read {}", file.string()));
+  const std::string key = "sha256 of " + before->text;
+  if (std::optional<std::string> known = cache_.get(key)) return std::move(*known);
+
+  std::string hash = sha256_of_file(file);
+  const std::optional<files::Stamp> after = files::stamp(file);
+  if (before->settled && after && after->text == before->text) cache_.put(key, hash, lifetime);
+  return hash;
+}
+
+std::string target_of(const config::Server& entry) {
+  if (entry.command.empty()) return masked(entry.url, secrets_in("", entry.url));
+  std::string line = entry.command;
+  for (size_t index = 0; index < entry.args.size(); ++index) {
+    line += ' ' + masked(entry.args[index], hidden_in_argument(entry, index));
+  }
+  return line;
+}
+
+}  // namespace tenon::guard

@@ -1,0 +1,55 @@
+// Gathers what a trust screen shows, which is exactly what its fingerprint covers.
+#pragma once
+
+#include <string>
+#include <tenon/trust.hpp>
+#include <vector>
+
+#include "config/resolved_server.hpp"
+#include "plugin/manifest.hpp"
+#include "support/disk_cache.hpp"
+
+namespace tenon::guard {
+
+struct Fact {
+  std::string label;  ///< Unique on its screen.
+  std::string value;
+  std::string digest;  ///< Of the real value, where `value` masks some of it.
+
+  bool operator==(const Fact&) const = default;
+};
+
+struct Evidence {
+  TrustScreen::Subject subject = TrustScreen::Subject::server;
+  std::string name;
+  std::string origin;
+  std::vector<Fact> facts;
+  std::vector<std::string> notes;
+  bool needs_trust = true;  ///< False for a URL that the user wrote, and for a shipped plugin.
+  bool storable = true;
+
+  std::string fingerprint() const;
+};
+
+class Examiner {
+ public:
+  /// Both must outlive this.
+  Examiner(const Environment& environment, const DiskCache& cache) : environment_(environment), cache_(cache) {}
+
+  Evidence examine(const config::Server& entry, const config::ResolvedServer& resolved) const;
+  Evidence examine(const plugin::Manifest& manifest) const;
+
+ private:
+  void add_command(Evidence& evidence, const config::Server& entry, const config::ResolvedServer& resolved) const;
+  void add_hash(Evidence& evidence, std::string label, const std::filesystem::path& file) const;
+  void add_folder(Evidence& evidence, const std::filesystem::path& folder) const;
+  std::string hash_of(const std::filesystem::path& file) const;
+
+  const Environment& environment_;
+  const DiskCache& cache_;
+};
+
+/// A server's command line or URL as written, with secrets masked.
+std::string target_of(const config::Server& entry);
+
+}  // namespace tenon::guard

@@ -1,0 +1,127 @@
+#include "guard/trust_gate.hpp"
+
+#include <fmt/core.h>
+
+#include "support/strings.hpp"
+#include "support/time.hpp"
+
+namespace tenon::guard {
+namespace {
+
+std::vector<std::string> changes_between(const std::vector<Fact>& before, const std::vector<Fact>& now) {
+  std::map<std::string_view, const Fact*> old_facts;
+  for (const Fact& fact : before) old_facts[fact.label] = &fact;
+
+  std::vector<std::string> changes;
+  for (const Fact& fact : now) {
+    const auto old = old_facts.extract(fact.label);
+    if (!old) {
+      changes.push_back(fmt::format("{} is new: {}", fact.label, fact.value));
+    } else if (old.mapped()->value != fact.value) {
+      changes.push_back(fmt::format("{} changed from {} to {}", fact.label, old.mapped()->value, fact.value));
+    } else if (*old.mapped() != fact) {
+      changes.push_back(fmt::format("{} changed in its masked part", fact.label));
+    }
+  }
+  for (const auto& [label, fact] : old_facts)
+    changes.push_back(fmt::format("{} is gone: it was {}", label, fact->value));
+  return changes;
+}
+
+}  // namespace
+
+TrustGate::TrustGate(const config::Config& config, const Environment& environment, const HostOptions& options)
+    : config_(config), options_(options), store_(environment.state_directory() / "trust.json") {}
+
+bool TrustGate::is_trusted(const Evidence& evidence, const GrantStore::Contents& stored) const {
+  if (!evidence.needs_trust) return true;
+  const std::string fingerprint = evidence.fingerprint();
+  if (contains(config_.trusted, fingerprint)) return true;
+  const auto covers_it = [&](const Grant& grant) { return grant.fingerprint == fingerprint; };
+  if (std::any_of(stored.grants.begin(), stored.grants.end(), covers_it)) return true;
+  const std::lock_guard lock(mutex_);
+  return unstored_answers_.contains(fingerprint);
+}
+
+TrustScreen TrustGate::screen(const Evidence& evidence, const GrantStore::Contents& stored) const {
+  TrustScreen screen{evidence.subject, evidence.name, evidence.origin};
+  screen.fingerprint = evidence.fingerprint();
+  for (const Fact& fact : evidence.facts) screen.facts.push_back({fact.label, fact.value});
+  screen.notes = evidence.notes;
+  if (stored.damage) screen.notes.push_back(*stored.damage);
+  screen.storable = evidence.storable && options_.record;
+  if (is_trusted(evidence, stored)) screen.trust = Trust::trusted;
+
+  for (const Grant& grant : stored.grants) {
+    if (!grant.is_about(evidence)) continue;
+    screen.grant = {grant.fingerprint, grant.granted_at};
+    if (screen.trust == Trust::trusted) break;
+    screen.trust = Trust::changed;
+    screen.changes = changes_between(grant.facts, evidence.facts);
+  }
+  return screen;
+}
+
+bool TrustGate::review(const Evidence& evidence, Call call) {
+  const ClockPause pause(call);
+  const auto turn = screens_.take(call);
+  const TrustScreen shown = screen(evidence, store_.read());
+  if (shown.trust == Trust::trusted) return true;
+  const bool approved = options_.handlers.trust && options_.handlers.trust(shown);
+  call.check();
+  if (!approved) return false;
+
+  if (shown.storable) {
+    store_.update([&](std::vector<Grant>& grants) {
+      std::erase_if(grants, [&](const Grant& grant) { return grant.is_about(evidence); });
+      grants.push_back(
+          {evidence.subject, evidence.name, evidence.origin, shown.fingerprint, timestamp(), evidence.facts});
+    });
+  } else {
+    const std::lock_guard lock(mutex_);
+    unstored_answers_[shown.fingerprint] = evidence.name;
+  }
+  return true;
+}
+
+void TrustGate::require(const std::function<Evidence()>& examine, bool may_ask, Call call) {
+  for (;;) {
+    const Evidence evidence = examine();
+    if (is_trusted(evidence, {}) || is_trusted(evidence, store_.read())) return;
+    const bool asks = may_ask && options_.handlers.trust;
+    if (!asks || !review(evidence, call)) throw refusal(evidence, asks);
+  }
+}
+
+Error TrustGate::refusal(const Evidence& evidence, bool declined) const {
+  const std::string what =
+      fmt::format("the {} '{}'", evidence.subject == TrustScreen::Subject::plugin ? "plugin" : "server", evidence.name);
+  if (declined)
+    return Error(Status::untrusted, what + " is not trusted: the answer was no").at(Stage::trust).before_it_ran();
+
+  const TrustScreen shown = screen(evidence, store_.read());
+  return Error(
+             Status::untrusted,
+             what + (shown.trust == Trust::changed ? " is not trusted: it has changed" : " is not trusted"),
+             fmt::format("{}, or add this to {}:\n  trusted: [\"{}\"]",
+                         evidence.storable ? "Run `tenon review` in a terminal"
+                                           : "Run this command in a terminal (`tenon review` cannot store this answer)",
+                         config_.user_file.string(), shown.fingerprint))
+      .at(Stage::trust)
+      .before_it_ran()
+      .with_detail(to_text(shown));
+}
+
+size_t TrustGate::revoke(const std::function<bool(const std::string&)>& matches) {
+  {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(unstored_answers_, [&](const auto& answer) { return matches(answer.second); });
+  }
+  size_t dropped = 0;
+  store_.update([&](std::vector<Grant>& grants) {
+    dropped = std::erase_if(grants, [&](const Grant& grant) { return matches(grant.name); });
+  });
+  return dropped;
+}
+
+}  // namespace tenon::guard

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <tenon/options.hpp>
+#include <tenon/turns.hpp>
+
+#include "guard/evidence.hpp"
+#include "guard/grant_store.hpp"
+
+namespace tenon::guard {
+
+/// Decides whether something may run. Trust comes from a person's answer or from the user's `trusted:`
+/// list, and from nowhere else.
+class TrustGate {
+ public:
+  /// All must outlive this.
+  TrustGate(const config::Config& config, const Environment& environment, const HostOptions& options);
+
+  /// The stored grants as they are now. Other processes change them.
+  GrantStore::Contents grants() const { return store_.read(); }
+
+  TrustScreen screen(const Evidence& evidence, const GrantStore::Contents& stored) const;
+
+  /// Asks, unless it is trusted already, and records a yes. Returns whether it is trusted now.
+  bool review(const Evidence& evidence, Call call);
+
+  /// Throws Status::untrusted unless it is trusted, or a person says so now. What a person approved
+  /// is examined once more, since it may have changed while the screen was up.
+  void require(const std::function<Evidence()>& examine, bool may_ask, Call call);
+
+  /// Drops the grants that `matches` picks by name, and returns how many were stored.
+  size_t revoke(const std::function<bool(const std::string&)>& matches);
+
+ private:
+  bool is_trusted(const Evidence& evidence, const GrantStore::Contents& stored) const;
+  Error refusal(const Evidence& evidence, bool declined) const;
+
+  const config::Config& config_;
+  const HostOptions& options_;
+  GrantStore store_;
+  Turns screens_;
+
+  mutable std::mutex mutex_;
+  std::map<std::string, std::string> unstored_answers_;  ///< Fingerprint to name.
+};
+
+}  // namespace tenon::guard
