@@ -5,7 +5,7 @@ add_library(tenon_cli STATIC ${sources})
 target_include_directories(tenon_cli PUBLIC .)
 target_link_libraries(tenon_cli PUBLIC Tenon::tenon fmt::fmt PRIVATE CLI11::CLI11 PkgConfig::sodium Threads::Threads)
 
-add_executable(tenon EXCLUDE_FROM_ALL cli/main.cpp)
+add_executable(tenon cli/main.cpp)
 target_link_libraries(tenon PRIVATE tenon_cli)
 
 # Plugins are loaded, not linked, so nothing else would build them along with the command.

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <tenon/endpoint.hpp>
+#include <vector>
+
+#include "config/config.hpp"
+
+namespace tenon::catalog {
+
+/// One of MCP's paginated lists.
+struct ListKind {
+  std::string_view method;
+  std::string_view member;    ///< Holds the items in a result.
+  std::string_view identity;  ///< Tells two items apart.
+};
+
+inline constexpr ListKind tool_list{"tools/list", "tools", "name"};
+inline constexpr ListKind resource_list{"resources/list", "resources", "uri"};
+
+struct Listing {
+  std::vector<std::string> items;  ///< As JSON.
+  Millis lifetime{};               ///< How long the server says that it stays fresh.
+};
+
+/// Follows the cursors to the end. `fetch` takes a page's params. If a page brings nothing new, or
+/// is refused, what came before it is kept, with a warning.
+Listing collect_pages(const ListKind& kind, const std::function<std::string(json::View)>& fetch,
+                      const config::Limits& limits, Endpoint endpoint);
+
+}  // namespace tenon::catalog

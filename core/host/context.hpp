@@ -1,0 +1,29 @@
+#pragma once
+
+#include <tenon/options.hpp>
+
+#include "config/config.hpp"
+#include "guard/trust_gate.hpp"
+#include "plugin/loader.hpp"
+#include "support/disk_cache.hpp"
+
+namespace tenon {
+
+/// What all of a Host's servers share.
+struct Context {
+  explicit Context(HostOptions given);
+
+  /// The transports to try for an entry, in order. `url` is expanded, if that can be done.
+  std::vector<std::string> transports_for(const config::Server& entry, const std::string& url) const;
+
+  const HostOptions options;
+  const Environment environment;
+  const config::Config config;
+  const DiskCache cache;
+  const guard::Examiner examiner;
+  guard::TrustGate gate;
+  const plugin::Directory plugins;
+  plugin::Loader loader;
+};
+
+}  // namespace tenon

@@ -1,0 +1,120 @@
+// What the Host says about its servers and plugins.
+#include <fmt/core.h>
+
+#include "host/state.hpp"
+#include "support/parallel.hpp"
+#include "support/strings.hpp"
+
+namespace tenon {
+namespace {
+
+std::string transport_label(const Context& context, const config::Server& entry) {
+  if (!entry.name.plugin.empty()) return entry.name.plugin;
+  const std::vector<std::string> transports = context.transports_for(entry, entry.url);
+  return transports.size() == 1 ? transports.front() : "auto";
+}
+
+/// A grant from another project's file is not stale just because that file is not in use here.
+bool is_stale(const guard::Grant& grant, const Context& context, const ServerSet& servers) {
+  std::error_code unknown;
+  if (!std::filesystem::exists(grant.origin, unknown)) return true;
+  if (grant.subject != TrustScreen::Subject::server || !contains(context.config.files, grant.origin)) return false;
+  return servers.find(grant.name) == nullptr;
+}
+
+std::string_view state_after(const Error& error) {
+  if (error.status == Status::untrusted) return "untrusted";
+  return error.status == Status::auth_required ? "sign-in-needed" : "failed";
+}
+
+}  // namespace
+
+std::vector<std::string> Host::config_warnings() const {
+  const Context& context = state_->context;
+  std::vector<std::string> warnings = context.config.warnings;
+  for (const config::Server& server : context.config.servers) {
+    for (const config::ExtraSetting& setting : server.extra) {
+      const bool has_own_plugin = !server.name.plugin.empty() || server.command.empty();
+      if (!has_own_plugin || !context.plugins.knows_setting(setting.name)) warnings.push_back(setting.warning);
+    }
+  }
+  warnings.insert(warnings.end(), context.plugins.warnings().begin(), context.plugins.warnings().end());
+  return warnings;
+}
+
+Roster Host::roster() {
+  const Context& context = state_->context;
+  const guard::GrantStore::Contents stored = context.gate.grants();
+  Roster roster{{}, config_warnings()};
+  for (const auto& server : state_->servers.all()) {
+    const config::Server& entry = server->entry();
+    roster.servers.push_back({server->name(), transport_label(context, entry), entry.enabled,
+                              context.gate.screen(server->evidence(), stored).trust, entry.origin->file.string(),
+                              guard::target_of(entry), entry.description});
+  }
+  if (stored.damage) roster.warnings.push_back(*stored.damage);
+  for (const guard::Grant& grant : stored.grants) {
+    if (!is_stale(grant, context, state_->servers)) continue;
+    roster.warnings.push_back(
+        fmt::format("'{0}' has a grant but is gone from {1}; `tenon untrust {0}` drops it", grant.name, grant.origin));
+  }
+  return roster;
+}
+
+ServerInfo Host::info(std::string_view server, const RequestOptions& options) {
+  return state_->servers.named(server).use(Errand(options), [](Link& link) {
+    const json::View said = link.description();
+    const auto object = [&](std::string_view key) {
+      return std::string(said[key].is_object() ? said[key].raw() : "{}");
+    };
+    return ServerInfo{link.transport(), said["protocolVersion"].text(), object("serverInfo"), object("capabilities"),
+                      said["instructions"].text()};
+  });
+}
+
+std::vector<ServerStatus> Host::status(const RequestOptions& options) {
+  const Errand errand(options, /*may_ask=*/false);
+  const auto& servers = state_->servers.all();
+  std::vector<ServerStatus> statuses(servers.size());
+  in_parallel(servers.size(), [&](size_t index) {
+    ServerStatus& status = statuses[index];
+    status = {servers[index]->name(), "disabled"};
+    if (!servers[index]->entry().enabled) return;
+    try {
+      servers[index]->use(errand, [&](Link& link) {
+        status.tools = link.tools(Link::Freshness::current, errand.call())->all().size();
+        if (link.description()["capabilities"]["resources"])
+          status.resources = link.list(catalog::resource_list, errand.call()).items.size();
+      });
+      status.state = "connected";
+    } catch (Error& error) {
+      status.state = state_after(error);
+      status.error = std::move(error);
+    }
+  });
+  errand.call().check();
+  return statuses;
+}
+
+std::vector<LogEntry> Host::logs(std::string_view server, size_t count) {
+  return state_->servers.named(server).log().last(count);
+}
+
+std::vector<PluginEntry> Host::plugins() {
+  const Context& context = state_->context;
+  const guard::GrantStore::Contents stored = context.gate.grants();
+  const auto state_of = [&](const plugin::Manifest& manifest) {
+    if (!manifest.problem.empty()) return "broken";
+    if (!context.plugins.is_enabled(manifest)) return "disabled";
+    return context.gate.screen(context.examiner.examine(manifest), stored).trust == Trust::trusted ? "enabled"
+                                                                                                   : "untrusted";
+  };
+  std::vector<PluginEntry> entries;
+  for (const plugin::Manifest& manifest : context.plugins.all()) {
+    entries.push_back({manifest.name, manifest.version, manifest.description, manifest.directory.string(),
+                       state_of(manifest), manifest.shipped, manifest.provides, manifest.problem});
+  }
+  return entries;
+}
+
+}  // namespace tenon

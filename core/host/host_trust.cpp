@@ -1,0 +1,49 @@
+// The Host's side of the trust gate.
+#include "host/state.hpp"
+
+namespace tenon {
+
+TrustScreen Host::screen(std::string_view server) {
+  const guard::TrustGate& gate = state_->context.gate;
+  return gate.screen(state_->servers.named(server).evidence(), gate.grants());
+}
+
+std::vector<TrustScreen> Host::pending_screens() {
+  const Context& context = state_->context;
+  const guard::GrantStore::Contents stored = context.gate.grants();
+  std::vector<TrustScreen> screens;
+  const auto consider = [&](const guard::Evidence& evidence) {
+    TrustScreen screen = context.gate.screen(evidence, stored);
+    if (screen.trust != Trust::trusted) screens.push_back(std::move(screen));
+  };
+  for (const plugin::Manifest& manifest : context.plugins.all()) {
+    if (manifest.problem.empty() && context.plugins.is_enabled(manifest)) consider(context.examiner.examine(manifest));
+  }
+  for (const Server* server : state_->servers.enabled()) consider(server->evidence());
+  return screens;
+}
+
+bool Host::review(const TrustScreen& screen) {
+  Context& context = state_->context;
+  if (screen.subject == TrustScreen::Subject::server) {
+    return context.gate.review(state_->servers.named(screen.name).evidence(), CallScope());
+  }
+  const plugin::Manifest* manifest = context.plugins.find(screen.name);
+  if (!manifest) throw Error(Status::not_found, "there is no plugin named '" + screen.name + "'").at(Stage::config);
+  return context.gate.review(context.examiner.examine(*manifest), CallScope());
+}
+
+size_t Host::untrust(std::string_view name) {
+  const size_t dropped = state_->context.gate.revoke([&](const std::string& granted) { return granted == name; });
+  if (dropped == 0 && !state_->context.plugins.find(name)) state_->servers.named(name);  // reports a slip
+  if (Server* server = state_->servers.find(name)) server->stop();
+  return dropped;
+}
+
+size_t Host::untrust_all() {
+  const size_t dropped = state_->context.gate.revoke([](const std::string&) { return true; });
+  for (const auto& server : state_->servers.all()) server->stop();
+  return dropped;
+}
+
+}  // namespace tenon

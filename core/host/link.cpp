@@ -1,0 +1,124 @@
+#include "host/link.hpp"
+
+#include <fmt/core.h>
+
+#include "mcp/client.hpp"
+#include "support/strings.hpp"
+
+namespace tenon {
+
+Link::Link(Context& context, ServerLog& log, const Opening& opening, Call call)
+    : context_(context),
+      entry_(opening.entry),
+      log_(log),
+      endpoint_(entry_.name.text(), opening.resolved, log, context.config.limits) {
+  const std::string settings = opening.resolved.settings();
+  if (entry_.name.plugin.empty()) {
+    open_mcp(opening, json::View(settings), call);
+  } else {
+    transport_ = entry_.name.plugin;
+    source_ = context.loader.source(entry_.name.plugin, opening.may_ask, call)
+                  .open(json::View(settings), endpoint(), *this, context.config.limits.max_json_depth, call);
+  }
+  description_ = source_->describe(call);
+}
+
+Link::~Link() { source_.reset(); }
+
+void Link::open_mcp(const Opening& opening, json::View settings, Call call) {
+  constexpr auto verdict_lifetime = std::chrono::hours(24);
+  const config::ResolvedServer& resolved = opening.resolved;
+  const std::string verdict_key =
+      fmt::format("era of {} {} {}", opening.fingerprint, resolved.url, json::encode(resolved.args));
+  const mcp::Dialing dialing{
+      context_.transports_for(entry_, resolved.url),
+      [&](const std::string& name) { return context_.loader.transport(name, opening.may_ask, call); }, settings,
+      entry_.protocol, context_.cache.get(verdict_key).value_or("")};
+  if (dialing.transports.empty()) {
+    throw Error(Status::invalid,
+                entry_.command.empty() ? "no installed transport handles this kind of URL"
+                                       : "no installed transport starts commands",
+                "Check the entry, name its `transport`, or see `tenon plugins list`.")
+        .at(Stage::config);
+  }
+
+  auto client = std::make_unique<mcp::Client>(dialing, endpoint(), *this, context_.config.limits, call);
+  const mcp::Session& session = client->session();
+  if (session.probed_as_handshake) context_.cache.put(verdict_key, session.transport, verdict_lifetime);
+  if (session.connection->is_stateless() && !dialing.known_handshake_transport.empty())
+    context_.cache.erase(verdict_key);
+  session.connection->when_lost([this, on_loss = opening.on_loss](const Error& why) {
+    on_loss(why);
+    mark_lost();
+  });
+  if (context_.options.handlers.changed) client->follow_changes(call);
+  transport_ = session.transport;
+  source_ = std::move(client);
+}
+
+catalog::Listing Link::list(const catalog::ListKind& kind, Call call) {
+  const CallScope whole(call, entry_.timeouts.max_call);
+  const auto fetch = [&](json::View params) {
+    const CallScope page(whole.call(), entry_.timeouts.connection);
+    try {
+      return kind.method == catalog::tool_list.method ? source_->list_tools(params, page)
+                                                      : source_->request(kind.method, params, *this, page);
+    } catch (Error& error) {
+      if (error.status == Status::timeout && page.expired()) {
+        error.message = fmt::format("timed out: no answer to {} within {} (connection_timeout)", kind.method,
+                                    in_seconds(entry_.timeouts.connection));
+      }
+      // Listing has no effect, so it can be done again on a new connection.
+      error.not_run = error.not_run || is_lost();
+      throw;
+    }
+  };
+  return catalog::collect_pages(kind, fetch, context_.config.limits, endpoint());
+}
+
+std::shared_ptr<const catalog::ToolSet> Link::tools(Freshness freshness, Call call) {
+  std::unique_lock lock(mutex_);
+  const auto seen = tools_;
+  if (seen && (freshness == Freshness::known || !seen->is_stale())) return seen;
+  lock.unlock();
+
+  const auto turn = listing_.take(call);
+  lock.lock();
+  if (tools_ && tools_ != seen) return tools_;
+  const uint64_t changes = tool_changes_;
+  lock.unlock();
+
+  auto fetched = std::make_shared<const catalog::ToolSet>(entry_.name, list(catalog::tool_list, call),
+                                                          context_.config.limits, endpoint());
+  lock.lock();
+  // A change announced meanwhile may or may not be in it.
+  if (changes == tool_changes_) tools_ = fetched;
+  return fetched;
+}
+
+json::View Link::capabilities() const { return json::View("{}"); }
+
+void Link::notify(std::string_view method, json::View params) noexcept {
+  if (method == "notifications/message") return log_.write_server_message(params);
+  if (method == "notifications/prompts/list_changed") return report(Change::What::prompts);
+  if (method == "notifications/resources/list_changed") return report(Change::What::resources);
+  if (method == "notifications/resources/updated") return report(Change::What::resource, params["uri"].text());
+  if (method != "notifications/tools/list_changed") return;
+  {
+    const std::lock_guard lock(mutex_);
+    tools_.reset();
+    ++tool_changes_;
+  }
+  report(Change::What::tools);
+}
+
+void Link::report(Change::What what, std::string uri) const {
+  const auto& changed = context_.options.handlers.changed;
+  if (changed) changed({entry_.name.text(), what, std::move(uri)});
+}
+
+std::string Link::ask(std::string_view method, json::View /*params*/, Call /*call*/) {
+  throw Error(Status::unsupported, fmt::format("this client does not handle {}", method));
+}
+
+}  // namespace tenon

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "host/back_off.hpp"
+#include "host/link.hpp"
+
+namespace tenon {
+
+/// One request to the Host, on its way to the servers.
+class Errand {
+ public:
+  /// `options` must outlive this. With `may_ask`, a trust screen may be shown.
+  explicit Errand(const RequestOptions& options, bool may_ask = true) : options_(options), may_ask_(may_ask) {}
+
+  const RequestOptions& options() const { return options_; }
+  bool may_ask() const { return may_ask_; }
+  Call call() const { return options_.cancellation ? options_.cancellation->call() : endless_.call(); }
+
+ private:
+  const RequestOptions& options_;
+  bool may_ask_;
+  CallScope endless_;
+};
+
+/// A configured server through its life: trusted, started on demand, lost, and started again.
+class Server {
+ public:
+  /// Both must outlive this.
+  Server(Context& context, const config::Server& entry);
+
+  const config::Server& entry() const { return entry_; }
+  const std::string& name() const { return name_; }
+  const std::string& wire_prefix() const { return wire_prefix_; }
+  ServerLog& log() { return log_; }
+
+  guard::Evidence evidence() const;
+
+  /// Runs `work(Link&)`, connecting if need be. If the connection turns out to be gone and the work
+  /// certainly did not run, it gets a new one. Every failure leaves here fully explained.
+  template <class Work>
+  auto use(const Errand& errand, Work&& work) {
+    for (int attempt = 1;; ++attempt) {
+      const std::shared_ptr<Link> link = connect(errand);
+      try {
+        return work(*link);
+      } catch (Error& error) {
+        if (error.status == Status::session_lost) link->mark_lost();
+        if (attempt == 2 || !error.not_run || !link->is_lost()) throw explained(std::move(error), Stage::call);
+      }
+    }
+  }
+
+  /// A call has had its answer, so the server is in no crash loop.
+  void note_success();
+
+  /// Ends the connection, and waits for a child to exit.
+  void stop();
+  bool is_running();
+
+ private:
+  std::shared_ptr<Link> connect(const Errand& errand);
+  std::shared_ptr<Link> open_link(const Errand& errand);
+  void conceal_secrets(const config::ResolvedServer& resolved);
+  void note_failure(const Error& error);
+  Error explained(Error error, Stage stage);
+
+  Context& context_;
+  const config::Server& entry_;
+  const std::string name_;
+  const std::string wire_prefix_;
+  ServerLog log_;
+
+  Turns connecting_;
+  std::mutex mutex_;
+  BackOff back_off_;
+  std::optional<Error> last_failure_;
+  uint64_t failed_connects_ = 0;
+  std::shared_ptr<Link> link_;
+};
+
+}  // namespace tenon

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <deque>
+#include <filesystem>
+#include <mutex>
+#include <tenon/json.hpp>
+#include <tenon/options.hpp>
+
+#include "guard/secrets.hpp"
+
+namespace tenon {
+
+/// All that is said by or about one server, with secrets masked. It goes to the log handler, and to
+/// a file of bounded size that later runs can read. Safe with many threads and processes.
+class ServerLog {
+ public:
+  /// `options` must outlive this.
+  ServerLog(std::string server, std::filesystem::path file, const HostOptions& options)
+      : server_(std::move(server)), file_(std::move(file)), options_(options) {}
+
+  void write(LogLevel level, std::string_view text, LogEntry::Origin origin = LogEntry::Origin::tenon) noexcept;
+
+  /// The params of an MCP `notifications/message`.
+  void write_server_message(json::View params) noexcept;
+
+  std::vector<LogEntry> last(size_t count) const;
+
+  /// The last lines of the present child's stderr.
+  std::vector<std::string> stderr_tail() const;
+  void forget_stderr();
+
+  guard::Redactor& redactor() { return redactor_; }
+
+ private:
+  void store(const LogEntry& entry) const;
+
+  const std::string server_;
+  const std::filesystem::path file_;
+  const HostOptions& options_;
+  guard::Redactor redactor_;
+
+  mutable std::mutex mutex_;
+  std::deque<std::string> stderr_tail_;
+};
+
+}  // namespace tenon

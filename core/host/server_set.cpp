@@ -1,0 +1,178 @@
+#include "host/server_set.hpp"
+
+#include <fmt/core.h>
+
+#include <tenon/text.hpp>
+
+#include "support/parallel.hpp"
+#include "support/strings.hpp"
+
+namespace tenon {
+namespace {
+
+using Freshness = Link::Freshness;
+using Lookup = const Tool* (catalog::ToolSet::*)(std::string_view) const;
+
+Error unknown_name(std::string message, const std::string& near, std::string otherwise) {
+  return Error(Status::not_found, std::move(message),
+               near.empty() ? std::move(otherwise) : fmt::format("Did you mean '{}'?", near))
+      .at(Stage::config)
+      .before_it_ran();
+}
+
+/// The id of the tool that `name` may be a slip for.
+std::string nearest_tool(std::string_view name, const std::vector<ServerSet::Listed>& listings) {
+  std::vector<std::string> spellings;
+  std::vector<const Tool*> tools;
+  for (const auto& listed : listings) {
+    if (!listed.tools) continue;
+    for (const Tool& tool : listed.tools->all()) {
+      spellings.insert(spellings.end(), {tool.name, tool.wire_name});
+      tools.insert(tools.end(), 2, &tool);
+    }
+  }
+  const auto found = std::find(spellings.begin(), spellings.end(), nearest(name, spellings));
+  return found == spellings.end() ? "" : tools[static_cast<size_t>(found - spellings.begin())]->id();
+}
+
+/// Looks in what is known first, and asks the servers again before it gives up. `listings` gets the last word.
+std::optional<ServerSet::Target> search(const std::vector<Server*>& servers, Lookup lookup, std::string_view name,
+                                        const Errand& errand, std::vector<ServerSet::Listed>& listings) {
+  for (const Freshness freshness : {Freshness::known, Freshness::current}) {
+    std::vector<Server*> asked = servers;
+    if (freshness == Freshness::current) {
+      // One that has just failed is not tried twice.
+      asked.clear();
+      std::erase_if(listings, [&](const ServerSet::Listed& listed) {
+        if (!listed.error) asked.push_back(listed.server);
+        return !listed.error;
+      });
+    }
+    for (auto& listed : ServerSet::list(asked, freshness, errand)) listings.push_back(std::move(listed));
+
+    std::vector<ServerSet::Target> found;
+    for (const auto& listed : listings) {
+      const Tool* tool = listed.tools ? (*listed.tools.*lookup)(name) : nullptr;
+      if (tool) found.push_back({listed.server, listed.tools, tool});
+    }
+    if (found.size() == 1) return std::move(found.front());
+    if (found.empty()) continue;
+    std::vector<std::string> ids;
+    ids.reserve(found.size());
+    for (const auto& target : found) ids.push_back(target.tool->id());
+    throw unknown_name(fmt::format("the tool name '{}' is ambiguous: {}", name, joined(ids)), {},
+                       "Use one of these full names.");
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+ServerSet::ServerSet(Context& context) {
+  for (const config::Server& entry : context.config.servers) {
+    Server& server = *servers_.emplace_back(std::make_unique<Server>(context, entry));
+    by_name_.emplace(server.name(), &server);
+  }
+}
+
+ServerSet::~ServerSet() {
+  std::vector<Server*> running;
+  for (const auto& server : servers_) {
+    if (server->is_running()) running.push_back(server.get());
+  }
+  in_parallel(running.size(), [&](size_t index) { running[index]->stop(); });
+}
+
+std::vector<Server*> ServerSet::enabled() const {
+  std::vector<Server*> servers;
+  for (const auto& server : servers_) {
+    if (server->entry().enabled) servers.push_back(server.get());
+  }
+  return servers;
+}
+
+Server* ServerSet::find(std::string_view name) const {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : found->second;
+}
+
+Server& ServerSet::named(std::string_view name) const {
+  if (Server* server = find(name)) return *server;
+  std::vector<std::string> names;
+  names.reserve(servers_.size());
+  for (const auto& server : servers_) names.push_back(server->name());
+  throw unknown_name(fmt::format("there is no server named '{}'", name), nearest(name, names), "See `tenon list`.");
+}
+
+std::vector<ServerSet::Listed> ServerSet::list(const std::vector<Server*>& servers, Freshness freshness,
+                                               const Errand& errand) {
+  std::vector<Listed> listings(servers.size());
+  in_parallel(servers.size(), [&](size_t index) {
+    Listed& listed = listings[index];
+    listed.server = servers[index];
+    try {
+      listed.tools = listed.server->use(errand, [&](Link& link) { return link.tools(freshness, errand.call()); });
+    } catch (Error& error) {
+      listed.error = std::move(error);
+    }
+  });
+  errand.call().check();
+  return listings;
+}
+
+ServerSet::Target ServerSet::resolve(std::string_view name, const Errand& errand) const {
+  constexpr std::string_view optional_prefix = "mcp:";
+  const std::string_view rest = name.substr(name.starts_with(optional_prefix) ? optional_prefix.size() : 0);
+  if (auto target = resolve_qualified(rest, errand)) return std::move(*target);
+  if (auto target = rest == name ? std::nullopt : resolve_qualified(name, errand)) return std::move(*target);
+  // A mistyped server's name must not start every server.
+  if (const size_t colon = rest.rfind(':'); colon != std::string_view::npos) named(rest.substr(0, colon));
+  return resolve_bare(rest, errand);
+}
+
+// A source's name has at most one colon, and a tool's may have any number.
+std::optional<ServerSet::Target> ServerSet::resolve_qualified(std::string_view name, const Errand& errand) const {
+  const size_t first = name.find(':');
+  if (first == std::string_view::npos) return std::nullopt;
+  const size_t second = name.find(':', first + 1);
+  Server* server = second == std::string_view::npos ? nullptr : find(name.substr(0, second));
+  if (!server) server = find(name.substr(0, first));
+  if (!server) return std::nullopt;
+
+  const std::string_view tool = name.substr(server->name().size() + 1);
+  std::vector<Listed> listings;
+  if (auto target = search({server}, &catalog::ToolSet::by_name, tool, errand, listings)) return target;
+  if (listings.front().error) throw std::move(*listings.front().error);
+  Error error = unknown_name(fmt::format("there is no tool named '{}'", tool), nearest_tool(tool, listings),
+                             fmt::format("See `tenon tools {}`.", server->name()));
+  error.server = server->name();
+  throw std::move(error);
+}
+
+ServerSet::Target ServerSet::resolve_bare(std::string_view name, const Errand& errand) const {
+  std::vector<Server*> by_prefix;
+  for (const auto& server : servers_) {
+    if (name.starts_with(server->wire_prefix())) by_prefix.push_back(server.get());
+  }
+  std::vector<Listed> listings;
+  if (auto target = search(by_prefix, &catalog::ToolSet::by_wire_name, name, errand, listings))
+    return std::move(*target);
+  // The name points at that server, so no other may answer for it.
+  for (Listed& listed : listings) {
+    if (listed.error) throw std::move(*listed.error);
+  }
+
+  listings.clear();
+  if (auto target = search(enabled(), &catalog::ToolSet::by_name, name, errand, listings)) return std::move(*target);
+  std::vector<std::string> unlisted;
+  for (const Listed& listed : listings) {
+    if (listed.error) unlisted.push_back(listed.server->name());
+  }
+  if (!listings.empty() && unlisted.size() == listings.size()) throw std::move(*listings.front().error);
+  throw unknown_name(
+      fmt::format("there is no tool named '{}'{}", name,
+                  unlisted.empty() ? "" : fmt::format(", but these could not be listed: {}", joined(unlisted))),
+      nearest_tool(name, listings), "See `tenon tools`.");
+}
+
+}  // namespace tenon

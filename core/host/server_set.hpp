@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "host/server.hpp"
+
+namespace tenon {
+
+/// A Host's servers, and the way from a name to a server or a tool.
+class ServerSet {
+ public:
+  struct Target {
+    Server* server;
+    std::shared_ptr<const catalog::ToolSet> owner;  ///< Keeps `tool` alive.
+    const Tool* tool;
+  };
+
+  /// What one server gave, or why it didn't.
+  struct Listed {
+    Server* server;
+    std::shared_ptr<const catalog::ToolSet> tools;
+    std::optional<Error> error;
+  };
+
+  /// `context` must outlive this.
+  explicit ServerSet(Context& context);
+  /// Stops all servers at once.
+  ~ServerSet();
+  ServerSet(const ServerSet&) = delete;
+  ServerSet& operator=(const ServerSet&) = delete;
+
+  const std::vector<std::unique_ptr<Server>>& all() const { return servers_; }
+  std::vector<Server*> enabled() const;
+  Server* find(std::string_view name) const;
+
+  /// Throws Status::not_found, with the nearest name.
+  Server& named(std::string_view name) const;
+  Target resolve(std::string_view name, const Errand& errand) const;
+
+  /// In parallel.
+  static std::vector<Listed> list(const std::vector<Server*>& servers, Link::Freshness freshness, const Errand& errand);
+
+ private:
+  std::optional<Target> resolve_qualified(std::string_view name, const Errand& errand) const;
+  Target resolve_bare(std::string_view name, const Errand& errand) const;
+
+  std::vector<std::unique_ptr<Server>> servers_;
+  std::map<std::string_view, Server*> by_name_;
+};
+
+}  // namespace tenon

@@ -1,0 +1,256 @@
+#include "mcp/connection.hpp"
+
+#include <fmt/core.h>
+
+#include "support/strings.hpp"
+
+namespace tenon::mcp {
+namespace {
+
+constexpr size_t max_waiting_server_requests = 64;
+constexpr Millis time_to_send_an_answer = std::chrono::seconds(30);
+
+}  // namespace
+
+Connection::Connection(const plugin::TransportKind& kind, json::View settings, const Surroundings& surroundings,
+                       Call call)
+    : surroundings_(surroundings),
+      traits_(kind.traits()),
+      receiver_{sizeof(tenon_receiver), this,
+                [](void* self, tenon_str text) noexcept -> int32_t {
+                  static_cast<Connection*>(self)->receive(bridge::from_abi(text), nullptr);
+                  return 0;
+                },
+                [](void* self, tenon_status status, const tenon_failure* failure) noexcept {
+                  static_cast<Connection*>(self)->take_loss(bridge::from_abi(status, failure));
+                }} {
+  std::unique_ptr<Transport> transport = kind.open(settings, surroundings.endpoint, Receiver(&receiver_), call);
+  const std::lock_guard lock(mutex_);
+  transport_ = std::move(transport);
+  if (!owner_requests_.empty()) owner_thread_ = std::thread(&Connection::serve_owner, this);
+}
+
+Connection::~Connection() {
+  lifetime_.cancel();
+  {
+    const std::lock_guard lock(mutex_);
+    on_loss_ = nullptr;  // and no thread starts from here on, since the lifetime is over
+  }
+  transport_->close();
+  if (owner_thread_.joinable()) owner_thread_.join();
+  transport_.reset();
+}
+
+void Connection::speak(std::string revision, std::string request_meta) {
+  const std::lock_guard lock(mutex_);
+  revision_ = std::move(revision);
+  request_meta_ = std::move(request_meta);
+}
+
+void Connection::when_lost(std::function<void(const Error&)> lost) {
+  std::unique_lock lock(mutex_);
+  if (!loss_) {
+    on_loss_ = std::move(lost);
+    return;
+  }
+  lock.unlock();
+  lost(*loss_);
+}
+
+std::string Connection::request(const Request& request, Call call) {
+  Exchange exchange(*this, request);
+  try {
+    exchange.send(call);
+    return exchange.result(call);
+  } catch (const Error& error) {
+    const bool given_up = error.status == Status::cancelled || error.status == Status::timeout;
+    if (given_up && !error.not_run) exchange.cancel(error.message);
+    throw;
+  }
+}
+
+void Connection::notify(std::string_view method, json::View params, Call call) {
+  const std::string text = notification_text(method, params);
+  send({Message::Kind::notification, text, method}, Receiver(&receiver_), call);
+}
+
+void Connection::send(Message message, Receiver reply, Call call) {
+  std::unique_lock lock(mutex_);
+  if (loss_) throw Error(*loss_).before_it_ran();
+  const std::string revision = revision_;
+  message.stateless = is_stateless();
+  lock.unlock();
+  message.protocol_version = revision;
+  transport_->send(message, reply, call);
+}
+
+void Connection::receive(std::string_view text, Exchange* stream) noexcept {
+  const json::View message(text);
+  if (!message.exists()) return;
+  try {
+    if (text.size() > surroundings_.endpoint.max_message_bytes()) throw surroundings_.endpoint.message_too_large();
+    json::check(text, surroundings_.max_json_depth);
+  } catch (const Error& error) {
+    return take_unreadable(text, error, stream);
+  }
+  if (!message.is_array()) return dispatch(message, stream);
+  message.each_item([&](json::View batched) { dispatch(batched, stream); });
+}
+
+void Connection::dispatch(json::View message, Exchange* stream) {
+  const Envelope envelope(message);
+  if (envelope.is_response()) return take_response(envelope, stream);
+  if (envelope.is_notification()) return take_notification(envelope, message, stream);
+  if (envelope.is_request()) return take_request(envelope, message, stream);
+  take_unreadable(message.raw(), Error(Status::protocol, "it has neither a result nor an error"), stream);
+}
+
+// Most often this is a log line on stdout. But if it was meant as a reply, its request must not wait on.
+void Connection::take_unreadable(std::string_view text, const Error& why, Exchange* stream) {
+  if (const Envelope envelope{json::View(text)}; envelope.marked && !envelope.method) {
+    const std::lock_guard lock(mutex_);
+    if (Exchange* exchange = find_exchange(envelope.id)) {
+      return exchange->fail(why.status == Status::too_large
+                                ? why
+                                : Error(Status::protocol, "the server's reply is malformed: " + why.message));
+    }
+  }
+  if (stream && why.status == Status::too_large) {
+    const std::lock_guard lock(mutex_);
+    return stream->fail(why);
+  }
+  if (!warned_of_noise_.exchange(true)) {
+    surroundings_.endpoint.log(LogLevel::warning,
+                               "skipped output that is not JSON-RPC; `tenon logs` has the first lines");
+  }
+  if (noise_to_log_ > 0 && noise_to_log_-- > 0) {
+    surroundings_.endpoint.log(LogLevel::info, "skipped: " + excerpt(text, 2048));
+  }
+}
+
+void Connection::take_response(const Envelope& response, Exchange* stream) {
+  std::string result(response.result.raw());
+  const std::lock_guard lock(mutex_);
+  Exchange* exchange = find_exchange(response.id);
+  if (!exchange && response.error) {
+    // An error without its id is attributed only where it can't be about something else.
+    const bool probing = in_flight_.size() == 1 && in_flight_.begin()->second->request_.method == "server/discover";
+    exchange = probing && !response.id ? in_flight_.begin()->second : stream;
+  }
+  if (!exchange || exchange->has_ended()) return;
+  if (response.error) return exchange->fail(remote_error(response.error));
+  if (!response.result.is_object())
+    return exchange->fail(Error(Status::protocol, "the server's result is not a JSON object"));
+  exchange->result_ = std::move(result);
+  exchange->changed_.notify_one();
+}
+
+void Connection::take_notification(const Envelope& notification, json::View message, Exchange* stream) {
+  const bool is_progress = notification.method.is("notifications/progress");
+  if (!is_progress) surroundings_.owner->notify(notification.method.text(), notification.params);
+  if (!is_progress && !notification.method.is("notifications/message")) return;
+
+  std::unique_lock lock(mutex_);
+  Exchange* exchange = stream;
+  if (is_progress) {
+    exchange = find_exchange(notification.params["progressToken"]);
+  } else if (!stream) {
+    exchange = sole_client_exchange();
+  }
+  if (!exchange || !exchange->request_.caller) return;
+  if (exchange != stream) {
+    exchange->post(message);
+    return;
+  }
+  lock.unlock();
+  handle(notification, *stream->request_.caller, *stream->sending_);
+}
+
+void Connection::take_request(const Envelope& request, json::View message, Exchange* stream) {
+  if (stream) {
+    return handle(request, stream->request_.caller ? *stream->request_.caller : *surroundings_.owner,
+                  *stream->sending_);
+  }
+  const std::lock_guard lock(mutex_);
+  // A caller that is busy with its own stream would never read its mail.
+  Exchange* exchange = traits_.per_request_stream || request.method.is("ping") ? nullptr : sole_client_exchange();
+  if (!exchange || !exchange->post(message)) leave_to_owner(std::string(message.raw()));
+}
+
+void Connection::take_loss(Error why) {
+  why.not_run = false;  // whatever is in flight may have run
+  std::unique_lock lock(mutex_);
+  if (loss_) return;
+  loss_ = why;
+  const auto lost = std::move(on_loss_);
+  lock.unlock();
+  // First, so that a caller who tries again finds the connection already marked as lost.
+  if (lost) lost(why);
+  lock.lock();
+  for (const auto& [id, exchange] : in_flight_) exchange->fail(why);
+}
+
+Connection::Exchange* Connection::find_exchange(json::View id) {
+  const std::string digits = id.text(id.raw());  // some servers turn the number into a string
+  const auto found = in_flight_.find(json::View(digits).integer().value_or(0));
+  return found == in_flight_.end() ? nullptr : found->second;
+}
+
+// Without a stream for each request, a server does not say which call its question or log line is
+// about. That is no loss as long as all calls in flight come from one client.
+Connection::Exchange* Connection::sole_client_exchange() {
+  Exchange* oldest = nullptr;
+  for (const auto& [id, exchange] : in_flight_) {
+    if (!exchange->request_.caller || exchange->has_ended()) continue;
+    if (!oldest) oldest = exchange;
+    if (oldest->request_.caller->id() != exchange->request_.caller->id()) return nullptr;
+  }
+  return oldest;
+}
+
+void Connection::leave_to_owner(std::string request) {
+  if (lifetime_.call().cancelled() || owner_requests_.size() >= max_waiting_server_requests) return;
+  owner_requests_.push_back(std::move(request));
+  owner_requests_changed_.notify_one();
+  if (transport_ && !owner_thread_.joinable()) owner_thread_ = std::thread(&Connection::serve_owner, this);
+}
+
+void Connection::handle(const Envelope& message, Peer& peer, Call call) {
+  const std::string method = message.method.text();
+  if (message.is_notification()) return peer.notify(method, message.params);
+
+  std::string answer;
+  try {
+    const std::string result = method == "ping" ? "{}" : peer.ask(method, message.params, call);
+    answer = result_text(message.id, json::View(result));
+  } catch (const Error& error) {
+    answer = error_text(message.id, error);
+  } catch (const std::exception&) {
+    answer = error_text(message.id, Error(Status::internal, "the client's handler failed"));
+  }
+  try {
+    send({Message::Kind::response, answer}, Receiver(&receiver_), CallScope(lifetime_.call(), time_to_send_an_answer));
+  } catch (const Error& error) {
+    surroundings_.endpoint.log(LogLevel::info, fmt::format("could not answer {}: {}", method, error.message));
+  }
+}
+
+void Connection::serve_owner() {
+  try {
+    for (;;) {
+      std::string request;
+      lifetime_.call().wait(mutex_, owner_requests_changed_, [&] {
+        if (owner_requests_.empty()) return false;
+        request = std::move(owner_requests_.front());
+        owner_requests_.pop_front();
+        return true;
+      });
+      lifetime_.call().check();
+      handle(Envelope(json::View(request)), *surroundings_.owner, lifetime_);
+    }
+  } catch (const Error&) {
+    // The connection is closing.
+  }
+}
+
+}  // namespace tenon::mcp

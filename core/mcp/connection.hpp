@@ -1,0 +1,144 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+
+#include "mcp/json_rpc.hpp"
+#include "plugin/foreign.hpp"
+
+namespace tenon::mcp {
+
+/// What a connection needs from its owner. All of it must outlive the connection.
+struct Surroundings {
+  Endpoint endpoint;
+  Peer* owner;  ///< Gets what belongs to no one request.
+  size_t max_json_depth;
+};
+
+struct Request {
+  std::string_view method;
+  json::View params;
+  /// Gets the request's progress, and the log messages and questions that belong to it, on the
+  /// requesting thread. With none, no progress is asked for.
+  Peer* caller = nullptr;
+  Pairs header_params;
+};
+
+/// JSON-RPC over one transport, with any number of requests in flight.
+class Connection {
+ public:
+  class Exchange;
+
+  Connection(const plugin::TransportKind& kind, json::View settings, const Surroundings& surroundings, Call call);
+  ~Connection();
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+
+  /// Sets the revision of later messages, and the members that each request adds to its `_meta`.
+  /// Only before the connection is shared between threads.
+  void speak(std::string revision, std::string request_meta = {});
+
+  /// Returns the result. A request that is given up is cancelled at the server.
+  std::string request(const Request& request, Call call);
+  void notify(std::string_view method, json::View params, Call call);
+
+  /// Calls `lost` when the connection ends by itself, at once if it has. It runs on any thread.
+  void when_lost(std::function<void(const Error&)> lost);
+
+  const TransportTraits& traits() const { return traits_; }
+  bool is_stateless() const { return !request_meta_.empty(); }
+
+ private:
+  void send(Message message, Receiver reply, Call call);
+
+  /// `stream` is the request on whose own stream the text came, if any.
+  void receive(std::string_view text, Exchange* stream) noexcept;
+  void dispatch(json::View message, Exchange* stream);
+  void take_unreadable(std::string_view text, const Error& why, Exchange* stream);
+  void take_response(const Envelope& response, Exchange* stream);
+  void take_notification(const Envelope& notification, json::View message, Exchange* stream);
+  void take_request(const Envelope& request, json::View message, Exchange* stream);
+  void take_loss(Error why);
+
+  /// These need `mutex_`.
+  Exchange* find_exchange(json::View id);
+  Exchange* sole_client_exchange();
+  void leave_to_owner(std::string request);
+
+  void handle(const Envelope& message, Peer& peer, Call call);
+  void serve_owner();
+
+  const Surroundings surroundings_;
+  const TransportTraits traits_;
+  const tenon_receiver receiver_;
+  CallScope lifetime_;
+  std::atomic<bool> warned_of_noise_ = false;
+  std::atomic<int> noise_to_log_ = 20;
+
+  std::mutex mutex_;
+  std::string revision_;
+  std::string request_meta_;
+  int64_t last_id_ = 0;
+  std::map<int64_t, Exchange*> in_flight_;
+  std::optional<Error> loss_;
+  std::function<void(const Error&)> on_loss_;
+
+  // The transport's thread must never wait for an answer to be made or sent, so another one does.
+  std::deque<std::string> owner_requests_;
+  std::condition_variable owner_requests_changed_;
+  std::thread owner_thread_;
+
+  std::unique_ptr<Transport> transport_;
+};
+
+/// One request in flight, for those who can't simply wait for it.
+class Connection::Exchange {
+ public:
+  /// `request` must outlive this.
+  Exchange(Connection& connection, const Request& request);
+  ~Exchange();
+  Exchange(const Exchange&) = delete;
+  Exchange& operator=(const Exchange&) = delete;
+
+  void send(Call call);
+
+  /// Whether the request has ended, well or badly, within `patience`.
+  bool ends_within(Millis patience, Call call);
+
+  /// Waits for the result.
+  std::string result(Call call);
+
+  /// Tells the server that nobody is waiting any more.
+  void cancel(std::string_view reason) noexcept;
+
+ private:
+  friend class Connection;
+
+  std::string params_text() const;
+  void serve_until_ended(Call call);
+
+  /// These need the connection's mutex.
+  bool has_ended() const { return result_ || error_; }
+  void fail(Error error);
+  bool post(json::View message);
+
+  Connection& connection_;
+  const Request& request_;
+  int64_t id_ = 0;
+  std::optional<Call> sending_;
+
+  std::condition_variable changed_;
+  std::deque<std::string> mail_;  ///< For the caller, from the transport's thread.
+  std::optional<std::string> result_;
+  std::optional<Error> error_;
+};
+
+}  // namespace tenon::mcp

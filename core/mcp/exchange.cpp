@@ -1,0 +1,132 @@
+#include "mcp/connection.hpp"
+
+namespace tenon::mcp {
+namespace {
+
+constexpr size_t max_unread_mail = 1024;
+constexpr Millis time_to_send_a_cancellation = std::chrono::seconds(2);
+
+/// A refusal whose body is a JSON-RPC error is that error.
+Error as_remote_if_it_is(Error error) {
+  const Envelope body{json::View(error.detail)};
+  if (error.status != Status::rejected || !body.error["code"].is_number() || !json::is_valid(error.detail))
+    return error;
+  Error remote = remote_error(body.error, error.http_status);
+  remote.not_run = error.not_run;
+  remote.hint = std::move(error.hint);
+  return remote;
+}
+
+}  // namespace
+
+Connection::Exchange::Exchange(Connection& connection, const Request& request)
+    : connection_(connection), request_(request) {
+  const std::lock_guard lock(connection_.mutex_);
+  id_ = ++connection_.last_id_;
+  connection_.in_flight_.emplace(id_, this);
+}
+
+Connection::Exchange::~Exchange() {
+  const std::lock_guard lock(connection_.mutex_);
+  connection_.in_flight_.erase(id_);
+  for (std::string& unread : mail_) {
+    if (Envelope(json::View(unread)).is_request()) connection_.leave_to_owner(std::move(unread));
+  }
+}
+
+std::string Connection::Exchange::params_text() const {
+  // The id doubles as the progress token, so no caller's token can clash with another's.
+  json::Object meta;
+  meta.add_members(request_.params["_meta"], {"progressToken"})
+      .add_if(request_.caller != nullptr, "progressToken", id_);
+  meta.add_members(json::View(connection_.request_meta_));
+  return json::Object().add_members(request_.params, {"_meta"}).add_if(!meta.empty(), "_meta", meta).take();
+}
+
+void Connection::Exchange::send(Call call) {
+  const std::string params = params_text();
+  const std::string text = request_text(id_, request_.method, json::View(params));
+  std::string name;
+  for (const std::string_view key : {"taskId", "uri", "name"}) name = request_.params[key].text(name);
+
+  const tenon_receiver reply{sizeof(tenon_receiver), this,
+                             [](void* ctx, tenon_str message) noexcept -> int32_t {
+                               Exchange& self = *static_cast<Exchange*>(ctx);
+                               self.connection_.receive(bridge::from_abi(message), &self);
+                               const std::lock_guard lock(self.connection_.mutex_);
+                               return self.has_ended() ? 1 : 0;
+                             },
+                             [](void*, tenon_status, const tenon_failure*) noexcept {}};
+  sending_ = call;
+  std::optional<Error> failure;
+  try {
+    connection_.send({Message::Kind::request, text, request_.method, name, {}, false, request_.header_params},
+                     Receiver(&reply), call);
+    if (!connection_.traits_.per_request_stream) return;
+  } catch (Error& error) {
+    failure = as_remote_if_it_is(std::move(error));
+  }
+  const std::lock_guard lock(connection_.mutex_);
+  // The transport knows best whether this request got out, even if the connection has been lost since.
+  if (failure && (!has_ended() || failure->not_run)) throw std::move(*failure);
+  fail(Error(Status::unavailable, "the server ended its response without an answer"));
+}
+
+void Connection::Exchange::serve_until_ended(Call call) {
+  for (;;) {
+    std::string letter;
+    call.wait(connection_.mutex_, changed_, [&] {
+      if (mail_.empty()) return has_ended();
+      letter = std::move(mail_.front());
+      mail_.pop_front();
+      return true;
+    });
+    if (letter.empty()) return;
+    connection_.handle(Envelope(json::View(letter)), *request_.caller, call);
+    call.check();  // or a flood of mail would outlast any deadline
+  }
+}
+
+bool Connection::Exchange::ends_within(Millis patience, Call call) {
+  try {
+    serve_until_ended(CallScope(call, patience));
+    return true;
+  } catch (const Error&) {
+    call.check();
+    return false;
+  }
+}
+
+std::string Connection::Exchange::result(Call call) {
+  serve_until_ended(call);
+  const std::lock_guard lock(connection_.mutex_);
+  if (error_) throw Error(*error_);
+  return std::move(*result_);
+}
+
+void Connection::Exchange::cancel(std::string_view reason) noexcept {
+  // There, closing the request's stream has said it.
+  if (connection_.traits_.per_request_stream && connection_.is_stateless()) return;
+  try {
+    json::Object params;
+    params.add("requestId", id_).add("reason", reason);
+    connection_.notify("notifications/cancelled", params.view(), CallScope(time_to_send_a_cancellation));
+  } catch (const Error&) {
+    // The server is past telling.
+  }
+}
+
+void Connection::Exchange::fail(Error error) {
+  if (has_ended()) return;
+  error_ = std::move(error);
+  changed_.notify_one();
+}
+
+bool Connection::Exchange::post(json::View message) {
+  if (mail_.size() >= max_unread_mail) return false;
+  mail_.emplace_back(message.raw());
+  changed_.notify_one();
+  return true;
+}
+
+}  // namespace tenon::mcp

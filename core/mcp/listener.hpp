@@ -1,0 +1,53 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <set>
+#include <string>
+#include <thread>
+
+#include "mcp/connection.hpp"
+
+namespace tenon::mcp {
+
+/// Keeps a `subscriptions/listen` request open. A stateless server reports changes on nothing else.
+class Listener {
+ public:
+  /// `connection` and `owner` must outlive this.
+  Listener(Connection& connection, Peer& owner, json::View server_capabilities);
+  ~Listener();
+  Listener(const Listener&) = delete;
+  Listener& operator=(const Listener&) = delete;
+
+  /// Each returns once the server has acknowledged the new set.
+  void follow_lists(Call call);
+  void follow_resource(const std::string& uri, bool follow, Call call);
+
+  /// Give it each `notifications/subscriptions/acknowledged`.
+  void acknowledged();
+
+ private:
+  void renew(Call call);
+  void run();
+  std::string params() const;
+  void report_all_changed();
+
+  Connection& connection_;
+  Peer& owner_;
+  std::vector<std::string> changing_lists_;
+  CallScope lifetime_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool follows_lists_ = false;
+  std::set<std::string> resources_;
+  CallScope* open_request_ = nullptr;
+  uint64_t wanted_ = 0;  ///< These three count changes to the set.
+  uint64_t requested_ = 0;
+  uint64_t settled_ = 0;
+  std::optional<Error> refusal_;
+  bool may_have_missed_changes_ = false;
+  std::thread thread_;
+};
+
+}  // namespace tenon::mcp

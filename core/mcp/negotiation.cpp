@@ -1,0 +1,234 @@
+#include "mcp/negotiation.hpp"
+
+#include <fmt/core.h>
+
+#include "mcp/probe.hpp"
+#include "mcp/protocol.hpp"
+#include "support/strings.hpp"
+
+namespace tenon::mcp {
+namespace {
+
+/// How long a server may stay silent on the probe before it is also sent `initialize`.
+constexpr Millis probe_patience = std::chrono::seconds(2);
+
+json::Object client_info() { return json::Object().add("name", "tenon").add("version", TENON_VERSION); }
+
+/// One try at one transport.
+class Attempt {
+ public:
+  Attempt(const std::string& transport, const Dialing& dialing, const Surroundings& surroundings, Call call)
+      : kind_(dialing.load_transport(transport)), dialing_(dialing), surroundings_(surroundings), call_(call) {
+    session_.transport = transport;
+  }
+
+  Session run(bool known_handshake) {
+    open();
+    const bool pinned_stateless = dialing_.pinned_revision == stateless_revision;
+    try {
+      if (kind_.traits().handshake_only && pinned_stateless) {
+        throw Error(Status::invalid,
+                    fmt::format("the {} transport does not carry revision {}", session_.transport, stateless_revision))
+            .at(Stage::config);
+      }
+      if (pinned_stateless) {
+        discover();
+      } else if (known_handshake || kind_.traits().handshake_only || !dialing_.pinned_revision.empty()) {
+        session_.probed_as_handshake = !known_handshake && dialing_.pinned_revision.empty();
+        shake_hands();
+      } else {
+        probe();
+      }
+    } catch (Error& error) {
+      throw std::move(error).at(Stage::handshake);
+    }
+    return std::move(session_);
+  }
+
+ private:
+  Connection& connection() const { return *session_.connection; }
+
+  void open() {
+    session_.connection.reset();
+    session_.connection = std::make_unique<Connection>(kind_, dialing_.settings, surroundings_, call_);
+  }
+
+  // ---- The stateless era ----
+
+  void speak_stateless() {
+    json::Object members;
+    members.add(meta::protocol_version, stateless_revision).add(meta::client_info, client_info());
+    members.add(meta::client_capabilities, surroundings_.owner->capabilities()).add(meta::log_level, "info");
+    connection().speak(std::string(stateless_revision), members.take());
+  }
+
+  void discover() {
+    speak_stateless();
+    Connection::Exchange exchange(connection(), discover_request_);
+    exchange.send(call_);
+    accept_discovery(exchange.result(call_));
+  }
+
+  void accept_discovery(const std::string& result) {
+    const json::View found(result);
+    speak_stateless();
+    session_.description = json::Object()
+                               .add("protocolVersion", stateless_revision)
+                               .add("serverInfo", found["_meta"][meta::server_info])
+                               .add_members(found, {"_meta", "protocolVersion", "resultType"})
+                               .take();
+  }
+
+  // ---- The handshake era ----
+
+  std::string initialize_params() const {
+    return json::Object()
+        .add("protocolVersion",
+             dialing_.pinned_revision.empty() ? handshake_revisions.front() : dialing_.pinned_revision)
+        .add("capabilities", surroundings_.owner->capabilities())
+        .add("clientInfo", client_info())
+        .take();
+  }
+
+  void shake_hands() {
+    connection().speak({});
+    Connection::Exchange exchange(connection(), initialize_request_);
+    exchange.send(call_);
+    accept_handshake(exchange.result(call_));
+  }
+
+  void accept_handshake(std::string result) {
+    const std::string revision = json::View(result)["protocolVersion"].text();
+    if (!contains(handshake_revisions, revision)) {
+      throw Error(Status::protocol,
+                  fmt::format("the server answered `initialize` with the revision '{}', and Tenon knows {}",
+                              excerpt(revision, 64), joined(handshake_revisions)));
+    }
+    connection().speak(revision);
+    connection().notify("notifications/initialized", {}, call_);
+    session_.description = std::move(result);
+  }
+
+  // ---- Telling them apart ----
+
+  void probe() {
+    Verdict verdict = Verdict::none;
+    try {
+      if (probe_settles_it()) return;
+      verdict = Verdict::handshake;
+    } catch (const Error& error) {
+      // A refusal of the handshake that followed silence is final.
+      if (sent_initialize_ && error.status != Status::unavailable) throw;
+      verdict = judge_probe(error, kind_.traits());
+      if (verdict == Verdict::stateless && code_of(error) == code::unsupported_version) return discover();
+      if (verdict == Verdict::stateless || verdict == Verdict::none) throw;
+    }
+    if (verdict == Verdict::reopen_and_handshake) open();
+    session_.probed_as_handshake = true;
+    try {
+      shake_hands();
+    } catch (const Error& error) {
+      // Some servers answer the probe with an error, and only then exit.
+      if (verdict != Verdict::handshake || judge_probe(error, kind_.traits()) != Verdict::reopen_and_handshake) throw;
+      open();
+      shake_hands();
+    }
+  }
+
+  /// True if the session is ready; false if the server needs the handshake.
+  bool probe_settles_it() {
+    speak_stateless();
+    Connection::Exchange probe(connection(), discover_request_);
+    probe.send(call_);
+    if (!probe.ends_within(std::min(probe_patience, call_.remaining() / 3), call_)) {
+      race_with_handshake(probe);
+      return true;
+    }
+    const std::string result = probe.result(call_);
+    if (judge_probe(json::View(result)) != Verdict::stateless) return false;
+    accept_discovery(result);
+    return true;
+  }
+
+  /// Silence may be an old server that ignores the probe, or any server that is slow to start.
+  void race_with_handshake(Connection::Exchange& probe) {
+    constexpr Millis glance(50);
+    connection().speak({});
+    Connection::Exchange handshake(connection(), initialize_request_);
+    sent_initialize_ = true;
+    handshake.send(call_);
+
+    std::optional<std::string> discovery;
+    bool probe_ended = false;
+    for (bool handshake_ended = false; !handshake_ended;) {
+      // A server of both eras goes by the last opening that it saw, so its handshake is waited for.
+      handshake_ended = handshake.ends_within(discovery ? probe_patience : glance, call_);
+      if (discovery && !handshake_ended) return accept_discovery(*discovery);
+      if (!probe_ended && probe.ends_within(Millis::zero(), call_)) {
+        probe_ended = true;
+        discovery = late_discovery(probe);
+      }
+    }
+    try {
+      accept_handshake(handshake.result(call_));
+      session_.probed_as_handshake = !discovery;
+    } catch (const Error& error) {
+      if (error.status != Status::remote) throw;
+      if (!probe_ended && probe.ends_within(probe_patience, call_)) discovery = late_discovery(probe);
+      if (!discovery) throw;
+      accept_discovery(*discovery);
+    }
+  }
+
+  std::optional<std::string> late_discovery(Connection::Exchange& probe) const {
+    try {
+      std::string result = probe.result(call_);
+      if (judge_probe(json::View(result)) == Verdict::stateless) return result;
+    } catch (const Error&) {
+      // The handshake decides.
+    }
+    return std::nullopt;
+  }
+
+  const plugin::TransportKind kind_;
+  const Dialing& dialing_;
+  const Surroundings& surroundings_;
+  const Call call_;
+  const std::string initialize_params_ = initialize_params();
+  const Request initialize_request_{"initialize", json::View(initialize_params_)};
+  const Request discover_request_{"server/discover"};
+  bool sent_initialize_ = false;
+  Session session_;
+};
+
+}  // namespace
+
+Session negotiate(const Dialing& dialing, const Surroundings& surroundings, Call call) {
+  if (contains(dialing.transports, dialing.known_handshake_transport) && dialing.pinned_revision.empty()) {
+    try {
+      return Attempt(dialing.known_handshake_transport, dialing, surroundings, call).run(true);
+    } catch (const Error& error) {
+      // The server may have been upgraded since.
+      const bool refused =
+          error.status == Status::remote || error.status == Status::protocol || suggests_another_transport(error);
+      if (!refused) throw;
+    }
+  }
+  std::optional<Error> first_failure;
+  for (const std::string& transport : dialing.transports) {
+    try {
+      return Attempt(transport, dialing, surroundings, call).run(false);
+    } catch (Error& error) {
+      const bool try_next = suggests_another_transport(error) && dialing.pinned_revision != stateless_revision;
+      if (first_failure && error.status != Status::cancelled) {
+        error.message = fmt::format("over {}: {}; over {}: {}", dialing.transports.front(), first_failure->message,
+                                    transport, error.message);
+      }
+      if (!try_next) throw;
+      first_failure = std::move(error);
+    }
+  }
+  throw std::move(first_failure.value());
+}
+
+}  // namespace tenon::mcp
