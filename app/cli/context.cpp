@@ -20,8 +20,7 @@ void show_request_progress(const Progress& progress) {
 
 void show_log_entry(const LogEntry& entry, bool verbose) {
   const std::string text = entry.server.empty() ? entry.text : entry.server + ": " + entry.text;
-  const bool is_trouble = entry.level == LogLevel::warning || entry.level == LogLevel::error;
-  if (entry.origin == LogEntry::Origin::tenon && is_trouble) {
+  if (entry.origin == LogEntry::Origin::tenon && entry.level == LogLevel::warning) {  // an error is also thrown
     Context::warn(text);
   } else if (verbose) {
     console::tell(indented(text, fmt::format("[{}] ", to_string(entry.level))));
