@@ -7,3 +7,4 @@ set_target_properties(tenon_core_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMA
 gtest_discover_tests(tenon_core_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 120)
 
 add_subdirectory(plugins)
+add_subdirectory(app)
