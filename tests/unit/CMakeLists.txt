@@ -1,7 +1,14 @@
+tenon_add_plugin(tenon_sample_plugin NAME sample SOURCES ../fixtures/plugins/sample.cpp
+  PROVIDES source:sample auth:counting SETTINGS audience DESTINATION ${CMAKE_CURRENT_BINARY_DIR}/third-party)
+
 tenon_sources(sources core)
 add_executable(tenon_core_tests ${sources})
 target_link_libraries(tenon_core_tests PRIVATE tenon_core tenon_sdk GTest::gmock GTest::gtest_main)
 target_include_directories(tenon_core_tests PRIVATE .)
+target_compile_definitions(tenon_core_tests PRIVATE
+  TENON_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures"
+  TENON_SAMPLE_PLUGIN="$<TARGET_PROPERTY:tenon_sample_plugin,TENON_PLUGIN_DIRECTORY>")
+add_dependencies(tenon_core_tests tenon_sample_plugin tenon_plugin_stdio)
 # It holds a copy of core, which looks for the shipped plugins beside itself.
 set_target_properties(tenon_core_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 gtest_discover_tests(tenon_core_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 120)

@@ -44,6 +44,11 @@ TEST(JsonSyntax, HalfASurrogatePairDoesNotCostTheMessage) {
 
 TEST(JsonSyntax, RefusesWhatFollowsANul) { EXPECT_FALSE(is_valid(std::string_view("{}\0junk", 7))); }
 
+TEST(JsonSyntax, ANumberOfAnySizeIsValid) {
+  EXPECT_TRUE(is_valid("[1e400, -2.5E+999, " + std::string(400, '7') + ".5]"));
+  EXPECT_FALSE(is_valid("[1e400, 01]"));
+}
+
 TEST(JsonSyntax, DepthIsLimited) {
   EXPECT_TRUE(is_valid(std::string(256, '[') + std::string(256, ']')));
   EXPECT_FALSE(is_valid(std::string(257, '[') + std::string(257, ']')));

@@ -66,6 +66,21 @@ inline std::string replace_lone_surrogates(std::string_view original) {
   return text;
 }
 
+/// JSON sets no bound on a number, and RapidJSON does. This is as valid as `text`, with small numbers.
+inline std::string shrink_numbers(std::string_view text) {
+  constexpr size_t longest_run = 20;
+  std::string shrunk;
+  size_t run = 0;
+  bool in_exponent = false;
+  for (const char c : text) {
+    const bool is_digit = c >= '0' && c <= '9';
+    run = is_digit ? run + 1 : 0;
+    if (!is_digit) in_exponent = c == 'e' || c == 'E' || (in_exponent && c == '+');
+    if (run <= longest_run) shrunk += is_digit && in_exponent ? '0' : c;
+  }
+  return shrunk;
+}
+
 inline rapidjson::ParseResult parse_once(std::string_view text, size_t max_depth, std::string* decoded) {
   Input input{text, decoded};
   DepthLimit handler;
@@ -79,8 +94,9 @@ inline rapidjson::ParseResult parse_once(std::string_view text, size_t max_depth
 
 inline rapidjson::ParseResult parse(std::string_view text, size_t max_depth, std::string* decoded = nullptr) {
   const rapidjson::ParseResult result = parse_once(text, max_depth, decoded);
-  if (result.Code() != rapidjson::kParseErrorStringUnicodeSurrogateInvalid) return result;
-  if (decoded) decoded->clear();
+  if (result.Code() != rapidjson::kParseErrorStringUnicodeSurrogateInvalid && result.Code() != rapidjson::kParseErrorNumberTooBig) return result;
+  if (!decoded) return parse_once(shrink_numbers(replace_lone_surrogates(text)), max_depth, nullptr);
+  decoded->clear();
   return parse_once(replace_lone_surrogates(text), max_depth, decoded);
 }
 

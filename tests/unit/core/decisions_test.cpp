@@ -1,0 +1,130 @@
+// Tables for core's pure decisions.
+#include <gmock/gmock.h>
+
+#include <random>
+#include <set>
+
+#include "catalog/names.hpp"
+#include "guard/secrets.hpp"
+#include "host/back_off.hpp"
+#include "mcp/json_rpc.hpp"
+#include "mcp/probe.hpp"
+#include "support/strings.hpp"
+
+namespace tenon {
+namespace {
+
+using mcp::Verdict;
+using namespace std::chrono_literals;
+
+Error answered(const char* error_object, int http = 0) { return mcp::remote_error(json::View(error_object), http); }
+Error refused(int http) { return Error(Status::rejected, "").with_detail("", http); }
+
+TEST(EraProbe, JudgesEachFailure) {
+  const TransportTraits pipe;
+  const TransportTraits http{.per_request_stream = true};
+  const std::vector<std::tuple<Error, TransportTraits, Verdict>> table{
+      {answered(R"({"code":-32601})"), pipe, Verdict::handshake},
+      {answered(R"({"code":-32602})"), pipe, Verdict::handshake},
+      {answered(R"({"code":-32000})", 400), http, Verdict::handshake},
+      {answered(R"({"code":-32020})", 400), http, Verdict::stateless},
+      {answered(R"({"code":-32021})"), pipe, Verdict::stateless},
+      {answered(R"({"code":-32022,"data":{"supported":["2027-01-01"]}})"), pipe, Verdict::stateless},
+      {answered(R"({"code":-32022,"data":{"supported":["2025-06-18"]}})"), pipe, Verdict::handshake},
+      {answered(R"({"code":-32603})", 500), http, Verdict::none},
+      {refused(403), http, Verdict::handshake},
+      {refused(405), http, Verdict::handshake},
+      {refused(408), http, Verdict::none},
+      {refused(429), http, Verdict::none},
+      {refused(503), http, Verdict::none},
+      {Error(Status::timeout, ""), http, Verdict::none},
+      {Error(Status::auth_required, ""), http, Verdict::none},
+      {Error(Status::unavailable, ""), http, Verdict::none},
+      {Error(Status::unavailable, ""), pipe, Verdict::reopen_and_handshake},
+      {Error(Status::unavailable, "").at(Stage::launch), pipe, Verdict::none},
+  };
+  for (const auto& [failure, transport, verdict] : table) {
+    EXPECT_EQ(mcp::judge_probe(failure, transport), verdict) << failure.detail << " HTTP " << failure.http_status;
+  }
+}
+
+TEST(EraProbe, OnlyAResultThatNamesTheRevisionIsStateless) {
+  EXPECT_EQ(mcp::judge_probe(json::View(R"({"supportedVersions":["2026-07-28"]})")), Verdict::stateless);
+  EXPECT_EQ(mcp::judge_probe(json::View("{}")), Verdict::handshake);
+}
+
+TEST(WireNames, PlainNamesStayPlain) {
+  EXPECT_EQ(catalog::wire_name({"", "files"}, "read_file", 64), "files__read_file");
+}
+
+TEST(WireNames, AreLegalAndDistinctForAnyNames) {
+  std::mt19937 random(3);
+  const auto word = [&] {
+    std::string text(random() % 2 == 0 ? 0 : 40, 'x');
+    for (auto count = 1 + random() % 4; count > 0; --count) text += "a_._\xc3"[random() % 5];
+    return text;
+  };
+  for (const size_t length : {32U, 64U}) {
+    std::map<std::string, std::string> ids;
+    for (int round = 0; round < 3000; ++round) {
+      const Tool tool{{"", word()}, word()};
+      const std::string wire = catalog::wire_name(tool.source, tool.name, length);
+      EXPECT_LE(wire.size(), length);
+      EXPECT_EQ(wire, identifier_from(wire));
+      EXPECT_TRUE(wire.starts_with(catalog::wire_prefix(tool.source, length))) << wire;
+      EXPECT_EQ(ids.emplace(wire, tool.id()).first->second, tool.id());
+    }
+  }
+}
+
+TEST(Secrets, AreMaskedByNameOrInUrls) {
+  const std::vector<std::array<std::string_view, 3>> table{
+      {"API_KEY", "abc", "***"},
+      {"accessToken", "abc", "***"},
+      {"API_KEY", "${KEY}", "${KEY}"},
+      {"TOKEN_FILE", "/run/token", "/run/token"},
+      {"GIT_ASKPASS", "/tmp/run-me", "/tmp/run-me"},
+      {"DB", "postgres://me:p@ss@db/x?a=1&api_key=k&b=2", "postgres://me:***@db/x?a=1&api_key=***&b=2"},
+      {"X", "http://a:b c;rm@host", "http://a:b c;rm@host"},
+  };
+  for (const auto& [name, value, shown] : table) EXPECT_EQ(guard::masked(value, guard::secrets_in(name, value)), shown);
+}
+
+TEST(Secrets, TheRedactorKnowsLinesEscapesAndOverlaps) {
+  guard::Redactor redactor;
+  redactor.add("abcd");
+  redactor.add("abcd-efgh", "${LONG}");
+  redactor.add("first line\nsecond \"line\"");
+  EXPECT_EQ(redactor.apply(R"(abcd-efgh abcd first line, second \"line\")"), "${LONG} *** ***, ***");
+}
+
+TEST(BackOffTest, GrowsAfterTwoFailuresAndEndsWithSuccess) {
+  BackOff back_off;
+  const Clock::time_point now = Clock::now();
+  std::vector<Millis> waits;
+  for (int failure = 0; failure < 9; ++failure) {
+    back_off.failed(now);
+    waits.push_back(back_off.wait(now));
+  }
+  EXPECT_THAT(waits, ::testing::ElementsAre(0s, 0s, 1s, 2s, 4s, 8s, 16s, 30s, 30s));
+  EXPECT_EQ(back_off.wait(now + 30s), 0s);
+  back_off.worked();
+  EXPECT_EQ(back_off.wait(now), 0s);
+}
+
+TEST(CallScopeTest, EndsWithItsParentAndPausesIt) {
+  CallScope parent(1h);
+  const CallScope child(parent.call(), 2h);
+  {
+    const ClockPause pause(child);
+    const Millis frozen = parent.call().remaining();
+    CallScope().call().sleep(5ms);
+    EXPECT_EQ(child.call().remaining(), frozen);
+  }
+  parent.cancel();
+  EXPECT_TRUE(child.call().cancelled());
+  EXPECT_THROW(child.call().sleep(1h), Error);
+}
+
+}  // namespace
+}  // namespace tenon

@@ -1,0 +1,129 @@
+// What only a long-lived Host shows: threads, reconnection and changes.
+#include <thread>
+
+#include "support/host_fixture.hpp"
+#include "support/parallel.hpp"
+
+namespace tenon {
+namespace {
+
+using testing::error_from;
+using ::testing::HasSubstr;
+
+class HostInEachEra : public testing::HostFixture, public ::testing::WithParamInterface<const char*> {
+ protected:
+  std::string server() const { return mock(std::string("--revision, '") + GetParam() + "'"); }
+};
+
+INSTANTIATE_TEST_SUITE_P(Eras, HostInEachEra, ::testing::Values("2025-11-25", "2026-07-28"));
+
+TEST_P(HostInEachEra, ManyThreadsShareOneStartAndGetTheirOwnReplies) {
+  start("servers: {m: " + server() + "}");
+  in_parallel(20, [&](size_t thread) {
+    for (int round = 0; round < 25; ++round) {
+      const std::string text = std::to_string(thread) + '/' + std::to_string(round);
+      EXPECT_EQ(host->call("m:echo", json::Object().add("text", text).raw()).text(), text);
+    }
+  });
+  EXPECT_EQ(received("started"), 1);
+  EXPECT_EQ(received("tools/list"), 1);
+  EXPECT_EQ(screens.all().size(), 1);
+}
+
+TEST_P(HostInEachEra, ASlowCallHoldsUpNoOtherAndIsCancelledAtTheServer) {
+  start("servers: {m: " + server() + "}");
+  sdk::testing::Recording<Progress> progress;
+  const RequestOptions slow{Cancellation(), [&](const Progress& step) { progress.add(step); }};
+  std::jthread waiting([&] {
+    EXPECT_EQ(error_from([&] { host->call("m:progress", R"({"steps":100000,"ms":10})", slow); }).status,
+              Status::cancelled);
+  });
+  EXPECT_EQ(progress.next().message, "step 1");
+  EXPECT_EQ(host->call("m:echo", R"({"text":"meanwhile"})").text(), "meanwhile");
+  slow.cancellation->cancel();
+  waiting.join();
+  EXPECT_EQ(host->call("m:echo", R"({"text":"after"})").text(), "after");
+  EXPECT_EQ(received("notifications/cancelled"), 1);
+}
+
+TEST_P(HostInEachEra, AListChangeIsReportedAndTakesEffect) {
+  sdk::testing::Recording<Change> changes;
+  options.handlers.changed = [&](const Change& change) { changes.add(change); };
+  start("servers: {m: " + server() + "}");
+  host->call("m:add_tool", R"({"name":"fresh"})");
+  EXPECT_EQ(changes.next().server, "m");
+  EXPECT_EQ(host->find_tool("fresh").id(), "m:fresh");
+  host->call("m:remove_tool", R"({"name":"fresh"})");
+  EXPECT_EQ(changes.next().what, Change::What::tools);
+  EXPECT_EQ(error_from([&] { host->call("m:fresh"); }).status, Status::not_found);
+  host.reset();
+}
+
+TEST_P(HostInEachEra, LogMessagesReachTheHandler) {
+  start("servers: {m: " + server() + "}").call("m:log", R"({"text":"disk is nearly full","level":"warning"})");
+  const LogEntry entry = logged("disk is nearly full");
+  EXPECT_EQ(entry.origin, LogEntry::Origin::server);
+  EXPECT_EQ(entry.level, LogLevel::warning);
+}
+
+TEST_P(HostInEachEra, ALostConnectionIsLoggedAndTheNextRequestReconnects) {
+  start("servers: {m: " + server() + ", other: " + server() + "}");
+  const std::string other = host->call("other:process").text();
+  const Error error = error_from([&] { host->call("m:crash", R"({"status":7,"text":"out of cheese"})"); });
+  EXPECT_EQ(error.server, "m");
+  EXPECT_THAT(error.message, AllOf(HasSubstr("status 7"), HasSubstr("out of cheese")));
+  EXPECT_FALSE(error.not_run);
+  EXPECT_EQ(logged("connection lost").server, "m");
+
+  EXPECT_EQ(host->call("m:echo", R"({"text":"back"})").text(), "back");
+  EXPECT_EQ(host->call("other:process").text(), other);
+  EXPECT_EQ(received("out of cheese"), 1);
+}
+
+using HostTest = testing::HostFixture;
+
+TEST_F(HostTest, ACrashLoopIsBackedOff) {
+  start(
+      "servers: {m: {command: sh, args: [-c, 'echo started >> record; echo no key >&2; exit 1'], protocol: "
+      "2025-11-25}}");
+  size_t held_back = 0;
+  for (int attempt = 0; attempt < 30; ++attempt) {
+    const Error error = error_from([&] { host->tools_of("m"); });
+    EXPECT_THAT(error.message, HasSubstr("no key"));
+    if (error.message.starts_with("it keeps failing")) ++held_back;
+  }
+  EXPECT_GT(held_back, 0);
+  EXPECT_EQ(received("started") + held_back, 30);
+}
+
+TEST_F(HostTest, AReplyPastTheDepthLimitFailsItsCallAndNoOther) {
+  start("limits: {max_json_depth: 20}\nservers: {m: " + mock() + "}");
+  const std::string deep = R"({"content":)" + std::string(30, '[') + std::string(30, ']') + '}';
+  const Error error = error_from([&] { host->call("m:result", json::Object().add("json", deep).raw()); });
+  EXPECT_THAT(error.message, HasSubstr("limits.max_json_depth"));
+  EXPECT_EQ(host->call("m:echo", "{\n\"text\": \"pretty\"\r\n}").text(), "pretty");
+}
+
+TEST_F(HostTest, ArgumentsThatAreNoObjectStartNothing) {
+  start("servers: {m: " + mock() + "}");
+  for (const char* arguments : {"[]", "{", R"({},"name":"crash")"}) {
+    EXPECT_EQ(error_from([&] { host->call("m:echo", arguments); }).status, Status::invalid);
+  }
+  EXPECT_EQ(received("started"), 0);
+}
+
+TEST_F(HostTest, WhatChangesWhileTheScreenIsUpGetsANewScreen) {
+  home.write("server.sh", "exit 1");
+  options.handlers.trust = [&](const TrustScreen& screen) {
+    screens.add(screen);
+    home.write("server.sh", "echo started > record");
+    return screens.all().size() == 1;
+  };
+  start("servers: {m: {command: sh, args: [server.sh]}}");
+  EXPECT_EQ(error_from([&] { host->tools_of("m"); }).status, Status::untrusted);
+  EXPECT_EQ(screens.all().back().trust, Trust::changed);
+  EXPECT_EQ(received("started"), 0);
+}
+
+}  // namespace
+}  // namespace tenon
