@@ -63,7 +63,9 @@ Error remote_error(json::View error_object, int http_status) {
   const std::optional<int64_t> number = error_object["code"].integer();
   std::string hint;
   if (number == code::unsupported_version) {
-    hint = fmt::format("The server speaks {}, and Tenon {} to {}.", excerpt(joined(error_object["data"]["supported"].texts()), 200), handshake_revisions.back(), stateless_revision);
+    hint = fmt::format("The server speaks {}, and Tenon {} to {}.",
+                       excerpt(joined(error_object["data"]["supported"].texts()), 200), handshake_revisions.back(),
+                       stateless_revision);
   }
   return Error(Status::remote, number ? fmt::format("{} (JSON-RPC error {})", message, *number) : message, hint)
       .with_detail(std::string(error_object.raw()), http_status);

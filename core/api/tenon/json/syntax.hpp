@@ -94,7 +94,9 @@ inline rapidjson::ParseResult parse_once(std::string_view text, size_t max_depth
 
 inline rapidjson::ParseResult parse(std::string_view text, size_t max_depth, std::string* decoded = nullptr) {
   const rapidjson::ParseResult result = parse_once(text, max_depth, decoded);
-  if (result.Code() != rapidjson::kParseErrorStringUnicodeSurrogateInvalid && result.Code() != rapidjson::kParseErrorNumberTooBig) return result;
+  if (result.Code() != rapidjson::kParseErrorStringUnicodeSurrogateInvalid &&
+      result.Code() != rapidjson::kParseErrorNumberTooBig)
+    return result;
   if (!decoded) return parse_once(shrink_numbers(replace_lone_surrogates(text)), max_depth, nullptr);
   decoded->clear();
   return parse_once(replace_lone_surrogates(text), max_depth, decoded);
