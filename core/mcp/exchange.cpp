@@ -13,7 +13,7 @@ Error as_remote_if_it_is(Error error) {
     return error;
   Error remote = remote_error(body.error, error.http_status);
   remote.not_run = error.not_run;
-  if (remote.hint.empty()) remote.hint = std::move(error.hint);
+  remote.hint = std::move(error.hint);
   return remote;
 }
 

@@ -59,15 +59,14 @@ std::string error_text(json::View id, const Error& error) {
 
 Error remote_error(json::View error_object, int http_status) {
   constexpr size_t longest_message = 4096;
-  const std::string message = excerpt(error_object["message"].text(error_object.raw()), longest_message);
+  std::string message = excerpt(error_object["message"].text(error_object.raw()), longest_message);
   const std::optional<int64_t> number = error_object["code"].integer();
-  std::string hint;
   if (number == code::unsupported_version) {
-    hint = fmt::format("The server speaks {}, and Tenon {} to {}.",
-                       excerpt(joined(error_object["data"]["supported"].texts()), 200), handshake_revisions.back(),
-                       stateless_revision);
+    message += fmt::format(": the server speaks {}, and Tenon {} to {}",
+                           excerpt(joined(error_object["data"]["supported"].texts()), 200), handshake_revisions.back(),
+                           stateless_revision);
   }
-  return Error(Status::remote, number ? fmt::format("{} (JSON-RPC error {})", message, *number) : message, hint)
+  return Error(Status::remote, number ? fmt::format("{} (JSON-RPC error {})", message, *number) : message)
       .with_detail(std::string(error_object.raw()), http_status);
 }
 
