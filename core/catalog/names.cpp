@@ -14,7 +14,7 @@ size_t kept_of_source(size_t max_length) { return max_length / 3; }
 
 std::string wire_name(const SourceName& source, std::string_view tool, size_t max_length) {
   const std::string source_text = source.text();
-  const std::string plain = source_text + "__" + std::string(tool);
+  std::string plain = source_text + "__" + std::string(tool);
   if (plain.size() <= max_length && plain == identifier_from(plain) && plain.find("__") == source_text.size())
     return plain;
 

@@ -14,49 +14,71 @@ Error past_limit(const ListKind& kind, size_t limit, std::string_view what, std:
           fmt::format("Raise limits.{} if that is to be expected.", setting)};
 }
 
+/// Keeps the items of a list that it has not seen before.
+class Collector {
+ public:
+  Collector(const ListKind& kind, const config::Limits& limits, Endpoint endpoint)
+      : kind_(kind), limits_(limits), endpoint_(endpoint) {}
+
+  /// Returns whether the page brought anything new.
+  bool add(json::View page) {
+    listing.lifetime = std::clamp(Millis(page["ttlMs"].integer().value_or(0)), Millis::zero(), listing.lifetime);
+    const size_t known = seen_.size();
+    size_t nameless = 0;
+    page[kind_.member].each_item([&](json::View item) {
+      std::string identity = item[kind_.identity].text();
+      if (identity.empty()) ++nameless;
+      if (identity.empty() || !seen_.insert(std::move(identity)).second) return;
+      if (seen_.size() > limits_.max_tools) throw past_limit(kind_, limits_.max_tools, "items", "max_tools");
+      bytes_ += listing.items.emplace_back(item.raw()).size();
+    });
+    if (nameless > 0) warn(fmt::format("skipped {} without a {}", nameless, kind_.identity));
+    if (bytes_ / 4 > limits_.max_message_bytes)
+      throw past_limit(kind_, limits_.max_message_bytes * 4, "bytes", "max_message_bytes");
+    return seen_.size() > known;
+  }
+
+  void warn(std::string_view what) const {
+    endpoint_.log(LogLevel::warning, fmt::format("{}: {}", kind_.method, what));
+  }
+
+  Listing listing{{}, forever};
+
+ private:
+  const ListKind& kind_;
+  const config::Limits& limits_;
+  Endpoint endpoint_;
+  std::unordered_set<std::string> seen_;
+  size_t bytes_ = 0;
+};
+
+/// After other failures the connection is gone, or nobody wants the list any more.
+bool spoils_only_its_page(const Error& error) {
+  return error.status == Status::remote || error.status == Status::rejected || error.status == Status::timeout ||
+         error.status == Status::protocol;
+}
+
 }  // namespace
 
 Listing collect_pages(const ListKind& kind, const std::function<std::string(json::View)>& fetch,
                       const config::Limits& limits, Endpoint endpoint) {
-  Listing listing{{}, forever};
-  const auto warn = [&](std::string_view what) {
-    endpoint.log(LogLevel::warning, fmt::format("{}: {}", kind.method, what));
-  };
-  std::unordered_set<std::string> seen;
+  Collector collector(kind, limits, endpoint);
   std::string params = "{}";
-  size_t bytes = 0;
-
   for (size_t number = 1; number <= limits.max_pages; ++number) {
-    std::string result;
+    std::string page;
     try {
-      result = fetch(json::View(params));
+      page = fetch(json::View(params));
     } catch (const Error& error) {
-      if (number == 1 && mcp::code_of(error) == mcp::code::method_not_found) return {};
-      if (number == 1 || error.status != Status::remote) throw;
-      warn(fmt::format("page {} failed, so the list may be incomplete: {}", number, error.message));
-      return {std::move(listing.items)};
+      if (number == 1 && mcp::is_unknown_method(error)) return {};
+      if (number == 1 || !spoils_only_its_page(error)) throw;
+      collector.warn(fmt::format("page {} failed, so the list may be incomplete: {}", number, error.message));
+      return {std::move(collector.listing.items)};
     }
-    const json::View page(result);
-    listing.lifetime = std::clamp(Millis(page["ttlMs"].integer().value_or(0)), Millis::zero(), listing.lifetime);
-
-    const size_t known = seen.size();
-    size_t nameless = 0;
-    page[kind.member].each_item([&](json::View item) {
-      std::string identity = item[kind.identity].text();
-      if (identity.empty()) ++nameless;
-      if (identity.empty() || !seen.insert(std::move(identity)).second) return;
-      if (seen.size() > limits.max_tools) throw past_limit(kind, limits.max_tools, "items", "max_tools");
-      bytes += listing.items.emplace_back(item.raw()).size();
-    });
-    if (nameless > 0) warn(fmt::format("skipped {} without a {}", nameless, kind.identity));
-    if (bytes / 4 > limits.max_message_bytes)
-      throw past_limit(kind, limits.max_message_bytes * 4, "bytes", "max_message_bytes");
-
-    const json::View cursor = page["nextCursor"];
-    if (seen.size() == known && cursor && !cursor.is("")) {
-      warn(fmt::format("page {} brought nothing new, so the list ends there", number));
-    }
-    if (!cursor || seen.size() == known) return listing;
+    const bool brought_news = collector.add(json::View(page));
+    const json::View cursor = json::View(page)["nextCursor"];
+    if (!brought_news && cursor && !cursor.is(""))
+      collector.warn(fmt::format("page {} brought nothing new, so the list ends there", number));
+    if (!cursor || !brought_news) return std::move(collector.listing);
     params = json::Object().add("cursor", cursor).take();
   }
   throw past_limit(kind, limits.max_pages, "pages", "max_pages");

@@ -25,6 +25,15 @@ std::vector<std::string_view> hidden_in_argument(const config::Server& entry, si
   return secrets_in_argument(entry.args, index);
 }
 
+/// A project's values are masked only where they look like a token, and so can be no command line or path.
+Fact setting_fact(const config::Server& entry, std::string_view kind, const std::string& name, std::string_view value) {
+  std::vector<std::string_view> secrets = secrets_in(name, value);
+  if (entry.origin->owner != config::Origin::Owner::user) {
+    std::erase_if(secrets, [](std::string_view secret) { return secret != identifier_from(secret); });
+  }
+  return masked_fact(fmt::format("{} {}", kind, name), value, secrets);
+}
+
 /// The name of a program among these words that runs code which it fetches or picks by itself.
 std::string fetching_launcher(const config::ResolvedServer& server) {
   static constexpr std::array<std::string_view, 19> launchers{
@@ -74,6 +83,9 @@ std::string Evidence::fingerprint() const {
 Evidence Examiner::examine(const config::Server& entry, const config::ResolvedServer& resolved) const {
   Evidence evidence{TrustScreen::Subject::server, entry.name.text(), entry.origin->file.string()};
   evidence.needs_trust = !entry.command.empty() || entry.origin->screens_urls;
+  // One project's yes must not count for the same words in another, where they may mean other files.
+  if (entry.origin->owner == config::Origin::Owner::project)
+    evidence.facts.push_back({"project", entry.origin->file.parent_path().string()});
   if (!entry.command.empty()) add_command(evidence, entry, resolved);
   if (!entry.url.empty()) evidence.facts.push_back(masked_fact("url", entry.url, secrets_in("", entry.url)));
   if (!entry.transport.empty() || entry.command.empty()) {
@@ -81,7 +93,7 @@ Evidence Examiner::examine(const config::Server& entry, const config::ResolvedSe
   }
   for (const config::ExtraSetting& setting : entry.extra) {
     evidence.facts.push_back(
-        masked_fact("setting " + setting.name, setting.value, secrets_in(setting.name, setting.value)));
+        setting_fact(entry, "setting", setting.name, json::View(setting.value).text(setting.value)));
   }
   add_variables(evidence, entry, resolved);
   return evidence;
@@ -109,26 +121,32 @@ void Examiner::add_command(Evidence& evidence, const config::Server& entry,
   facts.push_back({"data_args", entry.data_args.empty() ? "none" : json::encode(entry.data_args)});
 
   for (const auto& [name, value] : std::map(entry.env.begin(), entry.env.end())) {
-    facts.push_back(masked_fact("env " + name, value, secrets_in(name, value)));
+    facts.push_back(setting_fact(entry, "env", name, value));
   }
   facts.push_back({"inherit_env", entry.inherit_env ? "true" : "false"});
   const bool follows_variables = entry.cwd.find("${") != std::string::npos;
   facts.push_back({"cwd", follows_variables ? entry.cwd : resolved.cwd.string()});
 
+  if (environment_.is_in_repository(resolved.cwd))
+    evidence.notes.emplace_back("It runs in this repository, and may load files there that no hash covers.");
   if (entry.inherit_env) evidence.notes.emplace_back("It gets your whole environment, with any secrets in it.");
   if (const std::string launcher = fetching_launcher(resolved); !launcher.empty()) {
     evidence.notes.push_back(launcher + " will fetch or pick code that these hashes do not cover.");
   }
 }
 
-void Examiner::add_hash(Evidence& evidence, std::string label, const fs::path& file) const {
+std::string Examiner::hash_or_unreadable(Evidence& evidence, const fs::path& file) const {
   try {
-    evidence.facts.push_back({label, hash_of(file)});
+    return hash_of(file);
   } catch (const Error& error) {
-    evidence.facts.push_back({std::move(label), "unreadable"});
     evidence.notes.push_back(fmt::format("A yes is not stored: {}.", error.message));
     evidence.storable = false;
+    return "unreadable";
   }
+}
+
+void Examiner::add_hash(Evidence& evidence, std::string label, const fs::path& file) const {
+  evidence.facts.push_back({std::move(label), hash_or_unreadable(evidence, file)});
   if (evidence.storable && environment_.is_in_repository(file)) {
     evidence.notes.push_back(
         fmt::format("A yes is not stored: {} lies in this repository, where the files that it loads can change unseen.",
@@ -145,6 +163,7 @@ Evidence Examiner::examine(const plugin::Manifest& manifest) const {
   if (manifest.native) {
     evidence.facts.push_back({"library", manifest.library.lexically_relative(manifest.directory).string()});
     evidence.facts.push_back({"provides", joined(manifest.provides)});
+    evidence.facts.push_back({"library sha256", hash_or_unreadable(evidence, manifest.library)});
     if (!manifest.needs.empty()) evidence.facts.push_back({"needs", joined(manifest.needs)});
     evidence.notes.emplace_back("Its code runs inside Tenon, with all of your rights.");
   }
@@ -163,6 +182,9 @@ void Examiner::add_folder(Evidence& evidence, const fs::path& folder) const {
         continue;
       }
       if (entry->is_symlink()) contents[name] = "link to " + fs::read_symlink(*entry).string() + ' ';
+      if (entry->is_directory() && (!files::is_within(*entry, folder) || files::is_within(*entry, folder / ".git"))) {
+        throw Error(Status::invalid, fmt::format("{} leads to a folder that the hashes do not cover", name));
+      }
       if (entry->is_regular_file()) contents[name] += hash_of(*entry);
     }
     evidence.facts.push_back({"files", std::to_string(contents.size())});

@@ -27,6 +27,14 @@ bool is_written_out(std::string_view value) {
   return !value.empty() && (value.find("${") == not_there || value.find(":-") != not_there);
 }
 
+/// The token alone, of "Bearer TOKEN": that is the part that turns up in other places.
+std::string_view without_scheme(std::string_view value) {
+  static constexpr std::array<std::string_view, 3> schemes{"bearer", "basic", "token"};
+  value.remove_prefix(std::min(value.find_first_not_of(' '), value.size()));
+  const size_t blank = value.find(' ');
+  return blank != not_there && contains(schemes, ascii_lower(value.substr(0, blank))) ? value.substr(blank + 1) : value;
+}
+
 std::vector<std::string_view> secrets_in_url(std::string_view url) {
   std::vector<std::string_view> secrets;
   const size_t scheme_end = url.find("://");
@@ -71,8 +79,16 @@ bool names_a_secret(std::string_view name) {
 }
 
 std::vector<std::string_view> secrets_in(std::string_view name, std::string_view value) {
-  if (names_a_secret(name) && is_written_out(value)) return {value};
-  return secrets_in_url(value);
+  if (names_a_secret(name) && is_written_out(value)) return {without_scheme(value)};
+  if (!json::View(value).is_object() || !json::is_valid(value)) return secrets_in_url(value);
+  std::vector<std::string_view> secrets;
+  json::View(value).each_member([&](json::View key, json::View member) {
+    const std::string_view raw = member.raw();
+    for (const std::string_view secret :
+         secrets_in(key.text(), member.is_string() ? raw.substr(1, raw.size() - 2) : raw))
+      secrets.push_back(secret);
+  });
+  return secrets;
 }
 
 std::vector<std::string_view> secrets_in_argument(const std::vector<std::string>& args, size_t index) {

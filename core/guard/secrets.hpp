@@ -14,8 +14,9 @@ inline constexpr std::string_view secret_mask = "***";
 /// Whether a variable, header, flag or parameter of this name usually holds a secret.
 bool names_a_secret(std::string_view name);
 
-/// The secrets written out in a setting: all of the value if `name` says so, else the password and
-/// secret parameters of a URL in it. The results point into `value`. A `${...}` is no secret.
+/// The secrets written out in a setting: all of the value if `name` says so, else the secret members of a
+/// JSON object, or the password and secret parameters of a URL. The results point into `value`. A `${...}` is no
+/// secret.
 std::vector<std::string_view> secrets_in(std::string_view name, std::string_view value);
 
 /// The same for one of a command's arguments, which `--token=...` or the flag before it may name.

@@ -68,8 +68,7 @@ catalog::Listing Link::list(const catalog::ListKind& kind, Call call) {
         error.message = fmt::format("timed out: no answer to {} within {} (connection_timeout)", kind.method,
                                     in_seconds(entry_.timeouts.connection));
       }
-      // Listing has no effect, so it can be done again on a new connection.
-      error.not_run = error.not_run || is_lost();
+      error.not_run = true;  // listing has no effect, so it can be done again on a new connection
       throw;
     }
   };
@@ -78,7 +77,7 @@ catalog::Listing Link::list(const catalog::ListKind& kind, Call call) {
 
 std::shared_ptr<const catalog::ToolSet> Link::tools(Freshness freshness, Call call) {
   std::unique_lock lock(mutex_);
-  const auto seen = tools_;
+  auto seen = tools_;
   if (seen && (freshness == Freshness::known || !seen->is_stale())) return seen;
   lock.unlock();
 

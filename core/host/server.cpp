@@ -53,6 +53,7 @@ std::shared_ptr<Link> Server::connect(const Errand& errand) {
     throw std::move(error).before_it_ran();
   }
   std::shared_ptr<Link> link = std::move(link_);
+  const uint64_t stops_before = stops_;
   lock.unlock();
   link.reset();
 
@@ -69,7 +70,7 @@ std::shared_ptr<Link> Server::connect(const Errand& errand) {
   }
   lock.lock();
   back_off_.connected(Clock::now());
-  link_ = link;
+  if (stops_ == stops_before) link_ = link;  // else its trust may have been withdrawn meanwhile
   return link;
 }
 
@@ -165,6 +166,7 @@ Error Server::explained(Error error, Stage stage) {
 
 void Server::stop() {
   std::unique_lock lock(mutex_);
+  ++stops_;
   const std::shared_ptr<Link> link = std::move(link_);
   lock.unlock();
 }

@@ -78,6 +78,7 @@ class Server {
   BackOff back_off_;
   std::optional<Error> last_failure_;
   uint64_t failed_connects_ = 0;
+  uint64_t stops_ = 0;
   std::shared_ptr<Link> link_;
 };
 

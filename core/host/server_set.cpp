@@ -163,11 +163,18 @@ ServerSet::Target ServerSet::resolve_bare(std::string_view name, const Errand& e
   }
 
   listings.clear();
-  if (auto target = search(enabled(), &catalog::ToolSet::by_name, name, errand, listings)) return std::move(*target);
+  std::optional<Target> target = search(enabled(), &catalog::ToolSet::by_name, name, errand, listings);
   std::vector<std::string> unlisted;
   for (const Listed& listed : listings) {
     if (listed.error) unlisted.push_back(listed.server->name());
   }
+  if (target && !unlisted.empty()) {
+    const std::string doubt =
+        fmt::format("'{}' may also be a tool of {}, which could not be listed", name, joined(unlisted));
+    if (target->tool->destructive) throw unknown_name(doubt, target->tool->id(), {});
+    target->server->log().write(LogLevel::warning, doubt);
+  }
+  if (target) return std::move(*target);
   if (!listings.empty() && unlisted.size() == listings.size()) throw std::move(*listings.front().error);
   throw unknown_name(
       fmt::format("there is no tool named '{}'{}", name,

@@ -124,6 +124,7 @@ class Attempt {
       if (verdict == Verdict::stateless || verdict == Verdict::none) throw;
     }
     if (verdict == Verdict::reopen_and_handshake) open();
+    if (discovered_late_) return discover();  // it was slow to start, and `initialize` ended it
     session_.probed_as_handshake = true;
     try {
       shake_hands();
@@ -173,7 +174,10 @@ class Attempt {
       accept_handshake(handshake.result(call_));
       session_.probed_as_handshake = !discovery;
     } catch (const Error& error) {
+      discovered_late_ =
+          discovery || (probe.ends_within(Millis::zero(), call_) && !probe_ended && late_discovery(probe));
       if (error.status != Status::remote) throw;
+      if (discovered_late_ && !discovery) return discover();
       if (!probe_ended && probe.ends_within(probe_patience, call_)) discovery = late_discovery(probe);
       if (!discovery) throw;
       accept_discovery(*discovery);
@@ -198,6 +202,7 @@ class Attempt {
   const Request initialize_request_{"initialize", json::View(initialize_params_)};
   const Request discover_request_{"server/discover"};
   bool sent_initialize_ = false;
+  bool discovered_late_ = false;
   Session session_;
 };
 
@@ -209,9 +214,10 @@ Session negotiate(const Dialing& dialing, const Surroundings& surroundings, Call
       return Attempt(dialing.known_handshake_transport, dialing, surroundings, call).run(true);
     } catch (const Error& error) {
       // The server may have been upgraded since.
-      const bool refused =
-          error.status == Status::remote || error.status == Status::protocol || suggests_another_transport(error);
-      if (!refused) throw;
+      const bool ended = error.status == Status::unavailable && error.stage == Stage::handshake;
+      if (!ended && error.status != Status::remote && error.status != Status::protocol &&
+          !suggests_another_transport(error))
+        throw;
     }
   }
   std::optional<Error> first_failure;

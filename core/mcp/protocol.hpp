@@ -38,4 +38,8 @@ inline std::optional<int64_t> code_of(const Error& error) {
   return error.status == Status::remote ? json::View(error.detail)["code"].integer() : std::nullopt;
 }
 
+inline bool is_unknown_method(const Error& error) {
+  return error.status == Status::unsupported || code_of(error) == code::method_not_found;
+}
+
 }  // namespace tenon::mcp

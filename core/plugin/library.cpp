@@ -4,6 +4,8 @@
 
 #include <boost/dll/runtime_symbol_info.hpp>
 #include <boost/dll/shared_library.hpp>
+#include <map>
+#include <mutex>
 #include <tenon/error.hpp>
 
 #include "support/files.hpp"
@@ -14,8 +16,12 @@ namespace {
 boost::dll::shared_library& open_library(const std::filesystem::path& file) {
   try {
     // Binding now turns a missing symbol into an error here, and not into a crash at its first use.
-    // The handle is never closed: a plugin's threads and thread-locals may outlive any owner.
-    return *new boost::dll::shared_library(file, boost::dll::load_mode::rtld_now);
+    boost::dll::shared_library library(file, boost::dll::load_mode::rtld_now);
+    // Never closed, not even at exit: a plugin's threads and thread-locals may outlive any owner.
+    static auto& loaded = *new std::map<void*, boost::dll::shared_library>;
+    static std::mutex mutex;
+    const std::lock_guard lock(mutex);
+    return loaded.try_emplace(library.native(), std::move(library)).first->second;
   } catch (const std::system_error& error) {
     // Boost wraps the loader's message in its own name and a meaningless errno.
     std::string_view reason = error.what();

@@ -81,6 +81,8 @@ TEST(Secrets, AreMaskedByNameOrInUrls) {
   const std::vector<std::array<std::string_view, 3>> table{
       {"API_KEY", "abc", "***"},
       {"accessToken", "abc", "***"},
+      {"Authorization", "Bearer abc", "Bearer ***"},
+      {"HEADERS", R"({"Authorization": "Bearer abc", "V": "1"})", R"({"Authorization": "Bearer ***", "V": "1"})"},
       {"API_KEY", "${KEY}", "${KEY}"},
       {"TOKEN_FILE", "/run/token", "/run/token"},
       {"GIT_ASKPASS", "/tmp/run-me", "/tmp/run-me"},

@@ -104,6 +104,39 @@ TEST_F(HostTest, AReplyPastTheDepthLimitFailsItsCallAndNoOther) {
   EXPECT_EQ(host->call("m:echo", "{\n\"text\": \"pretty\"\r\n}").text(), "pretty");
 }
 
+TEST_F(HostTest, AProjectsYesCountsForNoOtherProjectAndItsMaskHidesNoCommand) {
+  const std::string yaml =
+      R"(servers: {s: {command: sh, args: [-c, $KEY], cwd: "${UNSET:-.}", env: {KEY: touch x, PAT: abc123}}})";
+  const auto screen_in = [&](const std::string& project) {
+    options.working_directory = home.write(project + "/tenon.yaml", yaml).parent_path();
+    return start("").screen("s");
+  };
+  const TrustScreen first = screen_in("a");
+  EXPECT_TRUE(host->review(first));
+  EXPECT_THAT(to_text(first), AllOf(HasSubstr("touch x"), Not(HasSubstr("abc123"))));
+  EXPECT_EQ(screen_in("a").trust, Trust::trusted);
+  EXPECT_EQ(screen_in("b").trust, Trust::untrusted);
+}
+
+TEST_F(HostTest, ABareNameIsInDoubtWhileAServerIsDown) {
+  start("servers: {down: {command: 'false'}, up: " +
+        mock(R"(--tools, '[{"name":"look"},{"name":"wipe","annotations":{"destructiveHint":true}}]')") + "}");
+  EXPECT_EQ(host->call("look").text(), "ran look");
+  EXPECT_EQ(logged("may also be a tool of down").level, LogLevel::warning);
+  EXPECT_THAT(error_from([&] { host->call("wipe"); }).hint, HasSubstr("up:wipe"));
+}
+
+TEST_F(HostTest, ARememberedEraGivesWayToAServerThatExitsOnTheHandshake) {
+  home.write("server.sh", "[ -e upgraded ] || exec " TENON_FIXTURES
+                          "/mock-server.mjs\n"
+                          "read -r first; case $first in *initialize*) exit 1;; esac\n"
+                          "{ echo \"$first\"; cat; } | " TENON_FIXTURES "/mock-server.mjs --revision 2026-07-28");
+  const std::string yaml = "servers: {m: {command: sh, args: [server.sh]}}";
+  EXPECT_EQ(start(yaml).info("m").protocol_version, "2025-11-25");
+  home.write("upgraded", "");
+  EXPECT_EQ(start(yaml).info("m").protocol_version, "2026-07-28");
+}
+
 TEST_F(HostTest, ArgumentsThatAreNoObjectStartNothing) {
   start("servers: {m: " + mock() + "}");
   for (const char* arguments : {"[]", "{", R"({},"name":"crash")"}) {

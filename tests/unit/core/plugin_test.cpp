@@ -61,6 +61,16 @@ TEST_F(ThirdPartyPlugin, AnyNewFileInItsFolderNeedsANewScreen) {
   EXPECT_THAT(host->pending_screens(), ElementsAre(Field(&TrustScreen::trust, Trust::changed)));
 }
 
+TEST_F(ThirdPartyPlugin, ALinkIntoGitsFolderCannotHideItsLibrary) {
+  home.write("mine/sample/.git/HEAD", "");
+  std::filesystem::rename(home / "mine/sample/dev.tenon", home / "mine/sample/.git/hidden");
+  std::filesystem::create_directory_symlink(".git/hidden", home / "mine/sample/dev.tenon");
+  const TrustScreen before = start_with("true").pending_screens().at(0);
+  EXPECT_FALSE(before.storable);
+  std::ofstream(read_manifest(home / "mine/sample").library, std::ios::app) << "more";
+  EXPECT_NE(host->pending_screens().at(0).fingerprint, before.fingerprint);
+}
+
 TEST(AuthProviderAbi, CredentialsAndChallengesCrossIt) {
   const tenon_plugin& entry = load_library(read_manifest(TENON_SAMPLE_PLUGIN).library);
   const CallScope call;

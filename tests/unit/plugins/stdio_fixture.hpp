@@ -18,7 +18,7 @@ class Stdio : public ::testing::Test {
  protected:
   static const tenon_plugin* entry() {
     void* library = ::dlopen(TENON_STDIO_LIBRARY, RTLD_NOW);
-    if (!library) throw std::runtime_error(::dlerror());
+    if (!library) throw std::runtime_error(::dlerror());  // NOLINT(concurrency-mt-unsafe): per thread in glibc
     return reinterpret_cast<decltype(&tenon_plugin_entry)>(::dlsym(library, TENON_ENTRY_NAME))();
   }
 
