@@ -139,13 +139,16 @@ typedef struct {
 
 /* One configured server. Lives until the object that was opened with it is destroyed.
  * A plugin that speaks HTTP hands it to the http-client service and never sees a credential.
- * All slots are [concurrent]. */
+ * All slots are [concurrent].
+ *
+ * network is {headers: [[name, value]], tls: {verify, extra_ca_certs: [path], client_cert, client_key},
+ * environment: {the proxy variables, SSL_CERT_FILE, SSL_CERT_DIR}}. Any member may be missing. */
 typedef struct {
   uint32_t size;
   void* ctx;
   tenon_str name;
   tenon_str url;              /* empty for a command */
-  tenon_str network;          /* JSON: the headers, TLS and proxy settings that apply */
+  tenon_str network;          /* JSON; see below */
   uint64_t max_message_bytes; /* refuse anything longer with TENON_TOO_LARGE */
   /* Writes to this server's log, with secrets masked. */
   void (*log)(void* ctx, int32_t level, tenon_str text);

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <tenon/catalog.hpp>
+#include <tenon/content.hpp>
 #include <tenon/export.hpp>
 #include <tenon/options.hpp>
 #include <tenon/roster.hpp>
@@ -45,6 +46,31 @@ class TENON_API Host {
   /// `arguments` is a JSON object. A call that may have reached the server is never sent again.
   /// A tool that ran and failed gives a result with is_error(), and no exception.
   CallResult call(std::string_view name, std::string_view arguments = "{}", const RequestOptions& options = {});
+
+  // ---- Resources and prompts ----
+
+  /// Of one server, whose failure is thrown, or with an empty name of all enabled servers.
+  ResourceCatalog resources(std::string_view server = {}, const RequestOptions& options = {});
+  PromptCatalog prompts(std::string_view server = {}, const RequestOptions& options = {});
+
+  /// The MCP result, as JSON. One that the server gave a `ttlMs` is reused for that long.
+  std::string read_resource(std::string_view server, std::string_view uri, const RequestOptions& options = {});
+
+  /// Updates go to Handlers::changed. A subscription is renewed whenever the server is connected again.
+  void subscribe(std::string_view server, std::string_view uri, const RequestOptions& options = {});
+  void unsubscribe(std::string_view server, std::string_view uri, const RequestOptions& options = {});
+
+  /// `name` is `source:prompt` (also after `mcp:`), or a bare name that only one prompt has.
+  Prompt find_prompt(std::string_view name, const RequestOptions& options = {});
+
+  /// The MCP result, as JSON.
+  std::string get_prompt(const Prompt& prompt, const Pairs& arguments = {}, const RequestOptions& options = {});
+
+  /// Empty if the server offers no completion.
+  Completion complete(std::string_view server, const CompletionQuery& query, const RequestOptions& options = {});
+
+  /// Tells the connected servers that Handlers::roots has a new answer.
+  void roots_changed();
 
   // ---- Servers ----
 

@@ -8,8 +8,10 @@
 #include <optional>
 #include <string>
 #include <tenon/call.hpp>
+#include <tenon/input.hpp>
 #include <tenon/roster.hpp>
 #include <tenon/trust.hpp>
+#include <vector>
 
 namespace tenon {
 
@@ -50,6 +52,14 @@ struct Handlers {
 
   /// Must be brief, and must not call the Host. With this handler, Tenon asks servers for changes.
   std::function<void(const Change&)> changed;
+
+  /// Servers are told of each of these three only if it is set. It runs on the thread of the request
+  /// that it belongs to, where that is known.
+  std::function<ElicitationAnswer(const Elicitation&)> elicit;
+  /// Returns the result of `sampling/createMessage` as JSON. Throw Status::denied to refuse.
+  std::function<std::string(const Sampling&)> sample;
+  /// Not asked about a server that has `roots` in its config.
+  std::function<std::vector<Root>(const std::string& server)> roots;
 };
 
 struct HostOptions {

@@ -1,0 +1,27 @@
+// What HTTP allows in a header.
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+
+namespace tenon {
+
+/// Header names, schemes and media types compare this way.
+inline bool equal_ignoring_case(std::string_view a, std::string_view b) {
+  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; };
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(), [&](char x, char y) { return lower(x) == lower(y); });
+}
+
+/// Whether `text` can be a header's name or a method.
+inline bool is_http_token(std::string_view text) {
+  constexpr std::string_view delimiters = "\"(),/:;<=>?@[\\]{}";
+  return !text.empty() && std::all_of(text.begin(), text.end(), [&](char c) {
+    return c > ' ' && c < '\x7f' && delimiters.find(c) == std::string_view::npos;
+  });
+}
+
+inline bool is_header_value(std::string_view text) {
+  return std::none_of(text.begin(), text.end(), [](unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7f; });
+}
+
+}  // namespace tenon

@@ -1,0 +1,52 @@
+// Resources and prompts.
+#pragma once
+
+#include <string>
+#include <tenon/catalog.hpp>
+#include <vector>
+
+namespace tenon {
+
+struct Resource {
+  SourceName source;
+  std::string uri;         ///< For a template, its uriTemplate.
+  std::string definition;  ///< The MCP object, as the server sent it.
+};
+
+struct ResourceCatalog {
+  std::vector<Resource> resources;
+  std::vector<Resource> templates;
+  std::vector<Error> errors;
+};
+
+struct Prompt {
+  SourceName source;
+  std::string name;
+  std::string definition;  ///< The MCP object, as the server sent it.
+
+  /// `files:summarise`.
+  std::string id() const { return source.text() + ':' + name; }
+};
+
+struct PromptCatalog {
+  std::vector<Prompt> prompts;
+  std::vector<Error> errors;
+};
+
+/// Asks for the values that an argument may take.
+struct CompletionQuery {
+  enum class Of { prompt, resource_template };
+
+  Of of = Of::prompt;
+  std::string name;  ///< The prompt's own name, or the uriTemplate.
+  std::string argument;
+  std::string typed;  ///< The value so far.
+  Pairs settled;      ///< Other arguments that have their values.
+};
+
+struct Completion {
+  std::vector<std::string> values;
+  bool has_more = false;
+};
+
+}  // namespace tenon
