@@ -1,0 +1,11 @@
+tenon_sources(sources .)
+tenon_add_plugin(tenon_plugin_http
+  NAME http
+  DESCRIPTION "Streamable HTTP, and the HTTP client that other plugins use"
+  PROVIDES transport:http service:http-client/1
+  NEEDS http-client/1
+  DEFAULT_FOR http: https:
+  DESTINATION ${TENON_SHIPPED_PLUGINS}
+  SOURCES ${sources})
+target_include_directories(tenon_plugin_http PRIVATE .)
+target_link_libraries(tenon_plugin_http PRIVATE Boost::headers fmt::fmt OpenSSL::SSL Poco::Net ZLIB::ZLIB)

@@ -1,0 +1,3 @@
+#include <tenon/sdk/plugin.hpp>
+
+TENON_PLUGIN(plugin) { static_cast<void>(plugin); }
