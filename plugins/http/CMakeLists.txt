@@ -3,7 +3,6 @@ tenon_add_plugin(tenon_plugin_http
   NAME http
   DESCRIPTION "Streamable HTTP, and the HTTP client that other plugins use"
   PROVIDES transport:http service:http-client/1
-  NEEDS http-client/1
   DEFAULT_FOR http: https:
   DESTINATION ${TENON_SHIPPED_PLUGINS}
   SOURCES ${sources})
