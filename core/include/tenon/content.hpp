@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <tenon/bridge.hpp>
 #include <tenon/catalog.hpp>
 #include <vector>
 
