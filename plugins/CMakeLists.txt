@@ -1,2 +1,3 @@
 add_subdirectory(http)
+add_subdirectory(sse)
 add_subdirectory(stdio)

@@ -1,3 +1,5 @@
 #include <tenon/sdk/plugin.hpp>
 
-TENON_PLUGIN(plugin) { static_cast<void>(plugin); }
+#include "transport/streamable_http.hpp"
+
+TENON_PLUGIN(plugin) { plugin.add_transport<tenon::http::StreamableHttp>("http"); }

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <tenon/services/http_client.hpp>
+
+namespace tenon::http {
+
+/// The one URL that all of a Streamable HTTP connection's requests go to.
+struct McpRemote {
+  HttpResponse send(std::string_view method, Pairs headers, Call call, std::string_view body = {}) const {
+    return client.send(endpoint, {method, endpoint.url(), std::move(headers), body}, call);
+  }
+
+  HttpClient client;
+  Endpoint endpoint;
+};
+
+/// Whether asking again later may give another status.
+inline bool is_passing_refusal(int status) {
+  return status == 408 || status == 409 || status == 429 || (status >= 500 && status != 501);
+}
+
+}  // namespace tenon::http

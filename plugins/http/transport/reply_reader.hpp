@@ -1,0 +1,32 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <tenon/sdk/event_stream.hpp>
+#include <tenon/transport.hpp>
+
+#include "headers.hpp"
+#include "remote.hpp"
+
+namespace tenon::http {
+
+/// Reads the responses to one connection's requests. Any number of threads may use it at once.
+class ReplyReader {
+ public:
+  explicit ReplyReader(const McpRemote& remote) : remote_(remote) {}
+
+  /// Feeds `reply` from a 2xx response until it has its answer. With a `session`, a stream that is
+  /// cut is taken up again. The request has reached the server, so no failure is marked not_run.
+  void read(HttpResponse response, const std::optional<McpSession>& session, Receiver reply, Call call);
+
+ private:
+  void read_json(HttpResponse& response, std::string_view start, Receiver reply, Call call) const;
+  std::optional<std::string> read_events(sdk::EventStream& events, Receiver reply, Call call);
+  void resume(const McpSession& session, sdk::SseCursor cursor, std::string cause, Receiver reply, Call call);
+  void await_end(HttpResponse& response, Call call);
+
+  McpRemote remote_;
+  std::atomic<unsigned> streams_left_open_ = 0;  // in a row
+};
+
+}  // namespace tenon::http

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <tenon/sdk/lifetime.hpp>
+#include <tenon/sdk/setup.hpp>
+#include <tenon/transport.hpp>
+
+#include "reply_reader.hpp"
+#include "server_stream.hpp"
+
+namespace tenon::http {
+
+/// MCP's Streamable HTTP, with sessions (up to 2025-11-25) and without (from 2026-07-28).
+class StreamableHttp final : public Transport {
+ public:
+  static constexpr TransportTraits traits{.per_request_stream = true};
+
+  StreamableHttp(const sdk::Setup& setup, Receiver receiver);
+
+  void send(const Message& message, Receiver reply, Call call) override;
+  void close() noexcept override;
+
+ private:
+  void post(const Message& message, Receiver reply, Call call);
+  Error explain_refusal(HttpResponse& response, const Message& message, bool in_session, Call call);
+  void open_server_stream(std::string_view protocol_version);
+  void let_server_stream_open(Call call);
+  McpSession session() const;
+
+  McpRemote remote_;
+  Receiver receiver_;
+  ReplyReader replies_;
+  sdk::Lifetime lifetime_;
+  std::atomic<bool> session_lost_ = false;
+
+  mutable std::mutex mutex_;
+  McpSession session_;
+  std::optional<ServerStream> server_stream_;  // set once
+};
+
+}  // namespace tenon::http

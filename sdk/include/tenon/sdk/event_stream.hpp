@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <tenon/json.hpp>
+#include <tenon/sdk/sse.hpp>
+#include <tenon/services/http_client.hpp>
+
+namespace tenon::sdk {
+
+inline constexpr std::string_view event_stream_type = "text/event-stream";
+
+/// Whether the event is meant as a JSON-RPC message, unlike a heartbeat or one that only sets an id.
+inline bool carries_message(const SseEvent& event) {
+  return event.type == "message" && json::View(event.data).exists();
+}
+
+/// The events in a response's body, each as soon as it has arrived.
+class EventStream {
+ public:
+  /// `unread` is what the last read of `response` gave, if that is to be parsed too.
+  EventStream(HttpResponse response, Endpoint endpoint, SseCursor cursor = {}, std::string_view unread = {})
+      : response_(std::move(response)),
+        endpoint_(endpoint),
+        parser_(endpoint.max_message_bytes(), std::move(cursor)),
+        unread_(unread) {}
+
+  /// Nothing at the stream's proper end. Throws as HttpResponse::read does, or Endpoint::message_too_large.
+  std::optional<SseEvent> next(Call call) {
+    while (!ended_) {
+      if (std::optional<SseEvent> event = parse()) return event;
+      call.check();  // or a flood of comments would outlast any deadline
+      unread_ = response_.read(call);
+      ended_ = unread_.empty();
+    }
+    // Some servers leave out the last blank line. Data that is valid JSON shows that nothing else is missing.
+    std::optional<SseEvent> last = parser_.take_unfinished();
+    if (last && !json::is_valid(last->data)) last.reset();
+    return last;
+  }
+
+  const SseCursor& cursor() const { return parser_.cursor(); }
+  HttpResponse& response() { return response_; }
+  bool ended() const { return ended_; }
+
+ private:
+  std::optional<SseEvent> parse() {
+    try {
+      return parser_.next(unread_);
+    } catch (const Error& error) {
+      if (error.status == Status::too_large) throw endpoint_.message_too_large();
+      throw;
+    }
+  }
+
+  HttpResponse response_;
+  Endpoint endpoint_;
+  SseParser parser_;
+  std::string_view unread_;
+  bool ended_ = false;
+};
+
+}  // namespace tenon::sdk
