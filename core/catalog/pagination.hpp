@@ -14,10 +14,13 @@ struct ListKind {
   std::string_view method;
   std::string_view member;    ///< Holds the items in a result.
   std::string_view identity;  ///< Tells two items apart.
+  std::string_view capability;
 };
 
-inline constexpr ListKind tool_list{"tools/list", "tools", "name"};
-inline constexpr ListKind resource_list{"resources/list", "resources", "uri"};
+inline constexpr ListKind tool_list{"tools/list", "tools", "name", "tools"};
+inline constexpr ListKind resource_list{"resources/list", "resources", "uri", "resources"};
+inline constexpr ListKind template_list{"resources/templates/list", "resourceTemplates", "uriTemplate", "resources"};
+inline constexpr ListKind prompt_list{"prompts/list", "prompts", "name", "prompts"};
 
 struct Listing {
   std::vector<std::string> items;  ///< As JSON.

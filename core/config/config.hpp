@@ -39,6 +39,21 @@ struct Limits {
   size_t max_wire_name_length = 64;  ///< At least 32 and at most 64.
 };
 
+/// What is not set falls back on the top-level block.
+struct Tls {
+  std::optional<bool> verify;
+  std::optional<std::vector<std::string>> extra_ca_certs;
+  std::optional<std::string> client_cert;
+  std::optional<std::string> client_key;
+};
+
+struct Auth {
+  std::string scheme;           ///< Empty if the entry has no `auth`.
+  std::string settings = "{}";  ///< JSON
+
+  bool names_a_provider() const { return !scheme.empty() && scheme != "none"; }
+};
+
 /// A key of a server's entry that core does not know. The server's plugin may.
 struct ExtraSetting {
   std::string name;
@@ -63,6 +78,12 @@ struct Server {
   std::vector<std::string> data_args;
 
   std::string url;
+  Pairs headers;
+  Auth auth;
+  Tls tls;
+  Tls inherited_tls;  ///< The top-level block, resolved.
+
+  std::vector<std::string> roots;
 
   std::vector<ExtraSetting> extra;
 };
@@ -76,6 +97,7 @@ struct Plugin {
 struct Config {
   bool enabled = true;
   Limits limits;
+  Tls tls;                      ///< Resolved.
   std::vector<Server> servers;  ///< The user's first, each file's in the order written.
   std::vector<std::filesystem::path> plugin_dirs;
   std::map<std::string, Plugin> plugins;

@@ -5,6 +5,7 @@
 #include <array>
 #include <unordered_map>
 
+#include "config/network.hpp"
 #include "config/server.hpp"
 #include "config/values.hpp"
 #include "config/variables.hpp"
@@ -75,13 +76,14 @@ struct Reader::Tables {
       {"call_timeout", [](Reader& r, const Entry& e) { r.read_timeout(r.timeouts_.call, e); }},
       {"max_call_time", [](Reader& r, const Entry& e) { r.read_timeout(r.timeouts_.max_call, e); }},
       {"limits", [](Reader& r, const Entry& e) { read_keys(as_map(e), limits, r, warn_in(r)); }},
+      {"tls", [](Reader& r, const Entry& e) { r.read_shared_tls(e); }},
       {"servers", [](Reader& r, const Entry& e) { r.read_servers(e); }},
       {"plugin_dirs", [](Reader& r, const Entry& e) { r.read_plugin_dirs(e); }},
       {"plugins", read_plugins},
       {"trusted", [](Reader& r, const Entry& e) { r.read_trusted(e); }},
       {"tools", [](Reader&, const Entry& e) { refuse_unenforced(e); }},
       {"approvals", [](Reader&, const Entry& e) { refuse_unenforced(e); }},
-      {"tls", [](Reader&, const Entry& e) { refuse_unenforced(e); }},
+
   });
 };
 
@@ -124,6 +126,12 @@ void Reader::read_limit(size_t& limit, const Entry& entry) {
   limit = wanted;
 }
 
+void Reader::read_shared_tls(const Entry& entry) {
+  Variables variables(environment_, *origin_);
+  const Tls written = read_tls(entry);
+  if (is_users(entry)) config_.tls = resolve_tls(written, variables, environment_, origin_->file.parent_path());
+}
+
 void Reader::read_servers(const Entry& entry) {
   std::unordered_map<std::string, size_t> users;
   for (const Server& server : config_.servers) users.emplace(server.name.text(), users.size());
@@ -136,6 +144,9 @@ void Reader::read_servers(const Entry& entry) {
     } else if (Server server = read_server(one, origin_, timeouts_); users.contains(server.name.text())) {
       ignore(one, "the user's file has a server of this name and source");
     } else {
+      server.inherited_tls = config_.tls;
+      // A client certificate is the user's identity, which a project's server never borrows.
+      if (in_project()) server.inherited_tls.client_cert.reset();
       config_.servers.push_back(std::move(server));
     }
   }

@@ -29,6 +29,7 @@ class Reader {
   void read_switch(bool& enabled, const Entry& entry);
   void read_timeout(Millis& timeout, const Entry& entry);
   void read_limit(size_t& limit, const Entry& entry);
+  void read_shared_tls(const Entry& entry);
   void read_servers(const Entry& entry);
   void read_plugin(const Entry& entry);
   void read_plugin_dirs(const Entry& entry);

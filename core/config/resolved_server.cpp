@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <tenon/http_syntax.hpp>
 
+#include "config/network.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
 
@@ -78,13 +80,29 @@ void expand_command(ResolvedServer& server, const Server& entry, const Environme
   }
 }
 
+void expand_network(ResolvedServer& server, const Server& entry, const Environment& environment, Variables& variables) {
+  server.url = variables.expand(entry.url);
+  server.auth_settings = variables.expand_json(json::View(entry.auth.settings));
+  server.tls =
+      lay_over(entry.inherited_tls, resolve_tls(entry.tls, variables, environment, entry.origin->file.parent_path()));
+  for (const auto& [name, value] : entry.headers) server.headers.emplace_back(name, variables.expand(value));
+  for (const auto& [name, value] : server.headers) {
+    if (is_header_value(value)) continue;
+    throw Error(Status::invalid, fmt::format("the header '{}' has a line break or another control character", name),
+                "Check the variables that it uses.")
+        .at(Stage::config);
+  }
+}
+
 }  // namespace
 
 ResolvedServer::ResolvedServer(const Server& entry, const Environment& environment) {
   Variables expander(environment, *entry.origin);
   try {
     if (!entry.command.empty()) expand_command(*this, entry, environment, expander);
-    url = expander.expand(entry.url);
+    expand_network(*this, entry, environment, expander);
+    for (const std::string& root : entry.roots)
+      roots.push_back(environment.resolve(expander.expand(root), entry.origin->file.parent_path()));
     json::Object settings;
     for (const ExtraSetting& setting : entry.extra) settings.add(setting.name, json::View(setting.value));
     extra = expander.expand_json(settings.view());

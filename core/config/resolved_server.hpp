@@ -24,6 +24,10 @@ struct ResolvedServer {
   Environment::Variables env;
   std::filesystem::path cwd;
   std::string url;
+  Pairs headers;
+  Tls tls;                    ///< Laid over the top-level block.
+  std::string auth_settings;  ///< JSON
+  std::vector<std::filesystem::path> roots;
   std::string extra;  ///< JSON: the settings that only the plugin knows.
 
   std::vector<Variables::Use> variables;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "config/network.hpp"
 #include "config/values.hpp"
 #include "support/strings.hpp"
 
@@ -33,6 +34,15 @@ void read_server_env(Server& server, const Entry& entry) {
   }
 }
 
+void read_server_auth(Server& server, const Entry& entry) {
+  server.auth = read_auth(entry);
+  if (server.auth.names_a_provider() && !server.command.empty()) {
+    entry.where.fail(
+        fmt::format("'auth: {}' is for a server with a 'url', and this one is a 'command'", server.auth.scheme),
+        "A stdio server gets its credentials from `env`.");
+  }
+}
+
 constexpr auto server_keys = std::to_array<Key<Server>>({
     {"source", read_server_source},
     {"enabled", [](Server& s, const Entry& e) { s.enabled = as_flag(e); }},
@@ -49,9 +59,13 @@ constexpr auto server_keys = std::to_array<Key<Server>>({
     {"cwd", [](Server& s, const Entry& e) { s.cwd = e.value.text == "~" ? "~" : as_text(e); }},
     {"data_args", [](Server& s, const Entry& e) { s.data_args = as_texts(e); }},
     {"url", [](Server& s, const Entry& e) { s.url = as_text(e); }},
+    {"headers", [](Server& s, const Entry& e) { s.headers = read_headers(e); }},
+    {"auth", read_server_auth},
+    {"tls", [](Server& s, const Entry& e) { s.tls = read_tls(e); }},
+    {"roots", [](Server& s, const Entry& e) { s.roots = as_texts(e); }},
     {"tools", [](Server&, const Entry& e) { refuse_unenforced(e); }},
     {"approvals", [](Server&, const Entry& e) { refuse_unenforced(e); }},
-    {"tls", [](Server&, const Entry& e) { refuse_unenforced(e); }},
+
 });
 
 void require_one_address(const Server& server, const Entry& entry) {

@@ -101,6 +101,10 @@ void refuse_unenforced(const Entry& entry) {
                    "Remove the key to run without that restriction.");
 }
 
+void refuse_unknown(const Entry& /*entry*/, const std::string& warning) {
+  throw Error(Status::invalid, warning, "Correct or remove it: a restriction is never ignored.").at(Stage::config);
+}
+
 std::vector<const Entry*> match_keys(const std::vector<Entry>& entries, std::span<const std::string_view> names,
                                      const UnknownKey& unknown) {
   std::vector<const Entry*> matches(names.size());

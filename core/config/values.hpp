@@ -40,6 +40,9 @@ struct Key {
 /// For a key that restricts but has no effect yet: to ignore it would allow what its author forbids.
 [[noreturn]] void refuse_unenforced(const Entry& entry);
 
+/// An UnknownKey for maps that restrict, where a slip must not pass.
+[[noreturn]] void refuse_unknown(const Entry& entry, const std::string& warning);
+
 using UnknownKey = std::function<void(const Entry&, std::string warning)>;
 
 /// For each of `names`, the entry that has it in any letter case, or null.

@@ -91,6 +91,8 @@ Evidence Examiner::examine(const config::Server& entry, const config::ResolvedSe
   if (!entry.transport.empty() || entry.command.empty()) {
     evidence.facts.push_back({"transport", entry.transport.empty() ? "auto" : entry.transport});
   }
+  add_network(evidence, entry, resolved);
+  if (!entry.roots.empty()) evidence.facts.push_back({"roots", json::encode(entry.roots)});
   for (const config::ExtraSetting& setting : entry.extra) {
     evidence.facts.push_back(
         setting_fact(entry, "setting", setting.name, json::View(setting.value).text(setting.value)));
@@ -132,6 +134,29 @@ void Examiner::add_command(Evidence& evidence, const config::Server& entry,
   if (entry.inherit_env) evidence.notes.emplace_back("It gets your whole environment, with any secrets in it.");
   if (const std::string launcher = fetching_launcher(resolved); !launcher.empty()) {
     evidence.notes.push_back(launcher + " will fetch or pick code that these hashes do not cover.");
+  }
+}
+
+void Examiner::add_network(Evidence& evidence, const config::Server& entry,
+                           const config::ResolvedServer& resolved) const {
+  std::vector<Fact>& facts = evidence.facts;
+  for (const auto& [name, value] : entry.headers) facts.push_back(setting_fact(entry, "header", name, value));
+  if (!entry.auth.scheme.empty()) facts.push_back({"auth", entry.auth.scheme});
+  for (const auto& [name, value] : json::View(entry.auth.settings).members())
+    facts.push_back(setting_fact(entry, "auth", name, value.text(value.raw())));
+
+  const config::Tls& tls = entry.tls;
+  if (tls.verify) facts.push_back({"tls verify", json::encode(*tls.verify)});
+  if (tls.verify == false)
+    evidence.notes.emplace_back("Its certificate is not checked, so anyone on the way can pose as it.");
+  if (tls.client_cert) facts.push_back({"tls client_cert", *tls.client_cert});
+  if (tls.client_key) facts.push_back({"tls client_key", *tls.client_key});
+  if (!tls.extra_ca_certs || !resolved.tls.extra_ca_certs) return;
+  facts.push_back({"tls extra_ca_certs", json::encode(*tls.extra_ca_certs)});
+  size_t number = 0;
+  for (const std::string& file : *resolved.tls.extra_ca_certs) {
+    facts.push_back({fmt::format("tls CA {} sha256", ++number),
+                     files::stamp(file) ? hash_or_unreadable(evidence, file) : "missing"});
   }
 }
 

@@ -23,6 +23,12 @@ void Caller::notify(std::string_view method, json::View params) noexcept {
   }
 }
 
+std::string Caller::ask(std::string_view method, json::View params, Call call) {
+  std::string answer = link_.ask(method, params, call);
+  without_progress_.restart(call_timeout_);
+  return answer;
+}
+
 void Caller::name_the_limit(Error& error) const {
   if (in_all_.expired()) {
     error.message = fmt::format("timed out: no result within {} in all (max_call_time)", in_seconds(max_call_time_));

@@ -24,9 +24,7 @@ class Caller final : public Peer {
   std::string_view id() const override { return {}; }
   json::View capabilities() const override { return link_.capabilities(); }
   void notify(std::string_view method, json::View params) noexcept override;
-  std::string ask(std::string_view method, json::View params, Call call) override {
-    return link_.ask(method, params, call);
-  }
+  std::string ask(std::string_view method, json::View params, Call call) override;
 
  private:
   void name_the_limit(Error& error) const;

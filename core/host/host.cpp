@@ -54,6 +54,7 @@ CallResult Host::call(std::string_view name, std::string_view arguments, const R
   json::Object params;
   params.add("name", target.tool->name).add("arguments", json::View(arguments));
   CallResult result{target.server->use(errand, [&](Link& link) {
+    link.tools(Link::Freshness::known, errand.call());  // a new connection learns here how its tools are called
     Caller caller(errand, target.server->entry().timeouts, link);
     return caller.timed([&](Call call) { return link.source().call_tool(params.view(), caller, call); });
   })};

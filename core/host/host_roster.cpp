@@ -32,7 +32,15 @@ std::string_view state_after(const Error& error) {
 std::vector<std::string> Host::config_warnings() const {
   const Context& context = state_->context;
   std::vector<std::string> warnings = context.config.warnings;
+  const auto warn_unverified = [&](std::string_view of_what) {
+    warnings.push_back(
+        fmt::format("TLS VERIFICATION IS OFF for {} (tls.verify: false): anyone on the way can read and change the "
+                    "traffic. Use tls.extra_ca_certs instead.",
+                    of_what));
+  };
+  if (context.config.tls.verify == false) warn_unverified("all servers");
   for (const config::Server& server : context.config.servers) {
+    if (server.enabled && server.tls.verify == false) warn_unverified(fmt::format("'{}'", server.name.text()));
     for (const config::ExtraSetting& setting : server.extra) {
       const bool has_own_plugin = !server.name.plugin.empty() || server.command.empty();
       if (!has_own_plugin || !context.plugins.knows_setting(setting.name)) warnings.push_back(setting.warning);
@@ -83,8 +91,7 @@ std::vector<ServerStatus> Host::status(const RequestOptions& options) {
     try {
       servers[index]->use(errand, [&](Link& link) {
         status.tools = link.tools(Link::Freshness::current, errand.call())->all().size();
-        if (link.description()["capabilities"]["resources"])
-          status.resources = link.list(catalog::resource_list, errand.call()).items.size();
+        status.resources = link.list(catalog::resource_list, errand.call()).items.size();
       });
       status.state = "connected";
     } catch (Error& error) {

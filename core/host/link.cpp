@@ -11,7 +11,8 @@ Link::Link(Context& context, ServerLog& log, const Opening& opening, Call call)
     : context_(context),
       entry_(opening.entry),
       log_(log),
-      endpoint_(entry_.name.text(), opening.resolved, log, context.config.limits) {
+      endpoint_(context, entry_, opening.resolved, log, opening.may_ask, call),
+      input_(entry_.name.text(), context.options.handlers, opening.resolved.roots) {
   const std::string settings = opening.resolved.settings();
   if (entry_.name.plugin.empty()) {
     open_mcp(opening, json::View(settings), call);
@@ -57,12 +58,13 @@ void Link::open_mcp(const Opening& opening, json::View settings, Call call) {
 }
 
 catalog::Listing Link::list(const catalog::ListKind& kind, Call call) {
+  const bool is_tools = kind.method == catalog::tool_list.method;
+  if (!is_tools && !description()["capabilities"][kind.capability]) return {};
   const CallScope whole(call, entry_.timeouts.max_call);
   const auto fetch = [&](json::View params) {
     const CallScope page(whole.call(), entry_.timeouts.connection);
     try {
-      return kind.method == catalog::tool_list.method ? source_->list_tools(params, page)
-                                                      : source_->request(kind.method, params, *this, page);
+      return is_tools ? source_->list_tools(params, page) : source_->request(kind.method, params, *this, page);
     } catch (Error& error) {
       if (error.status == Status::timeout && page.expired()) {
         error.message = fmt::format("timed out: no answer to {} within {} (connection_timeout)", kind.method,
@@ -95,8 +97,6 @@ std::shared_ptr<const catalog::ToolSet> Link::tools(Freshness freshness, Call ca
   return fetched;
 }
 
-json::View Link::capabilities() const { return json::View("{}"); }
-
 void Link::notify(std::string_view method, json::View params) noexcept {
   if (method == "notifications/message") return log_.write_server_message(params);
   if (method == "notifications/prompts/list_changed") return report(Change::What::prompts);
@@ -114,10 +114,6 @@ void Link::notify(std::string_view method, json::View params) noexcept {
 void Link::report(Change::What what, std::string uri) const {
   const auto& changed = context_.options.handlers.changed;
   if (changed) changed({entry_.name.text(), what, std::move(uri)});
-}
-
-std::string Link::ask(std::string_view method, json::View /*params*/, Call /*call*/) {
-  throw Error(Status::unsupported, fmt::format("this client does not handle {}", method));
 }
 
 }  // namespace tenon

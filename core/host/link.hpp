@@ -7,6 +7,7 @@
 
 #include "catalog/tool_set.hpp"
 #include "host/context.hpp"
+#include "host/input_desk.hpp"
 #include "host/server_endpoint.hpp"
 
 namespace tenon {
@@ -41,12 +42,15 @@ class Link final : public Peer {
   };
   std::shared_ptr<const catalog::ToolSet> tools(Freshness freshness, Call call);
 
+  /// Empty for a kind other than tools that the server does not claim to have.
   catalog::Listing list(const catalog::ListKind& kind, Call call);
 
   std::string_view id() const override { return {}; }
-  json::View capabilities() const override;
+  json::View capabilities() const override { return input_.capabilities(); }
   void notify(std::string_view method, json::View params) noexcept override;
-  std::string ask(std::string_view method, json::View params, Call call) override;
+  std::string ask(std::string_view method, json::View params, Call call) override {
+    return input_.answer(method, params, call);
+  }
 
  private:
   void open_mcp(const Opening& opening, json::View settings, Call call);
@@ -56,6 +60,7 @@ class Link final : public Peer {
   const config::Server& entry_;
   ServerLog& log_;
   ServerEndpoint endpoint_;
+  const InputDesk input_;
   std::string transport_;
   std::string description_;
   std::atomic<bool> lost_ = false;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "catalog/names.hpp"
+#include "host/caller.hpp"
 #include "support/sha256.hpp"
 #include "support/strings.hpp"
 
@@ -103,6 +104,7 @@ std::shared_ptr<Link> Server::open_link(const Errand& errand) {
         context_, log_, Link::Opening{entry_, *resolved, fingerprint, errand.may_ask(), on_loss}, opening);
     log_.write(LogLevel::info,
                fmt::format("connected over {} {}", link->transport(), link->description()["protocolVersion"].text()));
+    renew_subscriptions(*link, opening);
     return link;
   } catch (Error& error) {
     if (error.status == Status::timeout && opening.expired()) {
@@ -111,6 +113,47 @@ std::shared_ptr<Link> Server::open_link(const Errand& errand) {
       error.hint = "Check that it is an MCP server. If it is slow to start, raise its connection_timeout.";
     }
     throw;
+  }
+}
+
+std::string Server::request(std::string_view method, json::View params, const Errand& errand) {
+  return use(errand, [&](Link& link) {
+    Caller caller(errand, entry_.timeouts, link);
+    return caller.timed([&](Call call) { return link.source().request(method, params, caller, call); });
+  });
+}
+
+void Server::follow(const std::string& uri, bool wanted, const Errand& errand) {
+  if (!wanted) {
+    const std::lock_guard lock(mutex_);
+    if (followed_.erase(uri) == 0) return;
+  }
+  request(wanted ? "resources/subscribe" : "resources/unsubscribe", json::Object().add("uri", uri).view(), errand);
+  const std::lock_guard lock(mutex_);
+  if (wanted) followed_.insert(uri);
+}
+
+void Server::renew_subscriptions(Link& link, Call call) {
+  std::unique_lock lock(mutex_);
+  const std::set<std::string> followed = followed_;
+  lock.unlock();
+  for (const std::string& uri : followed) {
+    try {
+      link.source().request("resources/subscribe", json::Object().add("uri", uri).view(), link, call);
+    } catch (const Error& error) {
+      log_.write(LogLevel::warning, fmt::format("could not renew the subscription to {}: {}", uri, error.message));
+    }
+  }
+}
+
+void Server::announce(std::string_view method) {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<Link> link = link_;
+  lock.unlock();
+  try {
+    if (link) link->source().request(method, {}, *link, CallScope(entry_.timeouts.connection));
+  } catch (const Error& error) {
+    log_.write(LogLevel::debug, fmt::format("could not send {}: {}", method, error.message));
   }
 }
 
@@ -130,7 +173,9 @@ void Server::conceal_secrets(const config::ResolvedServer& resolved) {
   for (const auto& [name, value] : resolved.env) add_all(guard::secrets_in(name, value));
   for (size_t index = 0; index < resolved.args.size(); ++index)
     add_all(guard::secrets_in_argument(resolved.args, index));
-  add_all(guard::secrets_in("", resolved.url));
+  for (const auto& [name, value] : resolved.headers) add_all(guard::secrets_in(name, value));
+  for (const std::string* text : {&resolved.url, &resolved.auth_settings, &resolved.extra})
+    add_all(guard::secrets_in("", *text));
 }
 
 void Server::note_failure(const Error& error) {

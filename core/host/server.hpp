@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 
 #include "host/back_off.hpp"
 #include "host/link.hpp"
@@ -53,6 +54,15 @@ class Server {
     }
   }
 
+  /// Sends any request but a tool call or a listing.
+  std::string request(std::string_view method, json::View params, const Errand& errand);
+
+  /// Subscribes to a resource, on this connection and later ones, or ends that.
+  void follow(const std::string& uri, bool wanted, const Errand& errand);
+
+  /// Sends a notification, if the server is connected.
+  void announce(std::string_view method);
+
   /// A call has had its answer, so the server is in no crash loop.
   void note_success();
 
@@ -63,6 +73,7 @@ class Server {
  private:
   std::shared_ptr<Link> connect(const Errand& errand);
   std::shared_ptr<Link> open_link(const Errand& errand);
+  void renew_subscriptions(Link& link, Call call);
   void conceal_secrets(const config::ResolvedServer& resolved);
   void note_failure(const Error& error);
   Error explained(Error error, Stage stage);
@@ -79,6 +90,7 @@ class Server {
   std::optional<Error> last_failure_;
   uint64_t failed_connects_ = 0;
   uint64_t stops_ = 0;
+  std::set<std::string> followed_;
   std::shared_ptr<Link> link_;
 };
 

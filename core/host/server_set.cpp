@@ -13,7 +13,7 @@ namespace {
 using Freshness = Link::Freshness;
 using Lookup = const Tool* (catalog::ToolSet::*)(std::string_view) const;
 
-Error unknown_name(std::string message, const std::string& near, std::string otherwise) {
+Error name_error(std::string message, const std::string& near, std::string otherwise) {
   return Error(Status::not_found, std::move(message),
                near.empty() ? std::move(otherwise) : fmt::format("Did you mean '{}'?", near))
       .at(Stage::config)
@@ -60,13 +60,23 @@ std::optional<ServerSet::Target> search(const std::vector<Server*>& servers, Loo
     std::vector<std::string> ids;
     ids.reserve(found.size());
     for (const auto& target : found) ids.push_back(target.tool->id());
-    throw unknown_name(fmt::format("the tool name '{}' is ambiguous: {}", name, joined(ids)), {},
-                       "Use one of these full names.");
+    throw ambiguous_name("tool", name, ids);
   }
   return std::nullopt;
 }
 
 }  // namespace
+
+Error unknown_name(std::string_view kind, std::string_view name, const std::vector<std::string>& known,
+                   std::string where_to_look) {
+  return name_error(fmt::format("there is no {} named '{}'", kind, name), nearest(name, known),
+                    std::move(where_to_look));
+}
+
+Error ambiguous_name(std::string_view kind, std::string_view name, const std::vector<std::string>& matches) {
+  return name_error(fmt::format("the {} name '{}' is ambiguous: {}", kind, name, joined(matches)), {},
+                    "Use one of these full names.");
+}
 
 ServerSet::ServerSet(Context& context) {
   for (const config::Server& entry : context.config.servers) {
@@ -101,7 +111,7 @@ Server& ServerSet::named(std::string_view name) const {
   std::vector<std::string> names;
   names.reserve(servers_.size());
   for (const auto& server : servers_) names.push_back(server->name());
-  throw unknown_name(fmt::format("there is no server named '{}'", name), nearest(name, names), "See `tenon list`.");
+  throw unknown_name("server", name, names, "See `tenon list`.");
 }
 
 std::vector<ServerSet::Listed> ServerSet::list(const std::vector<Server*>& servers, Freshness freshness,
@@ -120,31 +130,31 @@ std::vector<ServerSet::Listed> ServerSet::list(const std::vector<Server*>& serve
   return listings;
 }
 
-ServerSet::Target ServerSet::resolve(std::string_view name, const Errand& errand) const {
+std::pair<Server*, std::string_view> ServerSet::split(std::string_view name) const {
   constexpr std::string_view optional_prefix = "mcp:";
   const std::string_view rest = name.substr(name.starts_with(optional_prefix) ? optional_prefix.size() : 0);
-  if (auto target = resolve_qualified(rest, errand)) return std::move(*target);
-  if (auto target = rest == name ? std::nullopt : resolve_qualified(name, errand)) return std::move(*target);
+  for (const std::string_view full : {rest, name}) {
+    // A source's name has at most one colon, and what follows it may have any number.
+    const size_t first = full.find(':');
+    for (const size_t colon : {full.find(':', first + 1), first}) {
+      Server* server = colon == std::string_view::npos ? nullptr : find(full.substr(0, colon));
+      if (server) return {server, full.substr(colon + 1)};
+    }
+  }
   // A mistyped server's name must not start every server.
   if (const size_t colon = rest.rfind(':'); colon != std::string_view::npos) named(rest.substr(0, colon));
-  return resolve_bare(rest, errand);
+  return {nullptr, rest};
 }
 
-// A source's name has at most one colon, and a tool's may have any number.
-std::optional<ServerSet::Target> ServerSet::resolve_qualified(std::string_view name, const Errand& errand) const {
-  const size_t first = name.find(':');
-  if (first == std::string_view::npos) return std::nullopt;
-  const size_t second = name.find(':', first + 1);
-  Server* server = second == std::string_view::npos ? nullptr : find(name.substr(0, second));
-  if (!server) server = find(name.substr(0, first));
-  if (!server) return std::nullopt;
+ServerSet::Target ServerSet::resolve(std::string_view name, const Errand& errand) const {
+  const auto [server, tool] = split(name);
+  if (!server) return resolve_bare(tool, errand);
 
-  const std::string_view tool = name.substr(server->name().size() + 1);
   std::vector<Listed> listings;
-  if (auto target = search({server}, &catalog::ToolSet::by_name, tool, errand, listings)) return target;
+  if (auto target = search({server}, &catalog::ToolSet::by_name, tool, errand, listings)) return std::move(*target);
   if (listings.front().error) throw std::move(*listings.front().error);
-  Error error = unknown_name(fmt::format("there is no tool named '{}'", tool), nearest_tool(tool, listings),
-                             fmt::format("See `tenon tools {}`.", server->name()));
+  Error error = name_error(fmt::format("there is no tool named '{}'", tool), nearest_tool(tool, listings),
+                           fmt::format("See `tenon tools {}`.", server->name()));
   error.server = server->name();
   throw std::move(error);
 }
@@ -171,12 +181,12 @@ ServerSet::Target ServerSet::resolve_bare(std::string_view name, const Errand& e
   if (target && !unlisted.empty()) {
     const std::string doubt =
         fmt::format("'{}' may also be a tool of {}, which could not be listed", name, joined(unlisted));
-    if (target->tool->destructive) throw unknown_name(doubt, target->tool->id(), {});
+    if (target->tool->destructive) throw name_error(doubt, target->tool->id(), {});
     target->server->log().write(LogLevel::warning, doubt);
   }
   if (target) return std::move(*target);
   if (!listings.empty() && unlisted.size() == listings.size()) throw std::move(*listings.front().error);
-  throw unknown_name(
+  throw name_error(
       fmt::format("there is no tool named '{}'{}", name,
                   unlisted.empty() ? "" : fmt::format(", but these could not be listed: {}", joined(unlisted))),
       nearest_tool(name, listings), "See `tenon tools`.");

@@ -8,6 +8,11 @@
 
 namespace tenon {
 
+/// Errors for a name that leads to no `kind` of thing, or to several.
+Error unknown_name(std::string_view kind, std::string_view name, const std::vector<std::string>& known,
+                   std::string where_to_look);
+Error ambiguous_name(std::string_view kind, std::string_view name, const std::vector<std::string>& matches);
+
 /// A Host's servers, and the way from a name to a server or a tool.
 class ServerSet {
  public:
@@ -39,11 +44,13 @@ class ServerSet {
   Server& named(std::string_view name) const;
   Target resolve(std::string_view name, const Errand& errand) const;
 
+  /// The server that `source:name` or `mcp:source:name` starts with, and the rest. For a bare name, null and that name.
+  std::pair<Server*, std::string_view> split(std::string_view name) const;
+
   /// In parallel.
   static std::vector<Listed> list(const std::vector<Server*>& servers, Link::Freshness freshness, const Errand& errand);
 
  private:
-  std::optional<Target> resolve_qualified(std::string_view name, const Errand& errand) const;
   Target resolve_bare(std::string_view name, const Errand& errand) const;
 
   std::vector<std::unique_ptr<Server>> servers_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "catalog/pagination.hpp"
 #include "mcp/protocol.hpp"
 
 namespace tenon::mcp {
@@ -13,8 +14,7 @@ Client::Client(const Dialing& dialing, Endpoint endpoint, Peer& owner, const con
       session_(negotiate(dialing, {endpoint, this, limits.max_json_depth}, call)) {
   if (!session_.connection->is_stateless()) return;
   const std::lock_guard lock(listener_mutex_);
-  listener_ =
-      std::make_unique<Listener>(*session_.connection, owner_, json::View(session_.description)["capabilities"]);
+  listener_ = std::make_unique<Listener>(*session_.connection, owner_, server_capabilities());
 }
 
 Client::~Client() {
@@ -35,6 +35,7 @@ void Client::follow_changes(Call call) {
 }
 
 void Client::notify(std::string_view method, json::View params) noexcept {
+  if (method.ends_with("/list_changed") || method == "notifications/resources/updated") cache_.forget();
   if (method != "notifications/subscriptions/acknowledged") return owner_.notify(method, params);
   const std::lock_guard lock(listener_mutex_);
   if (listener_) listener_->acknowledged();
@@ -42,23 +43,88 @@ void Client::notify(std::string_view method, json::View params) noexcept {
 
 std::string Client::describe(Call /*call*/) { return session_.description; }
 
-std::string Client::list_tools(json::View params, Call call) { return complete({"tools/list", params}, call); }
+Conversation Client::converse(const Request& request, Call call) const {
+  return {*session_.connection, request, limits_.max_input_rounds, call};
+}
+
+std::string Client::list_tools(json::View params, Call call) {
+  return learn_manners(converse({"tools/list", params}, call).finish());
+}
+
+std::string Client::learn_manners(std::string page) {
+  const Connection& connection = *session_.connection;
+  const bool sends_headers = connection.is_stateless() && connection.traits().per_request_stream;
+  const bool runs_tasks = !connection.is_stateless() && server_capabilities()["tasks"]["requests"]["tools"]["call"];
+  if (!sends_headers && !runs_tasks) return page;
+
+  json::Array callable;
+  json::View(page)["tools"].each_item([&](json::View tool) {
+    const std::string name = tool["name"].text();
+    Manners manners{{}, runs_tasks && tool["execution"]["taskSupport"].is("required")};
+    try {
+      if (sends_headers) manners.header_params = header_params_of(tool["inputSchema"]);
+    } catch (const Error& error) {
+      return endpoint_.log(LogLevel::warning, fmt::format("the tool '{}' is left out: {}", name, error.message));
+    }
+    callable.add(tool);
+    const std::lock_guard lock(manners_mutex_);
+    manners_.erase(name);
+    if (manners_.size() >= limits_.max_tools) manners_.clear();
+    if (manners.needs_task || !manners.header_params.empty()) manners_.emplace(name, std::move(manners));
+  });
+  return json::Object().add_members(json::View(page), {"tools"}).add("tools", callable).take();
+}
+
+Client::Manners Client::manners_of(const std::string& tool) {
+  const std::lock_guard lock(manners_mutex_);
+  const auto found = manners_.find(tool);
+  return found == manners_.end() ? Manners() : found->second;
+}
 
 std::string Client::call_tool(json::View params, Peer& caller, Call call) {
-  return complete({"tools/call", params, &caller}, call);
+  try {
+    return call_once(params, caller, call);
+  } catch (const Error& error) {
+    if (code_of(error) != code::header_mismatch || !error.not_run) throw;
+  }
+  // The tool's annotations may have changed since it was listed.
+  catalog::collect_pages(
+      catalog::tool_list, [&](json::View page) { return list_tools(page, call); }, limits_, endpoint_);
+  return call_once(params, caller, call);
+}
+
+std::string Client::call_once(json::View params, Peer& caller, Call call) {
+  const Manners manners = manners_of(params["name"].text());
+  Request request{"tools/call", params, &caller};
+  if (!manners.header_params.empty()) request.header_params = header_values(manners.header_params, params["arguments"]);
+  return manners.needs_task ? converse(request, call).finish_as_task() : converse(request, call).finish();
 }
 
 std::string Client::request(std::string_view method, json::View params, Peer& caller, Call call) {
-  return complete({method, params, &caller}, call);
-}
+  if (method.starts_with("notifications/")) {
+    if (!session_.connection->is_stateless()) session_.connection->notify(method, params, call);
+    return "{}";
+  }
+  if (method == "resources/subscribe" || method == "resources/unsubscribe") {
+    if (!server_capabilities()["resources"]["subscribe"].flag())
+      throw Error(Status::unsupported, "the server offers no subscriptions to resources");
+    if (listener_) {
+      listener_->follow_resource(params["uri"].text(), method == "resources/subscribe", call);
+      return "{}";
+    }
+  }
+  const bool is_cacheable =
+      session_.connection->is_stateless() && (method == "resources/read" || method.ends_with("/list"));
+  const std::string key = is_cacheable ? fmt::format("{} {}", method, params.raw()) : "";
+  if (auto cached = is_cacheable ? cache_.find(key) : std::nullopt) return std::move(*cached);
 
-std::string Client::complete(const Request& request, Call call) const {
-  std::string result = session_.connection->request(request, call);
-  if (!session_.connection->is_stateless()) return result;
-  const json::View type = json::View(result)["resultType"];
-  if (!type || type.is("complete")) return result;
-  throw Error(Status::protocol,
-              fmt::format("the server gave a result of the type {}, which Tenon did not ask for", type.raw()));
+  const uint64_t epoch = cache_.epoch();
+  const bool may_take_long = method == "resources/read" || method == "prompts/get";
+  const Request request{method, params, may_take_long ? &caller : nullptr};
+  Conversation conversation = converse(request, call);
+  std::string result = conversation.finish();
+  if (is_cacheable && conversation.was_direct()) cache_.keep(key, result, epoch);
+  return result;
 }
 
 }  // namespace tenon::mcp

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <tenon/tool_source.hpp>
 
 #include "config/config.hpp"
+#include "mcp/conversation.hpp"
+#include "mcp/header_params.hpp"
 #include "mcp/listener.hpp"
 #include "mcp/negotiation.hpp"
+#include "mcp/result_cache.hpp"
 
 namespace tenon::mcp {
 
@@ -35,11 +39,27 @@ class Client final : public ToolSource, private Peer {
     return owner_.ask(method, params, call);
   }
 
-  std::string complete(const Request& request, Call call) const;
+  /// What a tool's definition says about the way to call it.
+  struct Manners {
+    std::vector<HeaderParam> header_params;
+    bool needs_task = false;
+  };
+
+  /// Notes the manners of a page's tools, and leaves out those that can't be called properly.
+  std::string learn_manners(std::string page);
+  Manners manners_of(const std::string& tool);
+  std::string call_once(json::View params, Peer& caller, Call call);
+  Conversation converse(const Request& request, Call call) const;
+  json::View server_capabilities() const { return json::View(session_.description)["capabilities"]; }
 
   const Endpoint endpoint_;
   Peer& owner_;
   const config::Limits limits_;
+  ResultCache cache_;
+
+  std::mutex manners_mutex_;
+  std::map<std::string, Manners> manners_;  ///< Only of tools that have any.
+
   std::mutex listener_mutex_;
   std::unique_ptr<Listener> listener_;  ///< For a stateless server.
   Session session_;

@@ -12,7 +12,7 @@ Error as_remote_if_it_is(Error error) {
   if (error.status != Status::rejected || !body.error["code"].is_number() || !json::is_valid(error.detail))
     return error;
   Error remote = remote_error(body.error, error.http_status);
-  remote.not_run = error.not_run;
+  remote.not_run = remote.not_run || error.not_run;
   remote.hint = std::move(error.hint);
   return remote;
 }

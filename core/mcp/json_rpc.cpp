@@ -66,8 +66,10 @@ Error remote_error(json::View error_object, int http_status) {
                            excerpt(joined(error_object["data"]["supported"].texts()), 200), handshake_revisions.back(),
                            stateless_revision);
   }
-  return Error(Status::remote, number ? fmt::format("{} (JSON-RPC error {})", message, *number) : message)
-      .with_detail(std::string(error_object.raw()), http_status);
+  Error error(Status::remote, number ? fmt::format("{} (JSON-RPC error {})", message, *number) : message);
+  // Without the status, the code may be a tool's own, passed on from elsewhere after it ran.
+  error.not_run = number == code::header_mismatch && http_status == 400;
+  return std::move(error).with_detail(std::string(error_object.raw()), http_status);
 }
 
 }  // namespace tenon::mcp

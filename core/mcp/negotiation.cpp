@@ -58,7 +58,12 @@ class Attempt {
   void speak_stateless() {
     json::Object members;
     members.add(meta::protocol_version, stateless_revision).add(meta::client_info, client_info());
-    members.add(meta::client_capabilities, surroundings_.owner->capabilities()).add(meta::log_level, "info");
+    const json::View offered = surroundings_.owner->capabilities();
+    json::Object capabilities;
+    capabilities.add_members(offered, {"roots"}).add_if(offered["roots"].exists(), "roots", json::Object());
+    capabilities.add_if(!offered["extensions"], "extensions",
+                        json::Object().add("io.modelcontextprotocol/tasks", json::Object()));
+    members.add(meta::client_capabilities, capabilities).add(meta::log_level, "info");
     connection().speak(std::string(stateless_revision), members.take());
   }
 

@@ -23,6 +23,7 @@ inline constexpr int64_t internal_error = -32603;
 inline constexpr int64_t header_mismatch = -32020;
 inline constexpr int64_t missing_capability = -32021;
 inline constexpr int64_t unsupported_version = -32022;
+inline constexpr int64_t url_elicitation_required = -32042;
 }  // namespace code
 
 namespace meta {

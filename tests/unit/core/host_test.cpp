@@ -137,6 +137,22 @@ TEST_F(HostTest, ARememberedEraGivesWayToAServerThatExitsOnTheHandshake) {
   EXPECT_EQ(start(yaml).info("m").protocol_version, "2026-07-28");
 }
 
+TEST_F(HostTest, NetworkSettingsFailClosed) {
+  const std::vector<std::pair<std::string, std::string>> table{
+      {R"(servers: {s: {url: "http://127.0.0.1:1", headers: {A: "x\r\nB: y"}}})", "line break"},
+      {R"(servers: {s: {url: "http://127.0.0.1:1", headers: {A: "${TWO_LINES}"}}})", "line break"},
+      {R"(servers: {s: {url: "http://127.0.0.1:1", headers: {"A B": x}}})", "no header name"},
+      {"servers: {s: {command: sh, auth: oauth}}", "is for a server with a 'url'"},
+      {"tls: {verfy: false}", "verify"},
+  };
+  options.environment->emplace("TWO_LINES", "x\ny");
+  for (const auto& [yaml, cause] : table) {
+    const Error error = error_from([&] { start(yaml).tools_of("s"); });
+    EXPECT_EQ(error.stage, Stage::config) << yaml;
+    EXPECT_THAT(error.message, HasSubstr(cause));
+  }
+}
+
 TEST_F(HostTest, ArgumentsThatAreNoObjectStartNothing) {
   start("servers: {m: " + mock() + "}");
   for (const char* arguments : {"[]", "{", R"({},"name":"crash")"}) {

@@ -1,0 +1,137 @@
+// The Host's resources and prompts.
+#include <fmt/core.h>
+
+#include "host/state.hpp"
+#include "mcp/protocol.hpp"
+#include "support/parallel.hpp"
+#include "support/strings.hpp"
+
+namespace tenon {
+namespace {
+
+/// Calls `take(source, identity, definition)` for each item that the servers list, in their order.
+/// One server by name throws its failure. Otherwise the failures are returned.
+template <class Take>
+std::vector<Error> gather(const ServerSet& all, std::string_view name, std::span<const catalog::ListKind> kinds,
+                          const RequestOptions& options, Take take) {
+  struct Share {
+    std::vector<catalog::Listing> listings;
+    std::optional<Error> error;
+  };
+  const Errand errand(options);
+  const std::vector<Server*> servers = name.empty() ? all.enabled() : std::vector{&all.named(name)};
+  std::vector<Share> shares(servers.size());
+  in_parallel(servers.size(), [&](size_t index) {
+    try {
+      shares[index].listings = servers[index]->use(errand, [&](Link& link) {
+        std::vector<catalog::Listing> listings;
+        for (const catalog::ListKind& kind : kinds) listings.push_back(link.list(kind, errand.call()));
+        return listings;
+      });
+    } catch (Error& error) {
+      if (!name.empty()) throw;
+      shares[index].error = std::move(error);
+    }
+  });
+  errand.call().check();
+
+  std::vector<Error> errors;
+  for (size_t index = 0; index < servers.size(); ++index) {
+    auto& [listings, error] = shares[index];
+    if (error) errors.push_back(std::move(*error));
+    for (size_t kind = 0; kind < listings.size(); ++kind) {
+      for (std::string& item : listings[kind].items) {
+        std::string identity = json::View(item)[kinds[kind].identity].text();
+        take(kinds[kind], servers[index]->entry().name, std::move(identity), std::move(item));
+      }
+    }
+  }
+  return errors;
+}
+
+}  // namespace
+
+ResourceCatalog Host::resources(std::string_view server, const RequestOptions& options) {
+  ResourceCatalog found;
+  found.errors =
+      gather(state_->servers, server, std::array{catalog::resource_list, catalog::template_list}, options,
+             [&](const catalog::ListKind& kind, const SourceName& source, std::string uri, std::string definition) {
+               auto& list = kind.method == catalog::resource_list.method ? found.resources : found.templates;
+               list.push_back({source, std::move(uri), std::move(definition)});
+             });
+  return found;
+}
+
+PromptCatalog Host::prompts(std::string_view server, const RequestOptions& options) {
+  PromptCatalog found;
+  found.errors =
+      gather(state_->servers, server, std::array{catalog::prompt_list}, options,
+             [&](const catalog::ListKind&, const SourceName& source, std::string name, std::string definition) {
+               found.prompts.push_back({source, std::move(name), std::move(definition)});
+             });
+  return found;
+}
+
+std::string Host::read_resource(std::string_view server, std::string_view uri, const RequestOptions& options) {
+  return state_->servers.named(server).request("resources/read", json::Object().add("uri", uri).view(),
+                                               Errand(options));
+}
+
+void Host::subscribe(std::string_view server, std::string_view uri, const RequestOptions& options) {
+  state_->servers.named(server).follow(std::string(uri), true, Errand(options));
+}
+
+void Host::unsubscribe(std::string_view server, std::string_view uri, const RequestOptions& options) {
+  state_->servers.named(server).follow(std::string(uri), false, Errand(options));
+}
+
+Prompt Host::find_prompt(std::string_view name, const RequestOptions& options) {
+  const auto [server, own_name] = state_->servers.split(name);
+  PromptCatalog offered = prompts(server ? server->name() : "", options);
+  std::vector<std::string> names;
+  std::vector<std::string> matches;
+  Prompt* match = nullptr;
+  for (Prompt& prompt : offered.prompts) {
+    names.push_back(prompt.name);
+    if (prompt.name != own_name) continue;
+    match = &prompt;
+    matches.push_back(prompt.id());
+  }
+  if (matches.size() > 1) throw ambiguous_name("prompt", name, matches);
+  if (match) return std::move(*match);
+  if (names.empty() && !offered.errors.empty()) throw std::move(offered.errors.front());
+  throw unknown_name("prompt", own_name, names, "See `tenon prompts`.");
+}
+
+std::string Host::get_prompt(const Prompt& prompt, const Pairs& arguments, const RequestOptions& options) {
+  json::Object params;
+  params.add("name", prompt.name).add("arguments", json::Object().add_each(arguments));
+  return state_->servers.named(prompt.source.text()).request("prompts/get", params.view(), Errand(options));
+}
+
+Completion Host::complete(std::string_view server, const CompletionQuery& query, const RequestOptions& options) {
+  const bool of_prompt = query.of == CompletionQuery::Of::prompt;
+  json::Object params;
+  params.add("ref", json::Object()
+                        .add("type", of_prompt ? "ref/prompt" : "ref/resource")
+                        .add(of_prompt ? "name" : "uri", query.name));
+  params.add("argument", json::Object().add("name", query.argument).add("value", query.typed));
+  params.add_if(!query.settled.empty(), "context",
+                json::Object().add("arguments", json::Object().add_each(query.settled)));
+  try {
+    const std::string result =
+        state_->servers.named(server).request("completion/complete", params.view(), Errand(options));
+    const json::View completion = json::View(result)["completion"];
+    return {completion["values"].texts(), completion["hasMore"].flag()};
+  } catch (const Error& error) {
+    if (!mcp::is_unknown_method(error)) throw;
+    return {};
+  }
+}
+
+void Host::roots_changed() {
+  const std::vector<Server*> servers = state_->servers.enabled();
+  in_parallel(servers.size(), [&](size_t index) { servers[index]->announce("notifications/roots/list_changed"); });
+}
+
+}  // namespace tenon

@@ -1,0 +1,74 @@
+#include "host/input_desk.hpp"
+
+#include <fmt/core.h>
+
+#include "support/strings.hpp"
+
+namespace tenon {
+namespace {
+
+std::string file_uri(const std::filesystem::path& folder) {
+  std::string uri = "file://";
+  for (const char c : folder.generic_string()) {
+    const bool is_plain = is_ascii_alnum(c) || contains(std::string_view("/-._~"), c);
+    uri += is_plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return uri;
+}
+
+json::View checked_object(const std::string& text, std::string_view handler) {
+  if (json::is_valid(text) && json::View(text).is_object()) return json::View(text);
+  throw Error(Status::internal, fmt::format("the client's {} handler gave no JSON object", handler));
+}
+
+}  // namespace
+
+InputDesk::InputDesk(std::string server, const Handlers& handlers, const std::vector<std::filesystem::path>& roots)
+    : server_(std::move(server)), handlers_(handlers) {
+  for (const auto& folder : roots) configured_roots_.push_back({file_uri(folder), folder.filename().string()});
+  capabilities_ =
+      json::Object()
+          .add_if(handlers.elicit != nullptr, "elicitation", json::View(R"({"form":{},"url":{}})"))
+          .add_if(handlers.sample != nullptr, "sampling", json::Object())
+          .add_if(handlers.roots || !roots.empty(), "roots", json::Object().add("listChanged", roots.empty()))
+          .take();
+}
+
+std::string InputDesk::answer(std::string_view method, json::View params, Call call) const {
+  const ClockPause pause(call);
+  if (method == "elicitation/create") return elicit(params, call);
+  if (method == "roots/list" && capabilities()["roots"]) return list_roots();
+  if (method == "sampling/createMessage" && handlers_.sample) {
+    std::string result = handlers_.sample({server_, params, call});
+    checked_object(result, "sampling");
+    return result;
+  }
+  throw Error(Status::unsupported,
+              fmt::format("the server asked for {}, which this client does not offer", excerpt(method, 80)));
+}
+
+std::string InputDesk::elicit(json::View params, Call call) const {
+  const Elicitation question{server_, params, call};
+  const ElicitationAnswer answer = handlers_.elicit ? handlers_.elicit(question) : ElicitationAnswer();
+  if (answer.action == ElicitationAnswer::Action::decline) return R"({"action":"decline"})";
+  if (answer.action == ElicitationAnswer::Action::cancel) return R"({"action":"cancel"})";
+  if (question.wants_url()) return R"({"action":"accept"})";
+
+  const json::View given = checked_object(answer.content, "elicitation");
+  json::Object content;
+  content.add_members(given);
+  for (const auto& [name, field] : question.schema()["properties"].members()) {
+    if (!given[name].exists()) content.add(name, field["default"]);
+  }
+  return json::Object().add("action", "accept").add("content", content).take();
+}
+
+std::string InputDesk::list_roots() const {
+  json::Array roots;
+  for (const Root& root : configured_roots_.empty() ? handlers_.roots(server_) : configured_roots_) {
+    roots.add(json::Object().add("uri", root.uri).add_if(!root.name.empty(), "name", root.name));
+  }
+  return json::Object().add("roots", roots).take();
+}
+
+}  // namespace tenon

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <tenon/options.hpp>
+#include <vector>
+
+namespace tenon {
+
+/// Answers one server's requests for input, of either era, from the application's handlers.
+class InputDesk {
+ public:
+  /// `handlers` must outlive this. `roots` are the folders in the server's config.
+  InputDesk(std::string server, const Handlers& handlers, const std::vector<std::filesystem::path>& roots);
+
+  /// Promises only what answer() can do.
+  json::View capabilities() const { return json::View(capabilities_); }
+
+  std::string answer(std::string_view method, json::View params, Call call) const;
+
+ private:
+  std::string elicit(json::View params, Call call) const;
+  std::string list_roots() const;
+
+  const std::string server_;
+  const Handlers& handlers_;
+  std::vector<Root> configured_roots_;
+  std::string capabilities_;
+};
+
+}  // namespace tenon

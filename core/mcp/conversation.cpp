@@ -1,0 +1,157 @@
+#include "mcp/conversation.hpp"
+
+#include <fmt/core.h>
+
+#include "mcp/protocol.hpp"
+#include "support/strings.hpp"
+
+namespace tenon::mcp {
+
+// Once the server has begun, no failure of a later step may let the whole be sent again.
+template <class Steps>
+std::string Conversation::at_most_once(Steps steps) {
+  try {
+    return steps();
+  } catch (Error& error) {
+    if (begun_) error.not_run = false;
+    throw;
+  }
+}
+
+std::string Conversation::finish() {
+  return at_most_once([&] {
+    std::string result;
+    try {
+      result = connection_.request(request_, call_);
+    } catch (const Error& error) {
+      if (code_of(error) != code::url_elicitation_required || connection_.is_stateless()) throw;
+      return send_after_visits(error);
+    }
+    while (connection_.is_stateless()) {
+      const json::View step(result);
+      const json::View type = step["resultType"];
+      if (!type || type.is("complete")) break;
+      begun_ = true;
+      if (request_.caller && type.is("task")) return await_task(std::move(result));
+      if (!request_.caller || !type.is("input_required")) {
+        throw Error(Status::protocol,
+                    fmt::format("the server gave a result of the type {}, which Tenon did not ask for",
+                                excerpt(type.raw(), 80)));
+      }
+      std::set<std::string> answered;
+      const json::Object responses = answer(step["inputRequests"], answered);
+      result = send_with(json::Object()
+                             .add_if(!responses.empty(), "inputResponses", responses)
+                             .add("requestState", step["requestState"])
+                             .view());
+    }
+    return result;
+  });
+}
+
+std::string Conversation::finish_as_task() {
+  return at_most_once([&] {
+    std::string result = send_with(json::View(R"({"task":{}})"));
+    const json::View task = json::View(result)["task"];
+    begun_ = true;
+    return task["taskId"] ? await_task(std::string(task.raw())) : result;
+  });
+}
+
+std::string Conversation::send_with(json::View more_params) {
+  json::Object params;
+  params.add_members(request_.params, {"inputResponses", "requestState", "task"}).add_members(more_params);
+  Request next = request_;
+  next.params = params.view();
+  return connection_.request(next, call_);
+}
+
+// With this refusal, revision 2025-11-25 asks for pages to be visited before the request can run.
+std::string Conversation::send_after_visits(const Error& refusal) {
+  const std::vector<json::View> visits = json::View(refusal.detail)["data"]["elicitations"].items();
+  const bool can_ask = request_.caller && request_.caller->capabilities()["elicitation"]["url"];
+  for (const json::View visit : visits) {
+    const std::string answer = can_ask ? request_.caller->ask("elicitation/create", visit, call_) : "";
+    if (json::View(answer)["action"].is("accept")) continue;
+    Error error = refusal;
+    error.hint = fmt::format("Visit {}, then try again.", visit["url"].text());
+    throw std::move(error);
+  }
+  if (visits.empty()) throw Error(refusal);
+  begun_ = true;
+  return connection_.request(request_, call_);
+}
+
+json::Object Conversation::answer(json::View input_requests, std::set<std::string>& answered) {
+  if (++rounds_ > max_rounds_) {
+    throw Error(Status::too_large,
+                fmt::format("the server asked for input more than {} times (limits.max_input_rounds)", max_rounds_),
+                "Raise limits.max_input_rounds if that is to be expected.");
+  }
+  json::Object responses;
+  for (const auto& [key, wanted] : input_requests.members()) {
+    if (!answered.insert(key).second) continue;
+    call_.check();
+    const std::string response = request_.caller->ask(wanted["method"].text(), wanted["params"], call_);
+    responses.add(key, json::View(response));
+  }
+  return responses;
+}
+
+std::string Conversation::await_task(std::string task) {
+  constexpr Millis shortest_pause(20);
+  constexpr Millis usual_pause(500);
+  const std::string id = json::View(task)["taskId"].text();
+  const bool stateless = connection_.is_stateless();
+  std::set<std::string> answered;
+  try {
+    // The first state may lack the result or the questions, so the task is always fetched once.
+    for (int64_t polls = 0;; ++polls, task = about_task("tasks/get", id)) {
+      const json::View state(task);
+      const json::View status = state["status"];
+      if (status.is("cancelled"))
+        throw remote_error(
+            json::Object().add("message", state["statusMessage"].text("the server cancelled the task")).view());
+      // In the handshake era this request waits for the end, and carries the task's questions.
+      if (!stateless && !status.is("working")) return about_task("tasks/result", id);
+      if (status.is("completed") && state["result"].is_object()) return std::string(state["result"].raw());
+      if (status.is("failed") && state["error"]) throw remote_error(state["error"]);
+      if (polls > 0 && !status.is("working") && !status.is("input_required")) {
+        throw Error(Status::protocol,
+                    fmt::format("the task is {}, with no result or error", excerpt(status.raw(), 80)));
+      }
+      // A task that is known to be alive counts as progress.
+      request_.caller->notify("notifications/progress",
+                              json::Object().add("progress", polls).add("message", state["statusMessage"]).view());
+
+      const auto asked = state["inputRequests"].members();
+      if (std::any_of(asked.begin(), asked.end(),
+                      [&](const json::Member& one) { return !answered.contains(one.name); })) {
+        about_task("tasks/update", id,
+                   json::Object().add("inputResponses", answer(state["inputRequests"], answered)).view());
+      } else if (status.is("working") || polls > 0) {
+        const Millis wanted(
+            state[stateless ? "pollIntervalMs" : "pollInterval"].integer().value_or(usual_pause.count()));
+        call_.sleep(std::max(shortest_pause, std::min(wanted, call_.remaining() / 2)));
+      }
+    }
+  } catch (const Error& error) {
+    if (error.status != Status::remote) cancel_task(id);
+    throw;
+  }
+}
+
+std::string Conversation::about_task(std::string_view method, const std::string& id, json::View more_params) {
+  return connection_.request(
+      {method, json::Object().add("taskId", id).add_members(more_params).view(), request_.caller}, call_);
+}
+
+void Conversation::cancel_task(const std::string& id) noexcept {
+  try {
+    connection_.request({"tasks/cancel", json::Object().add("taskId", id).view()}, CallScope(std::chrono::seconds(2)));
+  } catch (const Error&) {
+    // It may have ended, or the server may be gone.
+  }
+}
+
+}  // namespace tenon::mcp
