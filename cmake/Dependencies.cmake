@@ -1,6 +1,6 @@
 find_package(Threads REQUIRED)
 find_package(Boost 1.74 REQUIRED)
-find_package(Poco REQUIRED COMPONENTS Foundation Net)
+find_package(Poco REQUIRED COMPONENTS Foundation Net NetSSL)
 find_package(OpenSSL 3 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(yaml-cpp REQUIRED)

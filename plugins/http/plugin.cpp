@@ -1,5 +1,9 @@
 #include <tenon/sdk/plugin.hpp>
 
+#include "client/service.hpp"
 #include "transport/streamable_http.hpp"
 
-TENON_PLUGIN(plugin) { plugin.add_transport<tenon::http::StreamableHttp>("http"); }
+TENON_PLUGIN(plugin) {
+  plugin.add_service(TENON_HTTP_CLIENT_ID, tenon::http::client::make_service());
+  plugin.add_transport<tenon::http::StreamableHttp>("http");
+}

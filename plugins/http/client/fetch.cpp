@@ -1,0 +1,198 @@
+#include "client/fetch.hpp"
+
+#include <Poco/DateTimeFormat.h>
+#include <Poco/DateTimeParser.h>
+#include <fmt/core.h>
+
+#include <tenon/http_syntax.hpp>
+
+#include "client/request_head.hpp"
+
+namespace tenon::http::client {
+namespace {
+
+constexpr int max_redirects = 5;
+constexpr int max_challenges = 3;
+constexpr int max_pauses = 3;
+constexpr Millis longest_pause = std::chrono::seconds(60);
+constexpr size_t max_body_sent_with_head = size_t{15} * 1024;  // both fit one TLS record
+
+/// Retry-After is a number of seconds or a date.
+std::optional<Millis> read_retry_after(std::string_view value) {
+  uint32_t seconds = 0;
+  const char* end = value.data() + value.size();
+  if (const auto [stop, error] = std::from_chars(value.data(), end, seconds); error == std::errc() && stop == end) {
+    return std::chrono::seconds(seconds);
+  }
+  Poco::DateTime date;
+  int zone = 0;
+  if (!value.ends_with(" GMT") ||
+      !Poco::DateTimeParser::tryParse(Poco::DateTimeFormat::HTTP_FORMAT, std::string(value), date, zone)) {
+    return std::nullopt;
+  }
+  return std::max(Millis::zero(), Millis((date - Poco::DateTime()).totalMilliseconds()));
+}
+
+Error foreign_redirect(const sdk::Url& from, const sdk::Url& to) {
+  if (from.secure() && !to.secure()) {
+    return {Status::rejected, fmt::format("{} redirects to {}, which is not encrypted", from.display(), to.display()),
+            fmt::format("A server behind a TLS proxy often does this by mistake. Try {}{} as the url.", from.origin(),
+                        to.path())};
+  }
+  return {Status::rejected, fmt::format("{} redirects to {}, which is another origin", from.display(), to.display()),
+          "Credentials never follow such a redirect. If you trust that address, use it as the url."};
+}
+
+}  // namespace
+
+Fetch::Fetch(Pool& pool, const Profile& profile, Endpoint endpoint, const tenon_http_request& request, Call call)
+    : pool_(pool),
+      profile_(profile),
+      endpoint_(endpoint),
+      request_(request),
+      call_(call),
+      method_(bridge::from_abi(request.method)) {}
+
+std::unique_ptr<Response> Fetch::run() {
+  try {
+    read_urls();
+    return run_to_final();
+  } catch (Error& error) {
+    error.not_run = !reached_server_;
+    throw;
+  }
+}
+
+std::string Fetch::url() const { return url_.text(); }
+
+void Fetch::read_urls() {
+  const std::string_view wanted = bridge::from_abi(request_.url);
+  url_ = sdk::Url::parse(wanted);
+  if (!url_.is_web()) throw Error(Status::invalid, fmt::format("{} is not an http or https URL", url_.display()));
+  to_endpoint_ = wanted == endpoint_.url();
+  if (!to_endpoint_ && !endpoint_.url().empty()) {
+    const sdk::Url own = sdk::Url::parse(endpoint_.url());
+    to_endpoint_ = own.same_origin(url_);
+    if (to_endpoint_ && url_.userinfo.empty()) url_.userinfo = own.userinfo;
+  }
+  uses_auth_ = to_endpoint_ && endpoint_.abi()->authorize && (request_.flags & TENON_HTTP_ANONYMOUS) == 0;
+}
+
+std::unique_ptr<Response> Fetch::run_to_final() {
+  for (;;) {
+    if (uses_auth_) authorize();
+    std::unique_ptr<Response> response = request_once();
+    const ResponseHead& head = response->head();
+    if (follow_redirect(head) || answer_challenge(head)) continue;
+    const std::optional<Millis> pause = pause_before_retry(head);
+    if (!pause) return response;
+    endpoint_.log(LogLevel::info, fmt::format("{} answered {}; trying again in {} ms, as it asks", url_.display(),
+                                              head.status, pause->count()));
+    response.reset();
+    call_.sleep(*pause);
+  }
+}
+
+std::unique_ptr<Response> Fetch::request_once() {
+  const bool upgrades = std::any_of(request_.headers, request_.headers + request_.header_count, [](tenon_pair header) {
+    return equal_ignoring_case(bridge::from_abi(header.name), "Upgrade");
+  });
+  const Route route(url_, profile_, upgrades);
+  std::string_view body = bridge::from_abi(request_.body);
+  const bool joined = body.size() <= max_body_sent_with_head;
+  std::string first_write = head_text(route, joined ? body.size() : 0);
+  if (joined) first_write += std::exchange(body, {});
+
+  for (bool first_try = true;; first_try = false) {
+    PoolKey key = route.key();
+    std::unique_ptr<Connection> connection = first_try ? pool_.take(key) : nullptr;
+    const bool pooled = connection != nullptr;
+    if (!pooled) connection = route.open(endpoint_, call_);
+    auto response = std::make_unique<Response>(pool_, std::move(key), std::move(connection), method_ == "HEAD");
+    Exchange& exchange = response->exchange();
+    try {
+      exchange.start(first_write, body, call_);
+    } catch (const Error& error) {
+      reached_server_ = reached_server_ || exchange.sent_whole_request();
+      // The server may have closed an idle connection just as the request left.
+      const bool stale = pooled && error.status == Status::unavailable && !exchange.heard_anything();
+      if (stale && (is_safe() || !exchange.sent_whole_request())) continue;
+      throw;
+    }
+    if (exchange.head().status == 407 && route.forwarder()) throw route.refused_by_proxy(407);
+    reached_server_ = true;
+    return response;
+  }
+}
+
+std::string Fetch::head_text(const Route& route, size_t spare) const {
+  const Proxy* forwarder = route.forwarder();
+  const std::string host = url_.authority();
+  RequestHead head(method_, forwarder ? "http://" + host + url_.target : url_.target);
+  head.add_layer(credentials_.headers);
+  head.add_layer(std::span(request_.headers, request_.header_count));
+  if (to_endpoint_) head.add_layer(profile_.headers);
+  head.add_basic("Authorization", url_.userinfo, endpoint_);
+  if (forwarder) head.add_basic("Proxy-Authorization", forwarder->url.userinfo, endpoint_);
+  head.add_default("Accept", "*/*");
+  head.add_default("Accept-Encoding", "gzip");
+  return std::move(head).finish(host, request_.body.size, spare);
+}
+
+void Fetch::authorize() {
+  const tenon_endpoint& endpoint = *endpoint_.abi();
+  const std::string target = url();
+  credentials_ = {};
+  bridge::invoke(call_, [&](const tenon_call* inner) {
+    return endpoint.authorize(endpoint.ctx, request_.method, bridge::to_abi(target), bridge::into(credentials_.headers),
+                              &credentials_.generation, inner);
+  });
+}
+
+bool Fetch::follow_redirect(const ResponseHead& head) {
+  const int status = head.status;
+  // A 303 says that the request has run, so only a safe one is repeated.
+  const bool moves = status == 301 || status == 302 || status == 307 || status == 308 || (status == 303 && is_safe());
+  if (!moves || head.header("Location").empty()) return false;
+
+  sdk::Url next;
+  try {
+    next = url_.resolve(head.header("Location"));
+  } catch (const Error& error) {
+    throw Error(Status::protocol, fmt::format("{} redirects, but {}", url_.display(), error.message));
+  }
+  if (!next.same_origin(url_)) throw foreign_redirect(url_, next).with_detail({}, status);
+  if (++redirects_ > max_redirects) {
+    throw Error(Status::rejected,
+                fmt::format("gave up after {} redirects, the last to {}", max_redirects, next.display()),
+                "The server seems to redirect in a circle. Check the url's path.")
+        .with_detail({}, status);
+  }
+  url_.target = std::move(next.target);
+  return true;
+}
+
+bool Fetch::answer_challenge(const ResponseHead& head) {
+  const tenon_endpoint& endpoint = *endpoint_.abi();
+  if (!uses_auth_ || !endpoint.challenge || (head.status != 401 && head.status != 403)) return false;
+  if (++challenges_ > max_challenges) return false;
+  const std::vector<tenon_pair> headers = bridge::to_abi(head.headers);
+  bool renewed = false;
+  bridge::invoke(call_, [&](const tenon_call* inner) -> tenon_status {
+    const tenon_status status =
+        endpoint.challenge(endpoint.ctx, credentials_.generation, head.status, headers.data(), headers.size(), inner);
+    renewed = status == TENON_OK;
+    return status == TENON_UNSUPPORTED ? TENON_OK : status;
+  });
+  return renewed;
+}
+
+std::optional<Millis> Fetch::pause_before_retry(const ResponseHead& head) {
+  // A 429 is a refusal before running. A 503 may come from a gateway that gave up on a request that ran.
+  if (head.status != 429 && (head.status != 503 || !is_safe())) return std::nullopt;
+  const std::optional<Millis> pause = read_retry_after(head.header("Retry-After"));
+  if (!pause || *pause > longest_pause || *pause >= call_.remaining() || ++pauses_ > max_pauses) return std::nullopt;
+  return pause;
+}
+
+}  // namespace tenon::http::client

@@ -1,0 +1,47 @@
+// Which proxy, if any, a URL goes through.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <tenon/json/view.hpp>
+#include <tenon/sdk/url.hpp>
+#include <vector>
+
+namespace tenon::http::client {
+
+struct Proxy {
+  std::string variable;  ///< The one that named it, for messages.
+  sdk::Url url;
+};
+
+class ProxyRules {
+ public:
+  /// `environment` maps variables to their values.
+  explicit ProxyRules(json::View environment);
+
+  /// Null for a direct connection. Throws Status::invalid if the variable that applies is unusable.
+  const Proxy* proxy_for(const sdk::Url& url) const;
+
+ private:
+  struct Setting {
+    std::optional<Proxy> proxy;
+    std::optional<Error> fault;
+  };
+  /// One entry of NO_PROXY.
+  struct Exemption {
+    std::string domain;   ///< Covers its subdomains too. Empty for an address, and for `*`.
+    std::string address;  ///< 4 or 16 bytes.
+    size_t prefix_bits = 0;
+    uint16_t port = 0;  ///< 0 for any.
+  };
+
+  static Setting read_setting(json::View environment, std::initializer_list<std::string_view> variables);
+  static std::optional<Exemption> read_exemption(std::string_view entry);
+  bool is_exempt(const sdk::Url& url) const;
+
+  Setting http_;
+  Setting https_;
+  std::vector<Exemption> exemptions_;
+};
+
+}  // namespace tenon::http::client

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <tenon/services/http_client.h>
+
+#include <tenon/turns.hpp>
+
+#include "client/exchange.hpp"
+#include "client/pool.hpp"
+
+namespace tenon::http::client {
+
+class Inflater;
+
+/// An exchange with its connection, which goes back to the pool at the end if it can.
+class Response {
+ public:
+  Response(Pool& pool, PoolKey key, std::unique_ptr<Connection> connection, bool head_only);
+  ~Response();
+  Response(const Response&) = delete;
+  Response& operator=(const Response&) = delete;
+
+  Exchange& exchange() { return exchange_; }
+  const ResponseHead& head() { return exchange_.head(); }
+
+  /// Makes it ready to be read by the service's caller.
+  const tenon_http_response* publish(std::string url);
+
+  /// The next bytes of the decoded body. Empty at its end.
+  std::string_view read(Call call);
+  void write(std::string_view bytes, Call call);
+
+ private:
+  Pool& pool_;
+  PoolKey key_;
+  std::unique_ptr<Connection> connection_;
+  Exchange exchange_;
+  std::unique_ptr<Inflater> inflater_;
+  Turns writing_;
+
+  std::string url_;
+  std::vector<tenon_pair> headers_;
+  tenon_http_response abi_{};
+};
+
+}  // namespace tenon::http::client

@@ -1,0 +1,37 @@
+// The way to one origin, and opening a connection along it.
+#pragma once
+
+#include "client/pool.hpp"
+#include "client/profile.hpp"
+
+namespace tenon::http::client {
+
+/// Borrows the URL and the profile.
+class Route {
+ public:
+  /// `upgrades` says that the request asks to leave HTTP, which a proxy allows only in a tunnel.
+  Route(const sdk::Url& url, const Profile& profile, bool upgrades);
+
+  /// The proxy that reads and forwards each request. Null for a direct connection or a tunnel.
+  const Proxy* forwarder() const { return tunnels_ ? nullptr : proxy_; }
+
+  PoolKey key() const;
+
+  /// Fails at Stage::connect.
+  std::unique_ptr<Connection> open(Endpoint endpoint, Call call) const;
+
+  /// The failure for a status with which the proxy turned a request down.
+  Error refused_by_proxy(int status) const;
+
+ private:
+  std::unique_ptr<Connection> open_first_hop(Call call) const;
+  void open_tunnel(Connection& connection, Endpoint endpoint, Call call) const;
+  std::string describe_first_hop() const;
+
+  const sdk::Url& url_;
+  const Profile& profile_;
+  const Proxy* proxy_;
+  bool tunnels_;
+};
+
+}  // namespace tenon::http::client

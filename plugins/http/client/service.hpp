@@ -1,0 +1,12 @@
+#pragma once
+
+#include <tenon/services/http_client.h>
+
+#include <memory>
+
+namespace tenon::http::client {
+
+/// A new http-client service, with a pool of its own.
+std::shared_ptr<const tenon_http_client> make_service();
+
+}  // namespace tenon::http::client

@@ -1,0 +1,50 @@
+// Whom to trust, and the TLS handshake.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <tenon/endpoint.hpp>
+#include <tenon/json/view.hpp>
+#include <vector>
+
+namespace tenon::http::client {
+
+class Stream;
+
+struct TlsSettings {
+  /// From an endpoint's `network`.
+  static TlsSettings read(json::View network);
+
+  bool verify = true;
+  std::vector<std::string> extra_ca_certs;
+  std::string client_cert;
+  std::string client_key;
+  std::string roots_file;    ///< SSL_CERT_FILE
+  std::string roots_folder;  ///< SSL_CERT_DIR
+
+  bool operator==(const TlsSettings&) const = default;
+};
+
+/// Reads no file, and leaves OpenSSL alone, until the first handshake.
+class TlsClient {
+ public:
+  explicit TlsClient(TlsSettings settings);
+  ~TlsClient();
+
+  const TlsSettings& settings() const { return settings_; }
+
+  /// Runs the handshake over `plain`, and checks that the certificate is for `host`. Warnings go to `endpoint`.
+  std::unique_ptr<Stream> secure(const Stream& plain, std::string_view host, Endpoint endpoint, Call call);
+
+ private:
+  struct Context;
+
+  const Context& context(Endpoint endpoint);
+
+  TlsSettings settings_;
+  std::mutex mutex_;
+  std::unique_ptr<Context> context_;
+};
+
+}  // namespace tenon::http::client
