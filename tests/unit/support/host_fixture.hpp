@@ -23,6 +23,9 @@ class HostFixture : public ::testing::Test {
     options.handlers.log = [this](const LogEntry& entry) { log.add(entry); };
   }
 
+  // Handlers may use the members of a derived fixture.
+  void TearDown() override { host.reset(); }
+
   /// An entry for the scriptable server. What it receives goes to received().
   std::string mock(const std::string& flags = {}) const {
     return "{command: " TENON_FIXTURES "/mock-server.mjs, args: [" + flags +
