@@ -29,15 +29,16 @@ class AnnotationFinder {
   /// `reachable`: only `properties` lie between the root and `schema`.
   void visit(json::View schema, bool reachable) {
     static constexpr std::array<std::string_view, 4> data{"default", "const", "enum", "examples"};
-    static constexpr std::array<std::string_view, 5> named_schemas{"properties", "patternProperties",
-                                                                   "dependentSchemas", "$defs", "definitions"};
+    static constexpr std::array<std::string_view, 7> keyed_by_name{
+        "properties", "patternProperties", "dependentSchemas", "dependentRequired", "dependencies",
+        "$defs",      "definitions"};
 
     if (schema.raw().find(header_annotation) == std::string_view::npos) return;
     schema.each_item([&](json::View item) { visit(item, false); });
     for (const auto& [keyword, value] : schema.members()) {
       if (keyword == header_annotation) {
         take(value, schema["type"], reachable);
-      } else if (contains(named_schemas, keyword)) {
+      } else if (contains(keyed_by_name, keyword)) {
         for (const auto& [name, inner] : value.members()) {
           path_.push_back(name);
           visit(inner, reachable && keyword == "properties");
