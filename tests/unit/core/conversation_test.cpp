@@ -282,15 +282,12 @@ TEST_F(RequiredVisit, ThatIsDeclinedOrCannotBeAskedForLeavesTheUrlInTheHint) {
 // ---- ttlMs ----
 
 struct CachedResults : StatelessScript {
-  /// Every list and read has this `ttlMs`. Each call of `echo` announces the next of four changes.
-  void play_with_lifetime(const std::string& ttl) {
+  /// Every list and read has this `ttlMs`. `calls` are the steps for tools/call.
+  void play_with_lifetime(const std::string& ttl, const std::string& calls = {}) {
     std::string script = R"({
       "capabilities": {"prompts": {"listChanged": true}, "resources": {"listChanged": true, "subscribe": true}},
-      "tools/call": [
-        {"notify": {"method": "notifications/prompts/list_changed"}, "result": DONE},
-        {"notify": {"method": "notifications/resources/list_changed"}, "result": DONE},
-        {"notify": {"method": "notifications/resources/updated", "params": {"uri": "note://a"}}, "result": DONE},
-        {"notify": {"method": "notifications/tools/list_changed"}, "result": DONE}])";
+      "tools/call": [)" + calls +
+                         ']';
     for (const auto& [method, members] : cacheable) {
       script +=
           fmt::format(R"(, "{}": [{{"result": {{{}, "ttlMs": {}, "cacheScope": "private"}}}}])", method, members, ttl);
@@ -336,7 +333,11 @@ TEST_F(CachedResults, AreFetchedAgainAfterIt) {
 
 TEST_F(CachedResults, GiveWayToAnAnnouncedChange) {
   options.handlers.changed = [](const Change&) {};
-  play_with_lifetime("3600000");
+  play_with_lifetime("3600000", R"(
+    {"notify": {"method": "notifications/prompts/list_changed"}, "result": DONE},
+    {"notify": {"method": "notifications/resources/list_changed"}, "result": DONE},
+    {"notify": {"method": "notifications/resources/updated", "params": {"uri": "note://a"}}, "result": DONE},
+    {"notify": {"method": "notifications/tools/list_changed"}, "result": DONE})");
   host->subscribe("m", "note://a");
   std::vector<size_t> before = fetches_after_use();
   // For each announcement, the places in `cacheable` that it makes stale.
@@ -346,6 +347,18 @@ TEST_F(CachedResults, GiveWayToAnAnnouncedChange) {
     for (const size_t index : stale) EXPECT_EQ(after[index], before[index] + 1) << cacheable[index].first;
     before = after;
   }
+}
+
+TEST_F(CachedResults, GiveWayAfterAGapInWhichChangesMayHaveBeenMissed) {
+  options.handlers.changed = [this](const Change& change) { changes.add(change); };
+  play_with_lifetime("3600000", R"({"end_subscriptions": true, "result": DONE})");
+  host->subscribe("m", "note://a");
+  fetches_after_use();
+  host->call("m:echo");
+  using What = Change::What;
+  for (const What what : {What::tools, What::prompts, What::resources}) EXPECT_EQ(changes.next().what, what);
+  EXPECT_EQ(changes.next().uri, "note://a");
+  EXPECT_THAT(fetches_after_use(), Each(2));
 }
 
 }  // namespace

@@ -150,7 +150,12 @@ TEST_F(HeadersOnTheWire, SatisfyTheSdksServer) {
     encoded += "5LiW";
   }
   EXPECT_THAT(headers_for(json::Object().add("region", long_region).raw()), HasSubstr("=?base64?" + encoded + "?="));
-  host.reset();
+}
+
+TEST_F(HeadersOnTheWire, FollowAnAnnotationThatChangedSinceTheListing) {
+  const testing::SdkServer server({"http", "stateless"});
+  start("servers: {s: {" + server.settings() + "}}").call("s:rename_header", R"({"name":"Zone"})");
+  EXPECT_EQ(host->call("s:route", R"({"region":"eu"})").text(), R"({"mcp-param-zone":"eu"})");
 }
 
 }  // namespace

@@ -47,7 +47,6 @@ TEST_P(HostInEachEra, ASlowCallHoldsUpNoOtherAndIsCancelledAtTheServer) {
 }
 
 TEST_P(HostInEachEra, AListChangeIsReportedAndTakesEffect) {
-  sdk::testing::Recording<Change> changes;
   options.handlers.changed = [&](const Change& change) { changes.add(change); };
   start("servers: {m: " + server() + "}");
   host->call("m:add_tool", R"({"name":"fresh"})");
@@ -56,7 +55,6 @@ TEST_P(HostInEachEra, AListChangeIsReportedAndTakesEffect) {
   host->call("m:remove_tool", R"({"name":"fresh"})");
   EXPECT_EQ(changes.next().what, Change::What::tools);
   EXPECT_EQ(error_from([&] { host->call("m:fresh"); }).status, Status::not_found);
-  host.reset();
 }
 
 TEST_P(HostInEachEra, LogMessagesReachTheHandler) {

@@ -19,6 +19,8 @@ using testing::Pairing;
 
 class OnEachTransport : public testing::HostFixture, public ::testing::WithParamInterface<Pairing> {
  protected:
+  static bool is_stateless_http() { return GetParam().transport == "http" && GetParam().is_stateless(); }
+
   void connect(const std::string& more_settings = {}) {
     start("servers: {s: {" + server.settings() + more_settings + "}}");
   }
@@ -76,7 +78,6 @@ class OnEachTransport : public testing::HostFixture, public ::testing::WithParam
   }
 
   testing::SdkServer server{GetParam()};
-  sdk::testing::Recording<Change> changes;
 };
 
 INSTANTIATE_TEST_SUITE_P(Pairings, OnEachTransport,
@@ -147,7 +148,7 @@ TEST_P(OnEachTransport, ProgressAndLogMessagesArriveAndTheServerSeesACancellatio
   EXPECT_EQ(echo("meanwhile"), "meanwhile");
   silent.cancellation->cancel();
   // Over stateless HTTP, closing the request's stream is the cancellation.
-  await_state(GetParam().transport == "http" && GetParam().is_stateless() ? "disconnected" : "cancelled");
+  await_state(is_stateless_http() ? "disconnected" : "cancelled");
   EXPECT_EQ(echo("after"), "after");
 }
 
@@ -217,6 +218,10 @@ TEST_P(OnEachTransport, ASubscriptionLastsUntilItIsEndedAndOutlivesARestart) {
 
   crash();
   EXPECT_EQ(read("note://second"), "two");
+  // With no connection to lose, the subscription comes back by itself, and then reports what it may have missed.
+  if (is_stateless_http()) {
+    EXPECT_EQ(next_change(Change::What::resource).uri, "note://second");
+  }
   EXPECT_EQ(update_after_writing_both(), "note://second");
 }
 

@@ -57,6 +57,7 @@ class HostFixture : public ::testing::Test {
   Scratch home;
   sdk::testing::Recording<TrustScreen> screens;
   sdk::testing::Recording<LogEntry> log;
+  sdk::testing::Recording<Change> changes;
   HostOptions options;
   std::optional<Host> host;
 };
