@@ -14,7 +14,7 @@ Client::Client(const Dialing& dialing, Endpoint endpoint, Peer& owner, const con
       session_(negotiate(dialing, {endpoint, this, limits.max_json_depth}, call)) {
   if (!session_.connection->is_stateless()) return;
   const std::lock_guard lock(listener_mutex_);
-  listener_ = std::make_unique<Listener>(*session_.connection, owner_, server_capabilities());
+  listener_ = std::make_unique<Listener>(*session_.connection, static_cast<Peer&>(*this), server_capabilities());
 }
 
 Client::~Client() {

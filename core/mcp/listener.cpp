@@ -57,6 +57,12 @@ void Listener::acknowledged() {
 
 void Listener::report_all_changed() {
   for (const std::string& list : changing_lists_) owner_.notify("notifications/" + list + "/list_changed", {});
+  std::unique_lock lock(mutex_);
+  const auto followed = resources_;
+  lock.unlock();
+  for (const std::string& uri : followed) {
+    owner_.notify("notifications/resources/updated", json::Object().add("uri", uri).view());
+  }
 }
 
 std::string Listener::params() const {
