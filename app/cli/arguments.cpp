@@ -136,4 +136,17 @@ std::string Arguments::typed_by(json::View input_schema) const {
   return arguments.take();
 }
 
+Pairs Arguments::as_texts() const {
+  const std::string object = typed_by({});
+  Pairs texts;
+  for (const auto& [name, value] : json::View(object).members()) {
+    if (!value.is_string()) {
+      throw Error(Status::invalid, fmt::format("argument `{}` must be a string", name),
+                  fmt::format("write {}=TEXT", name));
+    }
+    texts.emplace_back(name, value.text());
+  }
+  return texts;
+}
+
 }  // namespace tenon::cli

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <tenon/bridge.hpp>
 #include <tenon/json.hpp>
 #include <vector>
 
@@ -21,6 +22,9 @@ class Arguments {
 
   /// The JSON object. Text that the schema allows as a string stays one. Throws Status::invalid.
   std::string typed_by(json::View input_schema) const;
+
+  /// For a prompt, whose arguments are all strings. Throws Status::invalid.
+  Pairs as_texts() const;
 
  private:
   struct Assignment {

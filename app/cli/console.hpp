@@ -3,8 +3,10 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <tenon/call.hpp>
 
 namespace tenon::cli::console {
 
@@ -12,7 +14,7 @@ enum class Stream { in, out, err };
 enum class Style { bold = 1, faint = 2, red = 31, yellow = 33 };
 
 /// Call once, first. The first SIGINT or SIGTERM runs `on_interrupt` on a thread of its own, and ends
-/// confirm() and read_all(). A second one ends the process.
+/// a Dialogue and read_all(). A second one ends the process.
 void start(std::function<void()> on_interrupt);
 
 bool interrupted();
@@ -24,11 +26,32 @@ std::string styled(Stream stream, Style style, std::string_view text);
 /// Writes to stdout, unbuffered. Throws if that fails, unless the reader has merely left.
 void print(std::string_view text);
 
+/// Whether print() has found that nobody reads stdout any more.
+bool reader_left();
+
 /// Writes to stderr.
 void tell(std::string_view text);
 
 /// Shows one line on stderr, which must be a terminal, until the next output of any kind.
 void show_progress(std::string_view line);
+
+/// Has the terminal to itself: other dialogues and tell() wait for its end, and progress is dropped.
+class Dialogue {
+ public:
+  /// Waits for its turn, and throws if `call` ends first.
+  explicit Dialogue(Call call);
+  ~Dialogue();
+  Dialogue(const Dialogue&) = delete;
+  Dialogue& operator=(const Dialogue&) = delete;
+
+  /// Shows `text` and reads a line. What was typed before the first question doesn't count.
+  /// Gives nothing at the end of input, after a signal, and once the call is cancelled.
+  std::optional<std::string> ask(std::string_view text);
+
+ private:
+  Call call_;
+  bool has_asked_ = false;
+};
 
 /// Shows `text` and asks. Only a yes that is typed after that counts.
 bool confirm(std::string_view text, std::string_view question);

@@ -1,12 +1,12 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
-#include <strings.h>
 #include <termios.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
+#include <condition_variable>
 #include <csignal>
 #include <cstdlib>
 #include <memory>
@@ -17,6 +17,7 @@
 
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/layout.hpp"
 
 namespace tenon::cli::console {
 namespace {
@@ -27,7 +28,9 @@ std::array<int, 2> signal_pipe = {-1, -1};
 
 std::mutex output_mutex;
 bool progress_showing = false;
+std::atomic<bool> stdout_closed = false;
 bool asking = false;
+std::condition_variable dialogue_ended;
 std::string held_back;  ///< What other threads had to tell while a question was open.
 
 std::string reason(int code) { return std::generic_category().message(code); }
@@ -38,13 +41,24 @@ void on_signal(int /*number*/) {
   errno = saved;
 }
 
-/// False if a signal came first.
-bool wait_readable(int file) {
-  std::array<pollfd, 2> watched = {{{signal_pipe[0], POLLIN, 0}, {file, POLLIN, 0}}};
+/// False if a signal came first, or `alarm` became readable.
+bool wait_readable(int file, int alarm = -1) {
+  std::array<pollfd, 3> watched = {{{signal_pipe[0], POLLIN, 0}, {file, POLLIN, 0}, {alarm, POLLIN, 0}}};
   while (::poll(watched.data(), watched.size(), -1) < 0) {
   }
-  return !signalled;
+  return !signalled && watched.back().revents == 0;
 }
+
+std::array<int, 2> open_pipe() {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw Error(Status::internal, "cannot create a pipe: " + reason(errno));
+  return ends;
+}
+
+struct CloseFile {
+  void operator()(const int* file) const { ::close(*file); }
+};
+using FileCloser = std::unique_ptr<const int, CloseFile>;
 
 /// Returns 0 or an errno.
 int write_fully(int file, std::string_view text) {
@@ -68,16 +82,23 @@ void write_stderr(std::string_view text) {
   write_fully(STDERR_FILENO, text);
 }
 
-/// Up to the end of the line, which is left out. Empty if the line never ends.
-std::string read_answer() {
-  constexpr size_t longest = 16;
-  std::string answer;
-  for (char next = 0; wait_readable(STDIN_FILENO) && ::read(STDIN_FILENO, &next, 1) == 1;) {
-    if (next == '\n' || next == '\r') return answer;
-    if (next != ' ' && answer.size() < longest) answer += next;
+/// A terminal drops what is typed past this many bytes of a line.
+constexpr size_t longest_typed_line = 4095;
+
+/// Up to the end of the line, which is left out. Nothing if the line never ends.
+std::optional<std::string> read_typed_line(Call call) {
+  const std::array<int, 2> alarm = open_pipe();
+  const FileCloser reading_end(&alarm.front());
+  const FileCloser writing_end(&alarm.back());
+  const OnCancel wake(call, [&] { write_fully(alarm.back(), "!"); });
+  std::string line;
+  for (char next = 0; wait_readable(STDIN_FILENO, alarm.front()) && ::read(STDIN_FILENO, &next, 1) == 1;) {
+    if (next == '\n' || next == '\r') return line;
+    if (line.size() < longest_typed_line) line += next;
   }
+  ::tcflush(STDIN_FILENO, TCIFLUSH);  // Half an answer must not reach the shell.
   write_fully(STDERR_FILENO, "\n");
-  return {};
+  return std::nullopt;
 }
 
 }  // namespace
@@ -87,9 +108,7 @@ void start(std::function<void()> on_interrupt) {
   for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (::fcntl(standard, F_GETFD) < 0) ::open("/dev/null", O_RDONLY);
   }
-  if (::pipe2(signal_pipe.data(), O_CLOEXEC) != 0) {
-    throw Error(Status::internal, "cannot create a pipe: " + reason(errno));
-  }
+  signal_pipe = open_pipe();
   struct sigaction action = {};
   action.sa_flags = SA_RESTART;
   action.sa_handler = on_signal;
@@ -114,10 +133,13 @@ std::string styled(Stream stream, Style style, std::string_view text) {
 void print(std::string_view text) {
   tell({});
   const int failure = write_fully(STDOUT_FILENO, text);
+  if (failure == EPIPE) stdout_closed = true;
   if (failure != 0 && failure != EPIPE) {
     throw Error(Status::internal, "cannot write to stdout: " + reason(failure), "check where the output is sent");
   }
 }
+
+bool reader_left() { return stdout_closed; }
 
 void tell(std::string_view text) {
   constexpr size_t most_held_back = 1 << 20;
@@ -134,20 +156,38 @@ void show_progress(std::string_view line) {
   progress_showing = true;
 }
 
-bool confirm(std::string_view text, std::string_view question) {
-  if (signalled) return false;
-  {
-    const std::lock_guard lock(output_mutex);
-    asking = true;
-    write_stderr(text);
-    ::tcflush(STDIN_FILENO, TCIFLUSH);
-    write_stderr(fmt::format("{} [y/N] ", question));
-  }
-  const std::string answer = read_answer();
+Dialogue::Dialogue(Call call) : call_(call) {
+  call.wait(output_mutex, dialogue_ended, [] { return !std::exchange(asking, true); });
+}
+
+Dialogue::~Dialogue() {
   const std::lock_guard lock(output_mutex);
   asking = false;
   write_stderr(std::exchange(held_back, {}));
-  return ::strcasecmp(answer.c_str(), "y") == 0 || ::strcasecmp(answer.c_str(), "yes") == 0;
+  dialogue_ended.notify_all();
+}
+
+std::optional<std::string> Dialogue::ask(std::string_view text) {
+  while (!signalled && !call_.cancelled()) {
+    {
+      const std::lock_guard lock(output_mutex);
+      const size_t last_line = text.rfind('\n') + 1;
+      write_stderr(text.substr(0, last_line));
+      if (!std::exchange(has_asked_, true)) ::tcflush(STDIN_FILENO, TCIFLUSH);
+      write_stderr(text.substr(last_line));
+    }
+    std::optional<std::string> line = read_typed_line(call_);
+    if (!line || line->size() < longest_typed_line) return line;
+    text = "That is more than a terminal takes on one line.\n> ";
+  }
+  return std::nullopt;
+}
+
+bool confirm(std::string_view text, std::string_view question) {
+  const CallScope unlimited;
+  const std::string line = Dialogue(unlimited).ask(fmt::format("{}{} [y/N] ", text, question)).value_or("");
+  const std::string answer = lowered(trimmed(line));
+  return answer == "y" || answer == "yes";
 }
 
 std::string read_all(const std::string& path, size_t max_bytes) {
@@ -156,9 +196,9 @@ std::string read_all(const std::string& path, size_t max_bytes) {
     return Error(Status::invalid, fmt::format("cannot read {}: {}", name, reason(code)), "name a readable file");
   };
   // Opening a FIFO would otherwise block where no signal ends it.
-  int file = path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  const int file = path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (file < 0) throw unreadable(errno);
-  const std::unique_ptr<int, void (*)(int*)> closer(&file, [](int* open) { ::close(*open); });
+  const FileCloser closer(&file);
 
   std::string content;
   std::array<char, 65536> chunk{};

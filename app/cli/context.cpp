@@ -5,6 +5,7 @@
 #include <tenon/text.hpp>
 
 #include "cli/console.hpp"
+#include "cli/elicitation.hpp"
 #include "cli/failure.hpp"
 #include "cli/layout.hpp"
 #include "cli/utf8.hpp"
@@ -29,7 +30,8 @@ void show_log_entry(const LogEntry& entry, bool verbose) {
 
 }  // namespace
 
-Context::Context(const Cancellation& cancellation) : request{.cancellation = cancellation} {
+Context::Context(const Cancellation& cancellation)
+    : request{.cancellation = cancellation}, cancellation_(cancellation) {
   if (console::is_terminal(console::Stream::err)) request.progress = show_request_progress;
 }
 
@@ -46,6 +48,8 @@ Host& Context::host() {
   options.handlers.log = [verbose = invocation.has("--verbose")](const LogEntry& entry) {
     show_log_entry(entry, verbose);
   };
+  options.handlers.changed = changed_;
+  options.handlers.elicit = elicit_on_console;
   if (can_ask()) options.handlers.trust = [this](const TrustScreen& screen) { return ask_trust(screen); };
   for (const std::string& warning : host_.emplace(std::move(options)).config_warnings()) warn(warning);
   return *host_;

@@ -23,10 +23,16 @@ class Context {
   /// Call before host(): nothing will be written to the state folder.
   void record_nothing() { record_ = false; }
 
+  /// Call before host(): `changed` becomes Handlers::changed.
+  void watch(std::function<void(const Change&)> changed) { changed_ = std::move(changed); }
+
+  /// Cancelled by Ctrl-C.
+  Call interruption() const { return cancellation_.call(); }
+
   bool wants_json() const { return invocation.has("--json"); }
   const std::string& operand(size_t index) const { return invocation.operands.at(index); }
 
-  /// Whether there is a person to show a trust screen to.
+  /// Whether there is a person to ask.
   static bool can_ask();
 
   /// Throws after Ctrl-C. For requests that report failures without throwing.
@@ -43,6 +49,8 @@ class Context {
  private:
   bool ask_trust(const TrustScreen& screen);
 
+  Cancellation cancellation_;
+  std::function<void(const Change&)> changed_;
   bool record_ = true;
   std::atomic<bool> showed_screen_ = false;
   std::optional<Host> host_;

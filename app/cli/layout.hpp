@@ -23,4 +23,10 @@ std::string counted(size_t count, std::string_view noun);
 
 std::string joined(const std::vector<std::string>& parts, std::string_view separator);
 
+/// Without blanks at either end.
+std::string_view trimmed(std::string_view text);
+
+/// With ASCII letters in lower case.
+std::string lowered(std::string_view text);
+
 }  // namespace tenon::cli

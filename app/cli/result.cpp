@@ -14,28 +14,58 @@ class ResultRenderer {
  public:
   ResultRenderer(ResultForm form, SaveFolder* folder) : form_(form), folder_(folder) {}
 
-  RenderedResult render(json::View result) && {
-    if (form_ != ResultForm::json || folder_) result["content"].each_item([&](json::View block) { add_block(block); });
-    if (form_ == ResultForm::json) {
-      rendered_.output.assign(result.raw()).push_back('\n');
-    } else if (!has_text_ && result["structuredContent"]) {
+  RenderedResult tool_result(json::View result) && {
+    each_part(result, "content", [&](json::View block) { add_block(block); });
+    if (form_ != ResultForm::json && !has_text_ && result["structuredContent"])
       add_text(result["structuredContent"].raw());
-    }
-    return std::move(rendered_);
+    return finish(result);
+  }
+
+  RenderedResult resource(json::View result) && {
+    each_part(result, "contents", [&](json::View part) { add_resource(part); });
+    return finish(result);
+  }
+
+  RenderedResult prompt(json::View result) && {
+    each_part(result, "messages", [&](json::View message) { add_message(message); });
+    return finish(result);
   }
 
  private:
+  template <class Visit>
+  void each_part(json::View result, std::string_view list, Visit&& visit) const {
+    if (form_ != ResultForm::json || folder_) result[list].each_item(visit);
+  }
+
+  RenderedResult finish(json::View result) {
+    if (form_ == ResultForm::json) rendered_.output.assign(result.raw()).push_back('\n');
+    return std::move(rendered_);
+  }
+
+  // Indented, a message's text can't pass for the start of another role's.
+  void add_message(json::View message) {
+    std::string& output = rendered_.output;
+    const size_t start = output.size();
+    add_block(message["content"]);
+    if (form_ != ResultForm::readable) return;
+    const std::string body = indented(std::string_view(output).substr(start), "  ");
+    output.resize(start);
+    output += fmt::format("{}:\n{}", one_line(message["role"].text("unknown")), body);
+  }
+
+  void add_resource(json::View resource) {
+    if (resource["blob"]) return add_binary("resource", resource, resource["blob"]);
+    add_text(resource["text"].text());
+  }
+
   void add_block(json::View block) {
     const std::string type = block["type"].text("unknown");
-    const json::View resource = block["resource"];
     if (type == "text") {
       add_text(block["text"].text());
     } else if (type == "image" || type == "audio") {
       add_binary(type, block, block["data"]);
-    } else if (type == "resource" && resource["blob"]) {
-      add_binary(type, resource, resource["blob"]);
     } else if (type == "resource") {
-      add_text(resource["text"].text());
+      add_resource(block["resource"]);
     } else if (type == "resource_link") {
       add_note({"link " + block["uri"].text(), block["name"].text(), block["mimeType"].text()});
     } else {
@@ -84,7 +114,15 @@ class ResultRenderer {
 }  // namespace
 
 RenderedResult render_result(json::View result, ResultForm form, SaveFolder* folder) {
-  return ResultRenderer(form, folder).render(result);
+  return ResultRenderer(form, folder).tool_result(result);
+}
+
+RenderedResult render_resource(json::View result, ResultForm form, SaveFolder* folder) {
+  return ResultRenderer(form, folder).resource(result);
+}
+
+RenderedResult render_prompt(json::View result, ResultForm form, SaveFolder* folder) {
+  return ResultRenderer(form, folder).prompt(result);
 }
 
 }  // namespace tenon::cli

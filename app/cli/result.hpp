@@ -1,4 +1,4 @@
-// A tool's result, for a person or a pipe.
+// A tool's result, a resource or a prompt, for a person or a pipe.
 #pragma once
 
 #include <optional>
@@ -24,5 +24,11 @@ struct RenderedResult {
 
 /// Binary content goes to `folder`, if there is one.
 RenderedResult render_result(json::View result, ResultForm form, SaveFolder* folder = nullptr);
+
+/// The same for a result of `resources/read`.
+RenderedResult render_resource(json::View result, ResultForm form, SaveFolder* folder = nullptr);
+
+/// The same for a result of `prompts/get`. The readable form indents each message under its role.
+RenderedResult render_prompt(json::View result, ResultForm form, SaveFolder* folder = nullptr);
 
 }  // namespace tenon::cli

@@ -81,7 +81,7 @@ std::filesystem::path SaveFolder::save(std::string_view suggestion, std::string_
     if (failure != EEXIST) {
       throw Error(Status::internal,
                   fmt::format("cannot write {}: {}", path.string(), std::generic_category().message(failure)),
-                  "the tool has run; check the folder's permissions and free space");
+                  "the server has done its part; check the folder's permissions and free space");
     }
   }
 }

@@ -28,6 +28,11 @@ std::string parameter_notes(const InputSchema& schema) {
   return columns(rows, "      ");
 }
 
+std::string listing_entry(std::string_view heading, const std::string& description, bool in_full) {
+  return console::styled(console::Stream::out, console::Style::bold, heading) + '\n' +
+         indented(in_full ? description : opening_of(description), "    ");
+}
+
 }  // namespace
 
 std::string signature(const Tool& tool) {
@@ -44,9 +49,44 @@ std::string signature(const Tool& tool) {
 std::string tool_listing(const std::vector<Tool>& tools, bool in_full) {
   std::string text;
   for (const Tool& tool : tools) {
-    text += console::styled(console::Stream::out, console::Style::bold, signature(tool)) + '\n';
-    text += indented(in_full ? tool.description() : opening_of(tool.description()), "    ");
+    text += listing_entry(signature(tool), tool.description(), in_full);
     if (in_full) text += parameter_notes(InputSchema(tool.input_schema()));
+  }
+  return text;
+}
+
+std::string signature(const Prompt& prompt) {
+  std::vector<std::string> names;
+  json::View(prompt.definition)["arguments"].each_item([&](json::View argument) {
+    names.push_back(argument["name"].text() + (argument["required"].flag() ? "" : "?"));
+  });
+  return one_line(fmt::format("{}({})", prompt.id(), joined(names, ", ")));
+}
+
+std::string prompt_listing(const std::vector<Prompt>& prompts, bool in_full) {
+  std::string text;
+  for (const Prompt& prompt : prompts) {
+    const json::View definition(prompt.definition);
+    text += listing_entry(signature(prompt), definition["description"].text(), in_full);
+    if (!in_full) continue;
+    Rows notes;
+    definition["arguments"].each_item([&](json::View argument) {
+      if (argument["description"]) notes.push_back({argument["name"].text(), argument["description"].text()});
+    });
+    text += columns(notes, "      ");
+  }
+  return text;
+}
+
+std::string resource_listing(const std::vector<Resource>& resources, bool in_full) {
+  std::string text;
+  for (const Resource& resource : resources) {
+    const json::View definition(resource.definition);
+    std::string heading = resource.source.text() + ' ' + resource.uri;
+    if (definition["mimeType"]) heading += fmt::format(" ({})", definition["mimeType"].text());
+    if (definition["uriTemplate"]) heading += " [template]";
+    const std::string name = definition["title"].text(definition["name"].text());
+    text += listing_entry(one_line(heading), definition["description"].text(name), in_full);
   }
   return text;
 }

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <tenon/catalog.hpp>
+#include <tenon/content.hpp>
 #include <vector>
 
 namespace tenon::cli {
@@ -11,5 +12,13 @@ std::string signature(const Tool& tool);
 
 /// Each tool's signature, over the start of its description, or over all of it and its parameters' too.
 std::string tool_listing(const std::vector<Tool>& tools, bool in_full);
+
+/// As in `demo:weather(city, state?)`, on one printable line.
+std::string signature(const Prompt& prompt);
+
+std::string prompt_listing(const std::vector<Prompt>& prompts, bool in_full);
+
+/// Each entry starts with the source and the URI, as `tenon read` takes them.
+std::string resource_listing(const std::vector<Resource>& resources, bool in_full);
 
 }  // namespace tenon::cli

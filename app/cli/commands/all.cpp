@@ -4,8 +4,10 @@ namespace tenon::cli {
 
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands = {
-      list_command(),   add_command(),  show_command(), review_command(), untrust_command(), test_command(),
-      status_command(), info_command(), logs_command(), tools_command(),  call_command(),    plugins_list_command(),
+      list_command(),     add_command(),          show_command(), review_command(),  untrust_command(),
+      test_command(),     status_command(),       info_command(), logs_command(),    tools_command(),
+      call_command(),     resources_command(),    read_command(), prompts_command(), prompt_command(),
+      complete_command(), plugins_list_command(),
   };
   return commands;
 }

@@ -23,6 +23,15 @@ Command logs_command();
 Command tools_command();
 Command call_command();
 
+// resources.cpp
+Command resources_command();
+Command read_command();
+
+// prompts.cpp
+Command prompts_command();
+Command prompt_command();
+Command complete_command();
+
 // plugins.cpp
 Command plugins_list_command();
 
