@@ -10,7 +10,7 @@ namespace {
 using ::testing::HasSubstr;
 
 std::string signature_of(const std::string& schema) {
-  return signature({.source = {"", "s"}, .name = "t", .definition = R"({"inputSchema": )" + schema + '}'});
+  return signature(Tool{.source = {"", "s"}, .name = "t", .definition = R"({"inputSchema": )" + schema + '}'});
 }
 
 std::string content_of(const std::filesystem::path& file) {
