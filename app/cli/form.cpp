@@ -19,7 +19,9 @@ constexpr size_t most_field_choices = 1000;
 
 /// Takes a start of this shape off `text`, if it has one. `9` stands for any digit.
 bool take_shape(std::string_view& text, std::string_view shape) {
-  const auto fits = [](unsigned char c, char wanted) { return wanted == '9' ? std::isdigit(c) != 0 : c == wanted; };
+  const auto fits = [](unsigned char c, unsigned char wanted) {
+    return wanted == '9' ? std::isdigit(c) != 0 : c == wanted;
+  };
   if (!std::ranges::equal(text.substr(0, shape.size()), shape, fits)) return false;
   text.remove_prefix(shape.size());
   return true;
