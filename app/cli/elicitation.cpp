@@ -177,7 +177,7 @@ ElicitationAnswer elicit_on_console(const Elicitation& question) {
   }
   try {
     console::Dialogue dialogue(question.call);
-    const ElicitationAnswer answer = interview(question, [&](std::string_view text) { return dialogue.ask(text); });
+    ElicitationAnswer answer = interview(question, [&](std::string_view text) { return dialogue.ask(text); });
     if (question.call.cancelled() && !console::interrupted()) console::tell("The question was withdrawn.\n");
     return answer;
   } catch (const Error& error) {
