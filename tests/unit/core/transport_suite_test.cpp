@@ -70,13 +70,6 @@ class OnEachTransport : public testing::HostFixture, public ::testing::WithParam
     EXPECT_EQ(state(), wanted);
   }
 
-  /// Has the server die in the middle of a call, and starts it again.
-  Error crash() {
-    Error error = error_from([&] { host->call("s:crash", with_state_file()); });
-    server.restart();
-    return error;
-  }
-
   testing::SdkServer server{GetParam()};
 };
 
@@ -216,7 +209,8 @@ TEST_P(OnEachTransport, ASubscriptionLastsUntilItIsEndedAndOutlivesARestart) {
   host->unsubscribe("s", "note://first");
   EXPECT_EQ(update_after_writing_both(), "note://second");
 
-  crash();
+  EXPECT_EQ(error_from([&] { host->call("s:crash"); }).status, Status::unavailable);
+  server.restart();
   EXPECT_EQ(read("note://second"), "two");
   // With no connection to lose, the subscription comes back by itself, and then reports what it may have missed.
   if (is_stateless_http()) {
@@ -305,9 +299,10 @@ TEST_P(OnEachTransport, OnlyWhatHasAHandlerIsAdvertised) {
   EXPECT_THAT(advertised(), ElementsAre("sampling", "roots"));
 }
 
-TEST_P(OnEachTransport, ACallThatMayHaveRunIsNotRepeatedAndTheNextFindsTheRestartedServer) {
+// The server is within reach again at once, so a repeat would run.
+TEST_P(OnEachTransport, ACallThatMayHaveRunIsNotRepeatedAndTheNextOneReconnects) {
   connect();
-  const Error error = crash();
+  const Error error = error_from([&] { host->call("s:hang_up", with_state_file()); });
   EXPECT_EQ(error.server, "s");
   EXPECT_EQ(error.status, Status::unavailable) << error.message;
   EXPECT_FALSE(error.not_run);
