@@ -15,6 +15,7 @@ namespace tenon::http::client {
 struct PoolKey {
   std::string path;                ///< The origin, and the proxy with its credentials.
   std::shared_ptr<TlsClient> tls;  ///< Null for plain HTTP.
+  bool forwarded = false;          ///< The other end is a proxy that reads each request.
 
   bool operator==(const PoolKey&) const = default;
 };

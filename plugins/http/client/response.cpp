@@ -29,13 +29,20 @@ bool names_one_of(std::string_view text, std::initializer_list<std::string_view>
                      [&](std::string_view name) { return equal_ignoring_case(text, name); });
 }
 
+/// tinyproxy serves one request on a connection, and yet sends no `Connection: close`.
+bool promises_keep_alive(const ResponseHead& head) {
+  return equal_ignoring_case(head.header("Connection"), "keep-alive") ||
+         equal_ignoring_case(head.header("Proxy-Connection"), "keep-alive");
+}
+
 }  // namespace
 
 Response::Response(Pool& pool, PoolKey key, std::unique_ptr<Connection> connection, bool head_only)
     : pool_(pool), key_(std::move(key)), connection_(std::move(connection)), exchange_(*connection_, head_only) {}
 
 Response::~Response() {
-  if (exchange_.finish()) pool_.put(std::move(key_), std::move(connection_), idle_allowance(head()));
+  if (!exchange_.finish() || (key_.forwarded && !promises_keep_alive(head()))) return;
+  pool_.put(std::move(key_), std::move(connection_), idle_allowance(head()));
 }
 
 const tenon_http_response* Response::publish(std::string url) {

@@ -39,8 +39,8 @@ Route::Route(const sdk::Url& url, const Profile& profile, bool upgrades)
 
 PoolKey Route::key() const {
   std::string path = url_.host_and_port();
-  if (proxy_) path += (tunnels_ ? " through " : " via ") + proxy_->url.userinfo + '@' + proxy_->url.host_and_port();
-  return {std::move(path), url_.secure() ? profile_.tls : nullptr};
+  if (proxy_) path += " via " + proxy_->url.userinfo + '@' + proxy_->url.host_and_port();
+  return {std::move(path), url_.secure() ? profile_.tls : nullptr, forwarder() != nullptr};
 }
 
 std::unique_ptr<Connection> Route::open(Endpoint endpoint, Call call) const {

@@ -100,7 +100,8 @@ struct Url {
       const char c = text[at];
       if (c == ':') return at;
       const bool letter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-      if (!letter && (at == 0 || !((c >= '0' && c <= '9') || c == '+' || c == '-' || c == '.'))) break;
+      const bool may_follow = (c >= '0' && c <= '9') || c == '+' || c == '-' || c == '.';
+      if (!letter && (at == 0 || !may_follow)) break;
     }
     return 0;
   }
