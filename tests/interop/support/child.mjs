@@ -22,6 +22,10 @@ export class Child {
     this.#process.on("close", (status, signal) => (this.#ending ??= status ?? signal));
   }
 
+  get ended() {
+    return this.#ending !== undefined;
+  }
+
   get output() {
     return this.stdout + this.stderr;
   }

@@ -1,5 +1,8 @@
 # These load the built plugins and drive them through the C ABI, with no core.
 tenon_sources(sources .)
+set(http_client_sources ${sources})
+list(FILTER http_client_sources INCLUDE REGEX /http_client_[a-z]+_test)
+list(REMOVE_ITEM sources ${http_client_sources})
 add_executable(tenon_plugin_tests ${sources})
 target_link_libraries(tenon_plugin_tests PRIVATE tenon_sdk GTest::gmock GTest::gtest_main ${CMAKE_DL_LIBS})
 target_include_directories(tenon_plugin_tests PRIVATE ..)
@@ -8,3 +11,14 @@ target_compile_definitions(tenon_plugin_tests PRIVATE
   TENON_STDIO_DIRECTORY="$<TARGET_PROPERTY:tenon_plugin_stdio,TENON_PLUGIN_DIRECTORY>")
 add_dependencies(tenon_plugin_tests tenon_plugin_stdio)
 gtest_discover_tests(tenon_plugin_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 120)
+
+# A program of its own, because it also links parts of the plugin, and with them Poco and OpenSSL.
+set(http ${PROJECT_SOURCE_DIR}/plugins/http)
+add_executable(tenon_http_client_tests ${http_client_sources}
+  ${http}/client/proxy.cpp ${http}/client/response_parser.cpp ${http}/client/stream_linux.cpp)
+target_link_libraries(tenon_http_client_tests PRIVATE
+  tenon_sdk Boost::headers fmt::fmt OpenSSL::SSL Poco::Net ZLIB::ZLIB GTest::gmock GTest::gtest_main ${CMAKE_DL_LIBS})
+target_include_directories(tenon_http_client_tests PRIVATE .. ${http})
+target_compile_definitions(tenon_http_client_tests PRIVATE TENON_HTTP_LIBRARY="$<TARGET_FILE:tenon_plugin_http>")
+add_dependencies(tenon_http_client_tests tenon_plugin_http)
+gtest_discover_tests(tenon_http_client_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS unit TIMEOUT 120)
