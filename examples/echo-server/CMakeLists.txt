@@ -1,6 +1,11 @@
-add_executable(tenon-echo-server main.cpp protocol.cpp tools.cpp)
-target_link_libraries(tenon-echo-server PRIVATE Tenon::sdk)
-target_compile_definitions(tenon-echo-server PRIVATE ECHO_SERVER_VERSION="${PROJECT_VERSION}")
+# The benchmarks put HTTP in front of the same logic.
+add_library(echo_server_protocol STATIC protocol.cpp tools.cpp)
+target_include_directories(echo_server_protocol PUBLIC .)
+target_link_libraries(echo_server_protocol PUBLIC Tenon::sdk)
+target_compile_definitions(echo_server_protocol PRIVATE ECHO_SERVER_VERSION="${PROJECT_VERSION}")
+
+add_executable(tenon-echo-server main.cpp)
+target_link_libraries(tenon-echo-server PRIVATE echo_server_protocol)
 
 # Benchmarks should measure the client, and loading the C++ runtime would be most of this server's work.
 if(NOT TENON_SANITIZE)

@@ -1,11 +1,4 @@
 # Each *.test.mjs drives the built program as a user would, and is one CTest test.
-find_program(TENON_NODE node DOC "The Node.js that runs the interop tests")
-if(TENON_NODE)
-  set(node "${TENON_NODE}")
-else()
-  set(node node) # The tests fail for want of it; the build does not need it.
-endif()
-
 file(GLOB suites CONFIGURE_DEPENDS *.test.mjs)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite STEM name)

@@ -11,15 +11,22 @@ import path from 'node:path';
  * @property {string} prints What a correct run writes to stdout, but for surrounding blanks.
  */
 
+/** Throws unless it succeeds. @param {Omit<Command, 'prints'>} command */
+export function run({argv, home}) {
+  const [program, ...args] = argv;
+  const env = {PATH: process.env.PATH, HOME: home};
+  const ended = spawnSync(program, args, {cwd: home, env, encoding: 'utf8', timeout: 120_000, maxBuffer: 2 ** 27});
+  if (ended.error) throw ended.error;
+  assert.equal(ended.status, 0, `${argv.join(' ')} failed: ${ended.stderr}`);
+  return ended;
+}
+
 /** @param {Command} command @param {string[]} wrapper A program that runs the command. @returns {string} stderr */
 export function runChecked({argv, home, prints}, wrapper = []) {
-  const [program, ...args] = [...wrapper, ...argv];
-  const env = {PATH: process.env.PATH, HOME: home};
-  const run = spawnSync(program, args, {cwd: home, env, encoding: 'utf8', timeout: 60_000});
-  if (run.error) throw run.error;
-  assert.equal(run.status, 0, `${argv.join(' ')} failed: ${run.stderr}`);
-  assert.equal(run.stdout.trim(), prints);
-  return run.stderr;
+  const {stdout, stderr} = run({argv: [...wrapper, ...argv], home});
+  // Not assert.equal, whose report would hold all of a large result.
+  assert.ok(stdout.trim() === prints, `${argv[0]} printed a wrong result, which starts: ${stdout.slice(0, 200)}`);
+  return stderr;
 }
 
 /** @param {Command} command @param {string[]} wrapper Reports `measured=NUMBER` on stderr. */

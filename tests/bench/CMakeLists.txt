@@ -1,0 +1,8 @@
+# The native programs of `./dev bench`.
+find_package(Poco REQUIRED COMPONENTS Net)
+
+add_executable(tenon-bench-server programs/http_server.cpp)
+target_link_libraries(tenon-bench-server PRIVATE echo_server_protocol Poco::Net)
+
+add_executable(tenon-bench-client programs/library_client.cpp)
+target_link_libraries(tenon-bench-client PRIVATE Tenon::tenon)

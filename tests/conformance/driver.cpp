@@ -1,0 +1,57 @@
+// The client that the conformance suite starts. It is given a URL, and a scenario in its environment.
+// The config names no transport and no revision, so Tenon has to find both out, as it does for a user.
+#include <cstdio>
+#include <cstdlib>
+
+#include "scenarios.hpp"
+#include "support/scratch.hpp"
+
+namespace {
+
+namespace json = tenon::json;
+
+std::string_view suite_variable(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing changes the environment
+  return value ? value : "";
+}
+
+/// With every handler set, the suite gets every capability to check.
+tenon::Handlers handlers_for(const conformance::Scenario& scenario) {
+  tenon::Handlers handlers;
+  handlers.trust = [](const tenon::TrustScreen&) { return true; };
+  handlers.log = [](const tenon::LogEntry& entry) { std::fprintf(stderr, "log: %s\n", entry.text.c_str()); };
+  handlers.elicit = [&scenario](const tenon::Elicitation&) {
+    return tenon::ElicitationAnswer{tenon::ElicitationAnswer::Action::accept, std::string(scenario.form)};
+  };
+  handlers.sample = [](const tenon::Sampling&) -> std::string {
+    throw tenon::Error(tenon::Status::denied, "the driver has no model");
+  };
+  handlers.roots = [](const std::string&) { return std::vector<tenon::Root>(); };
+  return handlers;
+}
+
+void drive(std::string_view url) {
+  const auto& scenario = conformance::find_scenario(suite_variable("MCP_CONFORMANCE_SCENARIO"));
+  const json::View context(suite_variable("MCP_CONFORMANCE_CONTEXT"));
+
+  const tenon::testing::Scratch home;
+  const json::Object servers = json::Object().add(conformance::server, json::Object().add("url", url));
+
+  tenon::HostOptions options;
+  options.config_file = home.write("config.yaml", json::Object().add("servers", servers).raw());
+  options.environment = {{"HOME", home.root().string()}};
+  options.working_directory = home.root();
+  options.handlers = handlers_for(scenario);
+  tenon::Host host(std::move(options));
+  scenario.act(host, context);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  if (argc != 2) throw std::invalid_argument("usage: MCP_CONFORMANCE_SCENARIO=NAME tenon-conformance-driver URL");
+  drive(argv[1]);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}
