@@ -1,6 +1,7 @@
 // Which files make up the config.
 #include "config/config.hpp"
 
+#include "config/profile.hpp"
 #include "config/reader.hpp"
 #include "config/source.hpp"
 #include "support/files.hpp"
@@ -30,9 +31,9 @@ std::optional<Path> find_project_file(const Environment& environment) {
 
 void read_default_files(const Environment& environment, Reader& reader) {
   Config& config = reader.config();
-  if (const auto tree = read_tree(environment, config.user_file, Accept::any_file, config)) {
-    reader.read(*tree, {config.user_file, Origin::Owner::user, false}, true);
-  }
+  Node users = read_tree(environment, config.user_file, Accept::any_file, config).value_or(Node());
+  apply_profile(users, config.profile);
+  reader.read(users, {config.user_file, Origin::Owner::user, false}, true);
   const std::optional<Path> file = find_project_file(environment);
   if (const auto tree = file ? read_tree(environment, *file, Accept::regular_file, config) : std::nullopt) {
     reader.read(*tree, {*file, Origin::Owner::project, true}, false);
@@ -46,12 +47,13 @@ void read_chosen_file(const Environment& environment, const Path& file, Reader& 
   const bool is_default = std::filesystem::equivalent(file, default_file, ignored);
   const bool in_repository = environment.is_in_repository(file);
 
-  const auto tree = read_tree(environment, file, in_repository ? Accept::regular_file : Accept::any_file, config);
+  auto tree = read_tree(environment, file, in_repository ? Accept::regular_file : Accept::any_file, config);
   if (!tree) {
     throw Error(Status::invalid, file.string() + ": the config file does not exist",
                 "Check the path given by --config or TENON_CONFIG.")
         .at(Stage::config);
   }
+  apply_profile(*tree, config.profile);
   reader.read(*tree, {file, Origin::Owner::user, in_repository}, is_default || !in_repository);
   if (is_default) return;
 
@@ -63,8 +65,10 @@ void read_chosen_file(const Environment& environment, const Path& file, Reader& 
 
 }  // namespace
 
-Config load(const Environment& environment, const std::filesystem::path& chosen_file) {
+Config load(const Environment& environment, const std::filesystem::path& chosen_file,
+            const std::string& chosen_profile) {
   Reader reader(environment);
+  reader.config().profile = chosen_profile.empty() ? environment.get("TENON_PROFILE").value_or("") : chosen_profile;
   reader.config().user_file = environment.config_directory() / "config.yaml";
   const std::string chosen = chosen_file.empty() ? environment.get("TENON_CONFIG").value_or("") : chosen_file.string();
   if (chosen.empty()) {

@@ -95,6 +95,7 @@ struct Plugin {
 };
 
 struct Config {
+  std::string profile;
   bool enabled = true;
   Limits limits;
   Tls tls;                      ///< Resolved.
@@ -109,7 +110,9 @@ struct Config {
 };
 
 /// Reads the user's file and the project's, or `chosen_file` (else $TENON_CONFIG) in place of both.
+/// `chosen_profile` (else $TENON_PROFILE) is laid over the user's file.
 /// Fails closed: any error loads nothing, and names file, line and column.
-Config load(const Environment& environment, const std::filesystem::path& chosen_file);
+Config load(const Environment& environment, const std::filesystem::path& chosen_file,
+            const std::string& chosen_profile = {});
 
 }  // namespace tenon::config

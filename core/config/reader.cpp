@@ -80,6 +80,10 @@ struct Reader::Tables {
       {"servers", [](Reader& r, const Entry& e) { r.read_servers(e); }},
       {"plugin_dirs", [](Reader& r, const Entry& e) { r.read_plugin_dirs(e); }},
       {"plugins", read_plugins},
+      {"profiles",
+       [](Reader& r, const Entry& e) {
+         if (r.is_users(e)) as_map(e);
+       }},
       {"trusted", [](Reader& r, const Entry& e) { r.read_trusted(e); }},
       {"tools", [](Reader&, const Entry& e) { refuse_unenforced(e); }},
       {"approvals", [](Reader&, const Entry& e) { refuse_unenforced(e); }},

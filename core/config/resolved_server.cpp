@@ -68,7 +68,8 @@ void expand_command(ResolvedServer& server, const Server& entry, const Environme
                                          : variables.expand(argument));
   }
   for (const auto& [name, value] : environment.variables()) {
-    if (entry.inherit_env || passes_to_every_server(name)) server.env[name] = value;
+    if (entry.inherit_env ? !name.starts_with("TENON_VAULT_KEY") : passes_to_every_server(name))
+      server.env[name] = value;
   }
   for (const auto& [name, value] : entry.env) server.env[name] = variables.expand(value);
 
@@ -80,9 +81,24 @@ void expand_command(ResolvedServer& server, const Server& entry, const Environme
   }
 }
 
+/// A plugin doesn't know where its settings were written, so those named `..._file` are resolved for it.
+std::string with_absolute_files(json::View settings, const Environment& environment,
+                                const std::filesystem::path& folder) {
+  json::Object resolved;
+  for (const auto& [name, value] : settings.members()) {
+    if (name.ends_with("_file") && value.is_string()) {
+      resolved.add(name, environment.resolve(value.text(), folder).string());
+    } else {
+      resolved.add(name, value);
+    }
+  }
+  return resolved.take();
+}
+
 void expand_network(ResolvedServer& server, const Server& entry, const Environment& environment, Variables& variables) {
   server.url = variables.expand(entry.url);
-  server.auth_settings = variables.expand_json(json::View(entry.auth.settings));
+  const std::string auth = variables.expand_json(json::View(entry.auth.settings));
+  server.auth_settings = with_absolute_files(json::View(auth), environment, entry.origin->file.parent_path());
   server.tls =
       lay_over(entry.inherited_tls, resolve_tls(entry.tls, variables, environment, entry.origin->file.parent_path()));
   for (const auto& [name, value] : entry.headers) server.headers.emplace_back(name, variables.expand(value));

@@ -8,6 +8,7 @@ namespace tenon::config {
 namespace {
 
 constexpr size_t max_nested_defaults = 16;
+constexpr std::string_view secret_prefix = "secret:";
 
 /// The length of the `${...}` that starts `text`, with those nested in it. 0 if it is never closed.
 size_t reference_length(std::string_view text) {
@@ -41,9 +42,14 @@ std::string Variables::expand_json(json::View value) {
 }
 
 void Variables::require_all_set() const {
+  if (vault_failure_) throw Error(*vault_failure_);
   std::string names;
   size_t count = 0;
   for (const Use& use : uses_) {
+    if (use.source == Use::Source::unset && use.name.starts_with(secret_prefix)) {
+      fail_expansion(origin_, Status::invalid, fmt::format("${{{}}} is not set", use.name),
+                     fmt::format("Run `tenon secret set {}`.", use.name.substr(secret_prefix.size())));
+    }
     if (use.source == Use::Source::unset) names += fmt::format("{}${{{}}}", count++ > 0 ? ", " : "", use.name);
   }
   if (count == 0) return;
@@ -110,7 +116,7 @@ void Variables::append_json(std::string& out, json::View value) {
 
 Variables::Use Variables::look_up(const std::string& name) {
   if (name == "PWD") return {name, Use::Source::environment, environment_.working_directory().string()};
-  if (name.starts_with("secret:")) return {name, Use::Source::unset, {}};
+  if (name.starts_with(secret_prefix)) return look_up_secret(name);
   if (std::optional<std::string> value = environment_.get(name)) {
     return {name, Use::Source::environment, std::move(*value)};
   }
@@ -125,6 +131,17 @@ Variables::Use Variables::look_up(const std::string& name) {
   const auto found = dotenv_->find(name);
   if (found == dotenv_->end()) return {name, Use::Source::unset, {}};
   return {name, Use::Source::dotenv, found->second};
+}
+
+Variables::Use Variables::look_up_secret(const std::string& name) {
+  try {
+    std::optional<std::string> value =
+        environment_.find_secret ? environment_.find_secret(name.substr(secret_prefix.size())) : std::nullopt;
+    if (value) return {name, Use::Source::vault, std::move(*value)};
+  } catch (const Error& error) {
+    vault_failure_ = error;
+  }
+  return {name, Use::Source::unset, {}};
 }
 
 void Variables::record(Use use) {

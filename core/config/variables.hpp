@@ -11,11 +11,11 @@
 
 namespace tenon::config {
 
-/// Expands `${VAR}`, `${VAR:-default}` and `$${` for one entry, and keeps account of what it read.
+/// Expands `${VAR}`, `${VAR:-default}`, `${secret:NAME}` and `$${` for one entry, and keeps account of what it read.
 class Variables {
  public:
   struct Use {
-    enum class Source { environment, dotenv, fallback, unset };
+    enum class Source { environment, dotenv, vault, fallback, unset };
 
     std::string name;
     Source source;
@@ -42,12 +42,14 @@ class Variables {
   void append_reference(std::string& out, std::string_view reference, size_t depth);
   void append_json(std::string& out, json::View value);
   Use look_up(const std::string& name);
+  Use look_up_secret(const std::string& name);
   void record(Use use);
 
   const Environment& environment_;
   const Origin& origin_;
   std::optional<std::map<std::string, std::string>> dotenv_;
   std::vector<Use> uses_;
+  std::optional<Error> vault_failure_;
   std::map<std::string, size_t> use_index_;
   size_t substituted_bytes_ = 0;
 };

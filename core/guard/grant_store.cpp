@@ -14,8 +14,11 @@ constexpr size_t max_grant_store_bytes = size_t{64} << 20U;
 
 Grant parse_grant(json::View stored) {
   Grant grant{stored["subject"].is("plugin") ? TrustScreen::Subject::plugin : TrustScreen::Subject::server,
-              stored["name"].text(), stored["origin"].text(), stored["fingerprint"].text(),
-              stored["granted_at"].text()};
+              stored["name"].text(),
+              stored["origin"].text(),
+              stored["fingerprint"].text(),
+              stored["granted_at"].text(),
+              stored["profile"].text()};
   if (grant.name.empty() || grant.fingerprint.empty()) throw Error(Status::invalid, "a grant is incomplete");
   stored["facts"].each_item([&](json::View fact) {
     grant.facts.push_back({fact["label"].text(), fact["value"].text(), fact["digest"].text()});
@@ -37,6 +40,7 @@ json::Object format_grant(const Grant& grant) {
       .add("origin", grant.origin)
       .add("fingerprint", grant.fingerprint)
       .add("granted_at", grant.granted_at)
+      .add_if(!grant.profile.empty(), "profile", grant.profile)
       .add("facts", facts);
 }
 

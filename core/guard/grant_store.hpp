@@ -17,10 +17,11 @@ struct Grant {
   std::string origin;
   std::string fingerprint;
   std::string granted_at;
+  std::string profile;
   std::vector<Fact> facts;  ///< Kept so that a later screen can say what changed.
 
-  bool is_about(const Evidence& evidence) const {
-    return subject == evidence.subject && name == evidence.name && origin == evidence.origin;
+  bool is_about(const Evidence& evidence, const std::string& in_profile) const {
+    return subject == evidence.subject && name == evidence.name && origin == evidence.origin && profile == in_profile;
   }
 };
 

@@ -64,12 +64,13 @@ std::vector<std::string_view> secrets_in_url(std::string_view url) {
 }  // namespace
 
 bool names_a_secret(std::string_view name) {
-  static constexpr std::array<std::string_view, 10> words{"key", "pass",       "pat",         "auth",   "authorization",
-                                                          "pin", "credential", "credentials", "cookie", "signature"};
+  static constexpr std::array<std::string_view, 11> words{"assertion",   "key",           "pass",     "pat",
+                                                          "auth",        "authorization", "pin",      "credential",
+                                                          "credentials", "cookie",        "signature"};
   static constexpr std::array<std::string_view, 6> endings{"token",  "secret",     "password",
                                                            "passwd", "passphrase", "apikey"};
-  static constexpr std::array<std::string_view, 9> pointers{"file",    "path", "dir",    "url", "sock",
-                                                            "command", "cmd",  "helper", "type"};
+  static constexpr std::array<std::string_view, 13> pointers{
+      "endpoint", "method", "params", "id", "file", "path", "dir", "url", "sock", "command", "cmd", "helper", "type"};
   const std::vector<std::string> parts = words_of_name(name);
   if (contains(pointers, parts.back())) return false;
   return std::any_of(parts.begin(), parts.end(), [](const std::string& word) {

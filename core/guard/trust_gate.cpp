@@ -53,7 +53,7 @@ TrustScreen TrustGate::screen(const Evidence& evidence, const GrantStore::Conten
   if (is_trusted(evidence, stored)) screen.trust = Trust::trusted;
 
   for (const Grant& grant : stored.grants) {
-    if (!grant.is_about(evidence)) continue;
+    if (!grant.is_about(evidence, config_.profile)) continue;
     screen.grant = {grant.fingerprint, grant.granted_at};
     if (screen.trust == Trust::trusted) break;
     screen.trust = Trust::changed;
@@ -73,9 +73,9 @@ bool TrustGate::review(const Evidence& evidence, Call call) {
 
   if (shown.storable) {
     store_.update([&](std::vector<Grant>& grants) {
-      std::erase_if(grants, [&](const Grant& grant) { return grant.is_about(evidence); });
-      grants.push_back(
-          {evidence.subject, evidence.name, evidence.origin, shown.fingerprint, timestamp(), evidence.facts});
+      std::erase_if(grants, [&](const Grant& grant) { return grant.is_about(evidence, config_.profile); });
+      grants.push_back({evidence.subject, evidence.name, evidence.origin, shown.fingerprint, timestamp(),
+                        config_.profile, evidence.facts});
     });
   } else {
     const std::lock_guard lock(mutex_);
@@ -84,11 +84,11 @@ bool TrustGate::review(const Evidence& evidence, Call call) {
   return true;
 }
 
-void TrustGate::require(const std::function<Evidence()>& examine, bool may_ask, Call call) {
+void TrustGate::require(const std::function<Evidence()>& examine, Call call) {
   for (;;) {
     const Evidence evidence = examine();
     if (is_trusted(evidence, {}) || is_trusted(evidence, store_.read())) return;
-    const bool asks = may_ask && options_.handlers.trust;
+    const bool asks = call.is_attended() && options_.handlers.trust;
     if (!asks || !review(evidence, call)) throw refusal(evidence, asks);
   }
 }

@@ -28,7 +28,7 @@ class TrustGate {
 
   /// Throws Status::untrusted unless it is trusted, or a person says so now. What a person approved
   /// is examined once more, since it may have changed while the screen was up.
-  void require(const std::function<Evidence()>& examine, bool may_ask, Call call);
+  void require(const std::function<Evidence()>& examine, Call call);
 
   /// Drops the grants that `matches` picks by name, and returns how many were stored.
   size_t revoke(const std::function<bool(const std::string&)>& matches);

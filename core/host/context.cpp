@@ -7,8 +7,16 @@
 namespace tenon {
 namespace {
 
+Environment environment_of(const Context& context) {
+  const HostOptions& options = context.options;
+  Environment environment(options.environment ? *options.environment : Environment::of_this_process(),
+                          options.working_directory);
+  environment.find_secret = [&](const std::string& name) { return context.vault.secret(name); };
+  return environment;
+}
+
 config::Config load_config(const HostOptions& options, const Environment& environment) {
-  config::Config config = config::load(environment, options.config_file);
+  config::Config config = config::load(environment, options.config_file, options.profile);
   for (config::Server& server : config.servers) {
     server.enabled = server.enabled && config.enabled && options.servers_enabled;
     if (options.timeout) {
@@ -20,8 +28,8 @@ config::Config load_config(const HostOptions& options, const Environment& enviro
 
 plugin::Loader::Hooks loader_hooks(Context& context) {
   return {
-      [&](const plugin::Manifest& manifest, bool may_ask, Call call) {
-        context.gate.require([&] { return context.examiner.examine(manifest); }, may_ask, call);
+      [&](const plugin::Manifest& manifest, Call call) {
+        context.gate.require([&] { return context.examiner.examine(manifest); }, call);
       },
       [&](const plugin::Manifest& manifest) -> std::string {
         const auto found = context.config.plugins.find(manifest.name);
@@ -31,6 +39,7 @@ plugin::Loader::Hooks loader_hooks(Context& context) {
         variables.require_all_set();
         return settings;
       },
+      [&](const std::string& id) { return context.services.find(id); },
       [&](LogLevel level, std::string_view text) {
         const auto& log = context.options.handlers.log;
         if (log) log({timestamp(), {}, LogEntry::Origin::tenon, level, std::string(text)});
@@ -42,8 +51,9 @@ plugin::Loader::Hooks loader_hooks(Context& context) {
 
 Context::Context(HostOptions given)
     : options(std::move(given)),
-      environment(options.environment ? *options.environment : Environment::of_this_process(),
-                  options.working_directory),
+      environment(environment_of(*this)),
+      vault(environment),
+      services(options, environment, vault),
       config(load_config(options, environment)),
       cache(environment.state_directory() / "cache", options.record),
       examiner(environment, cache),
@@ -53,7 +63,8 @@ Context::Context(HostOptions given)
 
 std::vector<std::string> Context::transports_for(const config::Server& entry, const std::string& url) const {
   if (!entry.transport.empty()) return {entry.transport};
-  return plugins.transports_for(entry.command.empty() ? ascii_lower(url.substr(0, url.find(':') + 1)) : "command");
+  return plugins.defaults_for("transport",
+                              entry.command.empty() ? ascii_lower(url.substr(0, url.find(':') + 1)) : "command");
 }
 
 }  // namespace tenon

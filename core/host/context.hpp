@@ -4,6 +4,8 @@
 
 #include "config/config.hpp"
 #include "guard/trust_gate.hpp"
+#include "guard/vault_store.hpp"
+#include "host/host_services.hpp"
 #include "plugin/loader.hpp"
 #include "support/disk_cache.hpp"
 
@@ -18,6 +20,8 @@ struct Context {
 
   const HostOptions options;
   const Environment environment;
+  const guard::VaultStore vault;
+  const HostServices services;
   const config::Config config;
   const DiskCache cache;
   const guard::Examiner examiner;

@@ -19,7 +19,7 @@ bool is_stale(const guard::Grant& grant, const Context& context, const ServerSet
   std::error_code unknown;
   if (!std::filesystem::exists(grant.origin, unknown)) return true;
   if (grant.subject != TrustScreen::Subject::server || !contains(context.config.files, grant.origin)) return false;
-  return servers.find(grant.name) == nullptr;
+  return grant.profile == context.config.profile && servers.find(grant.name) == nullptr;
 }
 
 std::string_view state_after(const Error& error) {

@@ -11,14 +11,14 @@ Link::Link(Context& context, ServerLog& log, const Opening& opening, Call call)
     : context_(context),
       entry_(opening.entry),
       log_(log),
-      endpoint_(context, entry_, opening.resolved, log, opening.may_ask, call),
+      endpoint_(context, entry_, opening.resolved, log, call),
       input_(entry_.name.text(), context.options.handlers, opening.resolved.roots) {
   const std::string settings = opening.resolved.settings();
   if (entry_.name.plugin.empty()) {
     open_mcp(opening, json::View(settings), call);
   } else {
     transport_ = entry_.name.plugin;
-    source_ = context.loader.source(entry_.name.plugin, opening.may_ask, call)
+    source_ = context.loader.source(entry_.name.plugin, call)
                   .open(json::View(settings), endpoint(), *this, context.config.limits.max_json_depth, call);
   }
   description_ = source_->describe(call);
@@ -29,12 +29,11 @@ Link::~Link() { source_.reset(); }
 void Link::open_mcp(const Opening& opening, json::View settings, Call call) {
   constexpr auto verdict_lifetime = std::chrono::hours(24);
   const config::ResolvedServer& resolved = opening.resolved;
-  const std::string verdict_key =
-      fmt::format("era of {} {} {}", opening.fingerprint, resolved.url, json::encode(resolved.args));
-  const mcp::Dialing dialing{
-      context_.transports_for(entry_, resolved.url),
-      [&](const std::string& name) { return context_.loader.transport(name, opening.may_ask, call); }, settings,
-      entry_.protocol, context_.cache.get(verdict_key).value_or("")};
+  const std::string verdict_key = fmt::format("era of {} {} {} {}", context_.config.profile, opening.fingerprint,
+                                              resolved.url, json::encode(resolved.args));
+  const mcp::Dialing dialing{context_.transports_for(entry_, resolved.url),
+                             [&](const std::string& name) { return context_.loader.transport(name, call); }, settings,
+                             entry_.protocol, context_.cache.get(verdict_key).value_or("")};
   if (dialing.transports.empty()) {
     throw Error(Status::invalid,
                 entry_.command.empty() ? "no installed transport handles this kind of URL"

@@ -20,7 +20,6 @@ class Link final : public Peer {
     const config::Server& entry;
     const config::ResolvedServer& resolved;
     std::string fingerprint;
-    bool may_ask;
     std::function<void(const Error&)> on_loss;  ///< Runs on any thread, once at most.
   };
 

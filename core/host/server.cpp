@@ -10,12 +10,13 @@
 namespace tenon {
 namespace {
 
-/// Two projects may each have a server of one name.
-std::filesystem::path log_file_of(const config::Server& entry, const Environment& environment) {
+/// Two projects, or two profiles, may each have a server of one name.
+std::filesystem::path log_file_of(const config::Server& entry, const Context& context) {
   const std::string name = entry.name.text();
-  return environment.state_directory() / "logs" /
-         fmt::format("{}-{}.jsonl", identifier_from(name).substr(0, 40),
-                     sha256(name + '\n' + entry.origin->file.string()).substr(0, 8));
+  return context.environment.state_directory() / "logs" /
+         fmt::format(
+             "{}-{}.jsonl", identifier_from(name).substr(0, 40),
+             sha256(json::encode(std::array{name, entry.origin->file.string(), context.config.profile})).substr(0, 8));
 }
 
 /// Whether the server or the way to it is at fault, and not the config or a person.
@@ -31,7 +32,7 @@ Server::Server(Context& context, const config::Server& entry)
       entry_(entry),
       name_(entry.name.text()),
       wire_prefix_(catalog::wire_prefix(entry.name, context.config.limits.max_wire_name_length)),
-      log_(name_, log_file_of(entry, context.environment), context.options) {}
+      log_(name_, log_file_of(entry, context), context.options) {}
 
 guard::Evidence Server::evidence() const {
   return context_.examiner.examine(entry_, config::ResolvedServer(entry_, context_.environment));
@@ -75,14 +76,14 @@ std::shared_ptr<Link> Server::connect(const Errand& errand) {
   return link;
 }
 
-std::shared_ptr<Link> Server::open_link(const Errand& errand) {
+Server::Cleared Server::clear(const Errand& errand) {
   if (!entry_.enabled) {
     throw Error(Status::invalid, "the server is disabled",
                 context_.options.servers_enabled ? "See `enabled` in " + entry_.origin->file.string() + '.'
                                                  : "Leave out --no-mcp.")
         .at(Stage::config);
   }
-  log_.forget_stderr();
+
   std::optional<config::ResolvedServer> resolved;
   std::string fingerprint;
   const auto examine = [&] {
@@ -92,16 +93,22 @@ std::shared_ptr<Link> Server::open_link(const Errand& errand) {
     fingerprint = evidence.fingerprint();
     return evidence;
   };
-  context_.gate.require(examine, errand.may_ask(), errand.call());
+  context_.gate.require(examine, errand.call());
 
+  return {std::move(*resolved), std::move(fingerprint)};
+}
+
+std::shared_ptr<Link> Server::open_link(const Errand& errand) {
+  log_.forget_stderr();
+  const Cleared cleared = clear(errand);
   const auto on_loss = [this](const Error& why) {
     log_.write(LogLevel::error, "connection lost: " + why.message);
     note_failure(explained(why, Stage::call));
   };
   const CallScope opening(errand.call(), entry_.timeouts.connection);
   try {
-    auto link = std::make_shared<Link>(
-        context_, log_, Link::Opening{entry_, *resolved, fingerprint, errand.may_ask(), on_loss}, opening);
+    auto link = std::make_shared<Link>(context_, log_,
+                                       Link::Opening{entry_, cleared.resolved, cleared.fingerprint, on_loss}, opening);
     log_.write(LogLevel::info,
                fmt::format("connected over {} {}", link->transport(), link->description()["protocolVersion"].text()));
     renew_subscriptions(*link, opening);
@@ -144,6 +151,18 @@ void Server::renew_subscriptions(Link& link, Call call) {
       log_.write(LogLevel::warning, fmt::format("could not renew the subscription to {}: {}", uri, error.message));
     }
   }
+}
+
+void Server::change_sign_in(const Errand& errand, const std::function<void(AuthProvider&, Call)>& change) {
+  try {
+    const Cleared cleared = clear(errand);
+    const CallScope scope(errand.call(), entry_.timeouts.connection);
+    ServerEndpoint endpoint(context_, entry_, cleared.resolved, log_, scope);
+    change(endpoint.auth(scope), scope);
+  } catch (Error& error) {
+    throw explained(std::move(error), Stage::sign_in);
+  }
+  stop();  // its session belongs to the former identity
 }
 
 void Server::announce(std::string_view method) {

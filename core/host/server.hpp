@@ -11,19 +11,21 @@
 namespace tenon {
 
 /// One request to the Host, on its way to the servers.
+
 class Errand {
  public:
-  /// `options` must outlive this. With `may_ask`, a trust screen may be shown.
-  explicit Errand(const RequestOptions& options, bool may_ask = true) : options_(options), may_ask_(may_ask) {}
+  /// `options` must outlive this.
+  explicit Errand(const RequestOptions& options, bool may_ask = true)
+      : options_(options), scope_(options.cancellation ? CallScope(options.cancellation->call()) : CallScope()) {
+    scope_.set_attended(may_ask && options.attended);
+  }
 
   const RequestOptions& options() const { return options_; }
-  bool may_ask() const { return may_ask_; }
-  Call call() const { return options_.cancellation ? options_.cancellation->call() : endless_.call(); }
+  Call call() const { return scope_; }
 
  private:
   const RequestOptions& options_;
-  bool may_ask_;
-  CallScope endless_;
+  CallScope scope_;
 };
 
 /// A configured server through its life: trusted, started on demand, lost, and started again.
@@ -60,6 +62,9 @@ class Server {
   /// Subscribes to a resource, on this connection and later ones, or ends that.
   void follow(const std::string& uri, bool wanted, const Errand& errand);
 
+  /// Hands the server's AuthProvider to `change`, without connecting.
+  void change_sign_in(const Errand& errand, const std::function<void(AuthProvider&, Call)>& change);
+
   /// Sends a notification, if the server is connected.
   void announce(std::string_view method);
 
@@ -71,6 +76,13 @@ class Server {
   bool is_running();
 
  private:
+  struct Cleared {
+    config::ResolvedServer resolved;
+    std::string fingerprint;
+  };
+
+  /// The entry as it is now, if it is enabled, complete and trusted.
+  Cleared clear(const Errand& errand);
   std::shared_ptr<Link> connect(const Errand& errand);
   std::shared_ptr<Link> open_link(const Errand& errand);
   void renew_subscriptions(Link& link, Call call);

@@ -1,14 +1,40 @@
 #include "host/server_endpoint.hpp"
 
+#include <tenon/http_syntax.hpp>
+
 #include "config/network.hpp"
 
 namespace tenon {
 
+namespace {
+
+/// With no `auth`, a 401 means that a sign-in is needed, unless the entry brings its own credentials.
+std::string auth_scheme_of(const config::Server& entry, const Context& context) {
+  if (!entry.auth.scheme.empty()) return entry.auth.names_a_provider() ? entry.auth.scheme : "";
+  const auto is_credential = [](const auto& header) { return equal_ignoring_case(header.first, "Authorization"); };
+  if (entry.url.empty() || std::any_of(entry.headers.begin(), entry.headers.end(), is_credential)) return {};
+  const std::vector<std::string> schemes = context.plugins.defaults_for("auth", "challenge");
+  return schemes.empty() ? "" : schemes.front();
+}
+
+std::string vault_entry_of(const config::Server& entry, const config::ResolvedServer& resolved,
+                           const Context& context) {
+  const bool of_project = entry.origin->owner == config::Origin::Owner::project;
+  return guard::VaultStore::sign_in_entry(resolved.url.empty() ? "//" + entry.name.text() : resolved.url,
+                                          context.config.profile, of_project ? entry.origin->file.parent_path() : "");
+}
+
+}  // namespace
+
 ServerEndpoint::ServerEndpoint(Context& context, const config::Server& entry, const config::ResolvedServer& resolved,
-                               ServerLog& log, bool may_ask, Call call)
-    : name_(entry.name.text()),
+                               ServerLog& log, Call call)
+    : context_(context),
+      name_(entry.name.text()),
       url_(resolved.url),
       network_(config::network_json(resolved.headers, resolved.tls, context.environment)),
+      vault_entry_(vault_entry_of(entry, resolved, context)),
+      auth_scheme_(auth_scheme_of(entry, context)),
+      auth_settings_(entry.auth.scheme.empty() ? R"({"implied":true})" : resolved.auth_settings),
       log_(log) {
   anonymous_.name = bridge::to_abi(name_);
   anonymous_.url = bridge::to_abi(url_);
@@ -21,18 +47,36 @@ ServerEndpoint::ServerEndpoint(Context& context, const config::Server& entry, co
     static_cast<ServerEndpoint*>(self)->log_.redactor().add(bridge::from_abi(secret));
   };
   abi_ = anonymous_;
-  if (!entry.auth.names_a_provider()) return;
-  auth_ = context.loader.auth(entry.auth.scheme, may_ask, call)
-              .open(json::View(resolved.auth_settings), Endpoint(&anonymous_), call);
+  if (auth_scheme_.empty()) return;
   abi_.authorize = &authorize;
   abi_.challenge = &challenge;
+  // An implied scheme's plugin is loaded only for a server that has asked for a sign-in.
+  if (entry.auth.names_a_provider() || context.vault.has(vault_entry_)) auth(call);
+}
+
+AuthProvider& ServerEndpoint::auth(Call call) {
+  if (auth_scheme_.empty()) {
+    throw Error(Status::invalid, "this server has no sign-in",
+                "It is a command, has `auth: none`, or sends an Authorization header of its own.")
+        .at(Stage::config);
+  }
+  const auto turn = opening_auth_.take(call);
+  if (!auth_)
+    auth_ = context_.loader.auth(auth_scheme_, call).open(json::View(auth_settings_), Endpoint(&anonymous_), call);
+  has_auth_ = true;
+  return *auth_;
 }
 
 tenon_status ServerEndpoint::authorize(void* ctx, tenon_str method, tenon_str url, tenon_pairs_out headers,
                                        uint64_t* generation, const tenon_call* call) {
   const ServerEndpoint& self = *static_cast<ServerEndpoint*>(ctx);
   return bridge::guard(call, [&] {
-    const Credentials given = self.auth_->authorize(bridge::from_abi(method), bridge::from_abi(url), Call(call));
+    const Credentials given = self.has_auth_
+                                  ? self.auth_->authorize(bridge::from_abi(method), bridge::from_abi(url), Call(call))
+                                  : Credentials();
+    for (const auto& [name, value] : given.headers) {
+      for (const std::string_view secret : guard::secrets_in(name, value)) self.log_.redactor().add(secret);
+    }
     bridge::put(headers, given.headers);
     *generation = given.generation;
   });
@@ -40,9 +84,11 @@ tenon_status ServerEndpoint::authorize(void* ctx, tenon_str method, tenon_str ur
 
 tenon_status ServerEndpoint::challenge(void* ctx, uint64_t generation, int32_t http_status, const tenon_pair* headers,
                                        size_t count, const tenon_call* call) {
-  const ServerEndpoint& self = *static_cast<ServerEndpoint*>(ctx);
+  ServerEndpoint& self = *static_cast<ServerEndpoint*>(ctx);
   return bridge::guard(call, [&] {
-    if (!self.auth_->challenge({generation, http_status, bridge::from_abi(headers, count)}, Call(call))) {
+    const bool is_for_auth = self.has_auth_ || http_status == 401;
+    if (!is_for_auth ||
+        !self.auth(Call(call)).challenge({generation, http_status, bridge::from_abi(headers, count)}, Call(call))) {
       throw Error(Status::unsupported, "the response stands");
     }
   });

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <tenon/auth_provider.hpp>
 #include <tenon/endpoint.hpp>
+#include <tenon/turns.hpp>
 
 #include "config/resolved_server.hpp"
 #include "host/context.hpp"
@@ -15,11 +17,17 @@ class ServerEndpoint {
  public:
   /// `context` and `log` must outlive this.
   ServerEndpoint(Context& context, const config::Server& entry, const config::ResolvedServer& resolved, ServerLog& log,
-                 bool may_ask, Call call);
+                 Call call);
   ServerEndpoint(const ServerEndpoint&) = delete;
   ServerEndpoint& operator=(const ServerEndpoint&) = delete;
 
+  static ServerEndpoint& of(const tenon_endpoint* abi) { return *static_cast<ServerEndpoint*>(abi->ctx); }
+
   Endpoint view() const { return Endpoint(&abi_); }
+  const std::string& vault_entry() const { return vault_entry_; }
+
+  /// Opens the provider if need be. Throws if the server can have none.
+  AuthProvider& auth(Call call);
 
  private:
   static tenon_status authorize(void* ctx, tenon_str method, tenon_str url, tenon_pairs_out headers,
@@ -27,13 +35,20 @@ class ServerEndpoint {
   static tenon_status challenge(void* ctx, uint64_t generation, int32_t http_status, const tenon_pair* headers,
                                 size_t count, const tenon_call* call);
 
+  Context& context_;
   const std::string name_;
   const std::string url_;
   const std::string network_;
+  const std::string vault_entry_;
+  const std::string auth_scheme_;
+  const std::string auth_settings_;
   ServerLog& log_;
   tenon_endpoint anonymous_{sizeof(tenon_endpoint), this};  ///< For the AuthProvider's own requests.
   tenon_endpoint abi_{};
+
+  Turns opening_auth_;
   std::unique_ptr<AuthProvider> auth_;
+  std::atomic<bool> has_auth_ = false;
 };
 
 }  // namespace tenon

@@ -27,6 +27,8 @@ Verdict judge_probe(const Error& failure, const TransportTraits& transport) {
   switch (failure.status) {
     case Status::remote:
     case Status::protocol: return Verdict::handshake;
+    // With a status, a credential was sent, and a front door may merely dislike the method.
+    case Status::auth_required: return http == 0 ? Verdict::none : Verdict::handshake;
     case Status::rejected: return http >= 300 && http < 400 ? Verdict::none : Verdict::handshake;
     case Status::unavailable:
       return transport.per_request_stream || failure.stage == Stage::launch ? Verdict::none

@@ -108,16 +108,15 @@ const Manifest& Directory::provider_of(std::string_view kind, std::string_view n
               near.empty() ? "See `tenon plugins list`." : fmt::format("Did you mean '{}'?", near));
 }
 
-std::vector<std::string> Directory::transports_for(const std::string& what) const {
-  constexpr std::string_view kind = "transport:";
+std::vector<std::string> Directory::defaults_for(std::string_view kind, const std::string& what) const {
   std::vector<std::string> names;
   for (const auto list : {&Manifest::default_for, &Manifest::fallback_for}) {
     for (const Manifest& manifest : manifests_) {
       // With no other choice a disabled plugin is named too, so that the error can say how to enable it.
       if (!contains(manifest.*list, what) || (!is_enabled(manifest) && !names.empty())) continue;
-      const auto is_transport = [&](const std::string& provided) { return provided.starts_with(kind); };
-      const auto provided = std::find_if(manifest.provides.begin(), manifest.provides.end(), is_transport);
-      if (provided != manifest.provides.end()) names.push_back(provided->substr(kind.size()));
+      const auto is_of_kind = [&](const std::string& provided) { return provided.starts_with(kind); };
+      const auto provided = std::find_if(manifest.provides.begin(), manifest.provides.end(), is_of_kind);
+      if (provided != manifest.provides.end()) names.push_back(provided->substr(kind.size() + 1));
     }
   }
   return names;

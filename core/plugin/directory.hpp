@@ -24,8 +24,9 @@ class Directory {
   /// The one usable plugin that provides `kind:name`. The error says why there is none.
   const Manifest& provider_of(std::string_view kind, std::string_view name) const;
 
-  /// The transports to try, in order, for an entry that names none. `what` is "command" or a URL's scheme.
-  std::vector<std::string> transports_for(const std::string& what) const;
+  /// The providers of `kind` to try, in order, for an entry that names none. `what` is "command" or a URL's
+  /// scheme for a transport, and "challenge" for auth.
+  std::vector<std::string> defaults_for(std::string_view kind, const std::string& what) const;
 
   /// Whether a plugin that is switched on takes `key` in a server's entry.
   bool knows_setting(const std::string& key) const;

@@ -82,9 +82,9 @@ class ForeignAuth final : public AuthProvider {
     return status == TENON_OK;
   }
 
-  void login(Call call) override {
-    if (!table_.login) return AuthProvider::login(call);
-    invoke(call, [&](const tenon_call* inner) { return table_.login(self_, inner); });
+  void login(json::View wishes, Call call) override {
+    if (!table_.login) return AuthProvider::login(wishes, call);
+    invoke(call, [&](const tenon_call* inner) { return table_.login(self_, to_abi(wishes.raw()), inner); });
   }
 
   void logout(Call call) override {

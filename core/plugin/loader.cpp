@@ -77,7 +77,7 @@ Loader::~Loader() {
   while (!instances_.empty()) instances_.pop_back();
 }
 
-Loader::Instance& Loader::instance_of(const Manifest& manifest, bool may_ask, Call call) {
+Loader::Instance& Loader::instance_of(const Manifest& manifest, Call call) {
   std::unique_lock lock(mutex_);
   Turns& loading = loading_[&manifest];
   lock.unlock();
@@ -93,8 +93,8 @@ Loader::Instance& Loader::instance_of(const Manifest& manifest, bool may_ask, Ca
     throw Error(Status::invalid, "its library leads out of the plugin's folder");
   }
   Instance::Services services;
-  for (const std::string& id : manifest.needs) services[id] = service(id, may_ask, call);
-  hooks_.require_trust(manifest, may_ask, call);
+  for (const std::string& id : manifest.needs) services[id] = service(id, call);
+  hooks_.require_trust(manifest, call);
   auto instance = std::make_unique<Instance>(manifest, std::move(services), hooks_, call);
   hooks_.log(LogLevel::debug, fmt::format("loaded the plugin '{}' from {}", manifest.name, manifest.library.string()));
 
@@ -103,30 +103,30 @@ Loader::Instance& Loader::instance_of(const Manifest& manifest, bool may_ask, Ca
 }
 
 template <class Kind>
-Kind Loader::provided(std::string_view kind, const char* interface_id, const std::string& name, bool may_ask,
-                      Call call) {
+Kind Loader::provided(std::string_view kind, const char* interface_id, const std::string& name, Call call) {
   const Manifest& manifest = directory_.provider_of(kind, name);
   try {
-    return Kind(instance_of(manifest, may_ask, call).table(interface_id, name));
+    return Kind(instance_of(manifest, call).table(interface_id, name));
   } catch (Error& error) {
     throw blaming(manifest, std::move(error));
   }
 }
 
-TransportKind Loader::transport(const std::string& name, bool may_ask, Call call) {
-  return provided<TransportKind>("transport", TENON_TRANSPORT_ID, name, may_ask, call);
+TransportKind Loader::transport(const std::string& name, Call call) {
+  return provided<TransportKind>("transport", TENON_TRANSPORT_ID, name, call);
 }
 
-AuthKind Loader::auth(const std::string& name, bool may_ask, Call call) {
-  return provided<AuthKind>("auth", TENON_AUTH_ID, name, may_ask, call);
+AuthKind Loader::auth(const std::string& name, Call call) {
+  return provided<AuthKind>("auth", TENON_AUTH_ID, name, call);
 }
 
-SourceKind Loader::source(const std::string& name, bool may_ask, Call call) {
-  return provided<SourceKind>("source", TENON_SOURCE_ID, name, may_ask, call);
+SourceKind Loader::source(const std::string& name, Call call) {
+  return provided<SourceKind>("source", TENON_SOURCE_ID, name, call);
 }
 
-const void* Loader::service(const std::string& id, bool may_ask, Call call) {
-  return provided<const void*>("service", TENON_SERVICE_ID, id, may_ask, call);
+const void* Loader::service(const std::string& id, Call call) {
+  if (const void* table = hooks_.host_service(id)) return table;
+  return provided<const void*>("service", TENON_SERVICE_ID, id, call);
 }
 
 }  // namespace tenon::plugin

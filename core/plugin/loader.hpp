@@ -17,9 +17,11 @@ class Loader {
  public:
   struct Hooks {
     /// Throws unless the plugin's code may run.
-    std::function<void(const Manifest&, bool may_ask, Call)> require_trust;
+    std::function<void(const Manifest&, Call)> require_trust;
     /// The plugin's `config`, expanded.
     std::function<std::string(const Manifest&)> settings;
+    /// A service of the host's own, or null.
+    std::function<const void*(const std::string& id)> host_service;
     std::function<void(LogLevel, std::string_view)> log;
   };
 
@@ -29,17 +31,17 @@ class Loader {
   Loader(const Loader&) = delete;
   Loader& operator=(const Loader&) = delete;
 
-  TransportKind transport(const std::string& name, bool may_ask, Call call);
-  AuthKind auth(const std::string& name, bool may_ask, Call call);
-  SourceKind source(const std::string& name, bool may_ask, Call call);
-  const void* service(const std::string& id, bool may_ask, Call call);
+  TransportKind transport(const std::string& name, Call call);
+  AuthKind auth(const std::string& name, Call call);
+  SourceKind source(const std::string& name, Call call);
+  const void* service(const std::string& id, Call call);
 
  private:
   class Instance;
 
   template <class Kind>
-  Kind provided(std::string_view kind, const char* interface_id, const std::string& name, bool may_ask, Call call);
-  Instance& instance_of(const Manifest& manifest, bool may_ask, Call call);
+  Kind provided(std::string_view kind, const char* interface_id, const std::string& name, Call call);
+  Instance& instance_of(const Manifest& manifest, Call call);
 
   const Directory& directory_;
   Hooks hooks_;

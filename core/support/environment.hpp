@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -33,6 +34,9 @@ class Environment {
 
   /// `written` as an absolute path: `~` is the home folder, and a relative path starts at `base`.
   std::filesystem::path resolve(const std::string& written, const std::filesystem::path& base) const;
+
+  /// Finds the value of `${secret:NAME}`. It may throw.
+  std::function<std::optional<std::string>(const std::string& name)> find_secret;
 
  private:
   std::filesystem::path xdg(const std::string& variable, const char* fallback) const;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tenon/call.hpp>
 
 namespace tenon::files {
 
@@ -24,6 +25,9 @@ void replace(const Path& path, std::string_view content, bool durable = true);
 /// Renames, over any file that is there.
 void move(const Path& from, const Path& to);
 
+/// Returns whether the file was there.
+bool remove(const Path& path);
+
 /// Adds `content` in one write, so that several processes can share the file. Returns its new size.
 size_t append(const Path& path, std::string_view content);
 
@@ -31,6 +35,8 @@ size_t append(const Path& path, std::string_view content);
 class Lock {
  public:
   explicit Lock(const Path& path);
+  /// Gives up when `call` ends.
+  Lock(const Path& path, Call call);
   ~Lock();
   Lock(const Lock&) = delete;
   Lock& operator=(const Lock&) = delete;

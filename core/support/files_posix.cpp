@@ -118,6 +118,12 @@ void move(const Path& from, const Path& to) {
   if (::rename(from.c_str(), to.c_str()) != 0) fail_to("move", from);
 }
 
+bool remove(const Path& path) {
+  if (::unlink(path.c_str()) == 0) return true;
+  if (errno != ENOENT) fail_to("remove", path);
+  return false;
+}
+
 size_t append(const Path& path, std::string_view content) {
   const Descriptor file(open_private(path, O_WRONLY | O_APPEND));
   write_all(file, path, content);
@@ -129,6 +135,18 @@ Lock::Lock(const Path& path) : descriptor_(open_private(path, O_RDWR)) {
     if (errno == EINTR) continue;
     const Descriptor closing(descriptor_);
     fail_to("lock", path);
+  }
+}
+
+Lock::Lock(const Path& path, Call call) : descriptor_(open_private(path, O_RDWR)) {
+  try {
+    while (::flock(descriptor_, LOCK_EX | LOCK_NB) != 0) {
+      if (errno != EWOULDBLOCK && errno != EINTR) fail_to("lock", path);
+      call.sleep(Millis(10));
+    }
+  } catch (const Error&) {
+    ::close(descriptor_);
+    throw;
   }
 }
 

@@ -14,7 +14,8 @@ endfunction()
 #   [DESCRIPTION <text>]
 #   [NEEDS <service id>...]
 #   [SETTINGS <key>...]         keys of its own that a server's entry may have
-#   [DEFAULT_FOR <what>...]     its transport serves entries that name none: "command", or a URL scheme as "ws:"
+#   [DEFAULT_FOR <what>...]     its transport serves entries that name none: "command", or a URL scheme as "ws:";
+#                               with "challenge", its auth scheme answers a 401 from a server with no `auth`
 #   [FALLBACK_FOR <what>...]    the same, tried when the default transport is turned away
 #   [DESTINATION <folder>])     default: plugins/ in the build tree
 #

@@ -99,9 +99,13 @@ typedef struct {
 
 /* ---- The context of one call ---- */
 
+/* A person may be asked something on this call's behalf. Background work never has this. */
+#define TENON_CALL_ATTENDED 1U
+
 /* Every function that can block or fail takes one. All slots are [concurrent]. */
 typedef struct {
   uint32_t size;
+  uint32_t flags;
   void* ctx;
   /* 0 once the time is up. It can grow, so ask again after a wait. */
   int64_t (*remaining_ms)(void* ctx);
@@ -224,7 +228,8 @@ typedef struct {
 typedef struct {
   uint32_t size;
   void* ctx;
-  /* [concurrent] settings is the server's `auth` map as JSON. endpoint has no AuthProvider. */
+  /* [concurrent] settings is the server's `auth` map as JSON. endpoint has no AuthProvider.
+   * For a server with no `auth`, the default scheme is opened with {implied: true} after a 401. */
   tenon_status (*open)(void* ctx, tenon_str settings, const tenon_endpoint* endpoint, void** auth,
                        const tenon_call* call);
   /* [concurrent] Adds the headers for one request, and says which credential they hold. */
@@ -234,8 +239,9 @@ typedef struct {
    * TENON_UNSUPPORTED lets the response stand, and any other status fails the request. */
   tenon_status (*challenge)(void* auth, uint64_t generation, int32_t http_status, const tenon_pair* headers,
                             size_t header_count, const tenon_call* call);
-  /* [concurrent], optional. `tenon login` and `tenon logout`. */
-  tenon_status (*login)(void* auth, const tenon_call* call);
+  /* [concurrent], optional. `tenon login` and `tenon logout`. wishes is JSON: {device: true} asks for a
+   * code to enter on another device, and {callback: ADDRESS} finishes a sign-in that was begun earlier. */
+  tenon_status (*login)(void* auth, tenon_str wishes, const tenon_call* call);
   tenon_status (*logout)(void* auth, const tenon_call* call);
   /* [exclusive] */
   void (*destroy)(void* auth);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string_view>
 #include <tenon/bridge.hpp>
+#include <tenon/json.hpp>
 
 namespace tenon {
 
@@ -35,7 +36,10 @@ class AuthProvider {
   /// when only a person can help.
   virtual bool challenge(const Challenge& /*challenge*/, Call /*call*/) { return false; }
 
-  virtual void login(Call /*call*/) { throw Error(Status::unsupported, "this scheme has no sign-in"); }
+  /// <tenon/abi.h> lists the wishes.
+  virtual void login(json::View /*wishes*/, Call /*call*/) {
+    throw Error(Status::unsupported, "this scheme has no sign-in");
+  }
   virtual void logout(Call /*call*/) { throw Error(Status::unsupported, "this scheme has no sign-in"); }
 };
 

@@ -84,6 +84,7 @@ void invoke(Call call, Slot&& slot) {
   std::optional<Error> explained;
   const tenon_call& outer = *call.abi();
   const tenon_call inner{sizeof(tenon_call),
+                         outer.flags,
                          outer.ctx,
                          outer.remaining_ms,
                          outer.cancelled,

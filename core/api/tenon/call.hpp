@@ -28,6 +28,9 @@ class Call {
   Millis remaining() const { return Millis(abi_->remaining_ms(abi_->ctx)); }
   bool cancelled() const { return abi_->cancelled(abi_->ctx) != 0; }
 
+  /// Whether a person may be asked something on its behalf.
+  bool is_attended() const { return (abi_->flags & TENON_CALL_ATTENDED) != 0; }
+
   /// Throws if the call was cancelled or its time is up.
   void check() const {
     if (cancelled()) throw Error(Status::cancelled, "cancelled");
@@ -84,6 +87,7 @@ class CallScope {
   explicit CallScope(Millis timeout = forever) : deadline_(now() + timeout.count()) {}
   explicit CallScope(Call parent, Millis timeout = forever) : CallScope(timeout) {
     parent_ = parent.abi();
+    abi_.flags = parent_->flags;
     parent_link_.emplace(parent, Canceller{this});
   }
   CallScope(const CallScope&) = delete;
@@ -98,6 +102,9 @@ class CallScope {
     if (cancelled_.exchange(true)) return;
     for (const Waker& waker : wakers_) waker.wake(waker.arg);
   }
+
+  /// Only before the call is handed on. A scope with a parent starts out as that is.
+  void set_attended(bool attended) { abi_.flags = attended ? TENON_CALL_ATTENDED : 0U; }
 
   /// Moves the deadline to `timeout` from now.
   void restart(Millis timeout) {
@@ -156,15 +163,16 @@ class CallScope {
     if (paused == 0 && --scope.pauses_ == 0) scope.deadline_ += now() - scope.paused_at_;
   }
 
-  const tenon_call abi_{sizeof(tenon_call),
-                        this,
-                        &remaining_ms,
-                        [](void* ctx) noexcept -> int32_t { return self(ctx).cancelled_ ? 1 : 0; },
-                        &on_cancel,
-                        &off_cancel,
-                        &pause,
-                        nullptr,
-                        [](void*, const tenon_failure*) noexcept {}};
+  tenon_call abi_{sizeof(tenon_call),
+                  0,
+                  this,
+                  &remaining_ms,
+                  [](void* ctx) noexcept -> int32_t { return self(ctx).cancelled_ ? 1 : 0; },
+                  &on_cancel,
+                  &off_cancel,
+                  &pause,
+                  nullptr,
+                  [](void*, const tenon_failure*) noexcept {}};
   const tenon_call* parent_ = nullptr;
 
   // Two mutexes, because a waiter reads the clock under a lock that its own waker takes.

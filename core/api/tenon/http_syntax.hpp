@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <string_view>
+#include <tenon/bridge.hpp>
 
 namespace tenon {
 
@@ -10,6 +12,14 @@ namespace tenon {
 inline bool equal_ignoring_case(std::string_view a, std::string_view b) {
   const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; };
   return std::equal(a.begin(), a.end(), b.begin(), b.end(), [&](char x, char y) { return lower(x) == lower(y); });
+}
+
+/// The value of the first header of that name, or an empty text.
+inline std::string_view find_header(std::span<const tenon_pair> headers, std::string_view name) {
+  for (const tenon_pair& header : headers) {
+    if (equal_ignoring_case(bridge::from_abi(header.name), name)) return bridge::from_abi(header.value);
+  }
+  return {};
 }
 
 /// Whether `text` can be a header's name or a method.

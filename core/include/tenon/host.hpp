@@ -105,6 +105,19 @@ class TENON_API Host {
   size_t untrust(std::string_view name);
   size_t untrust_all();
 
+  // ---- Sign-ins and secrets ----
+
+  /// Signs in afresh. A request does that by itself when it has to.
+  void login(std::string_view server, const LoginOptions& how = {}, const RequestOptions& options = {});
+
+  /// Revokes the server's tokens where that can be done, and forgets them.
+  void logout(std::string_view server, const RequestOptions& options = {});
+
+  /// For `${secret:NAME}` in the config.
+  void set_secret(const std::string& name, std::string_view value);
+  void remove_secret(const std::string& name);
+  std::vector<std::string> secret_names();
+
   // ---- Plugins ----
 
   /// Loads nothing.

@@ -41,11 +41,26 @@ struct Change {
   std::string uri;  ///< For What::resource.
 };
 
+/// Where a person is to sign in.
+struct SignIn {
+  std::string server;
+  std::string url;
+  std::string user_code;  ///< To enter there, in the device flow.
+};
+
 /// Each is optional and may be called on any thread.
 struct Handlers {
   /// Shows the screen to a person and returns the answer. One screen comes at a time.
   /// Without this handler, only what is trusted already can run.
   std::function<bool(const TrustScreen&)> trust;
+
+  /// Tells the person, and returns at once. Without this handler a request that needs a sign-in fails
+  /// with Status::auth_required, and nothing waits.
+  std::function<void(const SignIn&)> sign_in;
+
+  /// Waits for the person to paste the address that their browser ended on, for when it runs on
+  /// another machine. Must return or throw once the call is cancelled.
+  std::function<std::string(const std::string& server, Call)> read_callback;
 
   /// Must be brief, and must not call the Host.
   std::function<void(const LogEntry&)> log;
@@ -65,11 +80,15 @@ struct Handlers {
 struct HostOptions {
   /// Replaces the user's and the project's file. Default: $TENON_CONFIG, else those two.
   std::filesystem::path config_file;
+  /// Is laid over the config, and has sign-ins of its own. Default: $TENON_PROFILE.
+  std::string profile;
   /// False: no server is used.
   bool servers_enabled = true;
   /// Replaces every connection_timeout and call_timeout.
   std::optional<Millis> timeout;
-  /// False: no grant, cache entry or log line is written.
+  /// False: a sign-in URL only goes to Handlers::sign_in.
+  bool open_browser = true;
+  /// False: no grant, cache entry or log line is written. Sign-ins still are.
   bool record = true;
   /// Where variables and the XDG folders are looked up. Default: the process's environment.
   std::optional<std::map<std::string, std::string>> environment;
@@ -84,6 +103,15 @@ struct RequestOptions {
   std::function<void(const Progress&)> progress;
   /// Replaces call_timeout.
   std::optional<Millis> timeout;
+  /// False: no trust screen is shown and no sign-in begun for this request.
+  bool attended = true;
+};
+
+struct LoginOptions {
+  /// Shows a code to enter on another device, in place of a browser's redirect.
+  bool device = false;
+  /// The address that a browser ended on, after the sign-in URL of an earlier failure.
+  std::string callback;
 };
 
 }  // namespace tenon

@@ -84,7 +84,7 @@ TEST(AuthProviderAbi, CredentialsAndChallengesCrossIt) {
     EXPECT_TRUE(auth->challenge({auth->authorize("GET", "", call).generation, 401}, call));
     EXPECT_THAT(auth->authorize("GET", "", call).headers, ElementsAre(Pair("Authorization", "Bearer t2")));
     EXPECT_FALSE(auth->challenge({2, 403}, call));
-    EXPECT_EQ(error_from([&] { auth->login(call); }).status, Status::unsupported);
+    EXPECT_EQ(error_from([&] { auth->login({}, call); }).status, Status::unsupported);
   }
   entry.destroy(instance);
 }

@@ -47,7 +47,7 @@ TEST_F(ConfigVariables, KeepAccountOfWhatTheyRead) {
   for (const auto& use : variables.uses()) sources.push_back(use.source);
   using enum Variables::Use::Source;
   EXPECT_THAT(sources, ::testing::ElementsAre(Variables::Use::Source::environment, dotenv, fallback, unset, unset));
-  EXPECT_THAT(error_from([&] { variables.require_all_set(); }).message, HasSubstr("${D}, ${secret:k} are not set"));
+  EXPECT_THAT(error_from([&] { variables.require_all_set(); }).message, HasSubstr("${secret:k} is not set"));
 }
 
 TEST_F(ConfigVariables, ReadDotenvOnlyWhenNeededAndRegular) {

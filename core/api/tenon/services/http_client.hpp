@@ -30,10 +30,7 @@ class HttpResponse {
 
   /// The first header of that name, or an empty text.
   std::string_view header(std::string_view name) const {
-    for (const tenon_pair& pair : std::span(abi_->headers, abi_->header_count)) {
-      if (equal_ignoring_case(bridge::from_abi(pair.name), name)) return bridge::from_abi(pair.value);
-    }
-    return {};
+    return find_header({abi_->headers, abi_->header_count}, name);
   }
 
   /// Whether Content-Type is `type`, whatever its parameters.

@@ -28,7 +28,7 @@ class PluginHost {
   Wrapper service(Call call) const {
     const void* table = nullptr;
     bridge::invoke(call, [&](const tenon_call* inner) { return abi_->service(abi_->ctx, Wrapper::id, &table, inner); });
-    return Wrapper(static_cast<const typename Wrapper::Table*>(table));
+    return Wrapper{static_cast<const typename Wrapper::Table*>(table)};
   }
 
  private:

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <tenon/json.hpp>
+
+namespace tenon::guard {
+
+/// Encrypts texts under the user's vault key, with XChaCha20-Poly1305. Safe with many threads.
+class VaultCipher {
+ public:
+  /// 64 hex digits are used as they are. Anything else is a passphrase, and goes through Argon2id.
+  explicit VaultCipher(std::string secret);
+  ~VaultCipher();
+  VaultCipher(const VaultCipher&) = delete;
+  VaultCipher& operator=(const VaultCipher&) = delete;
+
+  static std::string new_salt();
+
+  /// Gives {salt, nonce, ciphertext}. It opens only under the same `label`, so files can't be swapped.
+  std::string seal(std::string_view text, std::string_view label, const std::string& salt) const;
+
+  /// Nothing if the key is wrong or the box is damaged.
+  std::optional<std::string> open(json::View box, std::string_view label) const;
+
+ private:
+  using Key = std::array<unsigned char, 32>;
+  Key key_for(const std::string& salt) const;
+
+  std::string secret_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::string, Key> keys_;  ///< By salt, as deriving one is slow on purpose.
+};
+
+}  // namespace tenon::guard
