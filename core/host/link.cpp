@@ -52,8 +52,32 @@ void Link::open_mcp(const Opening& opening, json::View settings, Call call) {
     mark_lost();
   });
   if (context_.options.handlers.changed) client->follow_changes(call);
+  if (!session.connection->is_stateless() && !resolved.roots.empty()) let_roots_settle(call);
   transport_ = session.transport;
   source_ = std::move(client);
+}
+
+// A handshake-era server fetches its roots in the background, and nothing says when it has applied them.
+void Link::let_roots_settle(Call call) {
+  constexpr Millis time_to_ask(500);
+  constexpr Millis time_to_apply(150);
+  const CallScope patience(call, time_to_ask);
+  try {
+    patience.call().wait(mutex_, roots_asked_, [&] { return asked_for_roots_; });
+  } catch (const Error&) {
+    return call.check();  // it may ask only when it needs them
+  }
+  call.sleep(time_to_apply);
+}
+
+std::string Link::ask(std::string_view method, json::View params, Call call) {
+  std::string answer = input_.answer(method, params, call);
+  if (method == "roots/list") {
+    const std::lock_guard lock(mutex_);
+    asked_for_roots_ = true;
+    roots_asked_.notify_all();
+  }
+  return answer;
 }
 
 catalog::Listing Link::list(const catalog::ListKind& kind, Call call) {

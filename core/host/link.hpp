@@ -47,12 +47,11 @@ class Link final : public Peer {
   std::string_view id() const override { return {}; }
   json::View capabilities() const override { return input_.capabilities(); }
   void notify(std::string_view method, json::View params) noexcept override;
-  std::string ask(std::string_view method, json::View params, Call call) override {
-    return input_.answer(method, params, call);
-  }
+  std::string ask(std::string_view method, json::View params, Call call) override;
 
  private:
   void open_mcp(const Opening& opening, json::View settings, Call call);
+  void let_roots_settle(Call call);
   void report(Change::What what, std::string uri = {}) const;
 
   Context& context_;
@@ -68,6 +67,8 @@ class Link final : public Peer {
   std::mutex mutex_;
   std::shared_ptr<const catalog::ToolSet> tools_;
   uint64_t tool_changes_ = 0;
+  bool asked_for_roots_ = false;
+  std::condition_variable roots_asked_;
 
   std::unique_ptr<ToolSource> source_;
 };

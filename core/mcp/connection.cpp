@@ -146,6 +146,8 @@ void Connection::take_response(const Envelope& response, Exchange* stream) {
 }
 
 void Connection::take_notification(const Envelope& notification, json::View message, Exchange* stream) {
+  if (const json::View id = notification.params["requestId"]; id && notification.method.is("notifications/cancelled"))
+    return withdraw_questions(id);
   const bool is_progress = notification.method.is("notifications/progress");
   if (!is_progress) surroundings_.owner->notify(notification.method.text(), notification.params);
   if (!is_progress && !notification.method.is("notifications/message")) return;
@@ -188,6 +190,8 @@ void Connection::take_loss(Error why) {
   if (lost) lost(why);
   lock.lock();
   for (const auto& [id, exchange] : in_flight_) exchange->fail(why);
+  lock.unlock();
+  withdraw_questions({});
 }
 
 Connection::Exchange* Connection::find_exchange(json::View id) {
@@ -219,19 +223,40 @@ void Connection::handle(const Envelope& message, Peer& peer, Call call) {
   const std::string method = message.method.text();
   if (message.is_notification()) return peer.notify(method, message.params);
 
-  std::string answer;
+  const std::optional<std::string> text = answer(message, peer, call);
+  if (!text) return;
   try {
-    const std::string result = method == "ping" ? "{}" : peer.ask(method, message.params, call);
-    answer = result_text(message.id, json::View(result));
-  } catch (const Error& error) {
-    answer = error_text(message.id, error);
-  } catch (const std::exception&) {
-    answer = error_text(message.id, Error(Status::internal, "the client's handler failed"));
-  }
-  try {
-    send({Message::Kind::response, answer}, Receiver(&receiver_), CallScope(lifetime_.call(), time_to_send_an_answer));
+    send({Message::Kind::response, *text}, Receiver(&receiver_), CallScope(lifetime_.call(), time_to_send_an_answer));
   } catch (const Error& error) {
     surroundings_.endpoint.log(LogLevel::info, fmt::format("could not answer {}: {}", method, error.message));
+  }
+}
+
+std::optional<std::string> Connection::answer(const Envelope& request, Peer& peer, Call call) {
+  if (request.method.is("ping")) return result_text(request.id, json::View("{}"));
+  CallScope question(call);
+  std::unique_lock lock(questions_mutex_);
+  open_questions_.emplace(&question, request.id.raw());
+  lock.unlock();
+
+  std::string text;
+  try {
+    const std::string result = peer.ask(request.method.text(), request.params, question);
+    text = result_text(request.id, json::View(result));
+  } catch (const Error& error) {
+    text = error_text(request.id, error);
+  } catch (...) {
+    text = error_text(request.id, Error(Status::internal, "the client's handler failed"));
+  }
+  lock.lock();
+  open_questions_.erase(&question);
+  return question.call().cancelled() && !call.cancelled() ? std::nullopt : std::optional(std::move(text));
+}
+
+void Connection::withdraw_questions(json::View id) {
+  const std::lock_guard lock(questions_mutex_);
+  for (const auto& [question, its_id] : open_questions_) {
+    if (!id.exists() || id.raw() == its_id) question->cancel();
   }
 }
 

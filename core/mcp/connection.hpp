@@ -74,6 +74,10 @@ class Connection {
   void leave_to_owner(std::string request);
 
   void handle(const Envelope& message, Peer& peer, Call call);
+  /// Nothing if the question is withdrawn meanwhile.
+  std::optional<std::string> answer(const Envelope& request, Peer& peer, Call call);
+  /// The question with that id, or with a missing one all.
+  void withdraw_questions(json::View id);
   void serve_owner();
 
   const Surroundings surroundings_;
@@ -90,6 +94,9 @@ class Connection {
   std::map<int64_t, Exchange*> in_flight_;
   std::optional<Error> loss_;
   std::function<void(const Error&)> on_loss_;
+
+  std::mutex questions_mutex_;
+  std::map<CallScope*, std::string_view> open_questions_;  ///< With their ids.
 
   // The transport's thread must never wait for an answer to be made or sent, so another one does.
   std::deque<std::string> owner_requests_;

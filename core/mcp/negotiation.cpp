@@ -110,7 +110,12 @@ class Attempt {
                               excerpt(revision, 64), joined(handshake_revisions)));
     }
     connection().speak(revision);
-    connection().notify("notifications/initialized", {}, call_);
+    try {
+      connection().notify("notifications/initialized", {}, call_);
+    } catch (Error& error) {
+      error.http_status = 0;  // the transport is the right one, whatever this status might suggest
+      throw;
+    }
     session_.description = std::move(result);
   }
 

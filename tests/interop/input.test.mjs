@@ -84,6 +84,15 @@ suite("a form", () => {
     await box.allProcessesEnd();
   });
 
+  scenario("ends when its server dies", async (box) => {
+    const { command } = referenceServer("everything");
+    await box.use({ all: { command: box.script("server", `echo $$ > '${box.path("pid")}'; exec '${command}' stdio`) } });
+    const terminal = await asked(box, FORM);
+    process.kill(Number(box.read("pid")), "SIGKILL");
+    await terminal.ends(3);
+    assertHas(terminal.stdout, "The question was withdrawn");
+  });
+
   scenario("is declined with no terminal, whatever stdin holds", async (box) => {
     await useEverything(box);
     const run = await box.run(FORM, { input: "Zoë\n" });
@@ -123,16 +132,8 @@ suite("roots", () => {
     assertLacks(await box.text("tools all"), "trigger-sampling-request");
   });
 
-  // The server takes up its roots in the background and refuses a call that comes sooner, so the relay holds calls back.
-  scenario("become the filesystem server's folders, once it has taken them up", async (box) => {
-    const log = box.path("server.log");
-    const server = box.script(
-      "server",
-      `while read -r line; do
-         case "$line" in *tools/call*) (until grep -q Updated '${log}'; do sleep 0.05; done; echo "$line") & ;; *) echo "$line" ;; esac
-       done | '${referenceServer("filesystem").command}' 2> '${log}'`,
-    );
-    await box.use({ files: { command: server, roots: [box.folder("docs")] } });
+  scenario("set the filesystem server's folders", async (box) => {
+    await box.use({ files: { ...referenceServer("filesystem"), roots: [box.folder("docs")] } });
     assert.equal(await box.text(["call", "files:read_text_file", `path=${box.write("docs/a.txt", "inside")}`]), "inside");
     const outside = await box.run(["call", "files:read_text_file", `path=${box.write("b.txt", "out")}`], { status: 1 });
     assertHas(outside.output, "Access denied");
