@@ -48,6 +48,9 @@ class Dialogue {
   /// Gives nothing at the end of input, after a signal, and once the call is cancelled.
   std::optional<std::string> ask(std::string_view text);
 
+  /// Like ask(), but what is typed is not shown.
+  std::optional<std::string> ask_unseen(std::string_view text);
+
  private:
   Call call_;
   bool has_asked_ = false;
@@ -56,8 +59,8 @@ class Dialogue {
 /// Shows `text` and asks. Only a yes that is typed after that counts.
 bool confirm(std::string_view text, std::string_view question);
 
-/// The content of a file, or of stdin for "-". Throws past `max_bytes`.
-std::string read_all(const std::string& path, size_t max_bytes);
+/// The content of a file, or of stdin for "-". Throws past `max_bytes`, naming any flag that raises it.
+std::string read_all(const std::string& path, size_t max_bytes, std::string_view limit_flag = {});
 
 /// An environment variable, or an empty text.
 std::string variable(const char* name);

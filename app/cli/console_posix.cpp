@@ -101,6 +101,24 @@ std::optional<std::string> read_typed_line(Call call) {
   return std::nullopt;
 }
 
+/// While it lives, the terminal echoes only line breaks.
+class EchoOff {
+ public:
+  EchoOff() {
+    ::tcgetattr(STDIN_FILENO, &before_);
+    termios quiet = before_;
+    quiet.c_lflag = (quiet.c_lflag & ~tcflag_t{ECHO}) | ECHONL;
+    ::tcsetattr(STDIN_FILENO, TCSANOW, &quiet);
+  }
+  /// Also drops further lines of a paste, which the shell would run.
+  ~EchoOff() { ::tcsetattr(STDIN_FILENO, TCSAFLUSH, &before_); }
+  EchoOff(const EchoOff&) = delete;
+  EchoOff& operator=(const EchoOff&) = delete;
+
+ private:
+  termios before_ = {};
+};
+
 }  // namespace
 
 void start(std::function<void()> on_interrupt) {
@@ -183,6 +201,11 @@ std::optional<std::string> Dialogue::ask(std::string_view text) {
   return std::nullopt;
 }
 
+std::optional<std::string> Dialogue::ask_unseen(std::string_view text) {
+  const EchoOff unseen;
+  return ask(text);
+}
+
 bool confirm(std::string_view text, std::string_view question) {
   const CallScope unlimited;
   const std::string line = Dialogue(unlimited).ask(fmt::format("{}{} [y/N] ", text, question)).value_or("");
@@ -190,7 +213,7 @@ bool confirm(std::string_view text, std::string_view question) {
   return answer == "y" || answer == "yes";
 }
 
-std::string read_all(const std::string& path, size_t max_bytes) {
+std::string read_all(const std::string& path, size_t max_bytes, std::string_view limit_flag) {
   const std::string name = path == "-" ? "stdin" : path;
   const auto unreadable = [&](int code) {
     return Error(Status::invalid, fmt::format("cannot read {}: {}", name, reason(code)), "name a readable file");
@@ -208,8 +231,9 @@ std::string read_all(const std::string& path, size_t max_bytes) {
     if (size < 0 && errno != EINTR && errno != EAGAIN) throw unreadable(errno);
     if (size > 0) content.append(chunk.data(), static_cast<size_t>(size));
     if (content.size() > max_bytes) {
-      throw Error(Status::invalid, fmt::format("{} is larger than {} bytes (--max-input)", name, max_bytes),
-                  "send less, or raise the limit");
+      const std::string message = fmt::format("{} is larger than {} bytes", name, max_bytes);
+      if (limit_flag.empty()) throw Error(Status::invalid, message, "check what is sent there");
+      throw Error(Status::invalid, fmt::format("{} ({})", message, limit_flag), "send less, or raise the limit");
     }
   }
   throw Error(Status::cancelled, "interrupted");

@@ -8,6 +8,7 @@
 #include "cli/elicitation.hpp"
 #include "cli/failure.hpp"
 #include "cli/layout.hpp"
+#include "cli/sign_in.hpp"
 #include "cli/utf8.hpp"
 
 namespace tenon::cli {
@@ -37,10 +38,16 @@ Context::Context(const Cancellation& cancellation)
 
 Host& Context::host() {
   if (host_) return *host_;
-  HostOptions options{
-      .config_file = invocation.text("--config"), .servers_enabled = !invocation.has("--no-mcp"), .record = record_};
+  HostOptions options{.config_file = invocation.text("--config"),
+                      .profile = invocation.text("--profile"),
+                      .servers_enabled = !invocation.has("--no-mcp"),
+                      .open_browser = !invocation.has("--no-browser") && browser_is_in_sight(),
+                      .record = record_};
   if (invocation.has("--config") && options.config_file.empty()) {
     throw Error(Status::invalid, "--config is empty", "name a file, or leave the flag out");
+  }
+  if (invocation.has("--profile") && options.profile.empty()) {
+    throw Error(Status::invalid, "--profile is empty", "name a profile, or leave the flag out");
   }
   if (const std::optional<double> seconds = invocation.amount("--timeout")) {
     options.timeout = std::chrono::ceil<Millis>(std::chrono::duration<double>(*seconds));
@@ -51,6 +58,8 @@ Host& Context::host() {
   options.handlers.changed = changed_;
   options.handlers.elicit = elicit_on_console;
   if (can_ask()) options.handlers.trust = [this](const TrustScreen& screen) { return ask_trust(screen); };
+  if (may_sign_in_ || invocation.has("--login")) options.handlers.sign_in = tell_sign_in;
+  if (can_ask()) options.handlers.read_callback = ask_callback;
   for (const std::string& warning : host_.emplace(std::move(options)).config_warnings()) warn(warning);
   return *host_;
 }

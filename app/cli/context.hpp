@@ -23,6 +23,9 @@ class Context {
   /// Call before host(): nothing will be written to the state folder.
   void record_nothing() { record_ = false; }
 
+  /// Call before host(): whether a sign-in may begin without --login. By default, only on a terminal.
+  void allow_sign_in(bool allowed) { may_sign_in_ = allowed; }
+
   /// Call before host(): `changed` becomes Handlers::changed.
   void watch(std::function<void(const Change&)> changed) { changed_ = std::move(changed); }
 
@@ -52,6 +55,7 @@ class Context {
   Cancellation cancellation_;
   std::function<void(const Change&)> changed_;
   bool record_ = true;
+  bool may_sign_in_ = can_ask();
   std::atomic<bool> showed_screen_ = false;
   std::optional<Host> host_;
 };

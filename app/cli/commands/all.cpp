@@ -4,10 +4,11 @@ namespace tenon::cli {
 
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands = {
-      list_command(),     add_command(),          show_command(), review_command(),  untrust_command(),
-      test_command(),     status_command(),       info_command(), logs_command(),    tools_command(),
-      call_command(),     resources_command(),    read_command(), prompts_command(), prompt_command(),
-      complete_command(), plugins_list_command(),
+      list_command(),          add_command(),          show_command(),   review_command(),      untrust_command(),
+      test_command(),          status_command(),       info_command(),   logs_command(),        tools_command(),
+      call_command(),          resources_command(),    read_command(),   prompts_command(),     prompt_command(),
+      complete_command(),      login_command(),        logout_command(), secret_list_command(), secret_set_command(),
+      secret_remove_command(), plugins_list_command(),
   };
   return commands;
 }
@@ -15,7 +16,9 @@ const std::vector<Command>& all_commands() {
 const std::vector<Flag>& global_flags() {
   static const std::vector<Flag> flags = {
       {"--config", "FILE", "Read this file instead of the user's and the project's"},
+      {"--profile", "NAME", "Lay this profile over the config, with its own sign-ins"},
       {"--json", "", "Print JSON on stdout, failures too"},
+      {"--login", "", "Sign in if a server needs it, even with no terminal"},
       {"--no-mcp", "", "Use no server"},
       {"--timeout", "SECONDS", "Replace every connection_timeout and call_timeout"},
       {"--verbose", "", "Show log messages and servers' stderr", "-v"},

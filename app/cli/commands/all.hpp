@@ -32,6 +32,13 @@ Command prompts_command();
 Command prompt_command();
 Command complete_command();
 
+// credentials.cpp
+Command login_command();
+Command logout_command();
+Command secret_list_command();
+Command secret_set_command();
+Command secret_remove_command();
+
 // plugins.cpp
 Command plugins_list_command();
 

@@ -46,7 +46,7 @@ Arguments given_arguments(const Context& context, size_t first) {
   const size_t max_input = invocation.count("--max-input", 64) << 20;
   return {std::span(invocation.operands).subspan(std::min(first, invocation.operands.size())),
           invocation.has("--args") ? std::optional(invocation.text("--args")) : std::nullopt,
-          [&](const std::string& path) { return console::read_all(path, max_input); }};
+          [&](const std::string& path) { return console::read_all(path, max_input, max_input_flag.name); }};
 }
 
 ResultForm chosen_form(const Context& context) {

@@ -15,6 +15,7 @@ std::string failure_or_null(const std::optional<Error>& error) { return error ? 
 
 Exit run_test(Context& context) {
   context.record_nothing();
+  context.allow_sign_in(false);
   ServerInfo info;
   std::vector<Tool> tools;
   std::optional<Error> failure;
@@ -22,7 +23,12 @@ Exit run_test(Context& context) {
     info = context.host().info(context.operand(0), context.request);
     tools = context.host().tools_of(context.operand(0), context.request);
   } catch (const Error& error) {
-    if (!context.wants_json()) throw;
+    if (!context.wants_json()) {
+      if (error.status == Status::auth_required && !error.detail.empty()) {
+        console::print(fmt::format("Sign-in URL: {}\n", one_line(error.detail)));
+      }
+      throw;
+    }
     failure = console::interrupted() ? Error(Status::cancelled, "interrupted") : error;
   }
   if (!context.wants_json()) {

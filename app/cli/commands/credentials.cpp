@@ -1,0 +1,140 @@
+// login, logout and secret.
+#include <fmt/core.h>
+
+#include "cli/commands/all.hpp"
+#include "cli/console.hpp"
+#include "cli/context.hpp"
+#include "cli/layout.hpp"
+#include "cli/sign_in.hpp"
+
+namespace tenon::cli {
+namespace {
+
+constexpr size_t largest_credential = size_t{1} << 20;
+
+std::string piped_credential() {
+  std::string text = console::read_all("-", largest_credential);
+  if (text.ends_with('\n')) text.resize(text.size() - (text.ends_with("\r\n") ? 2 : 1));
+  return text;
+}
+
+std::string typed_secret(const Context& context) {
+  const std::string question = fmt::format("Value of {} (not shown): ", one_line(context.operand(0)));
+  std::optional<std::string> line = console::Dialogue(context.interruption()).ask_unseen(question);
+  Context::stop_if_interrupted();
+  return std::move(line).value_or("");
+}
+
+std::string given_callback(const Context& context) {
+  if (!context.invocation.has("--callback")) return {};
+  if (context.invocation.has("--device")) {
+    throw Error(Status::invalid, "the device flow has no callback", "leave out --device or --callback");
+  }
+  std::string address = context.invocation.text("--callback");
+  if (address == "-") {
+    address = console::is_terminal(console::Stream::in) ? ask_callback(context.operand(0), context.interruption())
+                                                        : piped_credential();
+  }
+  if (trimmed(address).empty()) {
+    throw Error(Status::invalid, "--callback is empty", "give the whole address that the browser ended on");
+  }
+  return std::string(trimmed(address));
+}
+
+/// Says that `deed` is done to the first operand: `key` is the same for scripts.
+Exit report_deed(const Context& context, std::string_view deed, std::string_view key) {
+  if (context.wants_json()) {
+    Context::print_json(json::Object().add("name", context.operand(0)).add(key, true));
+  } else {
+    console::print(fmt::format("{} {}.\n", deed, one_line(context.operand(0))));
+  }
+  return Exit::done;
+}
+
+Exit run_login(Context& context) {
+  context.allow_sign_in(true);
+  const LoginOptions how = {.device = context.invocation.has("--device"), .callback = given_callback(context)};
+  context.host().login(context.operand(0), how, context.request);
+  return report_deed(context, "Signed in to", "signed_in");
+}
+
+Exit run_logout(Context& context) {
+  context.host().logout(context.operand(0), context.request);
+  return report_deed(context, "Signed out of", "signed_out");
+}
+
+Exit run_secret_list(Context& context) {
+  const std::vector<std::string> names = context.host().secret_names();
+  if (context.wants_json()) {
+    Context::print_json(json::Object().add("secrets", names));
+  } else if (names.empty()) {
+    console::tell("No secrets are stored. `tenon secret set NAME` adds one.\n");
+  } else {
+    for (const std::string& name : names) console::print(one_line(name) + '\n');
+  }
+  return Exit::done;
+}
+
+Exit run_secret_set(Context& context) {
+  // Not left to the parser, whose message would repeat the value.
+  if (context.invocation.operands.size() > 1) {
+    throw Error(Status::invalid, "a secret is not taken from the command line, which other users can see",
+                "leave the value out, and type it at the prompt or pipe it in");
+  }
+  Host& host = context.host();
+  const std::string value = console::is_terminal(console::Stream::in) ? typed_secret(context) : piped_credential();
+  if (value.empty()) throw Error(Status::invalid, "the value is empty", "type it at the prompt, or pipe it in");
+  host.set_secret(context.operand(0), value);
+  return report_deed(context, "Stored", "stored");
+}
+
+Exit run_secret_remove(Context& context) {
+  context.host().remove_secret(context.operand(0));
+  return report_deed(context, "Removed", "removed");
+}
+
+}  // namespace
+
+Command login_command() {
+  return {.name = "login",
+          .summary = "Sign in to a server afresh",
+          .operands = {"NAME", 1, 1},
+          .flags = {{"--device", "", "Show a code to enter on another device"},
+                    {"--no-browser", "", "Only print the sign-in URL"},
+                    {"--callback", "ADDRESS", "Finish with the address that a browser ended on; - reads stdin"}},
+          .examples = {"tenon login jira", "tenon login jira --device", "tenon login jira --profile admin"},
+          .run = run_login};
+}
+
+Command logout_command() {
+  return {.name = "logout",
+          .summary = "Revoke and forget a server's tokens",
+          .operands = {"NAME", 1, 1},
+          .examples = {"tenon logout jira"},
+          .run = run_logout};
+}
+
+Command secret_list_command() {
+  return {.name = "secret list",
+          .summary = "List the names of the stored secrets",
+          .examples = {"tenon secret list"},
+          .run = run_secret_list};
+}
+
+Command secret_set_command() {
+  return {.name = "secret set",
+          .summary = "Store a value for ${secret:NAME}, from a prompt or stdin",
+          .operands = {"NAME", 1, Operands::any},
+          .examples = {"tenon secret set github", "tenon secret set signing-key < key.pem"},
+          .run = run_secret_set};
+}
+
+Command secret_remove_command() {
+  return {.name = "secret remove",
+          .summary = "Delete a stored secret",
+          .operands = {"NAME", 1, 1},
+          .examples = {"tenon secret remove github"},
+          .run = run_secret_remove};
+}
+
+}  // namespace tenon::cli
