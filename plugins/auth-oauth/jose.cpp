@@ -42,7 +42,6 @@ constexpr std::array signing_schemes{
     SigningScheme{"RSA", "PS384", SigningFamily::rsa_pss, "SHA384"},
     SigningScheme{"RSA", "PS512", SigningFamily::rsa_pss, "SHA512"},
     SigningScheme{"Ed25519", "EdDSA", SigningFamily::eddsa, nullptr},
-    SigningScheme{"Ed448", "EdDSA", SigningFamily::eddsa, nullptr},
 };
 
 constexpr int fewest_rsa_bits = 2048;  // RFC 7518, 3.3
@@ -63,7 +62,6 @@ void require_openssl(bool succeeded, std::string_view action) {
 
 std::string kind_of_key(const EVP_PKEY* key) {
   if (EVP_PKEY_is_a(key, "ED25519")) return "Ed25519";
-  if (EVP_PKEY_is_a(key, "ED448")) return "Ed448";
   std::array<char, 64> curve{};
   if (EVP_PKEY_is_a(key, "EC") && EVP_PKEY_get_group_name(key, curve.data(), curve.size(), nullptr)) {
     const char* nist_name = EC_curve_nid2nist(OBJ_sn2nid(curve.data()));
@@ -86,7 +84,7 @@ const SigningScheme& scheme_for_key(const EVP_PKEY* key, std::string_view algori
   }
   if (possible.empty()) {
     throw Error(Status::invalid, fmt::format("Tenon cannot sign with a private key of type {}", kind),
-                "use a P-256, P-384, P-521, RSA, Ed25519 or Ed448 key");
+                "use a P-256, P-384, P-521, RSA or Ed25519 key");
   }
   throw Error(Status::invalid, fmt::format("the {} private key cannot sign with \"{}\"", kind, algorithm),
               fmt::format("leave signing_algorithm out, or set it to one that fits the key: {}", possible));
@@ -108,10 +106,9 @@ std::string jwk_number(const EVP_PKEY* key, const char* parameter, int least_wid
 }
 
 std::string jwk_edwards_point(const EVP_PKEY* key) {
-  size_t size = 57;  // that of Ed448, the longer
+  size_t size = 32;
   std::string point(size, '\0');
   require_openssl(EVP_PKEY_get_raw_public_key(key, writable_octets(point), &size) == 1, "read a public key");
-  point.resize(size);
   return base64url(point);
 }
 
