@@ -1,8 +1,8 @@
 tenon_sources(sources .)
 tenon_add_plugin(tenon_plugin_http
   NAME http
-  DESCRIPTION "Streamable HTTP, and the HTTP client that other plugins use"
-  PROVIDES transport:http service:http-client/1
+  DESCRIPTION "Streamable HTTP, and the HTTP client and server that other plugins use"
+  PROVIDES transport:http service:http-client/1 service:http-server/1
   DEFAULT_FOR http: https:
   DESTINATION ${TENON_SHIPPED_PLUGINS}
   SOURCES ${sources})

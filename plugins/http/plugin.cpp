@@ -1,9 +1,11 @@
 #include <tenon/sdk/plugin.hpp>
 
 #include "client/service.hpp"
+#include "server/service.hpp"
 #include "transport/streamable_http.hpp"
 
 TENON_PLUGIN(plugin) {
   plugin.add_service(TENON_HTTP_CLIENT_ID, tenon::http::client::make_service());
+  plugin.add_service(TENON_HTTP_SERVER_ID, tenon::http::server::make_service());
   plugin.add_transport<tenon::http::StreamableHttp>("http");
 }

@@ -15,7 +15,6 @@ enum class Ready { to_read, to_write, either };
 /// One thread may read while another writes. A broken connection throws Status::unavailable.
 class Stream {
  public:
-  /// `socket` must not block.
   explicit Stream(const Poco::Net::StreamSocket& socket) : socket_(socket) {}
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;

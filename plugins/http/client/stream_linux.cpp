@@ -93,14 +93,14 @@ sigset_t pipe_signal() {
 
 // Poco reports a full socket by throwing, so these two call the system themselves.
 std::optional<size_t> Stream::try_read(std::span<char> space) {
-  const ssize_t count = ::recv(socket_.impl()->sockfd(), space.data(), space.size(), 0);
+  const ssize_t count = ::recv(socket_.impl()->sockfd(), space.data(), space.size(), MSG_DONTWAIT);
   if (count >= 0) return static_cast<size_t>(count);
   if (errno == EAGAIN) return std::nullopt;
   throw broken_socket(errno);
 }
 
 size_t Stream::try_write(std::string_view bytes) {
-  const ssize_t count = ::send(socket_.impl()->sockfd(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+  const ssize_t count = ::send(socket_.impl()->sockfd(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
   if (count >= 0) return static_cast<size_t>(count);
   if (errno == EAGAIN) return 0;
   throw broken_socket(errno);

@@ -10,9 +10,7 @@
 #include "client/tls_stream.hpp"
 
 namespace tenon::http::client {
-namespace {
 
-/// The first cause in OpenSSL's queue, which this empties.
 std::string openssl_reason() {
   const unsigned long code = ERR_get_error();
   ERR_clear_error();
@@ -20,6 +18,8 @@ std::string openssl_reason() {
   const char* reason = ERR_reason_error_string(code);
   return reason ? reason : "OpenSSL gave no reason";
 }
+
+namespace {
 
 void trust_file(SSL_CTX* context, const std::string& path, std::string_view setting, Endpoint endpoint) {
   if (SSL_CTX_load_verify_file(context, path.c_str()) == 1) return;

@@ -12,6 +12,9 @@ namespace tenon::http::client {
 
 class Stream;
 
+/// The first cause in OpenSSL's queue, which this empties.
+std::string openssl_reason();
+
 struct TlsSettings {
   /// From an endpoint's `network`.
   static TlsSettings read(json::View network);

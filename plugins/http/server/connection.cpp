@@ -1,0 +1,60 @@
+#include "server/connection.hpp"
+
+#include <Poco/Exception.h>
+
+#include "server/exchange.hpp"
+
+namespace tenon::http::server {
+
+void Connection::serve() noexcept {
+  try {
+    serve_requests();
+  } catch (const std::exception&) {  // the connection broke, and there is nobody left to tell
+  }
+}
+
+void Connection::serve_requests() {
+  const Settings& settings = site_.settings;
+  socket_.setNoDelay(true);
+  socket_.setKeepAlive(true);
+  const std::string peer = socket_.peerAddress().host().toString();
+  Wire wire(site_.tls ? site_.tls->accept(socket_, CallScope(settings.io_timeout))
+                      : std::make_unique<client::Stream>(socket_),
+            settings.idle_timeout, settings.io_timeout);
+  if (admitted_) {
+    do {
+      if (!wire.await_request()) return;
+    } while (serve_request(wire, peer));
+  } else {
+    Exchange(wire, settings, call_, site_.stopping).refuse(refusal(503, "the server has too many connections"));
+  }
+  if (!site_.stopping) wire.linger();
+}
+
+bool Connection::serve_request(Wire& wire, std::string_view peer) {
+  Exchange exchange(wire, site_.settings, call_, site_.stopping);
+  State expected = State::idle;
+  if (!exchange.read_head() || !state_.compare_exchange_strong(expected, State::handling)) return false;
+  const bool reusable = exchange.run(*site_.handler, peer);
+  state_ = State::idle;
+  return reusable && !site_.stopping;
+}
+
+void Connection::close_if_idle() {
+  State expected = State::idle;
+  if (state_.compare_exchange_strong(expected, State::closed)) shut_down();
+}
+
+void Connection::abort() {
+  call_.cancel();
+  shut_down();
+}
+
+void Connection::shut_down() {
+  try {
+    socket_.shutdown();
+  } catch (const Poco::Exception&) {  // the client was quicker
+  }
+}
+
+}  // namespace tenon::http::server

@@ -1,0 +1,53 @@
+// One client's connection, from its first byte to its last.
+#pragma once
+
+#include <tenon/services/http_server.h>
+
+#include "server/tls.hpp"
+#include "server/wire.hpp"
+
+namespace tenon::http::server {
+
+/// What the connections of a listener share.
+struct Site {
+  Settings settings;
+  const tenon_http_handler* handler;
+  std::optional<TlsServer> tls = {};
+  std::atomic<bool> stopping = false;
+};
+
+/// serve() has a thread to itself. The rest is called from another.
+class Connection {
+ public:
+  /// One that is not `admitted` gets a 503.
+  Connection(const Site& site, const Poco::Net::StreamSocket& socket, bool admitted)
+      : site_(site), socket_(socket), admitted_(admitted) {}
+
+  void serve() noexcept;
+
+  /// Cancels the handler's call. A client that closed only its sending half can still be answered.
+  void client_left() { call_.cancel(); }
+
+  /// Ends the connection, unless a handler is running.
+  void close_if_idle();
+
+  /// Ends the connection, and cancels the handler's call.
+  void abort();
+
+  int descriptor() const { return socket_.impl()->sockfd(); }
+
+ private:
+  enum class State { idle, handling, closed };
+
+  void serve_requests();
+  bool serve_request(Wire& wire, std::string_view peer);
+  void shut_down();
+
+  const Site& site_;
+  Poco::Net::StreamSocket socket_;
+  bool admitted_;
+  CallScope call_;
+  std::atomic<State> state_ = State::idle;
+};
+
+}  // namespace tenon::http::server

@@ -1,0 +1,167 @@
+#include "server/exchange.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <tenon/http_syntax.hpp>
+
+#include "server/response_head.hpp"
+
+namespace tenon::http::server {
+namespace {
+
+constexpr size_t body_bytes_per_timeout = size_t{64} << 10;
+constexpr size_t max_body_sent_with_head = size_t{64} << 10;
+
+}  // namespace
+
+bool Exchange::read_head() {
+  try {
+    if (parser_.take_head(wire_.input)) return true;
+    CallScope limit(settings_.io_timeout);
+    do {
+      receive(limit);
+    } while (!parser_.take_head(wire_.input));
+    return true;
+  } catch (const Error& error) {
+    if (error.http_status == 0) throw;
+    refuse(error);
+    return false;
+  }
+}
+
+bool Exchange::run(const tenon_http_handler& handler, std::string_view peer) {
+  tenon_call call = *call_.call().abi();
+  call.failure_ctx = this;
+  call.fail = [](void* self, const tenon_failure*) noexcept { static_cast<Exchange*>(self)->handler_failed_ = true; };
+  const RequestHead& head = parser_.head();
+  const tenon_http_incoming request{sizeof(tenon_http_incoming),
+                                    bridge::to_abi(head.method),
+                                    bridge::to_abi(head.target),
+                                    head.headers.data(),
+                                    head.headers.size(),
+                                    bridge::to_abi(peer),
+                                    &call,
+                                    this};
+  handler.handle(handler.ctx, &request);
+
+  if (state_ == State::unanswered) {
+    if (request_fault_ && request_fault_->http_status != 0) {
+      refuse(*request_fault_);
+    } else {
+      refuse(refusal(500, "the server failed to answer the request"));
+    }
+  } else if (state_ == State::streaming) {
+    if (handler_failed_) return false;  // with no last chunk, the client sees that the body is incomplete
+    if (chunked_) send("0\r\n\r\n");
+  }
+  return keep_alive_ && state_ != State::broken;
+}
+
+void Exchange::refuse(const Error& error) {
+  const std::array<tenon_pair, 2> headers{{{bridge::to_abi("Content-Type"), bridge::to_abi("text/plain")},
+                                           {bridge::to_abi("Connection"), bridge::to_abi("close")}}};
+  respond(error.http_status, headers, error.message + '\n');
+}
+
+std::string_view Exchange::read_body(Call call) {
+  if (!body_has_arrived() && !request_fault_) {
+    try {
+      receive_body(call);
+    } catch (const Error& error) {
+      request_fault_ = error;
+    }
+  }
+  if (request_fault_) throw Error(*request_fault_);
+  return parser_.body();
+}
+
+void Exchange::receive_body(Call call) {
+  if (parser_.head().expects_continue && state_ == State::unanswered) send("HTTP/1.1 100 Continue\r\n\r\n");
+  // No child of `call`: a client that closes its sending half cancels that, while its body is still to be read.
+  CallScope limit(std::min(settings_.io_timeout, call.remaining()));
+  size_t size_at_restart = 0;
+  do {
+    if (parser_.body().size() - size_at_restart >= body_bytes_per_timeout) {
+      size_at_restart = parser_.body().size();
+      limit.restart(std::min(settings_.io_timeout, call.remaining()));
+    }
+    receive(limit);
+  } while (!parser_.take_body(wire_.input));
+}
+
+void Exchange::receive(Call limit) {
+  try {
+    limit.check();
+    if (!wire_.receive(limit)) throw refusal(400, "the request was cut short", Status::unavailable);
+  } catch (const Error& error) {
+    if (error.status != Status::timeout) throw;
+    throw refusal(408, "the request took too long to arrive", Status::timeout);
+  }
+}
+
+bool Exchange::body_has_arrived() {
+  try {
+    return !request_fault_ && parser_.take_body(wire_.input);
+  } catch (const Error& error) {
+    request_fault_ = error;
+    return false;
+  }
+}
+
+std::string Exchange::make_head(int status, std::span<const tenon_pair> headers, std::optional<size_t> length) {
+  if (state_ != State::unanswered) throw Error(Status::invalid, "the request has been answered already");
+  std::string head = start_response_head(status, headers);
+  const RequestHead& request = parser_.head();
+  const bool has_body = status != 204 && status != 304;
+  const bool ends_by_closing = has_body && !length && request.is_http_1_0;
+  sends_body_ = has_body && request.method != "HEAD";
+  chunked_ = sends_body_ && !length && !ends_by_closing;
+  // What is left of a body must never be taken for the next request.
+  keep_alive_ = request.keep_alive && !ends_by_closing && !stopping_ &&
+                !equal_ignoring_case(find_header(headers, "Connection"), "close") && body_has_arrived();
+
+  if (has_body && length) head.append("Content-Length: ").append(std::to_string(*length)).append("\r\n");
+  if (chunked_) head += "Transfer-Encoding: chunked\r\n";
+  if (!keep_alive_) head += "Connection: close\r\n";
+  if (keep_alive_ && request.is_http_1_0) head += "Connection: keep-alive\r\n";
+  head += "\r\n";
+  return head;
+}
+
+void Exchange::respond(int status, std::span<const tenon_pair> headers, std::string_view body) {
+  std::string first = make_head(status, headers, body.size());
+  state_ = State::answered;
+  if (!sends_body_) body = {};
+  if (body.size() <= max_body_sent_with_head) first += std::exchange(body, {});
+  send(first);
+  send(body);
+}
+
+void Exchange::begin_stream(int status, std::span<const tenon_pair> headers) {
+  const std::string head = make_head(status, headers, std::nullopt);
+  state_ = State::streaming;
+  send(head);
+}
+
+void Exchange::write(std::string_view bytes, Call call) {
+  if (state_ == State::broken) throw Error(Status::unavailable, "the connection to the client broke");
+  if (state_ != State::streaming) throw Error(Status::invalid, "write needs begin_stream first");
+  call.check();
+  if (!sends_body_ || bytes.empty()) return;
+  if (!chunked_) return send(bytes);
+  send(fmt::format("{:x}\r\n{}\r\n", bytes.size(), bytes));
+}
+
+void Exchange::send(std::string_view bytes) {
+  try {
+    wire_.send(bytes);
+  } catch (const Error& error) {
+    state_ = State::broken;
+    call_.cancel();
+    if (error.status == Status::timeout) throw Error(Status::timeout, "the client stopped reading the response");
+    throw;
+  }
+}
+
+}  // namespace tenon::http::server

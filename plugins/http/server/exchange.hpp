@@ -1,0 +1,55 @@
+// One request and its response.
+#pragma once
+
+#include <tenon/services/http_server.h>
+
+#include "server/request_parser.hpp"
+#include "server/settings.hpp"
+#include "server/wire.hpp"
+
+namespace tenon::http::server {
+
+class Exchange {
+ public:
+  /// `call` is the handler's. Once `stopping` is set, a response tells the client that it is the last.
+  Exchange(Wire& wire, const Settings& settings, CallScope& call, const std::atomic<bool>& stopping)
+      : wire_(wire), settings_(settings), call_(call), stopping_(stopping), parser_(settings.max_body_bytes) {}
+
+  /// False if the request was refused, which answers it.
+  bool read_head();
+
+  /// Runs the handler and completes the response. Says whether the connection can take another request.
+  bool run(const tenon_http_handler& handler, std::string_view peer);
+
+  /// Answers with the error's HTTP status and message, as the connection's last response.
+  void refuse(const Error& error);
+
+  // The service's slots.
+  std::string_view read_body(Call call);
+  void respond(int status, std::span<const tenon_pair> headers, std::string_view body);
+  void begin_stream(int status, std::span<const tenon_pair> headers);
+  void write(std::string_view bytes, Call call);
+
+ private:
+  enum class State { unanswered, streaming, answered, broken };
+
+  void receive(Call limit);
+  void receive_body(Call call);
+  bool body_has_arrived();
+  std::string make_head(int status, std::span<const tenon_pair> headers, std::optional<size_t> length);
+  void send(std::string_view bytes);
+
+  Wire& wire_;
+  const Settings& settings_;
+  CallScope& call_;
+  const std::atomic<bool>& stopping_;
+  RequestParser parser_;
+  State state_ = State::unanswered;
+  std::optional<Error> request_fault_;
+  bool handler_failed_ = false;
+  bool keep_alive_ = false;
+  bool sends_body_ = false;
+  bool chunked_ = false;
+};
+
+}  // namespace tenon::http::server

@@ -1,0 +1,181 @@
+#include <Poco/Net/StreamSocketImpl.h>
+#include <pthread.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <system_error>
+#include <thread>
+#include <unordered_map>
+
+#include "server/connection.hpp"
+#include "server/listener.hpp"
+#include "server/ports.hpp"
+
+namespace tenon::http::server {
+namespace {
+
+constexpr size_t connection_stack_bytes = size_t{1} << 20;
+constexpr size_t max_connections_turned_away = 64;  // at one time; any more are closed with no answer
+constexpr Millis pause_when_exhausted{10};
+
+int or_cannot_listen(int result) {
+  if (result < 0) throw Error(Status::unavailable, "cannot listen: " + std::generic_category().message(errno));
+  return result;
+}
+
+struct LoopDescriptor {
+  explicit LoopDescriptor(int opened) : value(or_cannot_listen(opened)) {}
+  ~LoopDescriptor() { ::close(value); }
+  LoopDescriptor(const LoopDescriptor&) = delete;
+  LoopDescriptor& operator=(const LoopDescriptor&) = delete;
+
+  const int value;
+};
+
+}  // namespace
+
+/// One thread that accepts, notices hang-ups and joins finished threads. No request wakes it.
+class Listener::Loop {
+ public:
+  Loop(Settings settings, const tenon_http_handler* handler) : site_{std::move(settings), handler} {
+    if (!site_.settings.tls_cert.empty()) site_.tls.emplace(site_.settings);
+    ports_ = open_ports(site_.settings.host, site_.settings.port);
+    port_ = ports_[0].address().port();
+    or_cannot_listen(watch(wake_.value, EPOLLIN, nullptr));
+    for (const Poco::Net::Socket& port : ports_) or_cannot_listen(watch(port.impl()->sockfd(), EPOLLIN, nullptr));
+    thread_ = std::thread([this] { run(); });
+  }
+
+  int port() const { return port_; }
+
+  void stop(Millis drain) {
+    drain_.restart(std::clamp(drain, Millis::zero(), forever));
+    site_.stopping = true;
+    ::eventfd_write(wake_.value, 1);
+    thread_.join();
+  }
+
+ private:
+  struct Worker {
+    Worker(Loop& owner, const Poco::Net::StreamSocket& socket, bool has_room)
+        : loop(owner), connection(owner.site_, socket, has_room), admitted(has_room) {}
+
+    Loop& loop;
+    Connection connection;
+    bool admitted;
+    pthread_t thread{};
+  };
+
+  void run() {
+    while (!site_.stopping) turn(forever);
+    // A child that is between fork and exec holds the sockets too, so closing them is not enough.
+    for (const Poco::Net::Socket& port : ports_) {
+      unwatch(port.impl()->sockfd());
+      ::shutdown(port.impl()->sockfd(), SHUT_RDWR);
+    }
+    ports_.clear();
+    for (const auto& [worker, owned] : workers_) worker->connection.close_if_idle();
+    while (!workers_.empty() && !drain_.expired()) turn(drain_.call().remaining());
+    for (const auto& [worker, owned] : workers_) worker->connection.abort();
+    while (!workers_.empty()) turn(forever);
+  }
+
+  void turn(Millis limit) {
+    std::array<epoll_event, 64> events{};
+    const int timeout = static_cast<int>(std::min(limit, Millis(INT_MAX)).count());
+    const int count = ::epoll_wait(epoll_.value, events.data(), events.size(), timeout);
+    for (const epoll_event& event : std::span(events).first(static_cast<size_t>(std::max(count, 0)))) {
+      if (event.data.ptr) static_cast<Connection*>(event.data.ptr)->client_left();
+    }
+    join_finished();
+    for (const Poco::Net::Socket& port : ports_) accept_from(port);
+  }
+
+  void accept_from(const Poco::Net::Socket& port) {
+    const int descriptor = ::accept4(port.impl()->sockfd(), nullptr, nullptr, SOCK_CLOEXEC);
+    if (descriptor < 0) {
+      // The client stays in the backlog, and would keep this thread spinning.
+      if (errno == EMFILE || errno == ENFILE || errno == ENOMEM) std::this_thread::sleep_for(pause_when_exhausted);
+      return;
+    }
+    const Poco::Net::StreamSocket socket(new Poco::Net::StreamSocketImpl(descriptor));
+    const bool has_room = admitted_ < site_.settings.max_connections;
+    if (!has_room && workers_.size() - admitted_ >= max_connections_turned_away) return;
+
+    auto worker = std::make_unique<Worker>(*this, socket, has_room);
+    if (watch(descriptor, EPOLLRDHUP | EPOLLONESHOT, &worker->connection) != 0) return;
+    if (!start(*worker)) return unwatch(descriptor);
+    if (has_room) ++admitted_;
+    Worker* key = worker.get();
+    workers_.emplace(key, std::move(worker));
+  }
+
+  static bool start(Worker& worker) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, connection_stack_bytes);
+    const int code = pthread_create(&worker.thread, &attributes, &work, &worker);
+    pthread_attr_destroy(&attributes);
+    return code == 0;
+  }
+
+  static void* work(void* started) {
+    Worker& worker = *static_cast<Worker*>(started);
+    worker.connection.serve();
+    const std::lock_guard lock(worker.loop.finished_mutex_);
+    worker.loop.finished_.push_back(&worker);
+    ::eventfd_write(worker.loop.wake_.value, 1);
+    return nullptr;
+  }
+
+  void join_finished() {
+    eventfd_t wakes = 0;
+    ::eventfd_read(wake_.value, &wakes);
+    std::vector<Worker*> finished;
+    {
+      const std::lock_guard lock(finished_mutex_);
+      finished.swap(finished_);
+    }
+    for (Worker* worker : finished) {
+      pthread_join(worker->thread, nullptr);
+      unwatch(worker->connection.descriptor());
+      if (worker->admitted) --admitted_;
+      workers_.erase(worker);
+    }
+  }
+
+  int watch(int descriptor, uint32_t events, Connection* connection) const {
+    epoll_event event{events, {.ptr = connection}};
+    return ::epoll_ctl(epoll_.value, EPOLL_CTL_ADD, descriptor, &event);
+  }
+  void unwatch(int descriptor) const { ::epoll_ctl(epoll_.value, EPOLL_CTL_DEL, descriptor, nullptr); }
+
+  Site site_;
+  const LoopDescriptor epoll_{::epoll_create1(EPOLL_CLOEXEC)};
+  const LoopDescriptor wake_{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+  int port_ = 0;
+  CallScope drain_;
+
+  // The loop's thread alone uses these.
+  std::vector<Poco::Net::Socket> ports_;
+  std::unordered_map<Worker*, std::unique_ptr<Worker>> workers_;
+  size_t admitted_ = 0;
+
+  std::mutex finished_mutex_;
+  std::vector<Worker*> finished_;
+  std::thread thread_;
+};
+
+Listener::Listener(Settings settings, const tenon_http_handler* handler)
+    : loop_(std::make_unique<Loop>(std::move(settings), handler)) {}
+Listener::~Listener() = default;
+
+int Listener::port() const { return loop_->port(); }
+void Listener::stop(Millis drain) { loop_->stop(drain); }
+
+}  // namespace tenon::http::server

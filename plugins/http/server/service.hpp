@@ -1,0 +1,11 @@
+#pragma once
+
+#include <tenon/services/http_server.h>
+
+#include <memory>
+
+namespace tenon::http::server {
+
+std::shared_ptr<const tenon_http_server> make_service();
+
+}  // namespace tenon::http::server

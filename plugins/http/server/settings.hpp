@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <tenon/call.hpp>
+#include <tenon/json/view.hpp>
+
+namespace tenon::http::server {
+
+struct Settings {
+  /// Throws Status::invalid for a value of the wrong type or out of range.
+  static Settings read(json::View settings);
+
+  std::string host = "127.0.0.1";
+  uint16_t port = 0;
+  std::string tls_cert;  ///< Empty for plain HTTP.
+  std::string tls_key;
+  size_t max_body_bytes = size_t{16} << 20;
+  size_t max_connections = 1024;
+  Millis idle_timeout{75'000};  ///< Between requests.
+  Millis io_timeout{30'000};    ///< For a handshake, a head, 64 KiB of a body, or room to send.
+};
+
+}  // namespace tenon::http::server
