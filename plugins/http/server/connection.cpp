@@ -20,7 +20,7 @@ void Connection::serve_requests() {
   const std::string peer = socket_.peerAddress().host().toString();
   Wire wire(site_.tls ? site_.tls->accept(socket_, CallScope(settings.io_timeout))
                       : std::make_unique<client::Stream>(socket_),
-            settings.idle_timeout, settings.io_timeout);
+            settings.idle_timeout, settings.io_timeout, call_);
   if (admitted_) {
     do {
       if (!wire.await_request()) return;

@@ -53,7 +53,7 @@ bool Exchange::run(const tenon_http_handler& handler, std::string_view peer) {
     }
   } else if (state_ == State::streaming) {
     if (handler_failed_) return false;  // with no last chunk, the client sees that the body is incomplete
-    if (chunked_) send("0\r\n\r\n");
+    if (chunked_) send("0\r\n\r\n", call_);
   }
   return keep_alive_ && state_ != State::broken;
 }
@@ -61,7 +61,7 @@ bool Exchange::run(const tenon_http_handler& handler, std::string_view peer) {
 void Exchange::refuse(const Error& error) {
   const std::array<tenon_pair, 2> headers{{{bridge::to_abi("Content-Type"), bridge::to_abi("text/plain")},
                                            {bridge::to_abi("Connection"), bridge::to_abi("close")}}};
-  respond(error.http_status, headers, error.message + '\n');
+  respond(error.http_status, headers, error.message + '\n', call_);
 }
 
 std::string_view Exchange::read_body(Call call) {
@@ -77,14 +77,13 @@ std::string_view Exchange::read_body(Call call) {
 }
 
 void Exchange::receive_body(Call call) {
-  if (parser_.head().expects_continue && state_ == State::unanswered) send("HTTP/1.1 100 Continue\r\n\r\n");
-  // No child of `call`: a client that closes its sending half cancels that, while its body is still to be read.
-  CallScope limit(std::min(settings_.io_timeout, call.remaining()));
+  if (parser_.head().expects_continue && state_ == State::unanswered) send("HTTP/1.1 100 Continue\r\n\r\n", call);
+  CallScope limit(call, settings_.io_timeout);
   size_t size_at_restart = 0;
   do {
     if (parser_.body().size() - size_at_restart >= body_bytes_per_timeout) {
       size_at_restart = parser_.body().size();
-      limit.restart(std::min(settings_.io_timeout, call.remaining()));
+      limit.restart(settings_.io_timeout);
     }
     receive(limit);
   } while (!parser_.take_body(wire_.input));
@@ -92,7 +91,7 @@ void Exchange::receive_body(Call call) {
 
 void Exchange::receive(Call limit) {
   try {
-    limit.check();
+    if (limit.remaining() <= Millis::zero()) throw Error(Status::timeout, "timed out");
     if (!wire_.receive(limit)) throw refusal(400, "the request was cut short", Status::unavailable);
   } catch (const Error& error) {
     if (error.status != Status::timeout) throw;
@@ -129,19 +128,19 @@ std::string Exchange::make_head(int status, std::span<const tenon_pair> headers,
   return head;
 }
 
-void Exchange::respond(int status, std::span<const tenon_pair> headers, std::string_view body) {
+void Exchange::respond(int status, std::span<const tenon_pair> headers, std::string_view body, Call call) {
   std::string first = make_head(status, headers, body.size());
   state_ = State::answered;
   if (!sends_body_) body = {};
   if (body.size() <= max_body_sent_with_head) first += std::exchange(body, {});
-  send(first);
-  send(body);
+  send(first, call);
+  send(body, call);
 }
 
-void Exchange::begin_stream(int status, std::span<const tenon_pair> headers) {
+void Exchange::begin_stream(int status, std::span<const tenon_pair> headers, Call call) {
   const std::string head = make_head(status, headers, std::nullopt);
   state_ = State::streaming;
-  send(head);
+  send(head, call);
 }
 
 void Exchange::write(std::string_view bytes, Call call) {
@@ -149,13 +148,13 @@ void Exchange::write(std::string_view bytes, Call call) {
   if (state_ != State::streaming) throw Error(Status::invalid, "write needs begin_stream first");
   call.check();
   if (!sends_body_ || bytes.empty()) return;
-  if (!chunked_) return send(bytes);
-  send(fmt::format("{:x}\r\n{}\r\n", bytes.size(), bytes));
+  if (!chunked_) return send(bytes, call);
+  send(fmt::format("{:x}\r\n{}\r\n", bytes.size(), bytes), call);
 }
 
-void Exchange::send(std::string_view bytes) {
+void Exchange::send(std::string_view bytes, Call call) {
   try {
-    wire_.send(bytes);
+    wire_.send(bytes, call);
   } catch (const Error& error) {
     state_ = State::broken;
     call_.cancel();

@@ -26,8 +26,8 @@ class Exchange {
 
   // The service's slots.
   std::string_view read_body(Call call);
-  void respond(int status, std::span<const tenon_pair> headers, std::string_view body);
-  void begin_stream(int status, std::span<const tenon_pair> headers);
+  void respond(int status, std::span<const tenon_pair> headers, std::string_view body, Call call);
+  void begin_stream(int status, std::span<const tenon_pair> headers, Call call);
   void write(std::string_view bytes, Call call);
 
  private:
@@ -37,7 +37,7 @@ class Exchange {
   void receive_body(Call call);
   bool body_has_arrived();
   std::string make_head(int status, std::span<const tenon_pair> headers, std::optional<size_t> length);
-  void send(std::string_view bytes);
+  void send(std::string_view bytes, Call call);
 
   Wire& wire_;
   const Settings& settings_;

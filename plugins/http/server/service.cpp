@@ -27,12 +27,14 @@ struct ServerService {
 
   static tenon_status respond(void* exchange, int32_t status, const tenon_pair* headers, size_t header_count,
                               tenon_str body, const tenon_call* call) {
-    return bridge::guard(call, [&] { of(exchange).respond(status, {headers, header_count}, bridge::from_abi(body)); });
+    return bridge::guard(call, [&] {
+      of(exchange).respond(status, {headers, header_count}, bridge::from_abi(body), Call(call));
+    });
   }
 
   static tenon_status begin_stream(void* exchange, int32_t status, const tenon_pair* headers, size_t header_count,
                                    const tenon_call* call) {
-    return bridge::guard(call, [&] { of(exchange).begin_stream(status, {headers, header_count}); });
+    return bridge::guard(call, [&] { of(exchange).begin_stream(status, {headers, header_count}, Call(call)); });
   }
 
   static tenon_status write(void* exchange, tenon_str bytes, const tenon_call* call) {

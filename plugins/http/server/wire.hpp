@@ -8,10 +8,11 @@
 
 namespace tenon::http::server {
 
-/// Another thread ends a wait by shutting the socket down.
 class Wire {
  public:
-  Wire(std::unique_ptr<client::Stream> stream, Millis idle_timeout, Millis io_timeout);
+  /// A cancellation that stems from `connection` ends no wait. The socket itself tells whether the client is gone,
+  /// and one that closed only its sending half can still be read from and answered.
+  Wire(std::unique_ptr<client::Stream> stream, Millis idle_timeout, Millis io_timeout, Call connection);
 
   /// Waits until there is input. False if the client left or stayed idle for too long.
   bool await_request();
@@ -19,7 +20,7 @@ class Wire {
   /// Adds to the input. False at its end.
   bool receive(Call call);
 
-  void send(std::string_view bytes);
+  void send(std::string_view bytes, Call call);
 
   /// Ends the output and discards input for a moment: closing over unread bytes could destroy the response.
   void linger();
@@ -27,9 +28,12 @@ class Wire {
   std::string input;  ///< Received, and not yet parsed.
 
  private:
+  void wait(client::Ready wanted, Millis limit, Call call) const;
+
   std::unique_ptr<client::Stream> stream_;
   Millis idle_timeout_;
   Millis io_timeout_;
+  Call connection_;
 };
 
 }  // namespace tenon::http::server

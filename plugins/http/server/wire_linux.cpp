@@ -14,13 +14,15 @@ constexpr Millis linger_time{2000};
 
 }  // namespace
 
-Wire::Wire(std::unique_ptr<client::Stream> stream, Millis idle_timeout, Millis io_timeout)
-    : stream_(std::move(stream)), idle_timeout_(idle_timeout), io_timeout_(io_timeout) {
+Wire::Wire(std::unique_ptr<client::Stream> stream, Millis idle_timeout, Millis io_timeout, Call connection)
+    : stream_(std::move(stream)), idle_timeout_(idle_timeout), io_timeout_(io_timeout), connection_(connection) {
   stream_->socket().impl()->setReceiveTimeout(std::chrono::microseconds(idle_timeout).count());
 }
 
 bool Wire::await_request() {
-  if (!input.empty()) return true;
+  // Some clients end a body with a line break of their own, which starts no request.
+  if (input.find_first_not_of("\r\n") != std::string::npos) return true;
+  input.clear();
   if (!stream_->socket().getBlocking()) {
     try {
       return receive(CallScope(idle_timeout_));
@@ -45,14 +47,14 @@ bool Wire::receive(Call call) {
       input.append(space.data(), *count);
       return *count > 0;
     }
-    stream_->wait(client::Ready::to_read, call);
+    wait(client::Ready::to_read, forever, call);
   }
 }
 
-void Wire::send(std::string_view bytes) {
+void Wire::send(std::string_view bytes, Call call) {
   while (!bytes.empty()) {
     const size_t taken = stream_->try_write(bytes);
-    if (taken == 0) stream_->wait(client::Ready::to_write, CallScope(io_timeout_));
+    if (taken == 0) wait(client::Ready::to_write, io_timeout_, call);
     bytes.remove_prefix(taken);
   }
 }
@@ -62,6 +64,14 @@ void Wire::linger() {
   ::shutdown(stream_->socket().impl()->sockfd(), SHUT_WR);
   const CallScope limit(linger_time);
   while (!limit.expired() && receive(limit)) input.clear();
+}
+
+void Wire::wait(client::Ready wanted, Millis limit, Call call) const {
+  CallScope limited(std::min(limit, call.remaining()));
+  const OnCancel link(call, [&] {
+    if (!connection_.cancelled()) limited.cancel();
+  });
+  stream_->wait(wanted, limited);
 }
 
 }  // namespace tenon::http::server

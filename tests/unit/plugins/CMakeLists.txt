@@ -1,8 +1,8 @@
 # These load the built plugins and drive them through the C ABI, with no core.
 tenon_sources(sources .)
-set(http_client_sources ${sources})
-list(FILTER http_client_sources INCLUDE REGEX /http_client_[a-z]+_test)
-list(REMOVE_ITEM sources ${http_client_sources})
+set(http_sources ${sources})
+list(FILTER http_sources INCLUDE REGEX "/http_(client|server)_[a-z]+_test")
+list(REMOVE_ITEM sources ${http_sources})
 add_executable(tenon_plugin_tests ${sources})
 target_link_libraries(tenon_plugin_tests PRIVATE tenon_sdk GTest::gmock GTest::gtest_main ${CMAKE_DL_LIBS})
 target_include_directories(tenon_plugin_tests PRIVATE ..)
@@ -14,8 +14,9 @@ gtest_discover_tests(tenon_plugin_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABEL
 
 # A program of its own, because it also links parts of the plugin, and with them Poco and OpenSSL.
 set(http ${PROJECT_SOURCE_DIR}/plugins/http)
-add_executable(tenon_http_client_tests ${http_client_sources}
-  ${http}/client/proxy.cpp ${http}/client/response_parser.cpp ${http}/client/stream_linux.cpp)
+add_executable(tenon_http_client_tests ${http_sources}
+  ${http}/client/proxy.cpp ${http}/client/response_parser.cpp ${http}/client/stream_linux.cpp
+  ${http}/server/request_parser.cpp)
 target_link_libraries(tenon_http_client_tests PRIVATE
   tenon_sdk Boost::headers fmt::fmt OpenSSL::SSL Poco::Net ZLIB::ZLIB GTest::gmock GTest::gtest_main ${CMAKE_DL_LIBS})
 target_include_directories(tenon_http_client_tests PRIVATE .. ${http})
