@@ -1,0 +1,69 @@
+#pragma once
+
+#include <string>
+#include <tenon/sdk/setup.hpp>
+#include <tenon/sdk/url.hpp>
+#include <tenon/services/http_client.hpp>
+#include <tenon/services/interaction.hpp>
+#include <tenon/services/vault.hpp>
+
+#include "record.hpp"
+#include "settings.hpp"
+
+namespace tenon::oauth {
+
+/// A whole response from an authorization server.
+struct Reply {
+  int status = 0;
+  std::string body;
+  bool is_json = false;  ///< Whether the body is a JSON object.
+  std::string dpop_nonce;
+
+  bool ok() const { return status >= 200 && status < 300; }
+  json::View document() const { return is_json ? json::View(body) : json::View(); }
+  json::View operator[](std::string_view name) const { return document()[name]; }
+  std::string error() const { return (*this)["error"].text(); }
+
+  /// The status and the OAuth error. It quotes no more of the body, which may hold a token.
+  std::string summary() const;
+};
+
+/// What every step of one server's sign-in works with.
+struct Context {
+  explicit Context(const sdk::Setup& setup);
+
+  /// Sends none of the server's credentials.
+  Reply fetch(HttpRequest request, Call call) const;
+
+  /// The record as it is stored, with its secrets concealed.
+  Record stored(Call call) const;
+  /// The same, less what was granted under other settings.
+  Record load(Call call) const;
+  void save(const Record& record, Call call) const;
+
+  template <class Change>
+  void update(Call call, Change change) const {
+    const Vault::Lock lock = vault.lock(endpoint, call);
+    Record record = load(call);
+    change(record);
+    save(record, call);
+  }
+
+  /// Conceals `secret` and hands it back.
+  std::string concealed(std::string secret) const;
+
+  std::string login_hint() const;
+  /// Status::auth_required, with login_hint().
+  Error sign_in_needed(std::string cause) const;
+
+  sdk::PluginHost host;
+  Endpoint endpoint;
+  Settings settings;
+  sdk::Url server;
+  std::string identity;
+  HttpClient http;
+  Vault vault;
+  Interaction interaction;
+};
+
+}  // namespace tenon::oauth

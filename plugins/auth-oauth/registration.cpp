@@ -1,0 +1,147 @@
+#include "registration.hpp"
+
+#include <fmt/core.h>
+
+#include <tenon/sdk/http_response.hpp>
+
+#include "addresses.hpp"
+#include "device_flow.hpp"
+#include "jose.hpp"
+
+namespace tenon::oauth {
+namespace {
+
+constexpr std::string_view methods_key = "token_endpoint_auth_methods_supported";
+
+std::string auth_method_for(const Settings& settings, const Discovery& found, bool has_secret) {
+  if (!settings.token_endpoint_auth_method.empty()) return settings.token_endpoint_auth_method;
+  if (settings.private_key.is_given()) return "private_key_jwt";
+  if (!has_secret) return "none";
+  for (const char* method : {"client_secret_basic", "client_secret_post", "none"}) {
+    if (found.lists(methods_key, method)) return method;
+  }
+  return "client_secret_basic";
+}
+
+std::string how_to_preregister(const Settings& settings, const std::string& redirect_uri) {
+  std::string hint = "Register an application with the provider, and set `auth.client_id` (and `auth.client_secret`).";
+  if (redirect_uri.empty()) return hint;
+  hint += " Give it the callback address " + redirect_uri;
+  if (settings.callback_port != 0) return hint + '.';
+  return hint + fmt::format(" and set `auth.callback_port: {}`.", sdk::Url::parse(redirect_uri).port);
+}
+
+Reply ask_to_register(const Context& context, const Discovery& found, const std::string& method,
+                      const std::string& redirect_uri, const Scopes& scopes, Call call) {
+  const bool by_code = !redirect_uri.empty();
+  json::Array grants;
+  grants.add(by_code ? "authorization_code" : device_grant_type);
+  if (!found["grant_types_supported"] || found.lists("grant_types_supported", "refresh_token"))
+    grants.add("refresh_token");
+  json::Object body;
+  body.add("client_name", "Tenon")
+      .add("application_type", "native")
+      .add("grant_types", grants)
+      .add("response_types", by_code ? json::Array().add("code") : json::Array())
+      .add("redirect_uris", by_code ? json::Array().add(redirect_uri) : json::Array())
+      .add("token_endpoint_auth_method", method)
+      .add_if(!scopes.empty(), "scope", scopes.text());
+  return context.fetch(
+      {"POST", found.endpoint("registration_endpoint"), {{"Content-Type", "application/json"}}, body.raw()}, call);
+}
+
+Client register_client(const Context& context, const Discovery& found, const Scopes& scopes,
+                       const std::string& redirect_uri, Call call) {
+  const Settings& settings = context.settings;
+  if (found.endpoint("registration_endpoint").empty()) {
+    throw Error(Status::auth_required, found.authority.issuer + " does not let clients register themselves",
+                how_to_preregister(settings, redirect_uri));
+  }
+  const bool needs_secret = found[methods_key] && !found.lists(methods_key, "none");
+  const std::string method = auth_method_for(settings, found, needs_secret);
+  Reply reply = ask_to_register(context, found, method, redirect_uri, found.with_offline_access(scopes), call);
+  // Some servers allow only the scopes that a client registered, and others refuse to register a resource's scopes.
+  if (reply.status == 400 && !scopes.empty()) reply = ask_to_register(context, found, method, redirect_uri, {}, call);
+
+  Client client;
+  client.authority = found.authority;
+  client.id = reply["client_id"].text();
+  client.secret = context.concealed(reply["client_secret"].text());
+  if (!reply.ok() || client.id.empty()) {
+    const bool is_plain_refusal = !reply.ok() && reply.error().empty();
+    throw Error(
+        Status::auth_required,
+        fmt::format("client registration at {} failed: {}{}", found.authority.issuer, reply.summary(),
+                    is_plain_refusal ? sdk::detail::gist(reply.body) : ""),
+        "The provider may admit only clients that have its approval. " + how_to_preregister(settings, redirect_uri));
+  }
+  client.auth_method =
+      client.secret.empty() ? "none" : reply["token_endpoint_auth_method"].text(auth_method_for(settings, found, true));
+  client.is_dynamic = true;
+  client.expires_at =
+      std::clamp<int64_t>(reply["client_secret_expires_at"].integer().value_or(0), 0, INT64_MAX / 1000) * 1000;
+  client.redirect_uri = redirect_uri;
+  // Registering again would not get what was withheld this time.
+  if (const Scopes allowed(reply["scope"].text()); !allowed.empty()) client.allowed_scopes = allowed.with(scopes);
+  return client;
+}
+
+void check_binding(const Context& context, const Record& record, const Discovery& found) {
+  if (!record.client || record.client->id != context.settings.client_id || !context.settings.issuer.empty()) return;
+  const std::string& former = record.client->authority.issuer;
+  if (is_same_issuer(former, found.authority.issuer)) return;
+  throw Error(Status::auth_required,
+              fmt::format("the configured client belongs to the issuer {}, but the server now names {}", former,
+                          sdk::one_line(found.authority.issuer)),
+              "Its credentials were not sent. If they are meant for the new issuer, set `auth.issuer` to it.");
+}
+
+Client choose_client(const Context& context, const Record& record, const Discovery& found, const Scopes& scopes,
+                     const std::string& redirect_uri, Call call) {
+  const Settings& settings = context.settings;
+  Client client;
+  client.authority = found.authority;
+  client.id = settings.client_id;
+  client.auth_method = auth_method_for(settings, found, !settings.client_secret.empty());
+  if (!client.id.empty() || (!settings.needs_person() && settings.client_metadata_url.empty())) {
+    check_binding(context, record, found);
+    return client;
+  }
+  if (!settings.client_metadata_url.empty() && (found["client_id_metadata_document_supported"].flag() ||
+                                                !settings.needs_person() || settings.private_key.is_given())) {
+    client.id = settings.client_metadata_url;
+    return client;
+  }
+  std::optional<Client> known = registered_client(record, found, scopes);
+  if (!known || known->redirect_uri != redirect_uri) return register_client(context, found, scopes, redirect_uri, call);
+  known->authority = found.authority;
+  return std::move(*known);
+}
+
+}  // namespace
+
+std::optional<Client> registered_client(const Record& record, const Discovery& found, const Scopes& scopes) {
+  if (!record.client) return std::nullopt;
+  const Client& client = *record.client;
+  const bool fits = client.is_dynamic && client.authority.issuer == found.authority.issuer &&
+                    client.authority.token_endpoint == found.authority.token_endpoint &&
+                    (client.expires_at == 0 || now_ms() < client.expires_at) &&
+                    (client.allowed_scopes.empty() || client.allowed_scopes.covers(scopes));
+  return fits ? record.client : std::nullopt;
+}
+
+Terms settle_terms(const Context& context, Record& record, const Discovery& found, const Scopes& scopes,
+                   const std::string& redirect_uri, Call call) {
+  Terms terms{choose_client(context, record, found, scopes, redirect_uri, call), found.resource, scopes,
+              found.uses_dpop ? SigningKey::generate().pem() : ""};
+  record.client = terms.client;
+  return terms;
+}
+
+void forget_registration(Record& record, const Client& client) {
+  if (!client.is_dynamic) return;
+  if (record.client && record.client->id == client.id) record.client.reset();
+  if (record.pending && record.pending->terms.client.id == client.id) record.pending.reset();
+}
+
+}  // namespace tenon::oauth

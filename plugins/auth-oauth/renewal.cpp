@@ -1,0 +1,53 @@
+#include "renewal.hpp"
+
+#include "machine_grants.hpp"
+#include "registration.hpp"
+#include "token_endpoint.hpp"
+
+namespace tenon::oauth {
+namespace {
+
+/// Gives nothing if the refresh token is dead, and then takes it out of `record`, which holds `old`.
+std::optional<Grant> refresh(const Context& context, Record& record, Grant& old, Call call) {
+  const Reply reply =
+      request_token(context, old.terms, {{"grant_type", "refresh_token"}, {"refresh_token", old.refresh_token}}, call);
+  const std::string error = reply.status < 500 ? reply.error() : "";
+  const bool client_is_gone = error == "invalid_client" && old.terms.client.is_dynamic;
+  // GitHub has a name of its own for invalid_grant.
+  if (error == "invalid_grant" || error == "bad_refresh_token" || client_is_gone) {
+    context.endpoint.log(LogLevel::info, "the refresh token is no longer accepted: " + reply.summary());
+    if (client_is_gone) forget_registration(record, old.terms.client);
+    old.refresh_token.clear();
+    return std::nullopt;
+  }
+  Grant grant = read_grant(context, old.terms, reply);
+  if (grant.refresh_token.empty()) grant.refresh_token = old.refresh_token;
+  return grant;
+}
+
+}  // namespace
+
+Renewal renew(const Context& context, const Grant* stale, Call call) {
+  const Vault::Lock lock = context.vault.lock(context.endpoint, call);
+  Record record = context.load(call);
+  if (!record.grant) return {};
+  Grant& stored = *record.grant;
+  if ((!stale || !stale->is_same_as(stored)) && !stored.has_expired()) return {std::move(stored), false};
+
+  std::optional<Grant> grant;
+  // The answer to a refresh holds the only copy of the next refresh token, so cancelling must not lose it.
+  const CallScope to_the_end(std::chrono::seconds(30));
+  if (!context.settings.needs_person()) {
+    grant = obtain_machine_grant(context, stored.terms, call);
+  } else if (stored.refresh_token.empty()) {
+    return {};
+  } else {
+    call.check();
+    grant = refresh(context, record, stored, to_the_end);
+  }
+  if (grant) stored = *grant;
+  context.save(record, CallScope());
+  return {std::move(grant), true};
+}
+
+}  // namespace tenon::oauth

@@ -1,0 +1,139 @@
+#include "token_endpoint.hpp"
+
+#include <Poco/Base64Encoder.h>
+#include <fmt/core.h>
+
+#include <sstream>
+#include <tenon/sdk/http_response.hpp>
+
+#include "dpop.hpp"
+
+namespace tenon::oauth {
+namespace {
+
+std::string basic_credentials(const std::string& id, const std::string& secret) {
+  std::ostringstream text;
+  Poco::Base64Encoder encoder(text);
+  encoder.rdbuf()->setLineLength(0);
+  encoder << percent_encoded(id) << ':' << percent_encoded(secret);
+  encoder.close();
+  return text.str();
+}
+
+/// RFC 7523. The audience is the issuer, which no other server can claim as it could a token endpoint.
+std::string client_assertion(const Settings& settings, const Client& client) {
+  const int64_t now = now_ms() / 1000;
+  json::Object header;
+  header.add("typ", "JWT").add_if(!settings.key_id.empty(), "kid", settings.key_id);
+  json::Object claims;
+  claims.add("iss", client.id).add("sub", client.id).add("aud", client.authority.issuer);
+  claims.add("jti", random_token()).add("iat", now).add("exp", now + 300);
+  return SigningKey::from_pem(settings.private_key.read(), settings.signing_algorithm)
+      .sign(header.view(), claims.view());
+}
+
+void authenticate(const Context& context, const Client& client, Form& form, Pairs& headers) {
+  const Settings& settings = context.settings;
+  const bool is_configured = !client.is_dynamic && client.secret.empty() && client.id == settings.client_id;
+  const std::string& secret = is_configured ? settings.client_secret : client.secret;
+  context.concealed(percent_encoded(secret));
+  if (client.auth_method == "client_secret_basic") {
+    headers.emplace_back("Authorization", "Basic " + context.concealed(basic_credentials(client.id, secret)));
+    return;
+  }
+  form.set("client_id", client.id);
+  if (client.auth_method == "client_secret_post") form.set("client_secret", secret);
+  if (client.auth_method == "private_key_jwt") {
+    form.set("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer");
+    form.set("client_assertion", context.concealed(client_assertion(settings, client)));
+  }
+}
+
+/// Some providers send the number as a string.
+int64_t lifetime_ms(json::View expires_in) {
+  constexpr double ten_years = 3.2e8;
+  const std::string text = expires_in.text(expires_in.raw());
+  return static_cast<int64_t>(std::clamp(json::View(text).number().value_or(0), 0.0, ten_years) * 1000);
+}
+
+std::string hint_for_refusal(const Context& context, const Client& client, const std::string& error) {
+  if (error == "invalid_target")
+    return "Set `auth.resource` to what the provider expects, or to false to leave it out.";
+  if (error == "invalid_scope") return "Set `auth.scopes` to scopes that this client may have.";
+  if (error == "invalid_dpop_proof")
+    return "Check this machine's clock. If the provider needs DPoP, set `auth.dpop: true`.";
+  if ((error == "invalid_client" || error == "unauthorized_client") && !client.is_dynamic) {
+    return "Check `auth.client_id`, its secret or key, and that the provider allows it this grant.";
+  }
+  return context.settings.needs_person() ? context.login_hint() : "Check the credentials in the server's `auth`.";
+}
+
+}  // namespace
+
+Reply post_as_client(const Context& context, const Client& client, const std::string& url, const Form& form, Call call,
+                     const std::string& dpop_key) {
+  const auto post = [&](const std::string& nonce) {
+    Form fields = form;
+    Pairs headers{{"Content-Type", "application/x-www-form-urlencoded"}};
+    authenticate(context, client, fields, headers);
+    if (!dpop_key.empty())
+      headers.emplace_back("DPoP", dpop_proof(SigningKey::from_pem(dpop_key), "POST", url, nonce, {}));
+    Reply reply = context.fetch({"POST", url, std::move(headers), fields.encoded()}, call);
+    for (const char* name : {"access_token", "refresh_token", "id_token", "device_code"}) {
+      context.concealed(reply[name].text());
+    }
+    return reply;
+  };
+  Reply reply = post({});
+  if (reply.error() == "use_dpop_nonce" && !reply.dpop_nonce.empty()) reply = post(reply.dpop_nonce);
+  return reply;
+}
+
+Reply request_token(const Context& context, const Terms& terms, Form form, Call call) {
+  form.set("resource", terms.resource).set_each(context.settings.token_params);
+  return post_as_client(context, terms.client, terms.client.authority.token_endpoint, form, call, terms.dpop_key);
+}
+
+Grant read_grant(const Context& context, const Terms& terms, const Reply& reply) {
+  Grant grant{terms, reply["access_token"].text(), reply["refresh_token"].text(),
+              equal_ignoring_case(reply["token_type"].text(), "DPoP") && !terms.dpop_key.empty(), now_ms()};
+  if (!reply.ok() || grant.access_token.empty()) throw token_refusal(context, terms.client, reply);
+  if (!is_header_value(grant.access_token)) {
+    throw context.sign_in_needed(terms.client.authority.issuer + " issued a token that holds a control character");
+  }
+  if (const int64_t lifetime = lifetime_ms(reply["expires_in"]); lifetime > 0)
+    grant.expires_at = grant.issued_at + lifetime;
+  return grant;
+}
+
+Error token_refusal(const Context& context, const Client& client, const Reply& reply) {
+  const std::string where = sdk::Url::parse(client.authority.token_endpoint).display();
+  std::string cause = fmt::format("the token endpoint {} gave no token: {}", where, reply.summary());
+  if (reply.status >= 500 || reply.status == 429) return {Status::unavailable, std::move(cause), "Try again later."};
+  return {Status::auth_required, std::move(cause), hint_for_refusal(context, client, reply.error())};
+}
+
+void revoke(const Context& context, const Grant& grant, Call call) {
+  const Client& client = grant.terms.client;
+  const auto warn = [&](const std::string& why) {
+    context.endpoint.log(LogLevel::warning, "could not revoke the token, so it stays valid until it expires: " + why);
+  };
+  if (client.authority.revocation_endpoint.empty())
+    return warn(client.authority.issuer + " has no revocation endpoint");
+  const CallScope soon(call, std::chrono::seconds(10));
+  std::string failure;
+  try {
+    for (const auto& [kind, token] :
+         Pairs{{"refresh_token", grant.refresh_token}, {"access_token", grant.access_token}}) {
+      if (token.empty()) continue;
+      const Reply reply = post_as_client(context, client, client.authority.revocation_endpoint,
+                                         {{"token", token}, {"token_type_hint", kind}}, soon);
+      if (!reply.ok()) failure = reply.summary();
+    }
+  } catch (const Error& error) {
+    failure = error.message;
+  }
+  if (!failure.empty()) warn(failure);
+}
+
+}  // namespace tenon::oauth
