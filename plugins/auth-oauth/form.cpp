@@ -9,9 +9,11 @@ namespace tenon::oauth {
 namespace {
 
 std::string percent_decoded(std::string_view text) {
+  std::string spaced(text);
+  std::replace(spaced.begin(), spaced.end(), '+', ' ');
   std::string decoded;
   try {
-    Poco::URI::decode(std::string(text), decoded, true);
+    Poco::URI::decode(spaced, decoded);
   } catch (const Poco::SyntaxException&) {
     return std::string(text);
   }

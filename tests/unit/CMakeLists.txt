@@ -16,3 +16,4 @@ gtest_discover_tests(tenon_core_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS 
 add_subdirectory(jose)
 add_subdirectory(plugins)
 add_subdirectory(app)
+add_subdirectory(oauth)
