@@ -7,6 +7,7 @@ import { SCOPE } from "../fixtures/authorization-server.mjs";
 import { suite } from "./support/sandbox.mjs";
 import { signInScenario } from "./support/sign-in.mjs";
 import { assertHas, assertLacks, CTRL_C } from "./support/text.mjs";
+import { until } from "./support/wait.mjs";
 
 const CALL = "call m:whoami";
 const SIGN_IN_NEEDED = { status: 5 };
@@ -128,6 +129,19 @@ for (const transport of ["http", "sse"]) {
     }
 
     check(
+      "DPoP binds the tokens to a key, with the provider's nonces",
+      async (world) => {
+        const { authority } = world;
+        assert.equal(await world.whoami("--login"), "alice");
+        await authority.withdraw("AccessToken");
+        assert.equal(await world.whoami(), "alice");
+        assert.equal(authority.tokens.token_type, "DPoP");
+        assert.equal(authority.grants("authorization_code")[0].answer.error, "use_dpop_nonce");
+      },
+      { auth: { scheme: "oauth", dpop: true } },
+    );
+
+    check(
       "two profiles are two users, and logout revokes the tokens of one",
       async (world) => {
         const { authority } = world;
@@ -173,7 +187,39 @@ for (const transport of ["http", "sse"]) {
 }
 
 suite("ways in", () => {
-  const check = (name, body) => signInScenario(name, { transport: "http" }, body);
+  const check = (name, body, setup) => signInScenario(name, { transport: "http", ...setup }, body);
+
+  check(
+    "a preregistered client signs in, refreshes and revokes with its secret",
+    async (world) => {
+      const { authority } = world;
+      assert.equal(await world.whoami("--login"), "alice");
+      await authority.withdraw("AccessToken");
+      assert.equal(await world.whoami(), "alice");
+      await world.run("logout m");
+      assert.equal((await authority.introspect(authority.tokens.refresh_token)).active, false);
+      assert.deepEqual(authority.requestsTo("registration"), []);
+    },
+    {
+      clients: [
+        {
+          client_id: "desk",
+          client_secret: CLIENT_SECRET,
+          application_type: "native",
+          grant_types: ["authorization_code", "refresh_token"],
+          redirect_uris: ["http://127.0.0.1/done"],
+        },
+      ],
+      secrets: { desk: CLIENT_SECRET },
+      auth: {
+        scheme: "oauth",
+        client_id: "desk",
+        client_secret: "${secret:desk}",
+        callback_host: "127.0.0.1",
+        callback_path: "/done",
+      },
+    },
+  );
 
   check("with no terminal nothing waits, and the URL that `test` reports can be finished later", async (world) => {
     const { issuer } = world.authority;
@@ -213,6 +259,19 @@ suite("ways in", () => {
     login.type(CTRL_C);
     await login.ends(130);
     assert.deepEqual(world.opened, []);
+  });
+
+  check("Ctrl-C during a refresh doesn't lose the next refresh token", async (world) => {
+    const { authority } = world;
+    await world.run("login m");
+    await authority.withdraw("AccessToken");
+    authority.slownessMs = 1000;
+    const call = world.start(CALL);
+    await until("a refresh", () => authority.grants("refresh_token").length > 0);
+    call.kill("SIGINT");
+    await call.ends(130);
+    assert.equal(await world.whoami(), "alice");
+    assert.deepEqual(statuses(authority.grants("refresh_token")), [200]);
   });
 
   check("a person who declines is told what the provider said", async (world) => {
