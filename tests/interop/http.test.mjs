@@ -134,6 +134,16 @@ suite("sessions", () => {
     assert.equal(server.seen("tools/call").length, 2);
   });
 
+  for (const status of [400, 404]) {
+    scenario(`a tool's own error under ${status} is no lost session, and the tool runs once`, async (box, t) => {
+      const error = { code: -32603, message: "Browser session not found" };
+      const fault = onCall((call) => call.send(status, { jsonrpc: "2.0", id: call.message.id, error }));
+      const server = await useMock(box, t, { fault });
+      assertHas((await box.error(CALL, 1)).message, error.message);
+      assert.equal(server.seen("tools/call").length, 1);
+    });
+  }
+
   scenario("any other 400 is the server's error, and nothing is sent again", async (box, t) => {
     const server = await useMock(box, t, { fault: onCall((call) => call.refuse(400, -32602, "No such colour")) });
     assertHas((await box.error(CALL, 1)).message, "No such colour");

@@ -10,10 +10,19 @@ namespace {
 
 constexpr Millis time_to_end_a_session = std::chrono::seconds(1);
 
+/// Whether the body is the word of the method itself, which has then run. Some servers give that a 4xx status.
+bool comes_from_the_method(json::View body) {
+  constexpr std::array<int64_t, 2> codes{-32602, -32603};  // invalid params, internal error
+  const int64_t code = body["error"]["code"].integer().value_or(0);
+  return body["id"].is_number() && (body["result"] || std::find(codes.begin(), codes.end(), code) != codes.end());
+}
+
 /// The specification says 404. Servers that follow the SDKs' examples say 400, and why.
 bool says_session_is_unknown(const Error& refusal) {
   constexpr int64_t method_not_found = -32601;
-  if (refusal.http_status == 404) return json::View(refusal.detail)["error"]["code"].integer() != method_not_found;
+  const json::View answer(refusal.detail);
+  if (comes_from_the_method(answer)) return false;
+  if (refusal.http_status == 404) return answer["error"]["code"].integer() != method_not_found;
   if (refusal.http_status != 400) return false;
   constexpr std::array phrases{"no valid session",  "invalid session", "invalid or missing session", "unknown session",
                                "session not found", "session expired", "server not initialized"};
