@@ -261,6 +261,14 @@ suite("ways in", () => {
     assert.deepEqual(world.opened, []);
   });
 
+  check("Ctrl-D ends only the prompt, and the browser can still return", async (world) => {
+    const login = world.start("login m --no-browser", { how: "terminal" });
+    await login.sees(PASTE_PROMPT);
+    login.type("\u0004");
+    world.box.spawn(world.box.env.BROWSER, [login.output.match(PRINTED_URL)[1]]);
+    assertHas((await login.ends()).output, "Signed in to m.");
+  });
+
   check("Ctrl-C during a refresh doesn't lose the next refresh token", async (world) => {
     const { authority } = world;
     await world.run("login m");
