@@ -1,7 +1,9 @@
 # The official MCP conformance suite, with the embedding API as the client. One CTest test for each revision.
 add_executable(tenon-conformance-driver driver.cpp scenarios.cpp)
 target_include_directories(tenon-conformance-driver PRIVATE ../unit)
-target_link_libraries(tenon-conformance-driver PRIVATE Tenon::tenon GTest::gtest)
+target_link_libraries(tenon-conformance-driver PRIVATE Tenon::tenon GTest::gtest Poco::Foundation)
+target_compile_definitions(tenon-conformance-driver PRIVATE
+  TENON_NODE="${node}" TENON_BROWSER_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/browser.js")
 add_dependencies(tenon-conformance-driver tenon) # for the plugins
 
 foreach(revision IN ITEMS 2025-11-25 2026-07-28)
@@ -10,3 +12,9 @@ foreach(revision IN ITEMS 2025-11-25 2026-07-28)
   # The suite times a reconnection, so it should not compete with other tests.
   set_tests_properties(conformance.client.${revision} PROPERTIES LABELS conformance TIMEOUT 600 RUN_SERIAL ON)
 endforeach()
+
+# The suite has no list for this revision, whose servers find their authorization server in another way.
+add_test(NAME conformance.client.2025-03-26
+         COMMAND "${node}" ${CMAKE_CURRENT_SOURCE_DIR}/run.js $<TARGET_FILE:tenon-conformance-driver> 2025-03-26
+                 auth/2025-03-26-oauth-metadata-backcompat auth/2025-03-26-oauth-endpoint-fallback)
+set_tests_properties(conformance.client.2025-03-26 PROPERTIES LABELS conformance TIMEOUT 120)

@@ -3,25 +3,19 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
 
-import {runScenario, scoredScenarios} from './suite.js';
-
-/** Tenon has no OAuth client. @param {string} scenario */
-const needsSignIn = (scenario) => scenario.startsWith('auth/');
-
-/** These count for nothing in the suite's score, and must pass all the same. */
-const unscored = ['json-schema-2020-12-preservation'];
+import {runScenario, scenariosOf} from './suite.js';
 
 const [driver, revision, ...asked] = process.argv.slice(2);
 assert.ok(driver && revision, 'usage: run.js DRIVER REVISION [SCENARIO...]');
 
 /** @param {string} scenario */
 function passes(scenario) {
-  const {accepted, checks, transcript} = runScenario(path.resolve(driver), revision, scenario);
+  const {accepted, finished, checks, transcript} = runScenario(path.resolve(driver), revision, scenario);
   const [succeeded, failed, warned, skipped] = ['SUCCESS', 'FAILURE', 'WARNING', 'SKIPPED'].map(
     (status) => checks.filter((check) => check.status === status).length,
   );
   // The suite accepts some runs in which nothing was checked.
-  const passed = accepted && succeeded > 0 && failed === 0 && warned === 0;
+  const passed = accepted && finished && succeeded > 0 && failed === 0 && warned === 0;
   const counts = `${succeeded} succeeded, ${failed} failed, ${warned} warned, ${skipped} skipped`;
   console.log(`${passed ? 'pass' : 'FAIL'}  ${scenario}: ${counts}`);
   if (!passed) console.log(transcript.replace(/^/gm, '      '));
@@ -39,9 +33,7 @@ function runAll(kind, scenarios) {
 if (asked.length > 0) {
   runAll('named', asked);
 } else {
-  const scored = scoredScenarios(revision);
-  runAll('scored', scored.filter((scenario) => !needsSignIn(scenario)));
+  const {scored, unscored} = scenariosOf(revision);
+  runAll('scored', scored);
   runAll('unscored', unscored);
-  const leftOut = scored.filter(needsSignIn).length;
-  console.log(`Not run, as they need a sign-in: ${leftOut} of ${scored.length} scored scenarios`);
 }

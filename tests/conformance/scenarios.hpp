@@ -14,6 +14,8 @@ struct Scenario {
   std::string_view name;
   /// `context` is what the suite tells the client about this run. Throws if a request fails.
   void (*act)(tenon::Host& host, tenon::json::View context);
+  /// The settings that a user would write under `auth:`. Null: the entry has no `auth:`.
+  tenon::json::Object (*auth)(tenon::json::View context) = nullptr;
   /// What the person fills in, if a form comes.
   std::string_view form = "{}";
 };

@@ -12,6 +12,7 @@ import path from 'node:path';
  *
  * @typedef {object} Outcome
  * @property {boolean} accepted The suite's own verdict, which covers the driver's exit status and time-outs.
+ * @property {boolean} finished The driver did all that it meant to.
  * @property {Check[]} checks
  * @property {string} transcript
  */
@@ -32,12 +33,18 @@ function conformance(args, variables = {}) {
   return run;
 }
 
-/** The client scenarios that count towards conformance with a revision. @param {string} revision */
-export function scoredScenarios(revision) {
+/**
+ * The client scenarios that count towards conformance with a revision, and those for extensions and later additions.
+ * @param {string} revision
+ */
+export function scenariosOf(revision) {
   const {stdout, stderr} = conformance(['list', '--requirements', revision]);
   const section = stdout.match(/^Client scenarios.*\n((?: +- .+\n)+)/m);
   assert.ok(section, `the suite lists no client scenarios for ${revision}:\n${stdout}${stderr}`);
-  return [...section[1].matchAll(/- (\S+)/g)].map((line) => line[1]);
+  return {
+    scored: [...section[1].matchAll(/- (\S+)/g)].map((line) => line[1]),
+    unscored: [...stdout.matchAll(/- (\S+) \[client\]$/gm)].map((line) => line[1]),
+  };
 }
 
 /** @param {string} driver @param {string} revision @param {string} scenario @returns {Outcome} */
@@ -49,8 +56,13 @@ export function runScenario(driver, revision, scenario) {
     DRIVER: driver,
     TMPDIR: scratch.path,
   });
-  const checks = globSync('**/checks.json', {cwd: scratch.path}).flatMap((file) =>
-    JSON.parse(readFileSync(path.join(scratch.path, file), 'utf8')),
-  );
-  return {accepted: run.status === 0, checks, transcript: run.stdout + run.stderr};
+  /** @param {string} name */
+  const saved = (name) =>
+    globSync(`**/${name}`, {cwd: scratch.path}).map((file) => readFileSync(path.join(scratch.path, file), 'utf8'));
+  return {
+    accepted: run.status === 0,
+    finished: saved('stdout.txt').some((text) => text.endsWith('finished\n')),
+    checks: saved('checks.json').flatMap((text) => JSON.parse(text)),
+    transcript: [run.stdout, run.stderr, ...saved('stderr.txt')].join(''),
+  };
 }
