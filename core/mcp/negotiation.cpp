@@ -14,6 +14,11 @@ constexpr Millis probe_patience = std::chrono::seconds(2);
 
 json::Object client_info() { return json::Object().add("name", "tenon").add("version", TENON_VERSION); }
 
+bool lacks_handshake(const Error& answer_to_initialize, const TransportTraits& transport) {
+  return code_of(answer_to_initialize) == code::method_not_found ||
+         judge_probe(answer_to_initialize, transport) == Verdict::stateless;
+}
+
 /// One try at one transport.
 class Attempt {
  public:
@@ -123,6 +128,7 @@ class Attempt {
 
   void probe() {
     Verdict verdict = Verdict::none;
+    std::optional<Error> refused_access;
     try {
       if (probe_settles_it()) return;
       verdict = Verdict::handshake;
@@ -132,6 +138,7 @@ class Attempt {
       verdict = judge_probe(error, kind_.traits());
       if (verdict == Verdict::stateless && code_of(error) == code::unsupported_version) return discover();
       if (verdict == Verdict::stateless || verdict == Verdict::none) throw;
+      if (error.http_status == 401 || error.http_status == 403) refused_access = error;
     }
     if (verdict == Verdict::reopen_and_handshake) open();
     if (discovered_late_) return discover();  // it was slow to start, and `initialize` ended it
@@ -139,6 +146,8 @@ class Attempt {
     try {
       shake_hands();
     } catch (const Error& error) {
+      // A server with no handshake did understand the probe, so its refusal of that is the cause.
+      if (refused_access && lacks_handshake(error, kind_.traits())) throw std::move(*refused_access);
       // Some servers answer the probe with an error, and only then exit.
       if (verdict != Verdict::handshake || judge_probe(error, kind_.traits()) != Verdict::reopen_and_handshake) throw;
       open();

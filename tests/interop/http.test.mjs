@@ -254,6 +254,18 @@ suite("refusals", () => {
     });
   }
 
+  for (const [status, code] of [[400, -32020], [400, -32022], [404, -32601]]) {
+    scenario(`a refused probe is the cause when the handshake gets ${code}`, async (box, t) => {
+      const challenge = { "www-authenticate": 'Bearer error="insufficient_scope", scope="admin"' };
+      const fault = (exchange) =>
+        exchange.what === "initialize" ? exchange.refuse(status, code, "No handshake") : exchange.send(403, "", challenge);
+      const server = await useMock(box, t, { fault, entry: { headers: { Authorization: "Bearer weak-token" } } });
+      assertHas((await box.error(CALL, 5)).hint, "scope");
+      assert.equal(server.seen("initialize").length, 1);
+      assert.equal(server.seen("GET").length, 0);
+    });
+  }
+
   scenario("401 asks for a sign-in, and no other transport is tried", async (box, t) => {
     const fault = (exchange) => exchange.send(exchange.what === "GET" ? 405 : 401, "", { "www-authenticate": "Bearer" });
     const server = await useMock(box, t, { fault });
