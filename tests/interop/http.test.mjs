@@ -272,7 +272,7 @@ suite("refusals", () => {
     const error = await box.error(CALL, 5);
     assert.equal(error.stage, "sign-in");
     assertHas(error.message, "401");
-    assert.equal(server.seen("GET").length, 0);
+    assert.equal(server.seen("GET").filter(({ url }) => !url.includes("/.well-known/")).length, 0);
   });
 
   scenario("403 for want of a scope asks for a sign-in", async (box, t) => {

@@ -53,7 +53,7 @@ void StreamableHttp::post(const Message& message, Receiver reply, Call call) {
 
   const std::string session_id = message.stateless || opens_session ? std::string() : session().id;
   HttpResponse response = remote_.send("POST", message_headers(message, session_id), call, message.json);
-  if (!response.ok()) throw explain_refusal(response, message, !session_id.empty(), call);
+  if (!response.ok()) throw explain_refusal(response, !session_id.empty(), call);
 
   if (opens_session) {
     const std::lock_guard lock(mutex_);
@@ -66,12 +66,9 @@ void StreamableHttp::post(const Message& message, Receiver reply, Call call) {
   if (message.method == "notifications/initialized") open_server_stream(message.protocol_version);
 }
 
-Error StreamableHttp::explain_refusal(HttpResponse& response, const Message& message, bool in_session, Call call) {
+Error StreamableHttp::explain_refusal(HttpResponse& response, bool in_session, Call call) {
   Error error = sdk::refusal(response, call);
-  if (error.status == Status::auth_required && message.method == "server/discover") {
-    // Some gateways refuse any method that they don't know, however good the token. The handshake will tell.
-    error.status = Status::rejected;
-  } else if (in_session && says_session_is_unknown(error)) {
+  if (in_session && says_session_is_unknown(error)) {
     session_lost_ = true;
     error.status = Status::session_lost;
     error.message = "the server has forgotten the session: " + error.message;

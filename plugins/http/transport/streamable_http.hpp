@@ -24,7 +24,7 @@ class StreamableHttp final : public Transport {
 
  private:
   void post(const Message& message, Receiver reply, Call call);
-  Error explain_refusal(HttpResponse& response, const Message& message, bool in_session, Call call);
+  Error explain_refusal(HttpResponse& response, bool in_session, Call call);
   void open_server_stream(std::string_view protocol_version);
   void let_server_stream_open(Call call);
   McpSession session() const;
