@@ -43,6 +43,11 @@ Error foreign_redirect(const sdk::Url& from, const sdk::Url& to) {
           "Credentials never follow such a redirect. If you trust that address, use it as the url."};
 }
 
+bool differ_by_a_last_slash(std::string_view a, std::string_view b) {
+  if (a.size() < b.size()) std::swap(a, b);
+  return a.ends_with('/') && a.substr(0, a.size() - 1) == b;
+}
+
 }  // namespace
 
 Fetch::Fetch(Pool& pool, const Profile& profile, Endpoint endpoint, const tenon_http_request& request, Call call)
@@ -162,6 +167,14 @@ bool Fetch::follow_redirect(const ResponseHead& head) {
     throw Error(Status::protocol, fmt::format("{} redirects, but {}", url_.display(), error.message));
   }
   if (!next.same_origin(url_)) throw foreign_redirect(url_, next).with_detail({}, status);
+  // Many servers say 302 where they mean 303.
+  if (status == 302 && !is_safe() && !differ_by_a_last_slash(url_.path(), next.path())) {
+    throw Error(Status::rejected,
+                fmt::format("{} answered 302, which may mean that the request has run, and points to {}",
+                            url_.display(), next.display()),
+                "If the server has moved there, use that address as the url.")
+        .with_detail({}, status);
+  }
   if (++redirects_ > max_redirects) {
     throw Error(Status::rejected,
                 fmt::format("gave up after {} redirects, the last to {}", max_redirects, next.display()),

@@ -42,6 +42,12 @@ TEST_F(HttpService, ARedirectWithinTheOriginKeepsMethodBodyAndHeaders) {
   }
 }
 
+TEST_F(HttpService, A302ToAnotherPathDoesNotRepeatAPost) {
+  ScriptedServer server{reply(302, "Location: /done\r\n"), reply(200)};
+  EXPECT_THAT(error_from([&] { post(server.url()); }).message, HasSubstr(server.url("/done")));
+  EXPECT_EQ(server.requests.all().size(), 1U);
+}
+
 TEST_F(HttpService, A303IsFollowedOnlyByAGetAndCirclesEnd) {
   ScriptedServer server{reply(303, "Location: /again\r\n")};
   EXPECT_EQ(post(server.url()).status(), 303);
