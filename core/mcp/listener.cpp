@@ -30,13 +30,24 @@ void Listener::follow_resource(const std::string& uri, bool follow, Call call) {
     const std::lock_guard lock(mutex_);
     if (follow ? !resources_.insert(uri).second : resources_.erase(uri) == 0) return;
   }
-  renew(call);
+  try {
+    renew(call);
+  } catch (const Error&) {
+    // A resource that the server refuses would spoil every later request for the set.
+    const std::lock_guard lock(mutex_);
+    if (follow && resources_.erase(uri) > 0) start_over();
+    throw;
+  }
+}
+
+uint64_t Listener::start_over() {
+  if (open_request_) open_request_->cancel();
+  return ++wanted_;
 }
 
 void Listener::renew(Call call) {
   std::unique_lock lock(mutex_);
-  const uint64_t mine = ++wanted_;
-  if (open_request_) open_request_->cancel();
+  const uint64_t mine = start_over();
   if (!thread_.joinable()) thread_ = std::thread(&Listener::run, this);
   lock.unlock();
   call.wait(mutex_, changed_, [&] {

@@ -28,6 +28,7 @@ class Listener {
 
  private:
   void renew(Call call);
+  uint64_t start_over();  ///< Needs the lock. Gives the number of the new set.
   void run();
   std::string params() const;
   void report_all_changed();

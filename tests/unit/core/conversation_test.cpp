@@ -279,6 +279,18 @@ TEST_F(RequiredVisit, ThatIsDeclinedOrCannotBeAskedForLeavesTheUrlInTheHint) {
   EXPECT_EQ(received("tools/call"), 2);
 }
 
+// ---- Subscriptions ----
+
+TEST_F(StatelessScript, ARefusedSubscriptionStaysRefusedAndSpoilsNoOther) {
+  options.handlers.changed = [](const Change&) {};
+  play(R"({"capabilities": {"resources": {"subscribe": true}}})");
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    EXPECT_THAT(error_from([&] { host->subscribe("m", "note://refused"); }).message, HasSubstr("No such note"));
+  }
+  host->subscribe("m", "note://a");
+  EXPECT_THAT(sent("subscriptions/listen", "notifications").back(), HasSubstr(R"(["note://a"])"));
+}
+
 // ---- ttlMs ----
 
 struct CachedResults : StatelessScript {
