@@ -310,6 +310,14 @@ TEST_P(OnEachTransport, ACallThatMayHaveRunIsNotRepeatedAndTheNextOneReconnects)
   EXPECT_EQ(state(), "ran\n");
 }
 
+// The SDK serves calls with no handshake, but then it knows none of the client's capabilities.
+TEST_P(OnEachTransport, TheCallAfterADroppedStreamIsInASessionThatWasIntroduced) {
+  options.handlers.elicit = [](const Elicitation&) { return ElicitationAnswer(); };
+  connect();
+  EXPECT_EQ(error_from([&] { host->call("s:hang_up", with_state_file()); }).status, Status::unavailable);
+  EXPECT_THAT(call("capabilities"), HasSubstr("elicitation"));
+}
+
 class OnEachNetworkTransport : public OnEachTransport {};
 
 INSTANTIATE_TEST_SUITE_P(Pairings, OnEachNetworkTransport,
