@@ -35,10 +35,11 @@ void Link::open_mcp(const Opening& opening, json::View settings, Call call) {
                              [&](const std::string& name) { return context_.loader.transport(name, call); }, settings,
                              entry_.protocol, context_.cache.get(verdict_key).value_or("")};
   if (dialing.transports.empty()) {
-    throw Error(Status::invalid,
-                entry_.command.empty() ? "no installed transport handles this kind of URL"
-                                       : "no installed transport starts commands",
-                "Check the entry, name its `transport`, or see `tenon plugins list`.")
+    throw Error(
+        Status::invalid,
+        entry_.command.empty() ? "no installed transport handles this kind of URL"
+                               : "no installed transport starts commands",
+        "A `url` starts with https:// or http://. For another kind, name its `transport`; see `tenon plugins list`.")
         .at(Stage::config);
   }
 

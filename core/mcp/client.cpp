@@ -38,7 +38,7 @@ void Client::notify(std::string_view method, json::View params) noexcept {
   if (method.ends_with("/list_changed") || method == "notifications/resources/updated") cache_.forget();
   if (method != "notifications/subscriptions/acknowledged") return owner_.notify(method, params);
   const std::lock_guard lock(listener_mutex_);
-  if (listener_) listener_->acknowledged();
+  if (listener_) listener_->acknowledged(params);
 }
 
 std::string Client::describe(Call /*call*/) { return session_.description; }

@@ -57,8 +57,9 @@ void Connection::when_lost(std::function<void(const Error&)> lost) {
   lost(*loss_);
 }
 
-std::string Connection::request(const Request& request, Call call) {
+std::string Connection::request(const Request& request, Call call, const std::function<void(int64_t)>& on_id) {
   Exchange exchange(*this, request);
+  if (on_id) on_id(exchange.id());
   try {
     exchange.send(call);
     return exchange.result(call);

@@ -47,7 +47,8 @@ class Connection {
   void speak(std::string revision, std::string request_meta = {});
 
   /// Returns the result. A request that is given up is cancelled at the server.
-  std::string request(const Request& request, Call call);
+  /// `on_id` learns the request's id before it is sent.
+  std::string request(const Request& request, Call call, const std::function<void(int64_t)>& on_id = {});
   void notify(std::string_view method, json::View params, Call call);
 
   /// Calls `lost` when the connection ends by itself, at once if it has. It runs on any thread.
@@ -115,6 +116,7 @@ class Connection::Exchange {
   Exchange(const Exchange&) = delete;
   Exchange& operator=(const Exchange&) = delete;
 
+  int64_t id() const { return id_; }
   void send(Call call);
 
   /// Whether the request has ended, well or badly, within `patience`.

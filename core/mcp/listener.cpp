@@ -56,7 +56,9 @@ void Listener::renew(Call call) {
   });
 }
 
-void Listener::acknowledged() {
+void Listener::acknowledged(json::View params) {
+  const std::optional<int64_t> id = params["_meta"]["io.modelcontextprotocol/subscriptionId"].integer();
+  if (id && *id != open_id_) return;  // it is about a set that has been replaced
   std::unique_lock lock(mutex_);
   settled_ = requested_;
   refusal_.reset();
@@ -97,7 +99,7 @@ void Listener::run() {
     const Clock::time_point start = Clock::now();
     Error ending(Status::unavailable, "the server ended the subscription");
     try {
-      connection_.request({"subscriptions/listen", json::View(wanted)}, open);
+      connection_.request({"subscriptions/listen", json::View(wanted)}, open, [&](int64_t id) { open_id_ = id; });
     } catch (Error& error) {
       ending = std::move(error);
     }

@@ -24,7 +24,7 @@ class Listener {
   void follow_resource(const std::string& uri, bool follow, Call call);
 
   /// Give it each `notifications/subscriptions/acknowledged`.
-  void acknowledged();
+  void acknowledged(json::View params);
 
  private:
   void renew(Call call);
@@ -43,6 +43,7 @@ class Listener {
   bool follows_lists_ = false;
   std::set<std::string> resources_;
   CallScope* open_request_ = nullptr;
+  std::atomic<int64_t> open_id_ = 0;
   uint64_t wanted_ = 0;  ///< These three count changes to the set.
   uint64_t requested_ = 0;
   uint64_t settled_ = 0;
