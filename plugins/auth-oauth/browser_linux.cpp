@@ -48,8 +48,10 @@ void open_browser(std::string_view browser, const std::string& url) {
   Poco::Pipe input;
   Poco::Pipe output;
   point_at_null_device(output.writeHandle());
+  // Poco can set a child's variables but not remove them. An empty one counts as no key.
+  const Poco::Process::Env no_vault_key{{"TENON_VAULT_KEY", ""}, {"TENON_VAULT_KEY_FILE", ""}};
   const Poco::ProcessHandle child =
-      Poco::Process::launch(words.front(), {words.begin() + 1, words.end()}, &input, &output, &output);
+      Poco::Process::launch(words.front(), {words.begin() + 1, words.end()}, &input, &output, &output, no_vault_key);
   std::thread([id = child.id()] {
     while (::waitpid(id, nullptr, 0) < 0 && errno == EINTR) {
     }
