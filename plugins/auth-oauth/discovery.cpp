@@ -160,7 +160,9 @@ std::optional<Discovery> discover(const Context& context, const Demand& demand, 
   Discovery found = from_metadata(std::move(metadata));
 
   // Any site can claim the expected issuer's name, so only that issuer may say where configured credentials go.
-  if (!settings.issuer.empty() && (!settings.client_id.empty() || !settings.needs_person())) {
+  const bool has_credentials =
+      !settings.client_id.empty() || settings.private_key.is_given() || !settings.needs_person();
+  if (!settings.issuer.empty() && has_credentials) {
     const sdk::Url expected = sdk::Url::parse(settings.issuer);
     if (!expected.same_origin(sdk::Url::parse(issuer))) found = discover_issuer(context, settings.issuer, call);
   }

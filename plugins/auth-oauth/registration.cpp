@@ -86,8 +86,8 @@ Client register_client(const Context& context, const Discovery& found, const Sco
   return client;
 }
 
-void check_binding(const Context& context, const Record& record, const Discovery& found) {
-  if (!record.client || record.client->id != context.settings.client_id || !context.settings.issuer.empty()) return;
+void check_binding(const Context& context, const Record& record, const Discovery& found, const std::string& id) {
+  if (!record.client || record.client->id != id || !context.settings.issuer.empty()) return;
   const std::string& former = record.client->authority.issuer;
   if (is_same_issuer(former, found.authority.issuer)) return;
   throw Error(Status::auth_required,
@@ -104,12 +104,14 @@ Client choose_client(const Context& context, const Record& record, const Discove
   client.id = settings.client_id;
   client.auth_method = auth_method_for(settings, found, !settings.client_secret.empty());
   if (!client.id.empty() || (!settings.needs_person() && settings.client_metadata_url.empty())) {
-    check_binding(context, record, found);
+    check_binding(context, record, found, client.id);
     return client;
   }
   if (!settings.client_metadata_url.empty() && (found["client_id_metadata_document_supported"].flag() ||
                                                 !settings.needs_person() || settings.private_key.is_given())) {
     client.id = settings.client_metadata_url;
+    // The document is good at any issuer, but whoever is sent a workload's assertion can use it.
+    if (settings.grant == GrantType::jwt_bearer) check_binding(context, record, found, client.id);
     return client;
   }
   std::optional<Client> known = registered_client(record, found, scopes);

@@ -6,6 +6,7 @@
 #include <sstream>
 #include <tenon/sdk/http_response.hpp>
 
+#include "addresses.hpp"
 #include "dpop.hpp"
 
 namespace tenon::oauth {
@@ -120,6 +121,12 @@ void revoke(const Context& context, const Grant& grant, Call call) {
   };
   if (client.authority.revocation_endpoint.empty())
     return warn(client.authority.issuer + " has no revocation endpoint");
+  // The configured secret or key is now another issuer's.
+  const std::string& issuer = context.settings.issuer;
+  if (!client.is_dynamic && client.auth_method != "none" && !issuer.empty() &&
+      !is_same_issuer(issuer, client.authority.issuer)) {
+    return warn("it is from " + client.authority.issuer + ", and `auth.issuer` has changed");
+  }
   const CallScope soon(call, std::chrono::seconds(10));
   std::string failure;
   try {
