@@ -17,11 +17,11 @@ namespace tenon::config {
 
 /// A file that declares things, and how far it is believed.
 struct Origin {
-  enum class Owner { user, project };
+  enum class Owner { user, project, bundle };
 
   std::filesystem::path file;  ///< Absolute. Relative paths and `.env` start at its folder.
   Owner owner = Owner::user;
-  bool screens_urls = false;  ///< True for a project's file, and for a chosen one inside the repository.
+  bool screens_urls = false;  ///< False only for the user's own file, outside the repository.
 };
 
 struct Timeouts {
@@ -61,9 +61,21 @@ struct ExtraSetting {
   std::string warning;  ///< What to report if the plugin does not know it either.
 };
 
+/// The plugin that a server came with. Such a server's command, arguments, folder and URL are literal.
+struct Package {
+  std::filesystem::path root;
+  std::filesystem::path data;
+  Pairs env;  ///< These two are literal too. The user's are laid over them.
+  Pairs headers;
+};
+
 struct Server {
-  SourceName name;  ///< `plugin` is the entry's `source`.
+  SourceName name;
   std::shared_ptr<const Origin> origin;
+  std::optional<Package> package;
+  std::shared_ptr<const Origin> settings_origin;  ///< With a package: the user's file, which may add settings.
+  std::string source;                             ///< The kind of ToolSource. Empty for an MCP server.
+  bool offers_skills = false;                     ///< It stands for its package's skills, and is no server.
   bool enabled = true;
   std::string description;
   std::string transport;  ///< Empty: the plugins' manifests decide, by `command` or the URL's scheme.
@@ -86,12 +98,16 @@ struct Server {
   std::vector<std::string> roots;
 
   std::vector<ExtraSetting> extra;
+
+  /// Where its variables and relative paths are looked up.
+  const Origin& home() const { return settings_origin ? *settings_origin : *origin; }
 };
 
 struct Plugin {
   std::shared_ptr<const Origin> origin;  ///< Of `settings`.
   bool enabled = true;
-  std::string settings = "{}";  ///< Its `config`, as JSON.
+  std::string settings = "{}";            ///< Its `config`, as JSON.
+  std::map<std::string, Server> servers;  ///< What to lay over its own servers.
 };
 
 struct Config {
@@ -100,6 +116,7 @@ struct Config {
   Limits limits;
   Tls tls;                      ///< Resolved.
   std::vector<Server> servers;  ///< The user's first, each file's in the order written.
+  Server server_defaults;       ///< What a bundled server gets from the top-level keys.
   std::vector<std::filesystem::path> plugin_dirs;
   std::map<std::string, Plugin> plugins;
   std::vector<std::string> trusted;

@@ -65,6 +65,7 @@ struct Reader::Tables {
   static constexpr auto plugin = std::to_array<Key<PluginEntry>>({
       {"enabled", [](PluginEntry& p, const Entry& e) { p.reader.read_switch(p.plugin.enabled, e); }},
       {"config", read_plugin_settings},
+      {"servers", [](PluginEntry& p, const Entry& e) { p.reader.read_overlays(p.plugin, e); }},
       {"tools", [](PluginEntry&, const Entry& e) { refuse_unenforced(e); }},
       {"approvals", [](PluginEntry&, const Entry& e) { refuse_unenforced(e); }},
       {"tls", [](PluginEntry&, const Entry& e) { refuse_unenforced(e); }},
@@ -95,6 +96,7 @@ void Reader::read(const Node& root, Origin origin, bool may_trust) {
   origin_ = std::make_shared<const Origin>(std::move(origin));
   may_trust_ = may_trust;
   read_keys(top_level_entries(root), Tables::top_level, *this, Tables::warn_in(*this));
+  if (!in_project()) config_.server_defaults = bundled_server_defaults();
 }
 
 void Reader::read_trusted_only(const Node& root) {
@@ -162,6 +164,24 @@ void Reader::read_plugin(const Entry& entry) {
   if (entry.value.kind != Node::Kind::map) return read_switch(plugin.enabled, entry);
   Tables::PluginEntry target{*this, plugin};
   read_keys(entry.value.entries, Tables::plugin, target, Tables::warn_in(*this));
+}
+
+Server Reader::bundled_server_defaults() const {
+  Server defaults{{}, origin_};
+  defaults.timeouts = timeouts_;
+  defaults.inherited_tls = config_.tls;
+  defaults.inherited_tls.client_cert.reset();
+  return defaults;
+}
+
+void Reader::read_overlays(Plugin& plugin, const Entry& entry) {
+  for (const Entry& one : as_map(entry)) {
+    if (in_project() && only_disables(one)) {
+      plugin.servers.try_emplace(one.key, bundled_server_defaults()).first->second.enabled = false;
+    } else if (is_users(one)) {
+      plugin.servers[one.key] = read_overlay(one, bundled_server_defaults(), Tables::warn_in(*this));
+    }
+  }
 }
 
 void Reader::read_plugin_dirs(const Entry& entry) {

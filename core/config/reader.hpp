@@ -32,6 +32,8 @@ class Reader {
   void read_shared_tls(const Entry& entry);
   void read_servers(const Entry& entry);
   void read_plugin(const Entry& entry);
+  Server bundled_server_defaults() const;
+  void read_overlays(Plugin& plugin, const Entry& entry);
   void read_plugin_dirs(const Entry& entry);
   void read_trusted(const Entry& entry);
 

@@ -40,7 +40,7 @@ Error launch_problem(std::string message, std::string hint) {
 /// Searches the server's own PATH, which its entry may have changed.
 std::filesystem::path find_program(const ResolvedServer& server, const Server& entry, const Environment& environment) {
   if (server.command.find('/') != std::string::npos) {
-    std::filesystem::path file = environment.resolve(server.command, entry.origin->file.parent_path());
+    std::filesystem::path file = environment.resolve(server.command, entry.home().file.parent_path());
     if (files::is_executable(file)) return file;
     if (!files::stamp(file)) {
       throw launch_problem(fmt::format("command not found: there is no file {}", file.string()),
@@ -60,19 +60,32 @@ std::filesystem::path find_program(const ResolvedServer& server, const Server& e
                        "Install it, give its full path as `command`, or set PATH under the server's `env`.");
 }
 
+void expand_environment(ResolvedServer& server, const Server& entry, const Environment& environment,
+                        Variables& variables) {
+  for (const auto& [name, value] : environment.variables()) {
+    if (entry.inherit_env ? !name.starts_with("TENON_VAULT_KEY") : passes_to_every_server(name))
+      server.env[name] = value;
+  }
+  for (const auto& [name, value] : entry.package ? entry.package->env : Pairs()) server.env[name] = value;
+  for (const auto& [name, value] : entry.env) server.env[name] = variables.expand(value);
+  if (!entry.package) return;
+  server.env["PLUGIN_ROOT"] = entry.package->root.string();
+  server.env["PLUGIN_DATA"] = entry.package->data.string();
+}
+
 void expand_command(ResolvedServer& server, const Server& entry, const Environment& environment, Variables& variables) {
+  if (entry.package) {
+    server.command = entry.command;
+    server.args = entry.args;
+    server.cwd = entry.cwd;
+    return;
+  }
   server.command = variables.expand(entry.command);
   for (const std::string& argument : entry.args) {
     const bool starts_at_home = argument == "~" || argument.starts_with("~/");
     server.args.push_back(starts_at_home ? environment.home().string() + variables.expand(argument.substr(1))
                                          : variables.expand(argument));
   }
-  for (const auto& [name, value] : environment.variables()) {
-    if (entry.inherit_env ? !name.starts_with("TENON_VAULT_KEY") : passes_to_every_server(name))
-      server.env[name] = value;
-  }
-  for (const auto& [name, value] : entry.env) server.env[name] = variables.expand(value);
-
   const std::filesystem::path folder = entry.origin->file.parent_path();
   if (!entry.cwd.empty()) {
     server.cwd = environment.resolve(variables.expand(entry.cwd), folder);
@@ -96,12 +109,17 @@ std::string with_absolute_files(json::View settings, const Environment& environm
 }
 
 void expand_network(ResolvedServer& server, const Server& entry, const Environment& environment, Variables& variables) {
-  server.url = variables.expand(entry.url);
+  server.url = entry.package ? entry.url : variables.expand(entry.url);
   const std::string auth = variables.expand_json(json::View(entry.auth.settings));
-  server.auth_settings = with_absolute_files(json::View(auth), environment, entry.origin->file.parent_path());
+  server.auth_settings = with_absolute_files(json::View(auth), environment, entry.home().file.parent_path());
   server.tls =
-      lay_over(entry.inherited_tls, resolve_tls(entry.tls, variables, environment, entry.origin->file.parent_path()));
-  for (const auto& [name, value] : entry.headers) server.headers.emplace_back(name, variables.expand(value));
+      lay_over(entry.inherited_tls, resolve_tls(entry.tls, variables, environment, entry.home().file.parent_path()));
+  if (entry.package) server.headers = entry.package->headers;
+  for (const auto& header : entry.headers) {
+    std::erase_if(server.headers,
+                  [&](const auto& bundled) { return equal_ignoring_case(bundled.first, header.first); });
+    server.headers.emplace_back(header.first, variables.expand(header.second));
+  }
   for (const auto& [name, value] : server.headers) {
     if (is_header_value(value)) continue;
     throw Error(Status::invalid, fmt::format("the header '{}' has a line break or another control character", name),
@@ -113,15 +131,18 @@ void expand_network(ResolvedServer& server, const Server& entry, const Environme
 }  // namespace
 
 ResolvedServer::ResolvedServer(const Server& entry, const Environment& environment) {
-  Variables expander(environment, *entry.origin);
+  Variables expander(environment, entry.home());
   try {
-    if (!entry.command.empty()) expand_command(*this, entry, environment, expander);
+    if (!entry.command.empty()) {
+      expand_command(*this, entry, environment, expander);
+      expand_environment(*this, entry, environment, expander);
+    }
     expand_network(*this, entry, environment, expander);
     for (const std::string& root : entry.roots)
-      roots.push_back(environment.resolve(expander.expand(root), entry.origin->file.parent_path()));
+      roots.push_back(environment.resolve(expander.expand(root), entry.home().file.parent_path()));
     json::Object settings;
     for (const ExtraSetting& setting : entry.extra) settings.add(setting.name, json::View(setting.value));
-    extra = expander.expand_json(settings.view());
+    extra = entry.package ? settings.take() : expander.expand_json(settings.view());
     if (!entry.command.empty()) program = find_program(*this, entry, environment);
   } catch (const Error& error) {
     problem = error;

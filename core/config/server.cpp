@@ -13,7 +13,7 @@ namespace tenon::config {
 namespace {
 
 void read_server_source(Server& server, const Entry& entry) {
-  server.name.plugin = as_word(entry);
+  server.name.plugin = server.source = as_word(entry);
   if (!server.name.plugin.empty()) require_name(server.name.plugin, entry.value.where, "source");
 }
 
@@ -43,22 +43,27 @@ void read_server_auth(Server& server, const Entry& entry) {
   }
 }
 
-constexpr auto server_keys = std::to_array<Key<Server>>({
+/// What the server is.
+constexpr auto address_keys = std::to_array<Key<Server>>({
     {"source", read_server_source},
+    {"transport", [](Server& s, const Entry& e) { s.transport = as_word(e); }},
+    {"command", [](Server& s, const Entry& e) { s.command = as_text(e); }},
+    {"args", [](Server& s, const Entry& e) { s.args = as_texts(e); }},
+    {"cwd", [](Server& s, const Entry& e) { s.cwd = e.value.text == "~" ? "~" : as_text(e); }},
+    {"data_args", [](Server& s, const Entry& e) { s.data_args = as_texts(e); }},
+    {"url", [](Server& s, const Entry& e) { s.url = as_text(e); }},
+});
+
+/// How it is used. The user can set these on a bundled server too.
+constexpr auto usage_keys = std::to_array<Key<Server>>({
     {"enabled", [](Server& s, const Entry& e) { s.enabled = as_flag(e); }},
     {"description", [](Server& s, const Entry& e) { s.description = as_text(e); }},
-    {"transport", [](Server& s, const Entry& e) { s.transport = as_word(e); }},
     {"protocol", read_server_protocol},
     {"connection_timeout", [](Server& s, const Entry& e) { s.timeouts.connection = as_seconds(e); }},
     {"call_timeout", [](Server& s, const Entry& e) { s.timeouts.call = as_seconds(e); }},
     {"max_call_time", [](Server& s, const Entry& e) { s.timeouts.max_call = as_seconds(e); }},
-    {"command", [](Server& s, const Entry& e) { s.command = as_text(e); }},
-    {"args", [](Server& s, const Entry& e) { s.args = as_texts(e); }},
     {"env", read_server_env},
     {"inherit_env", [](Server& s, const Entry& e) { s.inherit_env = as_flag(e); }},
-    {"cwd", [](Server& s, const Entry& e) { s.cwd = e.value.text == "~" ? "~" : as_text(e); }},
-    {"data_args", [](Server& s, const Entry& e) { s.data_args = as_texts(e); }},
-    {"url", [](Server& s, const Entry& e) { s.url = as_text(e); }},
     {"headers", [](Server& s, const Entry& e) { s.headers = read_headers(e); }},
     {"auth", read_server_auth},
     {"tls", [](Server& s, const Entry& e) { s.tls = read_tls(e); }},
@@ -67,6 +72,12 @@ constexpr auto server_keys = std::to_array<Key<Server>>({
     {"approvals", [](Server&, const Entry& e) { refuse_unenforced(e); }},
 
 });
+
+constexpr auto server_keys = [] {
+  std::array<Key<Server>, address_keys.size() + usage_keys.size()> all{};
+  std::copy(usage_keys.begin(), usage_keys.end(), std::copy(address_keys.begin(), address_keys.end(), all.begin()));
+  return all;
+}();
 
 void require_one_address(const Server& server, const Entry& entry) {
   if (!server.name.plugin.empty() || !server.transport.empty() || server.command.empty() != server.url.empty()) return;
@@ -92,6 +103,11 @@ Server read_server(const Entry& entry, std::shared_ptr<const Origin> origin, con
   });
   require_one_address(server, entry);
   return server;
+}
+
+Server read_overlay(const Entry& entry, Server defaults, const UnknownKey& unknown) {
+  read_keys(as_map(entry), usage_keys, defaults, unknown);
+  return defaults;
 }
 
 }  // namespace tenon::config

@@ -88,9 +88,12 @@ const std::vector<Entry>& as_map(const Entry& entry) {
   return entry.value.entries;
 }
 
+bool is_name(std::string_view name) {
+  return !name.empty() && name.find_first_of(":\t\n") == std::string_view::npos && printable(name) == name;
+}
+
 void require_name(std::string_view name, const Location& where, std::string_view of_what) {
-  const bool has_controls = name.find_first_of("\t\n") != std::string_view::npos || printable(name) != name;
-  if (name.empty() || has_controls || name.find(':') != std::string_view::npos) {
+  if (!is_name(name)) {
     where.fail(fmt::format("the name of a {} cannot be empty, or hold ':' or a control character", of_what),
                "Choose another name.");
   }

@@ -28,6 +28,7 @@ std::string as_word(const Entry& entry);  ///< In lower case.
 std::string as_written(const Entry& entry);
 
 /// A name that can stand on either side of the colon in `plugin:server:tool`.
+bool is_name(std::string_view name);
 void require_name(std::string_view name, const Location& where, std::string_view of_what);
 
 /// One line of a table that says how to read a map.

@@ -25,10 +25,12 @@ std::vector<std::string_view> hidden_in_argument(const config::Server& entry, si
   return secrets_in_argument(entry.args, index);
 }
 
-/// A project's values are masked only where they look like a token, and so can be no command line or path.
-Fact setting_fact(const config::Server& entry, std::string_view kind, const std::string& name, std::string_view value) {
+/// A project's or a bundle's values are masked only where they look like a token, and so can be no command line or
+/// path.
+Fact setting_fact(const config::Origin& written_in, std::string_view kind, const std::string& name,
+                  std::string_view value) {
   std::vector<std::string_view> secrets = secrets_in(name, value);
-  if (entry.origin->owner != config::Origin::Owner::user) {
+  if (written_in.owner != config::Origin::Owner::user) {
     std::erase_if(secrets, [](std::string_view secret) { return secret != identifier_from(secret); });
   }
   return masked_fact(fmt::format("{} {}", kind, name), value, secrets);
@@ -82,20 +84,26 @@ std::string Evidence::fingerprint() const {
 
 Evidence Examiner::examine(const config::Server& entry, const config::ResolvedServer& resolved) const {
   Evidence evidence{TrustScreen::Subject::server, entry.name.text(), entry.origin->file.string()};
-  evidence.needs_trust = !entry.command.empty() || entry.origin->screens_urls;
+  // A source that a plugin declares, and that reaches no URL, is covered by the plugin's own screen.
+  evidence.needs_trust =
+      !entry.command.empty() || (entry.origin->screens_urls && (!entry.package || !entry.url.empty()));
+  if (entry.offers_skills) return evidence;
+  if (entry.package) add_package(evidence, entry);
   // One project's yes must not count for the same words in another, where they may mean other files.
   if (entry.origin->owner == config::Origin::Owner::project)
     evidence.facts.push_back({"project", entry.origin->file.parent_path().string()});
   if (!entry.command.empty()) add_command(evidence, entry, resolved);
   if (!entry.url.empty()) evidence.facts.push_back(masked_fact("url", entry.url, secrets_in("", entry.url)));
-  if (!entry.transport.empty() || entry.command.empty()) {
+  if (!entry.source.empty()) {
+    evidence.facts.push_back({"source", entry.source});
+  } else if (!entry.transport.empty() || entry.command.empty()) {
     evidence.facts.push_back({"transport", entry.transport.empty() ? "auto" : entry.transport});
   }
   add_network(evidence, entry, resolved);
   if (!entry.roots.empty()) evidence.facts.push_back({"roots", json::encode(entry.roots)});
   for (const config::ExtraSetting& setting : entry.extra) {
     evidence.facts.push_back(
-        setting_fact(entry, "setting", setting.name, json::View(setting.value).text(setting.value)));
+        setting_fact(*entry.origin, "setting", setting.name, json::View(setting.value).text(setting.value)));
   }
   add_variables(evidence, entry, resolved);
   return evidence;
@@ -117,13 +125,15 @@ void Examiner::add_command(Evidence& evidence, const config::Server& entry,
     const std::string label = fmt::format("argument {}", index + 1);
     facts.push_back(masked_fact(label, entry.args[index], hidden_in_argument(entry, index)));
     if (index >= resolved.args.size() || is_data_argument(entry, entry.args[index])) continue;
-    if (const auto file = file_named_by(resolved.args[index], resolved.cwd))
+    const auto file = file_named_by(resolved.args[index], resolved.cwd);
+    // PLUGIN_DATA is the server's to change.
+    if (file && !(entry.package && files::is_within(*file, entry.package->data)))
       add_hash(evidence, label + " sha256", *file);
   }
   facts.push_back({"data_args", entry.data_args.empty() ? "none" : json::encode(entry.data_args)});
 
   for (const auto& [name, value] : std::map(entry.env.begin(), entry.env.end())) {
-    facts.push_back(setting_fact(entry, "env", name, value));
+    facts.push_back(setting_fact(entry.home(), "env", name, value));
   }
   facts.push_back({"inherit_env", entry.inherit_env ? "true" : "false"});
   const bool follows_variables = entry.cwd.find("${") != std::string::npos;
@@ -137,13 +147,23 @@ void Examiner::add_command(Evidence& evidence, const config::Server& entry,
   }
 }
 
+void Examiner::add_package(Evidence& evidence, const config::Server& entry) const {
+  const config::Package& package = *entry.package;
+  evidence.facts.push_back({"plugin", package.root.string()});
+  add_folder(evidence, package.root);
+  for (const auto& [name, value] : package.env)
+    evidence.facts.push_back(setting_fact(*entry.origin, "bundled env", name, value));
+  for (const auto& [name, value] : package.headers)
+    evidence.facts.push_back(setting_fact(*entry.origin, "bundled header", name, value));
+}
+
 void Examiner::add_network(Evidence& evidence, const config::Server& entry,
                            const config::ResolvedServer& resolved) const {
   std::vector<Fact>& facts = evidence.facts;
-  for (const auto& [name, value] : entry.headers) facts.push_back(setting_fact(entry, "header", name, value));
+  for (const auto& [name, value] : entry.headers) facts.push_back(setting_fact(entry.home(), "header", name, value));
   if (!entry.auth.scheme.empty()) facts.push_back({"auth", entry.auth.scheme});
   for (const auto& [name, value] : json::View(entry.auth.settings).members())
-    facts.push_back(setting_fact(entry, "auth", name, value.text(value.raw())));
+    facts.push_back(setting_fact(entry.home(), "auth", name, value.text(value.raw())));
 
   const config::Tls& tls = entry.tls;
   if (tls.verify) facts.push_back({"tls verify", json::encode(*tls.verify)});

@@ -41,6 +41,7 @@ class Examiner {
 
  private:
   void add_command(Evidence& evidence, const config::Server& entry, const config::ResolvedServer& resolved) const;
+  void add_package(Evidence& evidence, const config::Server& entry) const;
   void add_network(Evidence& evidence, const config::Server& entry, const config::ResolvedServer& resolved) const;
   void add_hash(Evidence& evidence, std::string label, const std::filesystem::path& file) const;
   void add_folder(Evidence& evidence, const std::filesystem::path& folder) const;

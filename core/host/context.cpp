@@ -15,17 +15,6 @@ Environment environment_of(const Context& context) {
   return environment;
 }
 
-config::Config load_config(const HostOptions& options, const Environment& environment) {
-  config::Config config = config::load(environment, options.config_file, options.profile);
-  for (config::Server& server : config.servers) {
-    server.enabled = server.enabled && config.enabled && options.servers_enabled;
-    if (options.timeout) {
-      server.timeouts = {*options.timeout, *options.timeout, std::max(*options.timeout, server.timeouts.max_call)};
-    }
-  }
-  return config;
-}
-
 plugin::Loader::Hooks loader_hooks(Context& context) {
   return {
       [&](const plugin::Manifest& manifest, Call call) {
@@ -54,11 +43,12 @@ Context::Context(HostOptions given)
       environment(environment_of(*this)),
       vault(environment),
       services(options, environment, vault),
-      config(load_config(options, environment)),
+      config(config::load(environment, options.config_file, options.profile)),
       cache(environment.state_directory() / "cache", options.record),
       examiner(environment, cache),
       gate(config, environment, options),
       plugins(config, environment),
+      lineup(config, plugins, options),
       loader(plugins, loader_hooks(*this)) {}
 
 std::vector<std::string> Context::transports_for(const config::Server& entry, const std::string& url) const {

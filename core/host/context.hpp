@@ -6,6 +6,7 @@
 #include "guard/trust_gate.hpp"
 #include "guard/vault_store.hpp"
 #include "host/host_services.hpp"
+#include "host/lineup.hpp"
 #include "plugin/loader.hpp"
 #include "support/disk_cache.hpp"
 
@@ -27,6 +28,7 @@ struct Context {
   const guard::Examiner examiner;
   guard::TrustGate gate;
   const plugin::Directory plugins;
+  const Lineup lineup;
   plugin::Loader loader;
 };
 

@@ -1,4 +1,4 @@
-// What the Host says about its servers and plugins.
+// What the Host says about its servers.
 #include <fmt/core.h>
 
 #include "host/state.hpp"
@@ -9,7 +9,7 @@ namespace tenon {
 namespace {
 
 std::string transport_label(const Context& context, const config::Server& entry) {
-  if (!entry.name.plugin.empty()) return entry.name.plugin;
+  if (!entry.source.empty()) return entry.source;
   const std::vector<std::string> transports = context.transports_for(entry, entry.url);
   return transports.size() == 1 ? transports.front() : "auto";
 }
@@ -39,14 +39,16 @@ std::vector<std::string> Host::config_warnings() const {
                     of_what));
   };
   if (context.config.tls.verify == false) warn_unverified("all servers");
-  for (const config::Server& server : context.config.servers) {
+  for (const config::Server& server : context.lineup.servers) {
     if (server.enabled && server.tls.verify == false) warn_unverified(fmt::format("'{}'", server.name.text()));
     for (const config::ExtraSetting& setting : server.extra) {
-      const bool has_own_plugin = !server.name.plugin.empty() || server.command.empty();
+      const bool has_own_plugin = !server.source.empty() || server.command.empty();
+      if (server.package) break;
       if (!has_own_plugin || !context.plugins.knows_setting(setting.name)) warnings.push_back(setting.warning);
     }
   }
   warnings.insert(warnings.end(), context.plugins.warnings().begin(), context.plugins.warnings().end());
+  warnings.insert(warnings.end(), context.lineup.warnings.begin(), context.lineup.warnings.end());
   return warnings;
 }
 
@@ -105,23 +107,6 @@ std::vector<ServerStatus> Host::status(const RequestOptions& options) {
 
 std::vector<LogEntry> Host::logs(std::string_view server, size_t count) {
   return state_->servers.named(server).log().last(count);
-}
-
-std::vector<PluginEntry> Host::plugins() {
-  const Context& context = state_->context;
-  const guard::GrantStore::Contents stored = context.gate.grants();
-  const auto state_of = [&](const plugin::Manifest& manifest) {
-    if (!manifest.problem.empty()) return "broken";
-    if (!context.plugins.is_enabled(manifest)) return "disabled";
-    return context.gate.screen(context.examiner.examine(manifest), stored).trust == Trust::trusted ? "enabled"
-                                                                                                   : "untrusted";
-  };
-  std::vector<PluginEntry> entries;
-  for (const plugin::Manifest& manifest : context.plugins.all()) {
-    entries.push_back({manifest.name, manifest.version, manifest.description, manifest.directory.string(),
-                       state_of(manifest), manifest.shipped, manifest.provides, manifest.problem});
-  }
-  return entries;
 }
 
 }  // namespace tenon

@@ -28,9 +28,7 @@ bool Host::review(const TrustScreen& screen) {
   if (screen.subject == TrustScreen::Subject::server) {
     return context.gate.review(state_->servers.named(screen.name).evidence(), CallScope());
   }
-  const plugin::Manifest* manifest = context.plugins.find(screen.name);
-  if (!manifest) throw Error(Status::not_found, "there is no plugin named '" + screen.name + "'").at(Stage::config);
-  return context.gate.review(context.examiner.examine(*manifest), CallScope());
+  return context.gate.review(context.examiner.examine(context.plugins.named(screen.name)), CallScope());
 }
 
 size_t Host::untrust(std::string_view name) {

@@ -3,9 +3,20 @@
 #include <fmt/core.h>
 
 #include "mcp/client.hpp"
+#include "plugin/skills.hpp"
+#include "support/files.hpp"
 #include "support/strings.hpp"
 
 namespace tenon {
+
+namespace {
+
+void make_data_folder(const config::Server& bundled) {
+  files::make_private_folders(files::is_within(bundled.cwd, bundled.package->data) ? std::filesystem::path(bundled.cwd)
+                                                                                   : bundled.package->data);
+}
+
+}  // namespace
 
 Link::Link(Context& context, ServerLog& log, const Opening& opening, Call call)
     : context_(context),
@@ -14,11 +25,15 @@ Link::Link(Context& context, ServerLog& log, const Opening& opening, Call call)
       endpoint_(context, entry_, opening.resolved, log, call),
       input_(entry_.name.text(), context.options.handlers, opening.resolved.roots) {
   const std::string settings = opening.resolved.settings();
-  if (entry_.name.plugin.empty()) {
+  if (entry_.offers_skills) {
+    transport_ = "skills";
+    source_ = std::make_unique<plugin::SkillSource>(entry_.package->root);
+  } else if (entry_.source.empty()) {
+    if (entry_.package && !entry_.command.empty()) make_data_folder(entry_);
     open_mcp(opening, json::View(settings), call);
   } else {
-    transport_ = entry_.name.plugin;
-    source_ = context.loader.source(entry_.name.plugin, call)
+    transport_ = entry_.source;
+    source_ = context.loader.source(entry_.source, call)
                   .open(json::View(settings), endpoint(), *this, context.config.limits.max_json_depth, call);
   }
   description_ = source_->describe(call);

@@ -79,9 +79,10 @@ Error ambiguous_name(std::string_view kind, std::string_view name, const std::ve
 }
 
 ServerSet::ServerSet(Context& context) {
-  for (const config::Server& entry : context.config.servers) {
+  for (const config::Server& entry : context.lineup.servers) {
     Server& server = *servers_.emplace_back(std::make_unique<Server>(context, entry));
     by_name_.emplace(server.name(), &server);
+    if (!entry.offers_skills) listed_.push_back(&server);
   }
 }
 

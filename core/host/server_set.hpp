@@ -36,7 +36,8 @@ class ServerSet {
   ServerSet(const ServerSet&) = delete;
   ServerSet& operator=(const ServerSet&) = delete;
 
-  const std::vector<std::unique_ptr<Server>>& all() const { return servers_; }
+  /// Without those that stand for skills.
+  const std::vector<Server*>& all() const { return listed_; }
   std::vector<Server*> enabled() const;
   Server* find(std::string_view name) const;
 
@@ -54,6 +55,7 @@ class ServerSet {
   Target resolve_bare(std::string_view name, const Errand& errand) const;
 
   std::vector<std::unique_ptr<Server>> servers_;
+  std::vector<Server*> listed_;
   std::map<std::string_view, Server*> by_name_;
 };
 

@@ -11,9 +11,10 @@ namespace tenon::plugin {
 
 namespace fs = std::filesystem;
 
-Directory::Directory(const config::Config& config, const Environment& environment) : config_(config) {
+Directory::Directory(const config::Config& config, const Environment& environment)
+    : config_(config), data_directory_(environment.data_directory()) {
   scan(shipped_directory(), true);
-  scan(environment.data_directory() / "plugins", false);
+  scan(users_folder(), false);
   for (const fs::path& folder : config.plugin_dirs) {
     std::error_code unknown;
     if (!fs::is_directory(folder, unknown)) {
@@ -68,6 +69,28 @@ const Manifest* Directory::find(std::string_view name) const {
   const auto found =
       std::find_if(manifests_.begin(), manifests_.end(), [&](const Manifest& m) { return m.name == name; });
   return found == manifests_.end() ? nullptr : &*found;
+}
+
+const Manifest& Directory::named(std::string_view name) const {
+  if (const Manifest* manifest = find(name)) return *manifest;
+  throw Error(Status::not_found, fmt::format("there is no plugin named '{}'", name), "See `tenon plugins list`.")
+      .at(Stage::config);
+}
+
+std::pair<const Manifest*, std::string> Directory::source_named(const std::string& name) const {
+  constexpr std::string_view kind = "source:";
+  if (name.empty()) return {};
+  std::pair<const Manifest*, std::string> found;
+  for (const Manifest& manifest : manifests_) {
+    if (contains(manifest.provides, std::string(kind) + name) && (!found.first || is_enabled(manifest)))
+      found = {&manifest, name};
+  }
+  if (const Manifest* plugin = found.first ? nullptr : find(name)) {
+    for (const std::string& provided : plugin->provides) {
+      if (provided.starts_with(kind)) return {plugin, provided.substr(kind.size())};
+    }
+  }
+  return found;
 }
 
 bool Directory::is_enabled(const Manifest& manifest) const {

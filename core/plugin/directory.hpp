@@ -19,6 +19,8 @@ class Directory {
   const std::vector<std::string>& warnings() const { return warnings_; }
 
   const Manifest* find(std::string_view name) const;
+  /// Throws Status::not_found.
+  const Manifest& named(std::string_view name) const;
   bool is_enabled(const Manifest& manifest) const;
 
   /// The one usable plugin that provides `kind:name`. The error says why there is none.
@@ -28,6 +30,13 @@ class Directory {
   /// scheme for a transport, and "challenge" for auth.
   std::vector<std::string> defaults_for(std::string_view kind, const std::string& what) const;
 
+  /// The plugin and the kind of source that `source: NAME` means: a kind, or a plugin that provides one.
+  std::pair<const Manifest*, std::string> source_named(const std::string& name) const;
+
+  /// Where plugins are installed, and where each has a folder for its data.
+  std::filesystem::path users_folder() const { return data_directory_ / "plugins"; }
+  std::filesystem::path data_root() const { return data_directory_ / "plugin-data"; }
+
   /// Whether a plugin that is switched on takes `key` in a server's entry.
   bool knows_setting(const std::string& key) const;
 
@@ -36,6 +45,7 @@ class Directory {
   void add(Manifest manifest);
 
   const config::Config& config_;
+  const std::filesystem::path data_directory_;
   std::vector<Manifest> manifests_;
   std::vector<std::string> warnings_;
 };

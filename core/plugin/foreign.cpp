@@ -22,11 +22,23 @@ void require_slots(bool present, std::string_view names) {
   if (!present) throw Error(Status::invalid, "its table lacks one of " + std::string(names));
 }
 
+/// Like invoke(), for `open`. An exception that is not Tenon's own would say nothing about where it came from.
+template <class Slot>
+void invoke_open(std::string_view kind, Call call, Slot slot) {
+  try {
+    invoke(call, slot);
+  } catch (Error& error) {
+    if (error.status == Status::internal)
+      error.message.insert(0, "the plugin's " + std::string(kind) + " failed to open: ");
+    throw;
+  }
+}
+
 class ForeignTransport final : public Transport {
  public:
   ForeignTransport(const tenon_transport& table, json::View settings, Endpoint endpoint, Receiver receiver, Call call)
       : table_(table) {
-    invoke(call, [&](const tenon_call* inner) {
+    invoke_open("transport", call, [&](const tenon_call* inner) {
       return table_.open(table_.ctx, to_abi(settings.raw()), endpoint.abi(), receiver.abi(), &self_, inner);
     });
   }
@@ -56,7 +68,7 @@ class ForeignTransport final : public Transport {
 class ForeignAuth final : public AuthProvider {
  public:
   ForeignAuth(const tenon_auth& table, json::View settings, Endpoint endpoint, Call call) : table_(table) {
-    invoke(call, [&](const tenon_call* inner) {
+    invoke_open("auth scheme", call, [&](const tenon_call* inner) {
       return table_.open(table_.ctx, to_abi(settings.raw()), endpoint.abi(), &self_, inner);
     });
   }
@@ -102,7 +114,7 @@ class ForeignSource final : public ToolSource {
   ForeignSource(const tenon_tool_source& table, json::View settings, Endpoint endpoint, Peer& owner, size_t max_depth,
                 Call call)
       : table_(table), endpoint_(endpoint), owner_(to_abi(owner)), max_depth_(max_depth) {
-    invoke(call, [&](const tenon_call* inner) {
+    invoke_open("source", call, [&](const tenon_call* inner) {
       return table_.open(table_.ctx, to_abi(settings.raw()), endpoint.abi(), &owner_, &self_, inner);
     });
   }

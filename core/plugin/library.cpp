@@ -8,7 +8,7 @@
 #include <mutex>
 #include <tenon/error.hpp>
 
-#include "support/files.hpp"
+#include "plugin/library_file.hpp"
 
 namespace tenon::plugin {
 namespace {
@@ -40,7 +40,7 @@ std::filesystem::path shipped_directory() {
 }
 
 const tenon_plugin& load_library(const std::filesystem::path& file) {
-  if (!files::stamp(file)) throw Error(Status::invalid, fmt::format("its library {} is missing", file.string()));
+  check_library_file(file);
   boost::dll::shared_library& library = open_library(file);
   if (!library.has(TENON_ENTRY_NAME)) {
     throw Error(Status::invalid, fmt::format("{} does not export the symbol {}", file.string(), TENON_ENTRY_NAME));

@@ -4,6 +4,7 @@
 
 #include "plugin/library.hpp"
 #include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace tenon::plugin {
 namespace {
@@ -93,7 +94,9 @@ Loader::Instance& Loader::instance_of(const Manifest& manifest, Call call) {
     throw Error(Status::invalid, "its library leads out of the plugin's folder");
   }
   Instance::Services services;
-  for (const std::string& id : manifest.needs) services[id] = service(id, call);
+  for (const std::string& id : manifest.needs) {
+    if (!contains(manifest.provides, "service:" + id)) services[id] = service(id, call);
+  }
   hooks_.require_trust(manifest, call);
   auto instance = std::make_unique<Instance>(manifest, std::move(services), hooks_, call);
   hooks_.log(LogLevel::debug, fmt::format("loaded the plugin '{}' from {}", manifest.name, manifest.library.string()));
@@ -102,31 +105,35 @@ Loader::Instance& Loader::instance_of(const Manifest& manifest, Call call) {
   return *instances_.emplace_back(std::move(instance));
 }
 
+const void* Loader::table_of(const Manifest& manifest, std::string_view kind, const std::string& name, Call call) {
+  static const std::map<std::string_view, const char*> interfaces{{"transport", TENON_TRANSPORT_ID},
+                                                                  {"auth", TENON_AUTH_ID},
+                                                                  {"source", TENON_SOURCE_ID},
+                                                                  {"service", TENON_SERVICE_ID}};
+  return instance_of(manifest, call).table(interfaces.at(kind), name);
+}
+
 template <class Kind>
-Kind Loader::provided(std::string_view kind, const char* interface_id, const std::string& name, Call call) {
+Kind Loader::provided(std::string_view kind, const std::string& name, Call call) {
   const Manifest& manifest = directory_.provider_of(kind, name);
   try {
-    return Kind(instance_of(manifest, call).table(interface_id, name));
+    return Kind(table_of(manifest, kind, name, call));
   } catch (Error& error) {
     throw blaming(manifest, std::move(error));
   }
 }
 
 TransportKind Loader::transport(const std::string& name, Call call) {
-  return provided<TransportKind>("transport", TENON_TRANSPORT_ID, name, call);
+  return provided<TransportKind>("transport", name, call);
 }
 
-AuthKind Loader::auth(const std::string& name, Call call) {
-  return provided<AuthKind>("auth", TENON_AUTH_ID, name, call);
-}
+AuthKind Loader::auth(const std::string& name, Call call) { return provided<AuthKind>("auth", name, call); }
 
-SourceKind Loader::source(const std::string& name, Call call) {
-  return provided<SourceKind>("source", TENON_SOURCE_ID, name, call);
-}
+SourceKind Loader::source(const std::string& name, Call call) { return provided<SourceKind>("source", name, call); }
 
 const void* Loader::service(const std::string& id, Call call) {
   if (const void* table = hooks_.host_service(id)) return table;
-  return provided<const void*>("service", TENON_SERVICE_ID, id, call);
+  return provided<const void*>("service", id, call);
 }
 
 }  // namespace tenon::plugin

@@ -36,11 +36,17 @@ class Loader {
   SourceKind source(const std::string& name, Call call);
   const void* service(const std::string& id, Call call);
 
+  /// These two take any plugin, installed or not. `manifest` must outlive this.
+  void load(const Manifest& manifest, Call call) { instance_of(manifest, call); }
+  const void* table_of(const Manifest& manifest, std::string_view kind, const std::string& name, Call call);
+
+  const Hooks& hooks() const { return hooks_; }
+
  private:
   class Instance;
 
   template <class Kind>
-  Kind provided(std::string_view kind, const char* interface_id, const std::string& name, Call call);
+  Kind provided(std::string_view kind, const std::string& name, Call call);
   Instance& instance_of(const Manifest& manifest, Call call);
 
   const Directory& directory_;

@@ -5,32 +5,18 @@
 #include <array>
 #include <tenon/json.hpp>
 
-#include "support/files.hpp"
+#include "plugin/package.hpp"
 #include "support/strings.hpp"
 
 namespace tenon::plugin {
 namespace {
 
 constexpr std::string_view manifest_schema = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json";
-constexpr size_t max_manifest_bytes = size_t{1} << 20U;
-
-void demand(bool holds, std::string_view otherwise) {
-  if (!holds) throw Error(Status::invalid, std::string(otherwise));
-}
 
 bool is_plugin_name(std::string_view name) {
   return !name.empty() && name.size() <= 64 && is_ascii_alnum(name.front()) && is_ascii_alnum(name.back()) &&
          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-.") == std::string_view::npos &&
          name.find("--") == std::string_view::npos && name.find("..") == std::string_view::npos;
-}
-
-std::vector<std::string> list_of_texts(json::View object, std::string_view key) {
-  const json::View list = object[key];
-  std::vector<std::string> texts = list.texts();
-  if (list.exists() && (!list.is_array() || texts.size() != list.items().size())) {
-    throw Error(Status::invalid, fmt::format("\"{}\" must be a list of strings", key));
-  }
-  return texts;
 }
 
 void read_portable_part(Manifest& manifest, json::View root) {
@@ -70,6 +56,7 @@ void read_native_part(Manifest& manifest, json::View ours, const std::string& pl
 
   manifest.native = true;
   manifest.provides = list_of_texts(ours, "provides");
+  manifest.declared_sources = ours["servers"].raw();
   manifest.needs = list_of_texts(ours, "needs");
   manifest.settings = list_of_texts(ours, "settings");
   manifest.default_for = list_of_texts(ours, "default_for");
@@ -102,11 +89,9 @@ Manifest read_manifest(const std::filesystem::path& directory, const std::string
   manifest.name = directory.filename().string();
   const std::filesystem::path file = directory / "plugin.json";
   try {
-    demand(files::stamp(file).has_value(), "there is no such file, and a plugin needs one");
-    demand(!std::filesystem::is_symlink(file, unknown) || files::is_within(file, directory),
-           "it leads out of the plugin's folder");
-    std::string text = files::read(file, max_manifest_bytes).value_or("");
-    if (text.starts_with("\uFEFF")) text.erase(0, 3);
+    const std::optional<std::string> found = read_package_file(directory, "plugin.json");
+    demand(found.has_value(), "there is no such file, and a plugin needs one");
+    const std::string& text = *found;
     json::check(text);
     read_portable_part(manifest, json::View(text));
     const json::View ours = json::View(text)["extensions"]["dev.tenon"];

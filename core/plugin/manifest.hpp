@@ -22,6 +22,8 @@ struct Manifest {
   std::vector<std::string> default_for;   ///< "command", or a URL scheme with its colon.
   std::vector<std::string> fallback_for;  ///< The same, for a second try.
 
+  std::string declared_sources;  ///< JSON: entries by name, as under `servers:` in a config.
+
   std::string problem;  ///< Why the plugin can't be used, if it can't.
   std::vector<std::string> warnings;
 };

@@ -22,6 +22,9 @@ void stream(const Path& path, const std::function<void(std::string_view)>& take)
 /// `durable` also waits for the disk.
 void replace(const Path& path, std::string_view content, bool durable = true);
 
+/// Makes those on the way to `folder`, and itself, that are missing.
+void make_private_folders(const Path& folder);
+
 /// Renames, over any file that is there.
 void move(const Path& from, const Path& to);
 

@@ -40,13 +40,6 @@ class Descriptor {
   int number_;
 };
 
-void make_private_folders(const Path& folder) {
-  if (folder.empty() || ::access(folder.c_str(), F_OK) == 0) return;
-  if (errno != ENOENT) fail_to("create", folder);
-  make_private_folders(folder.parent_path());
-  if (::mkdir(folder.c_str(), private_folder) != 0 && errno != EEXIST) fail_to("create", folder);
-}
-
 int open_private(const Path& path, int flags) {
   const auto open = [&] { return ::open(path.c_str(), flags | O_CREAT | O_CLOEXEC, private_file); };
   int number = open();
@@ -77,6 +70,13 @@ void write_all(const Descriptor& file, const Path& path, std::string_view conten
 }
 
 }  // namespace
+
+void make_private_folders(const Path& folder) {
+  if (folder.empty() || ::access(folder.c_str(), F_OK) == 0) return;
+  if (errno != ENOENT) fail_to("create", folder);
+  make_private_folders(folder.parent_path());
+  if (::mkdir(folder.c_str(), private_folder) != 0 && errno != EEXIST) fail_to("create", folder);
+}
 
 std::optional<std::string> read(const Path& path, size_t max_bytes) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));

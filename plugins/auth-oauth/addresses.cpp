@@ -11,7 +11,7 @@ std::string without_last_slash(std::string_view text) {
 
 }  // namespace
 
-std::vector<std::string> resource_metadata_urls(const sdk::Url& server) {
+std::vector<std::string> resource_metadata_urls(const Url& server) {
   const std::string root = server.origin() + "/.well-known/oauth-protected-resource";
   const std::string path = without_last_slash(server.path());
   if (path.empty()) return {root};
@@ -19,7 +19,7 @@ std::vector<std::string> resource_metadata_urls(const sdk::Url& server) {
   return {root + path + '/', root + path, root};
 }
 
-std::vector<std::string> issuer_metadata_urls(const sdk::Url& issuer) {
+std::vector<std::string> issuer_metadata_urls(const Url& issuer) {
   const std::string path = without_last_slash(issuer.path());
   std::vector<std::string> urls{issuer.origin() + "/.well-known/oauth-authorization-server" + path,
                                 issuer.origin() + "/.well-known/openid-configuration" + path};
@@ -27,13 +27,11 @@ std::vector<std::string> issuer_metadata_urls(const sdk::Url& issuer) {
   return urls;
 }
 
-std::string canonical_resource(const sdk::Url& server) {
-  return server.path() == "/" ? server.origin() : server.display();
-}
+std::string canonical_resource(const Url& server) { return server.path() == "/" ? server.origin() : server.display(); }
 
-bool resource_covers(std::string_view resource, const sdk::Url& server) {
+bool resource_covers(std::string_view resource, const Url& server) {
   try {
-    const sdk::Url named = sdk::Url::parse(resource);
+    const Url named = Url::parse(resource);
     return named.same_origin(server) &&
            (std::string(server.path()) + '/').starts_with(without_last_slash(named.path()) + '/');
   } catch (const Error&) {
@@ -43,10 +41,10 @@ bool resource_covers(std::string_view resource, const sdk::Url& server) {
 
 bool is_same_issuer(std::string_view a, std::string_view b) { return without_last_slash(a) == without_last_slash(b); }
 
-sdk::Url safe_url(std::string_view address, std::string_view role) {
+Url safe_url(std::string_view address, std::string_view role) {
   std::string why;
   try {
-    sdk::Url url = sdk::Url::parse(address);
+    Url url = Url::parse(address);
     if (url.scheme == "https" || (url.scheme == "http" && url.is_loopback())) return url;
     why = "it is " + url.display();
   } catch (const Error& error) {

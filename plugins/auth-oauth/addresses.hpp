@@ -3,25 +3,25 @@
 
 #include <string>
 #include <string_view>
-#include <tenon/sdk/url.hpp>
+#include <tenon/url.hpp>
 #include <vector>
 
 namespace tenon::oauth {
 
 /// In the order in which to try them.
-std::vector<std::string> resource_metadata_urls(const sdk::Url& server);
-std::vector<std::string> issuer_metadata_urls(const sdk::Url& issuer);
+std::vector<std::string> resource_metadata_urls(const Url& server);
+std::vector<std::string> issuer_metadata_urls(const Url& issuer);
 
 /// How a server is named in `resource` when it has no metadata to say.
-std::string canonical_resource(const sdk::Url& server);
+std::string canonical_resource(const Url& server);
 
 /// Whether `resource` names the server, or a part of its site that holds it.
-bool resource_covers(std::string_view resource, const sdk::Url& server);
+bool resource_covers(std::string_view resource, const Url& server);
 
 /// Whether two issuers have their metadata in the same place: they may differ in a last slash.
 bool is_same_issuer(std::string_view a, std::string_view b);
 
 /// Throws Status::auth_required, naming `role`, unless `address` is https, or http on loopback.
-sdk::Url safe_url(std::string_view address, std::string_view role);
+Url safe_url(std::string_view address, std::string_view role);
 
 }  // namespace tenon::oauth

@@ -32,7 +32,7 @@ void check_code_flow_support(const Context& context, const Discovery& found) {
 /// The port of the stored registration, or 0.
 int registered_port(const Record& record, const Discovery& found, const Scopes& scopes) {
   const std::optional<Client> client = registered_client(record, found, scopes);
-  return client && !client->redirect_uri.empty() ? sdk::Url::parse(client->redirect_uri).port : 0;
+  return client && !client->redirect_uri.empty() ? Url::parse(client->redirect_uri).port : 0;
 }
 
 Pending authorization_request(const Context& context, const Discovery& found, Terms terms,
@@ -124,7 +124,7 @@ std::string begin_pending_sign_in(const Context& context, const Discovery& found
   const Vault::Lock lock = context.vault.lock(context.endpoint, call);
   Record record = context.load(call);
   if (const std::optional<Pending>& begun = record.pending) {
-    const int port = settings.callback_port != 0 ? settings.callback_port : sdk::Url::parse(begun->redirect_uri).port;
+    const int port = settings.callback_port != 0 ? settings.callback_port : Url::parse(begun->redirect_uri).port;
     const bool leaves_time = begun->expires_at - now_ms() > pending_lifetime_ms / 3;
     if (leaves_time && begun->terms.client.authority.issuer == found.authority.issuer &&
         begun->terms.scopes.covers(scopes) && begun->redirect_uri == settings.redirect_uri(port)) {

@@ -11,8 +11,8 @@ namespace {
 
 constexpr size_t max_reply_bytes = size_t{1} << 20;
 
-sdk::Url url_to_sign_in_to(Endpoint endpoint) {
-  if (!endpoint.url().empty()) return sdk::Url::parse(endpoint.url());
+Url url_to_sign_in_to(Endpoint endpoint) {
+  if (!endpoint.url().empty()) return Url::parse(endpoint.url());
   throw Error(Status::invalid, "OAuth is for servers with a `url`, and this one is a command",
               "Remove `auth`, and pass the command its token in `env`.")
       .at(Stage::config);
@@ -61,7 +61,7 @@ Reply Context::fetch(HttpRequest request, Call call) const {
   if (reply.body.starts_with("\xEF\xBB\xBF")) reply.body.erase(0, 3);
   reply.is_json = is_json_object(reply.body);
   endpoint.log(LogLevel::debug,
-               fmt::format("sign-in: {} {}: {}", request.method, sdk::Url::parse(request.url).display(), reply.status));
+               fmt::format("sign-in: {} {}: {}", request.method, Url::parse(request.url).display(), reply.status));
   return reply;
 }
 

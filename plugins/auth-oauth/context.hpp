@@ -2,10 +2,10 @@
 
 #include <string>
 #include <tenon/sdk/setup.hpp>
-#include <tenon/sdk/url.hpp>
 #include <tenon/services/http_client.hpp>
 #include <tenon/services/interaction.hpp>
 #include <tenon/services/vault.hpp>
+#include <tenon/url.hpp>
 
 #include "record.hpp"
 #include "settings.hpp"
@@ -59,7 +59,7 @@ struct Context {
   sdk::PluginHost host;
   Endpoint endpoint;
   Settings settings;
-  sdk::Url server;
+  Url server;
   std::string identity;
   HttpClient http;
   Vault vault;

@@ -45,7 +45,7 @@ class MetadataSearch {
 
  private:
   void note(const std::string& url, const std::string& outcome) {
-    tried_ += fmt::format("{}{} ({})", tried_.empty() ? "" : ", ", sdk::Url::parse(url).display(), outcome);
+    tried_ += fmt::format("{}{} ({})", tried_.empty() ? "" : ", ", Url::parse(url).display(), outcome);
   }
 
   const Context& context_;
@@ -77,7 +77,7 @@ std::string assumed_metadata(const std::string& origin) {
 std::vector<std::string> places_of_resource_metadata(const Context& context, const Demand& demand) {
   std::vector<std::string> urls = resource_metadata_urls(context.server);
   if (demand.resource_metadata.empty()) return urls;
-  const sdk::Url named = context.server.resolve(demand.resource_metadata);
+  const Url named = context.server.resolve(demand.resource_metadata);
   if (!named.same_origin(context.server)) safe_url(named.text(), "`resource_metadata`");
   std::erase(urls, named.text());
   urls.insert(urls.begin(), named.text());
@@ -163,8 +163,8 @@ std::optional<Discovery> discover(const Context& context, const Demand& demand, 
   const bool has_credentials =
       !settings.client_id.empty() || settings.private_key.is_given() || !settings.needs_person();
   if (!settings.issuer.empty() && has_credentials) {
-    const sdk::Url expected = sdk::Url::parse(settings.issuer);
-    if (!expected.same_origin(sdk::Url::parse(issuer))) found = discover_issuer(context, settings.issuer, call);
+    const Url expected = Url::parse(settings.issuer);
+    if (!expected.same_origin(Url::parse(issuer))) found = discover_issuer(context, settings.issuer, call);
   }
   found.resource = std::move(resource);
   found.resource_scopes = Scopes(described["scopes_supported"].texts());

@@ -1,7 +1,7 @@
 // Proof that a request comes from the holder of a token's key (RFC 9449).
 #pragma once
 
-#include <tenon/sdk/url.hpp>
+#include <tenon/url.hpp>
 
 #include "jose.hpp"
 #include "record.hpp"
@@ -17,7 +17,7 @@ inline std::string dpop_proof(const SigningKey& key, std::string_view method, st
   json::Object claims;
   claims.add("jti", random_token())
       .add("htm", method)
-      .add("htu", sdk::Url::parse(url).display())
+      .add("htu", Url::parse(url).display())
       .add("iat", now_ms() / 1000)
       .add_if(!nonce.empty(), "nonce", nonce)
       .add_if(!access_token.empty(), "ath", base64url(sha256(access_token)));

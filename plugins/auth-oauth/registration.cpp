@@ -28,7 +28,7 @@ std::string how_to_preregister(const Settings& settings, const std::string& redi
   if (redirect_uri.empty()) return hint;
   hint += " Give it the callback address " + redirect_uri;
   if (settings.callback_port != 0) return hint + '.';
-  return hint + fmt::format(" and set `auth.callback_port: {}`.", sdk::Url::parse(redirect_uri).port);
+  return hint + fmt::format(" and set `auth.callback_port: {}`.", Url::parse(redirect_uri).port);
 }
 
 Reply ask_to_register(const Context& context, const Discovery& found, const std::string& method,

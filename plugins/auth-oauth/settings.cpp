@@ -103,7 +103,7 @@ class AuthMap {
 void read_callback_settings(AuthMap& map, Settings& settings) {
   if (const std::string host = Poco::toLower(map.text("callback_host")); !host.empty()) {
     settings.callback_host = host == "[::1]" ? "::1" : host;
-    sdk::Url url;
+    Url url;
     url.host = settings.callback_host;
     if (!url.is_loopback() || url.host.ends_with(".localhost")) {
       throw bad_setting("callback_host", "must be a loopback host: 127.0.0.1, localhost or ::1");

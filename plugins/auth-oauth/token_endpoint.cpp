@@ -108,7 +108,7 @@ Grant read_grant(const Context& context, const Terms& terms, const Reply& reply)
 }
 
 Error token_refusal(const Context& context, const Client& client, const Reply& reply) {
-  const std::string where = sdk::Url::parse(client.authority.token_endpoint).display();
+  const std::string where = Url::parse(client.authority.token_endpoint).display();
   std::string cause = fmt::format("the token endpoint {} gave no token: {}", where, reply.summary());
   if (reply.status >= 500 || reply.status == 429) return {Status::unavailable, std::move(cause), "Try again later."};
   return {Status::auth_required, std::move(cause), hint_for_refusal(context, client, reply.error())};

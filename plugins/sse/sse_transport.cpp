@@ -4,7 +4,7 @@
 #include <tenon/sdk/http_response.hpp>
 #include <tenon/sdk/lifetime.hpp>
 #include <tenon/sdk/plugin.hpp>
-#include <tenon/sdk/url.hpp>
+#include <tenon/url.hpp>
 #include <thread>
 
 namespace tenon::sse {
@@ -39,15 +39,15 @@ std::string await_announcement(sdk::EventStream& events, Call call) {
   throw Error(Status::protocol, "the stream ended without an `endpoint` event", hint).at(Stage::connect);
 }
 
-sdk::Url find_message_url(sdk::EventStream& events, const sdk::Setup& setup) {
+Url find_message_url(sdk::EventStream& events, const sdk::Setup& setup) {
   const json::View setting = setup.settings["message_url"];
   if (setting && !setting.is_string()) {
     throw Error(Status::invalid, "`message_url` is not a text", "Write it as a URL or a path.").at(Stage::config);
   }
-  const sdk::Url stream = sdk::Url::parse(events.response().url());
+  const Url stream = Url::parse(events.response().url());
   const std::string announced = await_announcement(events, setup.call);
 
-  sdk::Url url;
+  Url url;
   try {
     url = stream.resolve(setting.text(announced));
     // The query names this stream's session, which no setting can know.

@@ -120,8 +120,18 @@ class TENON_API Host {
 
   // ---- Plugins ----
 
-  /// Loads nothing.
+  /// These three load nothing.
   std::vector<PluginEntry> plugins();
+  TrustScreen plugin_screen(std::string_view name);
+  /// For any folder, installed or not.
+  PluginEntry inspect_plugin(const std::filesystem::path& folder);
+
+  /// Where the user's plugins are installed.
+  std::filesystem::path plugin_directory() const;
+
+  /// Checks a plugin's files and then, once it is trusted, runs its code in this process. A plugin that
+  /// crashes takes the process along, so do this in a child.
+  void check_plugin(const std::filesystem::path& folder, const std::function<void(const CheckStep&)>& report);
 
  private:
   struct State;

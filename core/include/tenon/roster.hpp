@@ -67,6 +67,24 @@ struct PluginEntry {
   bool shipped = false;               ///< It came with Tenon.
   std::vector<std::string> provides;  ///< Such as "transport:stdio".
   std::string problem;                ///< Why it is broken.
+  std::vector<std::string> servers;   ///< Those that it brings, as `plugin:server`.
+  std::vector<std::string> skills;
+  std::vector<std::string> warnings;  ///< About the parts of it that are skipped.
+  std::string data_directory;         ///< Its PLUGIN_DATA, which may not exist yet.
+};
+
+/// Each step of a plugin's check is reported as begun and then with its outcome, so that a crash can be placed.
+struct CheckStep {
+  enum class Outcome {
+    begun,
+    passed,
+    refused,  ///< Cleanly, as a plugin may when it is given no settings.
+    failed,
+  };
+
+  std::string name;
+  Outcome outcome = Outcome::begun;
+  std::string detail;
 };
 
 }  // namespace tenon

@@ -33,7 +33,7 @@ std::optional<Millis> read_retry_after(std::string_view value) {
   return std::max(Millis::zero(), Millis((date - Poco::DateTime()).totalMilliseconds()));
 }
 
-Error foreign_redirect(const sdk::Url& from, const sdk::Url& to) {
+Error foreign_redirect(const Url& from, const Url& to) {
   if (from.secure() && !to.secure()) {
     return {Status::rejected, fmt::format("{} redirects to {}, which is not encrypted", from.display(), to.display()),
             fmt::format("A server behind a TLS proxy often does this by mistake. Try {}{} as the url.", from.origin(),
@@ -72,11 +72,11 @@ std::string Fetch::url() const { return url_.text(); }
 
 void Fetch::read_urls() {
   const std::string_view wanted = bridge::from_abi(request_.url);
-  url_ = sdk::Url::parse(wanted);
+  url_ = Url::parse(wanted);
   if (!url_.is_web()) throw Error(Status::invalid, fmt::format("{} is not an http or https URL", url_.display()));
   to_endpoint_ = wanted == endpoint_.url();
   if (!to_endpoint_ && !endpoint_.url().empty()) {
-    const sdk::Url own = sdk::Url::parse(endpoint_.url());
+    const Url own = Url::parse(endpoint_.url());
     to_endpoint_ = own.same_origin(url_);
     if (to_endpoint_ && url_.userinfo.empty()) url_.userinfo = own.userinfo;
   }
@@ -160,7 +160,7 @@ bool Fetch::follow_redirect(const ResponseHead& head) {
   const bool moves = status == 301 || status == 302 || status == 307 || status == 308 || (status == 303 && is_safe());
   if (!moves || head.header("Location").empty()) return false;
 
-  sdk::Url next;
+  Url next;
   try {
     next = url_.resolve(head.header("Location"));
   } catch (const Error& error) {

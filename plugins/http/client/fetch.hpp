@@ -38,7 +38,7 @@ class Fetch {
   Call call_;
   std::string_view method_;
 
-  sdk::Url url_;
+  Url url_;
   bool to_endpoint_ = false;  // to its origin, that is
   bool uses_auth_ = false;
   Credentials credentials_;

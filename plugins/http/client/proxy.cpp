@@ -54,7 +54,7 @@ ProxyRules::Setting ProxyRules::read_setting(json::View environment,
     const std::string value = Poco::trim(environment[variable].text());
     if (value.empty()) continue;
     try {
-      sdk::Url url = sdk::Url::parse(value.find("://") == std::string::npos ? "http://" + value : value);
+      Url url = Url::parse(value.find("://") == std::string::npos ? "http://" + value : value);
       if (url.scheme != "http") throw Error(Status::invalid, "Tenon speaks only to http:// proxies, not " + url.scheme);
       return {.proxy = Proxy{std::string(variable), std::move(url)}};
     } catch (const Error& error) {
@@ -86,7 +86,7 @@ std::optional<ProxyRules::Exemption> ProxyRules::read_exemption(std::string_view
   return is_range || entry.empty() ? std::nullopt : std::optional(exemption);
 }
 
-bool ProxyRules::is_exempt(const sdk::Url& url) const {
+bool ProxyRules::is_exempt(const Url& url) const {
   std::string_view host = url.host;
   if (host.ends_with('.')) host.remove_suffix(1);
   const std::string address = address_bytes(host);
@@ -97,7 +97,7 @@ bool ProxyRules::is_exempt(const sdk::Url& url) const {
   });
 }
 
-const Proxy* ProxyRules::proxy_for(const sdk::Url& url) const {
+const Proxy* ProxyRules::proxy_for(const Url& url) const {
   const Setting& setting = url.secure() ? https_ : http_;
   if ((!setting.proxy && !setting.fault) || url.is_loopback() || is_exempt(url)) return nullptr;
   if (setting.fault) throw Error(*setting.fault);

@@ -4,14 +4,14 @@
 #include <optional>
 #include <string>
 #include <tenon/json/view.hpp>
-#include <tenon/sdk/url.hpp>
+#include <tenon/url.hpp>
 #include <vector>
 
 namespace tenon::http::client {
 
 struct Proxy {
   std::string variable;  ///< The one that named it, for messages.
-  sdk::Url url;
+  Url url;
 };
 
 class ProxyRules {
@@ -20,7 +20,7 @@ class ProxyRules {
   explicit ProxyRules(json::View environment);
 
   /// Null for a direct connection. Throws Status::invalid if the variable that applies is unusable.
-  const Proxy* proxy_for(const sdk::Url& url) const;
+  const Proxy* proxy_for(const Url& url) const;
 
  private:
   struct Setting {
@@ -37,7 +37,7 @@ class ProxyRules {
 
   static Setting read_setting(json::View environment, std::initializer_list<std::string_view> variables);
   static std::optional<Exemption> read_exemption(std::string_view entry);
-  bool is_exempt(const sdk::Url& url) const;
+  bool is_exempt(const Url& url) const;
 
   Setting http_;
   Setting https_;

@@ -10,7 +10,7 @@ namespace tenon::http::client {
 namespace {
 
 /// A look-up is the one step that neither a deadline nor cancellation can cut short.
-std::vector<Poco::Net::SocketAddress> addresses_of(const sdk::Url& url) {
+std::vector<Poco::Net::SocketAddress> addresses_of(const Url& url) {
   using Poco::Net::IPAddress;
   std::vector<IPAddress> hosts;
   if (IPAddress literal; IPAddress::tryParse(url.host, literal)) {
@@ -31,7 +31,7 @@ std::vector<Poco::Net::SocketAddress> addresses_of(const sdk::Url& url) {
 
 }  // namespace
 
-Route::Route(const sdk::Url& url, const Profile& profile, bool upgrades)
+Route::Route(const Url& url, const Profile& profile, bool upgrades)
     : url_(url),
       profile_(profile),
       proxy_(profile.proxies.proxy_for(url)),

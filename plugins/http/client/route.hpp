@@ -10,7 +10,7 @@ namespace tenon::http::client {
 class Route {
  public:
   /// `upgrades` says that the request asks to leave HTTP, which a proxy allows only in a tunnel.
-  Route(const sdk::Url& url, const Profile& profile, bool upgrades);
+  Route(const Url& url, const Profile& profile, bool upgrades);
 
   /// The proxy that reads and forwards each request. Null for a direct connection or a tunnel.
   const Proxy* forwarder() const { return tunnels_ ? nullptr : proxy_; }
@@ -28,7 +28,7 @@ class Route {
   void open_tunnel(Connection& connection, Endpoint endpoint, Call call) const;
   std::string describe_first_hop() const;
 
-  const sdk::Url& url_;
+  const Url& url_;
   const Profile& profile_;
   const Proxy* proxy_;
   bool tunnels_;

@@ -7,7 +7,6 @@
 namespace tenon::oauth {
 namespace {
 
-using sdk::Url;
 using ::testing::ElementsAre;
 
 TEST(OAuthAddresses, ResourceMetadataIsSoughtUnderThePathFirst) {

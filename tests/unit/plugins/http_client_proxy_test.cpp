@@ -12,7 +12,7 @@ namespace {
 
 std::string proxy_host(const std::string& environment, const std::string& url) {
   const http::client::ProxyRules rules{json::View(environment)};
-  const auto* proxy = rules.proxy_for(sdk::Url::parse(url));
+  const auto* proxy = rules.proxy_for(Url::parse(url));
   return proxy ? proxy->url.host : "";
 }
 

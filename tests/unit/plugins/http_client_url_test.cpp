@@ -1,14 +1,12 @@
 #include <gtest/gtest.h>
 
 #include <random>
-#include <tenon/sdk/url.hpp>
+#include <tenon/url.hpp>
 
 #include "support/scratch.hpp"
 
 namespace tenon::testing {
 namespace {
-
-using sdk::Url;
 
 TEST(Url, KeepsItsTargetAndHidesSecretsInMessages) {
   const Url url = Url::parse("HTTPS://me:p@ss@Example.TEST:443/a%2Fb/../é x?key=1#top");

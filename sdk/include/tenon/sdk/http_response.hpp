@@ -2,8 +2,8 @@
 #pragma once
 
 #include <string>
-#include <tenon/sdk/url.hpp>
 #include <tenon/services/http_client.hpp>
+#include <tenon/url.hpp>
 
 namespace tenon::sdk {
 

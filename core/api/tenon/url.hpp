@@ -8,7 +8,7 @@
 #include <string_view>
 #include <tenon/error.hpp>
 
-namespace tenon::sdk {
+namespace tenon {
 
 /// Nothing is decoded, so a server gets the target that the user wrote. A fragment is dropped.
 struct Url {
@@ -169,4 +169,4 @@ struct Url {
   }
 };
 
-}  // namespace tenon::sdk
+}  // namespace tenon

@@ -1,0 +1,92 @@
+#include "host/lineup.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "plugin/bundle.hpp"
+
+namespace tenon {
+namespace {
+
+/// Skills are prompts of a source that is no server: it launches nothing, and so needs no trust.
+config::Server skills_entry(const plugin::Manifest& manifest, const plugin::Bundle& bundle) {
+  const auto is_taken = [](const config::Server& server) { return server.name.server == "skills"; };
+  config::Server entry{
+      {manifest.name, std::any_of(bundle.servers.begin(), bundle.servers.end(), is_taken) ? "agent-skills" : "skills"},
+      std::make_shared<config::Origin>(config::Origin{manifest.directory / "skills", config::Origin::Owner::bundle})};
+  entry.package = config::Package{manifest.directory};
+  entry.offers_skills = true;
+  return entry;
+}
+
+/// `overlay` gives all that is the user's to say, and `bundled` what is the plugin's.
+config::Server with_overlay(config::Server bundled, const config::Server& overlay) {
+  config::Server server = overlay;
+  server.settings_origin = overlay.origin;
+  server.name = std::move(bundled.name);
+  server.origin = std::move(bundled.origin);
+  server.package = std::move(bundled.package);
+  server.source = std::move(bundled.source);
+  server.transport = std::move(bundled.transport);
+  server.command = std::move(bundled.command);
+  server.args = std::move(bundled.args);
+  server.cwd = std::move(bundled.cwd);
+  server.url = std::move(bundled.url);
+  server.extra = std::move(bundled.extra);
+  server.offers_skills = bundled.offers_skills;
+  if (server.description.empty()) server.description = std::move(bundled.description);
+  return server;
+}
+
+void add_bundle(Lineup& lineup, const plugin::Manifest& manifest, const config::Config& config,
+                const plugin::Directory& plugins) {
+  plugin::Bundle bundle(manifest, plugins.data_root());
+  lineup.warnings.insert(lineup.warnings.end(), bundle.warnings.begin(), bundle.warnings.end());
+  if (!bundle.skills.empty()) bundle.servers.push_back(skills_entry(manifest, bundle));
+
+  const auto configured = config.plugins.find(manifest.name);
+  auto overlays =
+      configured == config.plugins.end() ? std::map<std::string, config::Server>() : configured->second.servers;
+  for (config::Server& bundled : bundle.servers) {
+    const auto overlay = overlays.extract(bundled.name.server);
+    config::Server server = with_overlay(std::move(bundled), overlay ? overlay.mapped() : config.server_defaults);
+    if (server.auth.names_a_provider() && !server.command.empty()) {
+      lineup.warnings.push_back(fmt::format("'{}' is a command, so its `auth` is ignored", server.name.text()));
+      server.auth = {};
+    }
+    lineup.servers.push_back(std::move(server));
+  }
+  for (const auto& [name, overlay] : overlays) {
+    lineup.warnings.push_back(fmt::format("{}: the plugin '{}' has no server named '{}'", overlay.origin->file.string(),
+                                          manifest.name, name));
+  }
+}
+
+}  // namespace
+
+Lineup::Lineup(const config::Config& config, const plugin::Directory& plugins, const HostOptions& options)
+    : servers(config.servers) {
+  for (const plugin::Manifest& manifest : plugins.all()) {
+    if (!manifest.shipped && manifest.problem.empty() && plugins.is_enabled(manifest))
+      add_bundle(*this, manifest, config, plugins);
+  }
+  for (config::Server& server : servers) {
+    if (const auto [manifest, kind] = plugins.source_named(server.source); manifest) {
+      server.source = kind;
+      if (!server.package) server.name.plugin = manifest->name;
+    }
+    server.enabled = server.enabled && config.enabled && options.servers_enabled;
+    if (options.timeout)
+      server.timeouts = {*options.timeout, *options.timeout, std::max(*options.timeout, server.timeouts.max_call)};
+  }
+  std::set<std::string> names;
+  std::erase_if(servers, [&](const config::Server& server) {
+    if (names.insert(server.name.text()).second) return false;
+    warnings.push_back(fmt::format("{}: '{}' is ignored, because an earlier server has that name",
+                                   server.origin->file.string(), server.name.text()));
+    return true;
+  });
+}
+
+}  // namespace tenon
