@@ -17,6 +17,8 @@ add_subdirectory(plugins)
 add_subdirectory(app)
 add_subdirectory(examples)
 
+include(cmake/Install.cmake)
+
 if(TENON_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

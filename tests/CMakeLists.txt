@@ -9,6 +9,7 @@ else()
 endif()
 
 add_subdirectory(unit)
+add_subdirectory(sdk)
 add_subdirectory(interop)
 add_subdirectory(conformance)
 add_subdirectory(bench)
