@@ -4,11 +4,12 @@ namespace tenon::cli {
 
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands = {
-      list_command(),          add_command(),          show_command(),   review_command(),      untrust_command(),
-      test_command(),          status_command(),       info_command(),   logs_command(),        tools_command(),
-      call_command(),          resources_command(),    read_command(),   prompts_command(),     prompt_command(),
-      complete_command(),      login_command(),        logout_command(), secret_list_command(), secret_set_command(),
-      secret_remove_command(), plugins_list_command(),
+      list_command(),          add_command(),          show_command(),         review_command(),
+      untrust_command(),       test_command(),         status_command(),       info_command(),
+      logs_command(),          tools_command(),        call_command(),         resources_command(),
+      read_command(),          prompts_command(),      prompt_command(),       complete_command(),
+      login_command(),         logout_command(),       secret_list_command(),  secret_set_command(),
+      secret_remove_command(), plugins_list_command(), plugins_show_command(),
   };
   return commands;
 }

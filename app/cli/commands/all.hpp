@@ -41,5 +41,6 @@ Command secret_remove_command();
 
 // plugins.cpp
 Command plugins_list_command();
+Command plugins_show_command();
 
 }  // namespace tenon::cli

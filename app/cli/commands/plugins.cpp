@@ -1,38 +1,86 @@
+// plugins list and plugins show.
+#include <algorithm>
+
 #include "cli/commands/all.hpp"
 #include "cli/console.hpp"
 #include "cli/context.hpp"
 #include "cli/layout.hpp"
+#include "cli/screen.hpp"
 
 namespace tenon::cli {
 namespace {
 
-json::Object plugin_json(const PluginEntry& plugin) {
-  return json::Object()
-      .add("name", plugin.name)
-      .add("state", plugin.state)
+json::Object& add_plugin_facts(json::Object& object, const PluginEntry& plugin) {
+  return object.add("state", plugin.state)
       .add("provides", plugin.provides)
+      .add("servers", plugin.servers)
+      .add("skills", plugin.skills)
       .add("version", plugin.version)
       .add("description", plugin.description)
       .add("directory", plugin.directory)
       .add("shipped", plugin.shipped)
+      .add("warnings", plugin.warnings)
+      .add_if(!plugin.data_directory.empty(), "data_directory", plugin.data_directory)
       .add_if(!plugin.problem.empty(), "problem", plugin.problem);
+}
+
+std::string offer_of(const PluginEntry& plugin) {
+  std::vector<std::string> parts = plugin.provides;
+  if (!plugin.servers.empty()) parts.push_back(counted(plugin.servers.size(), "server"));
+  if (!plugin.skills.empty()) parts.push_back(counted(plugin.skills.size(), "skill"));
+  return joined(parts, ", ");
 }
 
 Exit run_plugins_list(Context& context) {
   const std::vector<PluginEntry> plugins = context.host().plugins();
   if (context.wants_json()) {
     json::Array entries;
-    for (const PluginEntry& plugin : plugins) entries.add(plugin_json(plugin));
+    for (const PluginEntry& plugin : plugins) {
+      json::Object entry = json::Object().add("name", plugin.name);
+      entries.add(add_plugin_facts(entry, plugin));
+    }
     Context::print_json(json::Object().add("plugins", entries));
     return Exit::done;
   }
   Rows rows = {{"NAME", "VERSION", "STATE", "PROVIDES", "FROM"}};
   for (const PluginEntry& plugin : plugins) {
-    rows.push_back({plugin.name, plugin.version, plugin.state, joined(plugin.provides, ", "),
-                    plugin.shipped ? "shipped" : plugin.directory});
+    rows.push_back(
+        {plugin.name, plugin.version, plugin.state, offer_of(plugin), plugin.shipped ? "shipped" : plugin.directory});
     if (!plugin.problem.empty()) Context::warn(plugin.name + ": " + plugin.problem);
   }
   console::print(columns(rows));
+  return Exit::done;
+}
+
+std::string plugin_text(const PluginEntry& plugin) {
+  Rows rows = {{"Name:", plugin.name},
+               {"Version:", plugin.version},
+               {"Description:", plugin.description},
+               {"State:", plugin.state},
+               {"Problem:", plugin.problem},
+               {"Folder:", plugin.directory},
+               {"Data:", plugin.data_directory},
+               {"Provides:", joined(plugin.provides, ", ")},
+               {"Servers:", joined(plugin.servers, ", ")},
+               {"Skills:", joined(plugin.skills, ", ")}};
+  for (const std::string& warning : plugin.warnings) rows.push_back({"Warning:", warning});
+  std::erase_if(rows, [](const auto& row) { return row.back().empty(); });
+  return columns(rows);
+}
+
+Exit run_plugins_show(Context& context) {
+  const std::string& name = context.operand(0);
+  const std::vector<PluginEntry> plugins = context.host().plugins();
+  const auto plugin = std::ranges::find(plugins, name, &PluginEntry::name);
+  // A broken plugin has no screen. For an unknown name, the Host has the error with a suggestion.
+  const bool is_broken = plugin != plugins.end() && !plugin->problem.empty();
+  const auto screen = is_broken ? std::nullopt : std::optional(context.host().plugin_screen(name));
+  if (context.wants_json()) {
+    json::Object object = screen ? screen_json(*screen) : json::Object().add("name", name).add("fingerprint", nullptr);
+    Context::print_json(add_plugin_facts(object, *plugin));
+  } else {
+    console::print(plugin_text(*plugin) + (screen ? '\n' + screen_with_grant(*screen) : ""));
+  }
   return Exit::done;
 }
 
@@ -43,6 +91,14 @@ Command plugins_list_command() {
           .summary = "List the plugins that were found, without loading any",
           .examples = {"tenon plugins list"},
           .run = run_plugins_list};
+}
+
+Command plugins_show_command() {
+  return {.name = "plugins show",
+          .summary = "Show what a plugin brings and its trust screen, without loading it",
+          .operands = {"NAME", 1, 1},
+          .examples = {"tenon plugins show acme.tools", "tenon plugins show acme.tools --json | jq -r .fingerprint"},
+          .run = run_plugins_show};
 }
 
 }  // namespace tenon::cli

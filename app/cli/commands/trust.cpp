@@ -5,35 +5,17 @@
 #include "cli/console.hpp"
 #include "cli/context.hpp"
 #include "cli/layout.hpp"
+#include "cli/screen.hpp"
 
 namespace tenon::cli {
 namespace {
-
-json::Object screen_json(const TrustScreen& screen) {
-  json::Array facts;
-  for (const TrustScreen::Fact& fact : screen.facts)
-    facts.add(json::Object().add("label", fact.label).add("value", fact.value));
-  json::Object object = json::Object()
-                            .add("name", screen.name)
-                            .add("fingerprint", screen.fingerprint)
-                            .add("trust", to_string(screen.trust))
-                            .add("origin", screen.origin)
-                            .add("facts", facts)
-                            .add("notes", screen.notes)
-                            .add("changes", screen.changes);
-  if (!screen.grant) return object.add("grant", nullptr);
-  return object.add(
-      "grant",
-      json::Object().add("fingerprint", screen.grant->fingerprint).add("granted_at", screen.grant->granted_at));
-}
 
 Exit run_show(Context& context) {
   const TrustScreen screen = context.host().screen(context.operand(0));
   if (context.wants_json()) {
     Context::print_json(screen_json(screen));
   } else {
-    const std::string grant = screen.grant ? screen.grant->fingerprint + ", given " + screen.grant->granted_at : "none";
-    console::print(fmt::format("{}\nRecorded grant: {}\n", to_text(screen), one_line(grant)));
+    console::print(screen_with_grant(screen));
   }
   return Exit::done;
 }
