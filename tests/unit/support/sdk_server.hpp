@@ -1,14 +1,12 @@
 // The server that tests/fixtures builds on the official SDK, on each transport.
 #pragma once
 
-#include <Poco/Pipe.h>
-#include <Poco/Process.h>
-
 #include <cstdlib>
 #include <optional>
 #include <ostream>
-#include <stdexcept>
 #include <string>
+
+#include "support/listening_program.hpp"
 
 namespace tenon::testing {
 
@@ -27,19 +25,17 @@ struct Pairing {
 class SdkServer {
  public:
   explicit SdkServer(Pairing pairing) : pairing_(std::move(pairing)) { launch("0"); }
-  ~SdkServer() { stop(); }
-  SdkServer(const SdkServer&) = delete;
-  SdkServer& operator=(const SdkServer&) = delete;
 
   /// The members of its entry in a config. They name no transport and no revision.
   std::string settings() const {
-    return url_.empty() ? std::string("command: ") + program + ", args: [" + pairing_.era + "]" : "url: '" + url_ + "'";
+    return process_ ? "url: '" + process_->url() + "'"
+                    : std::string("command: ") + program + ", args: [" + pairing_.era + "]";
   }
 
   /// A new process at the same URL, which knows nothing of the old one's sessions.
   void restart() {
-    stop();
-    launch(std::to_string(std::atoi(url_.substr(url_.rfind(':') + 1).c_str())));
+    const std::string url = process_ ? process_->url() : "";
+    launch(std::to_string(std::atoi(url.substr(url.rfind(':') + 1).c_str())));
   }
 
  private:
@@ -47,25 +43,11 @@ class SdkServer {
 
   void launch(const std::string& port) {
     if (pairing_.transport == "stdio") return;
-    Poco::Pipe output;
-    input_ = Poco::Pipe();
-    process_ = Poco::Process::launch(program, {pairing_.era, pairing_.transport, port}, &input_, &output, nullptr);
-    url_.clear();
-    for (char next = 0; output.readBytes(&next, 1) == 1 && next != '\n';) url_ += next;
-    if (url_.empty()) throw std::runtime_error("sdk-server.mjs did not start");
-  }
-
-  void stop() {
-    if (!process_) return;
-    input_.close();
-    process_->wait();
-    process_.reset();
+    process_.emplace(program, std::vector{pairing_.era, pairing_.transport, port});
   }
 
   Pairing pairing_;
-  Poco::Pipe input_;
-  std::optional<Poco::ProcessHandle> process_;
-  std::string url_;
+  std::optional<ListeningProgram> process_;
 };
 
 }  // namespace tenon::testing
