@@ -123,6 +123,41 @@ suite("issuers", () => {
     assertLacks(received, ...old.secrets, ...old.clients.keys());
     assert.ok(server.authority.secrets.includes(tokenOf(server.seen("tools/call").at(-1))));
   });
+
+  scenario("a configured client's secret does not follow the server to another issuer", async (box, t) => {
+    const clients = { mine: { client_secret: "s3cret" } };
+    const auth = { client_id: "mine", client_secret: "s3cret" };
+    const { authority: old, server } = await signedIn(box, t, { authority: { clients }, auth });
+    server.authority = await MockAuthorizationServer.start(t, { clients });
+    assertHas(await failedSignIn(box), old.url, server.authority.url);
+    assert.deepEqual(server.authority.exchanges, server.authority.seen("metadata"));
+  });
+
+  scenario("the settings for Entra: no PKCE in the metadata, no resource, and no forced consent", async (box, t) => {
+    const { authority, configure } = await useOAuth(box, t, {
+      authority: {
+        path: "/tenant/v2.0",
+        metadataPath: "/tenant/v2.0/.well-known/openid-configuration",
+        metadata: () => ({ ...noRegistration(), code_challenge_methods_supported: undefined }),
+        clients: { mine: {} },
+        fault: (exchange) =>
+          ("resource" in exchange.params && exchange.refuse("invalid_target")) ||
+          (exchange.params.prompt === "consent" && exchange.refuse("consent_required")),
+      },
+      auth: { client_id: "mine" },
+    });
+    assertHas(await failedSignIn(box), "PKCE", "auth.issuer");
+    await configure({
+      client_id: "mine",
+      issuer: authority.url,
+      callback_host: "localhost",
+      scopes: ["api://app/.default", "offline_access"],
+      resource: false,
+      authorization_params: { prompt: "select_account" },
+    });
+    await signIn(box);
+    assert.deepEqual(await inEachStep(box, authority, "prompt"), ["select_account", undefined, undefined]);
+  });
 });
 
 suite("clients", () => {
@@ -161,8 +196,10 @@ suite("clients", () => {
     assertHas(error, "client_id");
     assert.match(error, /http:\/\/(127\.0\.0\.1|localhost)\S*\/callback/);
     assert.deepEqual([opened(), authority.seen("register")], [[], []]);
-    await configure({ callback_host: "localhost", callback_port: (await occupyPort(t)).port, callback_path: "/back" });
-    assert.match(await failedSignIn(box), /http:\/\/localhost:\d+\/back/);
+    const { port, release } = await occupyPort(t);
+    await release();
+    await configure({ callback_host: "localhost", callback_port: port, callback_path: "/back" });
+    assertHas(await failedSignIn(box), `http://localhost:${port}/back`);
   });
 
   scenario("a refused registration is reported with its status and body, and not tried again", async (box, t) => {
