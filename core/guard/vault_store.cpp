@@ -145,7 +145,8 @@ std::optional<std::string> VaultStore::read(const std::string& entry) const {
   const std::optional<std::string> text = load(entry);
   if (!text) return std::nullopt;
   const json::View stored(*text);
-  if (stored["value"]) return std::string(stored["value"].raw());
+  // In an encrypted vault a plain entry was put there by someone without the key.
+  if (stored["value"] && !key->cipher) return std::string(stored["value"].raw());
   if (std::optional<std::string> value = key->cipher ? key->cipher->open(stored["encrypted"], entry) : std::nullopt)
     return value;
   throw vault_error(fmt::format("{} cannot be decrypted: it is damaged, or from another key", file_of(entry).string()),

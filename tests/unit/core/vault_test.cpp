@@ -74,6 +74,12 @@ TEST_F(VaultTest, AKeyFileIsTheSameKeyHoweverItIsSaved) {
   EXPECT_EQ(seen_by_server("V"), "s3cret");
 }
 
+TEST_F(VaultTest, APlainEntryPlantedInAnEncryptedVaultIsRefused) {
+  with_key(std::string(64, 'c')).set_secret("db", "s3cret");
+  home.write(".local/state/tenon/vault/secrets/db.json", R"({"version":1,"value":"planted"})");
+  EXPECT_THAT(error_from([&] { host->tools_of("m"); }).message, HasSubstr("cannot be decrypted"));
+}
+
 TEST(VaultNames, TellUrlsProfilesAndProjectsApartAndShowOnlyTheHost) {
   const std::string plain = VaultStore::sign_in_entry("https://me:pw@mcp.example.com:8/key123?x=1", "", "");
   EXPECT_THAT(plain, StartsWith("sign-ins/mcp.example.com_8+"));
