@@ -1,1 +1,2 @@
 add_subdirectory(echo-server)
+add_subdirectory(plugins)
