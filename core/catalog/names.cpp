@@ -26,6 +26,11 @@ std::string wire_name(const SourceName& source, std::string_view tool, size_t ma
          sha256(source_text + '\n' + std::string(tool)).substr(0, name_hash_digits);
 }
 
+bool is_exact_name(std::string_view tool, std::string_view exact_prefix, size_t max_length) {
+  return !exact_prefix.empty() && tool.starts_with(exact_prefix) && tool.size() <= max_length &&
+         tool.find("__") == std::string_view::npos && tool == identifier_from(std::string(tool));
+}
+
 std::string wire_prefix(const SourceName& source, size_t max_length) {
   return identifier_from(source.text() + "__").substr(0, kept_of_source(max_length));
 }

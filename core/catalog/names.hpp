@@ -11,7 +11,11 @@ namespace tenon::catalog {
 /// fits in `max_length`, with a hash of the real names.
 std::string wire_name(const SourceName& source, std::string_view tool, size_t max_length);
 
-/// What every wire name of `source` starts with.
+/// Whether `tool` is its own wire name, given its plugin's `exact_tool_prefix`. Every other wire name
+/// has `__` in it, so no plugin can take one of those.
+bool is_exact_name(std::string_view tool, std::string_view exact_prefix, size_t max_length);
+
+/// What every other wire name of `source` starts with.
 std::string wire_prefix(const SourceName& source, size_t max_length);
 
 }  // namespace tenon::catalog

@@ -20,7 +20,8 @@ bool repair_schema(std::string& definition) {
 
 }  // namespace
 
-ToolSet::ToolSet(const SourceName& source, Listing listing, const config::Limits& limits, Endpoint endpoint)
+ToolSet::ToolSet(const SourceName& source, Listing listing, const config::Limits& limits, Endpoint endpoint,
+                 std::string_view exact_prefix)
     : fresh_until_(Clock::now() + listing.lifetime) {
   std::vector<std::string> repaired;
   tools_.reserve(listing.items.size());
@@ -28,6 +29,7 @@ ToolSet::ToolSet(const SourceName& source, Listing listing, const config::Limits
     Tool& tool = tools_.emplace_back(Tool{source, json::View(definition)["name"].text()});
     if (repair_schema(definition)) repaired.push_back(tool.name);
     tool.wire_name = wire_name(source, tool.name, limits.max_wire_name_length);
+    if (is_exact_name(tool.name, exact_prefix, limits.max_wire_name_length)) tool.wire_name = tool.name;
     tool.definition = std::move(definition);
     const json::View hints = json::View(tool.definition)["annotations"];
     tool.read_only = hints["readOnlyHint"].flag();

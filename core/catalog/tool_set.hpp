@@ -14,7 +14,8 @@ namespace tenon::catalog {
 class ToolSet {
  public:
   /// Judges each tool by itself: an odd one is repaired, with a warning, and never costs the others.
-  ToolSet(const SourceName& source, Listing listing, const config::Limits& limits, Endpoint endpoint);
+  ToolSet(const SourceName& source, Listing listing, const config::Limits& limits, Endpoint endpoint,
+          std::string_view exact_prefix = {});
   ToolSet(const ToolSet&) = delete;
   ToolSet& operator=(const ToolSet&) = delete;
 

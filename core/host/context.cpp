@@ -51,6 +51,15 @@ Context::Context(HostOptions given)
       lineup(config, plugins, options),
       loader(plugins, loader_hooks(*this)) {}
 
+std::string_view Context::exact_tool_prefix(const config::Server& entry) const {
+  if (entry.source.empty()) return {};
+  try {
+    return plugins.provider_of("source", entry.source).exact_tool_prefix;
+  } catch (const Error&) {
+    return {};  // connecting says what is wrong
+  }
+}
+
 std::vector<std::string> Context::transports_for(const config::Server& entry, const std::string& url) const {
   if (!entry.transport.empty()) return {entry.transport};
   return plugins.defaults_for("transport",

@@ -19,6 +19,9 @@ struct Context {
   /// The transports to try for an entry, in order. `url` is expanded, if that can be done.
   std::vector<std::string> transports_for(const config::Server& entry, const std::string& url) const;
 
+  /// The `exact_tool_prefix` of the plugin behind an entry. Empty if there is none.
+  std::string_view exact_tool_prefix(const config::Server& entry) const;
+
   const HostOptions options;
   const Environment environment;
   const guard::VaultStore vault;

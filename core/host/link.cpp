@@ -128,8 +128,9 @@ std::shared_ptr<const catalog::ToolSet> Link::tools(Freshness freshness, Call ca
   const uint64_t changes = tool_changes_;
   lock.unlock();
 
-  auto fetched = std::make_shared<const catalog::ToolSet>(entry_.name, list(catalog::tool_list, call),
-                                                          context_.config.limits, endpoint());
+  auto fetched =
+      std::make_shared<const catalog::ToolSet>(entry_.name, list(catalog::tool_list, call), context_.config.limits,
+                                               endpoint(), context_.exact_tool_prefix(entry_));
   lock.lock();
   // A change announced meanwhile may or may not be in it.
   if (changes == tool_changes_) tools_ = fetched;

@@ -34,6 +34,12 @@ Server::Server(Context& context, const config::Server& entry)
       wire_prefix_(catalog::wire_prefix(entry.name, context.config.limits.max_wire_name_length)),
       log_(name_, log_file_of(entry, context), context.options) {}
 
+bool Server::may_own(std::string_view wire_name) const {
+  return wire_name.starts_with(wire_prefix_) ||
+         (entry_.enabled && catalog::is_exact_name(wire_name, context_.exact_tool_prefix(entry_),
+                                                   context_.config.limits.max_wire_name_length));
+}
+
 guard::Evidence Server::evidence() const {
   return context_.examiner.examine(entry_, config::ResolvedServer(entry_, context_.environment));
 }

@@ -36,7 +36,8 @@ class Server {
 
   const config::Server& entry() const { return entry_; }
   const std::string& name() const { return name_; }
-  const std::string& wire_prefix() const { return wire_prefix_; }
+  /// Whether one of its tools could have that name for a model.
+  bool may_own(std::string_view wire_name) const;
   ServerLog& log() { return log_; }
 
   guard::Evidence evidence() const;

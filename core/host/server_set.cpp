@@ -163,7 +163,7 @@ ServerSet::Target ServerSet::resolve(std::string_view name, const Errand& errand
 ServerSet::Target ServerSet::resolve_bare(std::string_view name, const Errand& errand) const {
   std::vector<Server*> by_prefix;
   for (const auto& server : servers_) {
-    if (name.starts_with(server->wire_prefix())) by_prefix.push_back(server.get());
+    if (server->may_own(name)) by_prefix.push_back(server.get());
   }
   std::vector<Listed> listings;
   if (auto target = search(by_prefix, &catalog::ToolSet::by_wire_name, name, errand, listings))

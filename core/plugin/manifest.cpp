@@ -61,6 +61,7 @@ void read_native_part(Manifest& manifest, json::View ours, const std::string& pl
   manifest.settings = list_of_texts(ours, "settings");
   manifest.default_for = list_of_texts(ours, "default_for");
   manifest.fallback_for = list_of_texts(ours, "fallback_for");
+  manifest.exact_tool_prefix = ours["exact_tool_prefix"].text();
   for (const std::string& provided : manifest.provides) {
     const size_t colon = provided.find(':');
     demand(colon < provided.size() - 1 && contains(kinds, provided.substr(0, colon)),

@@ -21,6 +21,7 @@ struct Manifest {
   std::vector<std::string> settings;      ///< Its own keys in a server's entry.
   std::vector<std::string> default_for;   ///< "command", or a URL scheme with its colon.
   std::vector<std::string> fallback_for;  ///< The same, for a second try.
+  std::string exact_tool_prefix;          ///< Its sources' tools that start so have no other name for a model.
 
   std::string declared_sources;  ///< JSON: entries by name, as under `servers:` in a config.
 

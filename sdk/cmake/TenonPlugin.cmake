@@ -17,13 +17,14 @@ endfunction()
 #   [DEFAULT_FOR <what>...]     its transport serves entries that name none: "command", or a URL scheme as "ws:";
 #                               with "challenge", its auth scheme answers a 401 from a server with no `auth`
 #   [FALLBACK_FOR <what>...]    the same, tried when the default transport is turned away
+#   [EXACT_TOOL_PREFIX <text>]  tools of its sources whose names start so keep them for a model, with no source in front
 #   [DESTINATION <folder>])     default: plugins/ in the build tree
 #
 # Builds <folder>/<name>: a folder with the library and its manifest, ready to drop into a plugin directory.
 # The target's TENON_PLUGIN_DIRECTORY property holds that path.
 function(tenon_add_plugin target)
   set(lists PROVIDES NEEDS SETTINGS DEFAULT_FOR FALLBACK_FOR)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;VERSION;DESCRIPTION;DESTINATION" "SOURCES;${lists}")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;VERSION;DESCRIPTION;EXACT_TOOL_PREFIX;DESTINATION" "SOURCES;${lists}")
   if(arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCES OR NOT arg_PROVIDES)
     message(FATAL_ERROR "tenon_add_plugin(${target}) needs SOURCES and PROVIDES; not understood: ${arg_UNPARSED_ARGUMENTS}")
   endif()
@@ -59,6 +60,9 @@ function(tenon_add_plugin target)
       string(APPEND declared ",\n      \"${key}\": [\"${items}\"]")
     endif()
   endforeach()
+  if(arg_EXACT_TOOL_PREFIX)
+    string(APPEND declared ",\n      \"exact_tool_prefix\": \"${arg_EXACT_TOOL_PREFIX}\"")
+  endif()
   string(REGEX REPLACE "([\"\\])" "\\\\\\1" description "${arg_DESCRIPTION}")
   configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.json.in ${folder}/plugin.json @ONLY)
 endfunction()
