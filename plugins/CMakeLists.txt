@@ -1,3 +1,4 @@
+add_subdirectory(a2a)
 add_subdirectory(auth-oauth)
 add_subdirectory(http)
 add_subdirectory(sse)

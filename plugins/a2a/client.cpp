@@ -1,0 +1,116 @@
+#include "client.hpp"
+
+#include <tenon/sdk/event_stream.hpp>
+#include <tenon/sdk/http_response.hpp>
+
+namespace tenon::a2a {
+namespace {
+
+/// JSON-RPC names an error by its code, and HTTP+JSON 1.0 by its reason.
+struct Fault {
+  int64_t code;
+  std::string_view reason;
+};
+
+constexpr Fault invalid_request{-32600, "INVALID_REQUEST"};
+constexpr Fault method_not_found{-32601, "METHOD_NOT_FOUND"};
+constexpr Fault task_not_found{-32001, "TASK_NOT_FOUND"};
+constexpr Fault unsupported_operation{-32004, "UNSUPPORTED_OPERATION"};
+constexpr Fault version_not_supported{-32009, "VERSION_NOT_SUPPORTED"};
+
+bool is_fault(const Error& error, const Fault& fault) {
+  if (error.status != Status::remote) return false;
+  const json::View object(error.detail);
+  bool found = object["code"].integer() == fault.code;
+  object["details"].each_item([&](json::View detail) { found = found || detail["reason"].is(fault.reason); });
+  return found;
+}
+
+/// HTTP+JSON 0.3 sends the error object bare.
+json::View error_in(json::View body) {
+  if (body["error"].is_object()) return body["error"];
+  return body["code"].integer().value_or(0) < 0 ? body : json::View();
+}
+
+Error agents_error(json::View object, int http_status = 0) {
+  const std::string said = sdk::one_line(object["message"].text(object.raw()));
+  return Error(Status::remote, "the agent answered with an error: " + said)
+      .with_detail(std::string(object.raw()), http_status);
+}
+
+Error failure_of(HttpResponse& response, Call call) {
+  Error error = sdk::refusal(response, call);
+  if (!json::is_valid(error.detail)) return error;
+  const json::View object = error_in(json::View(error.detail));
+  return object ? agents_error(object, error.http_status) : error;
+}
+
+json::View payload_of(json::View body) {
+  if (const json::View object = error_in(body)) throw agents_error(object);
+  return body["result"] ? body["result"] : body;
+}
+
+void relay_events(sdk::EventStream events, const Client::Listener& listener, Call call) {
+  while (const std::optional<sdk::SseEvent> event = events.next(call)) {
+    if (!json::is_valid(event->data)) continue;  // a heartbeat, or a marker such as [DONE]
+    const json::View body(event->data);
+    if (event->type == "error") throw agents_error(body["error"].is_object() ? body["error"] : body);
+    if (listener(payload_of(body))) continue;
+    sdk::skip_rest(events.response(), call);
+    return;
+  }
+}
+
+}  // namespace
+
+void Client::exchange(const Request& request, const Listener& listener, Call call) const {
+  Pairs headers{{"A2A-Version", is_legacy(request.dialect) ? "0.3" : "1.0"},
+                {"Accept", request.streams ? "text/event-stream, application/json" : "application/json"}};
+  if (!request.body.empty()) headers.emplace_back("Content-Type", "application/json");
+  HttpResponse response = http_.send(endpoint_, {request.method, request.url, std::move(headers), request.body}, call);
+  if (!response.ok()) throw failure_of(response, call);
+  if (response.has_type(sdk::event_stream_type)) return relay_events({std::move(response), endpoint_}, listener, call);
+  const std::string body = read_json(response, call);
+  listener(payload_of(json::View(body)));
+}
+
+std::string Client::fetch(const Url& url, Call call) const {
+  const Pairs headers{{"A2A-Version", "1.0"}, {"Accept", "application/json"}};
+  HttpResponse response = http_.send(endpoint_, {"GET", url.text(), headers, {}}, call);
+  if (!response.ok()) throw sdk::refusal(response, call);
+  if (response.has_type(sdk::event_stream_type)) throw Error(Status::protocol, url.display() + " is an event stream");
+  return read_json(response, call);
+}
+
+std::string Client::read_json(HttpResponse& response, Call call) const {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  std::string body;
+  try {
+    body = response.read_all(endpoint_.max_message_bytes(), call);
+  } catch (const Error& error) {
+    if (error.status == Status::too_large) throw endpoint_.message_too_large();
+    throw;
+  }
+  if (body.starts_with(byte_order_mark)) body.erase(0, byte_order_mark.size());
+  if (!json::is_valid(body)) throw sdk::unexpected_body(response, "JSON", call, body);
+  return body;
+}
+
+bool is_misdirected(const Error& error) {
+  if (is_unknown_task(error)) return false;
+  const int status = error.http_status;
+  return status == 404 || status == 405 || status == 415 || status == 501 || is_fault(error, method_not_found) ||
+         is_fault(error, version_not_supported) || is_invalid_request(error);
+}
+
+// The code alone proves nothing: an agent may also give it for work that it has begun.
+bool refuses_streaming(const Error& error) {
+  return is_fault(error, unsupported_operation) &&
+         (error.message.find("stream") != std::string::npos || error.message.find("Stream") != std::string::npos);
+}
+
+bool is_unknown_task(const Error& error) { return is_fault(error, task_not_found); }
+
+bool is_invalid_request(const Error& error) { return is_fault(error, invalid_request); }
+
+}  // namespace tenon::a2a

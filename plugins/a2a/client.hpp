@@ -1,0 +1,44 @@
+// Requests and their answers, with the envelopes of both bindings taken off.
+#pragma once
+
+#include <functional>
+#include <tenon/services/http_client.hpp>
+
+#include "route.hpp"
+
+namespace tenon::a2a {
+
+class Client {
+ public:
+  /// Takes a task, a message or an update, and returns whether more are wanted.
+  using Listener = std::function<bool(json::View)>;
+
+  Client(HttpClient http, Endpoint endpoint) : http_(http), endpoint_(endpoint) {}
+
+  Endpoint endpoint() const { return endpoint_; }
+
+  /// An error of A2A's own is thrown as Status::remote, with the error object as its detail.
+  void exchange(const Request& request, const Listener& listener, Call call) const;
+
+  /// The JSON at `url`.
+  std::string fetch(const Url& url, Call call) const;
+
+ private:
+  std::string read_json(HttpResponse& response, Call call) const;
+
+  HttpClient http_;
+  Endpoint endpoint_;
+};
+
+/// Whether the failure proves that the request reached no agent: its address, method or version is unknown there.
+bool is_misdirected(const Error& error);
+
+/// Whether the agent turned the request down for asking for a stream.
+bool refuses_streaming(const Error& error);
+
+bool is_unknown_task(const Error& error);
+
+/// Whether the agent knew the protocol, and found the request wanting.
+bool is_invalid_request(const Error& error);
+
+}  // namespace tenon::a2a
