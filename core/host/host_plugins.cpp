@@ -23,13 +23,13 @@ PluginEntry entry_of(const plugin::Manifest& manifest, const Context& context,
   PluginEntry entry{manifest.name, manifest.version, manifest.description, manifest.directory.string(),
                     "broken",      manifest.shipped, manifest.provides,    problem_of(manifest)};
   entry.warnings = manifest.warnings;
+  entry.data_directory = (context.plugins.data_root() / manifest.name).string();
   if (!entry.problem.empty()) return entry;
 
   const plugin::Bundle bundle(manifest, context.plugins.data_root());
   for (const config::Server& server : bundle.servers) entry.servers.push_back(server.name.text());
   for (const plugin::Skill& skill : bundle.skills) entry.skills.push_back(skill.name);
   entry.warnings.insert(entry.warnings.end(), bundle.warnings.begin(), bundle.warnings.end());
-  entry.data_directory = (context.plugins.data_root() / manifest.name).string();
   entry.state = "disabled";
   if (context.plugins.is_enabled(manifest)) {
     entry.state = context.gate.screen(context.examiner.examine(manifest), stored).trust == Trust::trusted ? "enabled"

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "plugin/library.hpp"
+#include "plugin/library_file.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
 
@@ -93,6 +94,7 @@ Loader::Instance& Loader::instance_of(const Manifest& manifest, Call call) {
   if (!files::is_within(manifest.library, manifest.directory)) {
     throw Error(Status::invalid, "its library leads out of the plugin's folder");
   }
+  if (!manifest.shipped) check_library_file(manifest.library);  // Nobody is asked to trust what cannot be loaded.
   Instance::Services services;
   for (const std::string& id : manifest.needs) {
     if (!contains(manifest.provides, "service:" + id)) services[id] = service(id, call);
