@@ -8,6 +8,7 @@ else()
   set(node node) # The tests fail for want of it; the build does not need it.
 endif()
 
+add_subdirectory(fixtures/plugins/probes)
 add_subdirectory(unit)
 add_subdirectory(sdk)
 add_subdirectory(interop)

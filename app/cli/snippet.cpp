@@ -68,4 +68,6 @@ std::string server_snippet(const std::string& name, std::span<const std::string>
   return arguments.empty() ? text : text + fmt::format("    args: [{}]\n", joined(arguments, ", "));
 }
 
+std::string plugin_snippet(std::string_view name) { return fmt::format("plugins:\n  {}: true\n", yaml_scalar(name)); }
+
 }  // namespace tenon::cli

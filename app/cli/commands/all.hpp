@@ -43,4 +43,12 @@ Command secret_remove_command();
 Command plugins_list_command();
 Command plugins_show_command();
 
+// plugins_check.cpp
+Command plugins_check_command();
+
+// plugins_install.cpp
+Command plugins_install_command();
+Command plugins_update_command();
+Command plugins_remove_command();
+
 }  // namespace tenon::cli

@@ -1,0 +1,105 @@
+// plugins install, update and remove.
+#include <fmt/core.h>
+
+#include "cli/commands/all.hpp"
+#include "cli/console.hpp"
+#include "cli/context.hpp"
+#include "cli/layout.hpp"
+#include "cli/plugins/shelf.hpp"
+#include "cli/snippet.hpp"
+
+namespace tenon::cli {
+namespace {
+
+template <class Work>
+PluginShelf::Change change_shelf(Context& context, Work work) {
+  constexpr double usual_seconds = 600;
+  const std::chrono::duration<double> seconds(context.invocation.amount("--timeout").value_or(usual_seconds));
+  const CallScope call(context.interruption(), std::chrono::ceil<Millis>(seconds));
+  try {
+    PluginShelf shelf(context.host(), call);
+    return work(shelf);
+  } catch (const std::filesystem::filesystem_error& error) {
+    throw Error(Status::invalid, fmt::format("{}: {}", error.path1().string(), error.code().message()),
+                "check the permissions, and the free space in " + context.host().plugin_directory().string());
+  } catch (Error& error) {
+    if (error.status == Status::timeout) error.hint = "nothing was changed; --timeout SECONDS allows more time";
+    throw;
+  }
+}
+
+Exit print_installed(const Context& context, std::string_view verb, const PluginShelf::Change& change) {
+  const PluginEntry& plugin = change.plugin;
+  const std::string yaml = plugin_snippet(plugin.name);
+  if (context.wants_json()) {
+    Context::print_json(json::Object()
+                            .add("name", plugin.name)
+                            .add("version", plugin.version)
+                            .add("state", plugin.state)
+                            .add("directory", plugin.directory)
+                            .add("origin", change.origin)
+                            .add("warnings", plugin.warnings)
+                            .add("yaml", yaml));
+    return Exit::done;
+  }
+  for (const std::string& warning : plugin.warnings) Context::warn(warning);
+  console::tell(fmt::format("{} {} in {}. None of its code has run.\nThis, in your config file, enables it:\n", verb,
+                            one_line(trimmed(plugin.name + ' ' + plugin.version)), one_line(plugin.directory)));
+  console::print(yaml);
+  return Exit::done;
+}
+
+Exit run_plugins_install(Context& context) {
+  const auto install = [&](PluginShelf& shelf) { return shelf.install(PluginOrigin::parse(context.operand(0))); };
+  return print_installed(context, "Installed", change_shelf(context, install));
+}
+
+Exit run_plugins_update(Context& context) {
+  const auto update = [&](PluginShelf& shelf) { return shelf.update(context.operand(0)); };
+  return print_installed(context, "Updated", change_shelf(context, update));
+}
+
+Exit run_plugins_remove(Context& context) {
+  const auto change = change_shelf(context, [&](PluginShelf& shelf) { return shelf.remove(context.operand(0)); });
+  const PluginEntry& plugin = change.plugin;
+  if (context.wants_json()) {
+    Context::print_json(json::Object()
+                            .add("name", plugin.name)
+                            .add("removed", plugin.directory)
+                            .add("dropped", change.dropped_grants)
+                            .add("data_directory", plugin.data_directory));
+  } else {
+    console::print(fmt::format("Removed {}, and dropped {}.\nAny data of its own is kept in {}\n",
+                               one_line(plugin.directory), counted(change.dropped_grants, "grant"),
+                               one_line(plugin.data_directory)));
+  }
+  return Exit::done;
+}
+
+}  // namespace
+
+Command plugins_install_command() {
+  return {.name = "plugins install",
+          .summary = "Copy or clone a plugin into your plugin directory, running none of it",
+          .operands = {"PATH-OR-GIT-URL", 1, 1},
+          .examples = {"tenon plugins install ./acme", "tenon plugins install https://example.com/acme.git"},
+          .run = run_plugins_install};
+}
+
+Command plugins_update_command() {
+  return {.name = "plugins update",
+          .summary = "Fetch a plugin again from where it was installed",
+          .operands = {"NAME", 1, 1},
+          .examples = {"tenon plugins update acme"},
+          .run = run_plugins_update};
+}
+
+Command plugins_remove_command() {
+  return {.name = "plugins remove",
+          .summary = "Delete a plugin and its grants, and keep its data",
+          .operands = {"NAME", 1, 1},
+          .examples = {"tenon plugins remove acme"},
+          .run = run_plugins_remove};
+}
+
+}  // namespace tenon::cli

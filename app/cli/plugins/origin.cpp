@@ -1,0 +1,169 @@
+#include "cli/plugins/origin.hpp"
+
+#include <fmt/core.h>
+#include <sodium/utils.h>
+
+#include <charconv>
+#include <tenon/error.hpp>
+
+#include "cli/context.hpp"
+#include "cli/layout.hpp"
+#include "cli/plugins/subprocess.hpp"
+#include "cli/snippet.hpp"
+#include "cli/utf8.hpp"
+#include "support/files.hpp"
+
+namespace tenon::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+Error unusable_origin(std::string cause) {
+  return {Status::invalid, std::move(cause),
+          "name a folder with a plugin.json, or a git URL: https, http, ssh, git, file or user@host:path"};
+}
+
+std::string unescaped_userinfo(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    unsigned char byte = 0;
+    const bool is_escape =
+        text.size() >= 3 && text[0] == '%' && std::from_chars(&text[1], &text[2] + 1, byte, 16).ptr == &text[2] + 1;
+    plain += is_escape ? static_cast<char>(byte) : text[0];
+    text.remove_prefix(is_escape ? 3 : 1);
+  }
+  return plain;
+}
+
+/// Errors don't quote the URL.
+PluginOrigin origin_at_url(const std::string& url) {
+  const size_t start = url.find("://") + 3;
+  const std::string scheme = lowered(url.substr(0, start));
+  const std::string rest = url.substr(start);
+  const bool is_http = scheme == "https://" || scheme == "http://";
+  if (scheme == "file://") return {true, scheme + rest};
+  if (!is_http && scheme != "ssh://" && scheme != "git://") throw unusable_origin("the URL's scheme is not supported");
+  if (rest.find_first_of("?#") != std::string::npos) throw unusable_origin("a git URL has no query or fragment");
+  const size_t at = rest.rfind('@');
+  if (at == std::string::npos) return {true, scheme + rest};
+  // It may be the end of a password that has a slash.
+  if (rest.find('/') < at) throw unusable_origin("the URL has an @ after a /: write %40 in a path, %2F in a password");
+
+  const std::string userinfo = rest.substr(0, at);
+  const std::string user = userinfo.substr(0, userinfo.find(':'));
+  if (!is_http) return {true, scheme + user + rest.substr(at)};
+  return {true, scheme + rest.substr(at + 1), unescaped_userinfo(userinfo) + (user == userinfo ? ":" : "")};
+}
+
+std::string basic_header_for(const std::string& credentials) {
+  std::string encoded(sodium_base64_encoded_len(credentials.size(), sodium_base64_VARIANT_ORIGINAL), '\0');
+  sodium_bin2base64(encoded.data(), encoded.size(), reinterpret_cast<const unsigned char*>(credentials.data()),
+                    credentials.size(), sodium_base64_VARIANT_ORIGINAL);
+  encoded.pop_back();
+  return "Authorization: Basic " + encoded;
+}
+
+void clone_repository(const PluginOrigin& origin, const fs::path& folder, Call call) {
+  Subprocess::Launch git{
+      .words = {"git", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "core.autocrlf=false"},
+      .variables = {{"GIT_ALLOW_PROTOCOL", "https:http:ssh:git:file"}},
+      .keeps_terminal = Context::can_ask()};
+  // Inside a git hook, these name the repository that it belongs to.
+  for (const char* name : {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"}) {
+    git.variables[name] = std::nullopt;
+  }
+  if (!git.keeps_terminal) {
+    git.variables.insert({{"GIT_TERMINAL_PROMPT", "0"},
+                          {"GIT_ASKPASS", ""},
+                          {"SSH_ASKPASS_REQUIRE", "never"},
+                          {"GCM_INTERACTIVE", "never"}});
+  }
+  if (!origin.credentials.empty()) {
+    // In a URL, they would be on git's command line. A header would follow a redirect to any host.
+    git.variables["TENON_GIT_HEADER"] = basic_header_for(origin.credentials);
+    git.words.insert(git.words.end(),
+                     {"--config-env=http.extraHeader=TENON_GIT_HEADER", "-c", "http.followRedirects=false"});
+  }
+  git.words.insert(git.words.end(), {"clone", "--quiet", "--depth=1", "--no-local", "--no-recurse-submodules",
+                                     "--template=", "--", origin.location, folder.string()});
+  Subprocess child(std::move(git));
+  if (const Subprocess::Ending ending = child.wait(call); !ending.is_success) {
+    throw Error(Status::unavailable,
+                fmt::format("cannot clone {}: git {}\n{}", origin.location, ending.text, trimmed(child.output())),
+                "check the URL; for a private repository, set up an SSH key or a git credential helper")
+        .at(Stage::connect);
+  }
+}
+
+/// Nothing is copied unless all of it can be.
+std::vector<fs::directory_entry> entries_to_copy(const fs::path& folder, Call call) {
+  constexpr size_t most_entries = 200'000;
+  constexpr uintmax_t most_gib = 4;
+  std::vector<fs::directory_entry> entries;
+  uintmax_t bytes = 0;
+  for (auto entry = fs::recursive_directory_iterator(folder); entry != end(entry); ++entry) {
+    call.check();
+    if (entry->path().filename() == ".git") {
+      entry.disable_recursion_pending();
+      continue;
+    }
+    const fs::file_type type = entry->symlink_status().type();
+    if (type == fs::file_type::regular) {
+      bytes += entry->file_size();
+    } else if (type != fs::file_type::directory && type != fs::file_type::symlink) {
+      throw Error(Status::invalid, fmt::format("{} is not a file, a folder or a link", entry->path().string()),
+                  "take it out of the plugin");
+    }
+    entries.push_back(*entry);
+    if (entries.size() > most_entries || bytes > most_gib << 30) {
+      throw Error(Status::invalid, fmt::format("the plugin has more than {} files or {} GiB", most_entries, most_gib),
+                  "leave it where it is, and name its folder under `plugin_dirs:`");
+    }
+  }
+  return entries;
+}
+
+void copy_plugin_folder(const fs::path& from, const fs::path& to, Call call) {
+  using enum fs::perms;
+  const std::vector<fs::directory_entry> entries = entries_to_copy(from, call);
+  fs::create_directory(to);
+  for (const fs::directory_entry& entry : entries) {
+    call.check();
+    const fs::path target = to / entry.path().lexically_relative(from);
+    if (entry.is_symlink()) {
+      fs::copy_symlink(entry, target);
+    } else if (entry.is_directory()) {
+      fs::create_directory(target);
+    } else {
+      fs::copy_file(entry, target);
+      fs::permissions(target, set_uid | set_gid | group_write | others_write, fs::perm_options::remove);
+    }
+  }
+}
+
+}  // namespace
+
+PluginOrigin PluginOrigin::parse(const std::string& word) {
+  if (!is_text(word) || word.empty()) throw unusable_origin("PATH-OR-GIT-URL is empty, or is not UTF-8 text");
+  if (is_url(word)) return origin_at_url(word);
+  if (std::error_code unknown; fs::is_directory(word, unknown)) {
+    const fs::path folder = fs::canonical(word);
+    const bool is_bare_repository = fs::exists(folder / "HEAD") && !fs::exists(folder / "plugin.json");
+    return {is_bare_repository, folder.string()};
+  }
+  const size_t at = word.rfind('@');
+  const size_t colon = word.find(':');
+  if (at < colon && colon < word.find('/') && !word.starts_with('-')) return {true, word};
+  const std::string shown = colon < at && at != std::string::npos ? "..." + word.substr(at) : word;
+  throw unusable_origin(fmt::format("`{}` is neither a folder nor a git URL", shown));
+}
+
+void PluginOrigin::fetch(const fs::path& copy, Call call) const {
+  const fs::path folder = is_git ? copy.parent_path() / "clone" : fs::path(location);
+  if (is_git) clone_repository(*this, folder, call);
+  if (!fs::exists(folder / "plugin.json")) throw unusable_origin(fmt::format("{} has no plugin.json", location));
+  if (files::is_within(copy, folder)) throw unusable_origin(fmt::format("{} holds the plugin directory", location));
+  copy_plugin_folder(folder, copy, call);
+}
+
+}  // namespace tenon::cli
