@@ -39,6 +39,19 @@ config::Server with_overlay(config::Server bundled, const config::Server& overla
   return server;
 }
 
+/// The user's file doesn't say which kind of server it adds to, so its reader could not tell.
+void drop_misplaced_settings(config::Server& server, std::vector<std::string>& warnings) {
+  const bool is_command = !server.command.empty();
+  const auto drop = [&](auto& setting, std::string_view key) {
+    warnings.push_back(
+        fmt::format("'{}' is {} command, so its `{}` is ignored", server.name.text(), is_command ? "a" : "no", key));
+    setting = {};
+  };
+  if (is_command && server.auth.names_a_provider()) drop(server.auth, "auth");
+  if (is_command && !server.headers.empty()) drop(server.headers, "headers");
+  if (!is_command && !server.env.empty()) drop(server.env, "env");
+}
+
 void add_bundle(Lineup& lineup, const plugin::Manifest& manifest, const config::Config& config,
                 const plugin::Directory& plugins) {
   plugin::Bundle bundle(manifest, plugins.data_root());
@@ -51,10 +64,7 @@ void add_bundle(Lineup& lineup, const plugin::Manifest& manifest, const config::
   for (config::Server& bundled : bundle.servers) {
     const auto overlay = overlays.extract(bundled.name.server);
     config::Server server = with_overlay(std::move(bundled), overlay ? overlay.mapped() : config.server_defaults);
-    if (server.auth.names_a_provider() && !server.command.empty()) {
-      lineup.warnings.push_back(fmt::format("'{}' is a command, so its `auth` is ignored", server.name.text()));
-      server.auth = {};
-    }
+    drop_misplaced_settings(server, lineup.warnings);
     lineup.servers.push_back(std::move(server));
   }
   for (const auto& [name, overlay] : overlays) {

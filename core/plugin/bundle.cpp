@@ -36,6 +36,11 @@ Pairs map_of_texts(json::View object, std::string_view key) {
   return pairs;
 }
 
+/// The system would cut the text there, and run something other than what was checked.
+void demand_no_nul(std::string_view text) {
+  demand(text.find('\0') == std::string_view::npos, "what is given to a process cannot hold NUL");
+}
+
 /// Turns the entries of one plugin into servers.
 class EntryReader {
  public:
@@ -81,6 +86,7 @@ class EntryReader {
 
   /// One pass, so that what a replacement brings in is never replaced.
   std::string expand(std::string_view text) const {
+    demand_no_nul(text);
     std::string expanded;
     while (!text.empty()) {
       const bool is_root = text.starts_with(root_placeholder);
@@ -91,22 +97,39 @@ class EntryReader {
     return expanded;
   }
 
-  static std::string inside(const std::filesystem::path& path, const std::filesystem::path& folder,
-                            std::string_view field) {
-    demand(files::is_within(path, folder), fmt::format("\"{}\" leads out of {}", field, folder.string()));
-    return std::filesystem::weakly_canonical(path).string();
+  /// `path` with its links followed. It need not exist yet.
+  static std::filesystem::path inside(const std::filesystem::path& path, const std::filesystem::path& folder,
+                                      std::string_view field) {
+    std::filesystem::path resolved = std::filesystem::weakly_canonical(path);
+    demand(files::is_within(resolved, folder), fmt::format("\"{}\" leads out of {}", field, folder.string()));
+    // Resolving stops at the first missing name, so a link that is left could lead anywhere.
+    for (std::filesystem::path part = resolved; part.has_relative_path(); part = part.parent_path()) {
+      demand(!std::filesystem::is_symlink(part),
+             fmt::format("\"{}\" leads through a link that cannot be followed", field));
+    }
+    return resolved;
+  }
+
+  /// A program that is a link keeps its own name, which may decide what it does.
+  std::string bundled_program(const std::string& command) const {
+    const std::filesystem::path file = package_.root / command;
+    inside(file, package_.root, "command");
+    return (inside(file.parent_path(), package_.root, "command") / file.filename()).string();
   }
 
   void read_command(config::Server& server, json::View entry) const {
     demand_only(entry, {"type", "command", "args", "env", "cwd"});
     const std::string command = entry["command"].text();
+    demand_no_nul(command);
     const bool is_bundled = command.starts_with("./");
     demand(is_bundled || (!command.empty() && command.find_first_of("/\\ \t\r\n") == std::string::npos),
            R"("command" must be one bare program name, or a path that starts with "./")");
-    server.command = is_bundled ? inside(package_.root / command, package_.root, "command") : command;
+    server.command = is_bundled ? bundled_program(command) : command;
 
     for (const std::string& argument : list_of_texts(entry, "args")) server.args.push_back(expand(argument));
     for (const auto& [name, value] : map_of_texts(entry, "env")) {
+      demand(!name.empty() && name.find_first_of(std::string_view("=\0", 2)) == std::string::npos,
+             "a name in \"env\" cannot be empty, or hold '=' or NUL");
       demand(name != "PLUGIN_ROOT" && name != "PLUGIN_DATA", fmt::format("\"env\" cannot set {}", name));
       server.package->env.emplace_back(name, expand(value));
     }
@@ -117,13 +140,14 @@ class EntryReader {
     };
     demand(cwd.starts_with("./") || starts_at(root_placeholder) || starts_at(data_placeholder),
            R"("cwd" must start with "./", ${PLUGIN_ROOT} or ${PLUGIN_DATA})");
-    server.cwd =
-        inside(package_.root / expand(cwd), starts_at(data_placeholder) ? package_.data : package_.root, "cwd");
+    server.cwd = inside(package_.root / expand(cwd), starts_at(data_placeholder) ? package_.data : package_.root, "cwd")
+                     .string();
   }
 
   static void read_url(config::Server& server, json::View entry) {
     demand_only(entry, {"type", "url", "headers"});
     server.url = entry["url"].text();
+    demand(server.url.find("://") != std::string::npos, "\"url\" must be an absolute URL");
     const Url url = Url::parse(server.url);
     const bool is_local = url.is_loopback() && !url.host.ends_with(".localhost");
     demand(url.scheme == "https" || (url.scheme == "http" && is_local),
@@ -137,6 +161,11 @@ class EntryReader {
       demand(is_http_token(name) && is_header_value(value), fmt::format("the header \"{}\" is not valid HTTP", name));
       demand(names.insert(ascii_lower(name)).second, fmt::format("the header \"{}\" comes twice", name));
     }
+    // What the client writes to implement HTTP and MCP takes precedence.
+    static constexpr std::array<std::string_view, 6> ours{
+        "host", "connection", "content-length", "transfer-encoding", "mcp-session-id", "mcp-protocol-version"};
+    std::erase_if(server.package->headers,
+                  [](const Pairs::value_type& header) { return contains(ours, ascii_lower(header.first)); });
   }
 
   const Manifest& manifest_;
@@ -150,7 +179,8 @@ std::string read_mcp_file(const std::filesystem::path& root) {
   if (!text) return {};
   json::check(*text);
   const json::View top(*text);
-  demand(top["$schema"].is(mcp_schema), fmt::format("\"$schema\" must be {}", mcp_schema));
+  demand(top.is_object(), "it must hold a JSON object");
+  demand_schema(top, mcp_schema);
   demand(top["mcpServers"].is_object(), "\"mcpServers\" must be an object");
   demand_only(top, {"$schema", "mcpServers"});
   return std::move(*text);

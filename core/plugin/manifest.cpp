@@ -29,7 +29,7 @@ void read_portable_part(Manifest& manifest, json::View root) {
   demand(is_plugin_name(root["name"].text()),
          "\"name\" must be 1 to 64 of a-z, 0-9, '-' and '.', with a letter or digit at each end and no '--' or '..'");
   manifest.name = root["name"].text();
-  demand(root["$schema"].is(manifest_schema), fmt::format("\"$schema\" must be {}", manifest_schema));
+  demand_schema(root, manifest_schema);
   for (const auto& [key, value] : root.members()) {
     if (contains(text_fields, key)) {
       demand(value.is_string(), fmt::format("\"{}\" must be a string", key));

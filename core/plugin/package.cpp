@@ -3,11 +3,19 @@
 #include <fmt/core.h>
 
 #include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace tenon::plugin {
 
 void demand(bool holds, std::string_view otherwise) {
   if (!holds) throw Error(Status::invalid, std::string(otherwise));
+}
+
+void demand_schema(json::View document, std::string_view supported) {
+  const json::View schema = document["$schema"];
+  if (schema.is(supported)) return;
+  throw Error(Status::invalid, fmt::format("\"$schema\" must be {}, and is {}", supported,
+                                           schema.exists() ? excerpt(schema.raw(), 100) : "missing"));
 }
 
 std::optional<std::string> read_package_file(const std::filesystem::path& root, const std::filesystem::path& relative) {

@@ -23,16 +23,38 @@ bool is_skill_name(std::string_view name) {
          !name.starts_with('-') && !name.ends_with('-') && name.find("--") == std::string_view::npos;
 }
 
+/// Takes the first line off `text`, and gives it without the blanks at its end.
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line.substr(0, line.find_last_not_of(" \t") + 1);
+}
+
+/// Leaves the front matter in `source`, on the lines where it was written, and gives what follows it.
+std::string cut_off_body(config::Source& source) {
+  constexpr std::string_view otherwise = "it must start with front matter between two lines of ---";
+  std::string_view rest = source.text;
+  std::string_view line;
+  while (line.empty() && !rest.empty()) line = take_line(rest);
+  demand(line == "---", otherwise);
+  size_t front_size = 0;
+  do {
+    demand(!rest.empty(), otherwise);
+    front_size = source.text.size() - rest.size();
+  } while (take_line(rest) != "---");
+  std::string body(rest);
+  source.text.resize(front_size);
+  return body;
+}
+
 Skill parse_skill(const std::filesystem::path& folder, std::string_view bytes) {
   config::Source source(folder / "SKILL.md", bytes);
-  const std::string text = source.text + '\n';
-  const size_t fence = text.find("\n---\n");
-  demand(text.starts_with("---\n") && fence != std::string::npos,
-         "it must start with front matter between two lines of ---");
-  source.text.resize(fence + 1);
-
-  Skill skill{{}, {}, text.substr(fence + 5), folder};
+  config::require_utf8(source.text, source.start);
+  Skill skill{{}, {}, cut_off_body(source), folder};
   for (const config::Entry& entry : config::parse_yaml(source).entries) {
+    if (entry.value.kind != config::Node::Kind::scalar) continue;
+    if (entry.key == "compatibility")
+      demand(character_count(entry.value.text) <= 500, "'compatibility' must have at most 500 characters");
     if (entry.key == "name") skill.name = entry.value.text;
     if (entry.key == "description") skill.description = entry.value.text;
   }
