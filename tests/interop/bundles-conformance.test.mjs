@@ -46,7 +46,8 @@ suite("the manifest", () => {
     const bundle = wholeBundle(box);
     bundle.manifest({ version: "soon", homepage: "?", license: "mine", keywords: ["a"], author: { email: "none" } });
     await assertLoads(bundle, ALL);
-    for (const fields of [{ version: 1 }, { license: null }, { keywords: [1] }, { author: "x" }, { author: { a: "" } }]) {
+    const faults = [{ version: 1 }, { license: null }, { keywords: [1] }, { author: "x" }, { author: { a: "" } }];
+    for (const fields of faults) {
       bundle.manifest(fields);
       await assertLoads(bundle, NOTHING, "plugin.json", Object.keys(fields)[0]);
     }
@@ -130,7 +131,7 @@ suite("containment", () => {
     box.script(`${bundle.root}-sibling/server`, "true");
     bundle.link("out", `${bundle.root}-sibling`);
     bundle.link("dangling", box.path("not-yet"));
-    const commands = ["./../acme-sibling/server", "./bin/../../x", "./out/../x", "./missing/../out/server", "./dangling"];
+    const commands = ["./../acme-sibling/server", "./bin/../../x", "./out/../x", "./no/../out/server", "./dangling"];
     const faulty = commands.map((command) => [stdio({ command }), '"command" leads']);
     await assertSkipped(bundle, faulty, [stdio({ command: "./bin/../bin/server", args: ["../x", "/x"] })]);
   });
@@ -360,7 +361,8 @@ suite("a bundled process", () => {
 suite("resilience", () => {
   scenario("other kinds of component are passed over", async (box) => {
     const bundle = wholeBundle(box);
-    for (const file of ["hooks/hooks.json", "agents/a.md", ".lsp.json", "com.example/mcp.json"]) bundle.write(file, "{");
+    for (const file of ["hooks/hooks.json", "agents/a.md", ".lsp.json", "com.example/mcp.json"])
+      bundle.write(file, "{");
     await assertLoads(bundle, ALL);
   });
 

@@ -12,7 +12,7 @@ const timedRounds = 101;
 
 export const title = `one whole call, with and without ${count} native plugins that are installed and unused`;
 
-/** Installs a copy of the stdio plugin that provides a transport of its own. @param {string} home @param {string} name */
+/** Installs a copy of the stdio plugin with a transport of its own. @param {string} home @param {string} name */
 function install(home, name) {
   const original = path.join(tenon, '../../lib/tenon/plugins/stdio');
   const manifest = JSON.parse(readFileSync(path.join(original, 'plugin.json'), 'utf8'));

@@ -12,7 +12,8 @@ export const schemaOf = (file, version = "1.0.0") => `https://agent-plugins.org/
 export const stdio = (fields) => ({ type: "stdio", command: "./bin/server", ...fields });
 export const remote = (url, fields) => ({ type: "streamable-http", url, ...fields });
 
-export const skillText = (name, body = "Do it well.") => `---\nname: ${name}\ndescription: About ${name}\n---\n${body}\n`;
+export const skillText = (name, body = "Do it well.") =>
+  `---\nname: ${name}\ndescription: About ${name}\n---\n${body}\n`;
 
 export class Bundle {
   #box;
