@@ -20,3 +20,5 @@ function(tenon_add_out_of_tree_test name source)
     --test-command ${CMAKE_CTEST_COMMAND} --output-on-failure --no-tests=error)
   set_tests_properties(${name} PROPERTIES LABELS sdk FIXTURES_REQUIRED sdk_installed FIXTURES_SETUP ${name} TIMEOUT 600)
 endfunction()
+
+add_subdirectory(examples)

@@ -20,30 +20,30 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::seconds pause_between_renewals{30};
 
 std::vector<std::string> chosen_command(const sdk::Setup& setup) {
-  const auto refuse = [](Status status, const std::string& cause) {
-    return Error(status, cause,
+  const auto refuse = [](const std::string& cause) {
+    return Error(Status::invalid, cause,
                  "In your own file, set plugins.token-command.config.commands.NAME to {argv: [...], origin: URL}. "
                  "Give the server `auth: {scheme: token-command, name: NAME}`.")
         .at(Stage::config);
   };
   for (const json::Member& setting : setup.settings.members()) {
     if (setting.name == "scheme" || setting.name == "name") continue;
-    throw refuse(Status::invalid, "a server's `auth` can only name a token command, not set `" + setting.name + "`");
+    throw refuse("a server's `auth` can only name a token command, not set `" + setting.name + "`");
   }
   const std::string name = setup.settings["name"].text("default");
   const json::View command = setup.host.config()["commands"][name];
   const std::string subject = "the token command \"" + name + "\"";
-  if (!command) throw refuse(Status::invalid, subject + " is not defined");
+  if (!command) throw refuse(subject + " is not defined");
 
   std::vector<std::string> argv = command["argv"].texts();
   if (argv.empty() || argv.size() != command["argv"].items().size()) {
-    throw refuse(Status::invalid, subject + " needs `argv`, a list of texts");
+    throw refuse(subject + " needs `argv`, a list of texts");
   }
-  if (!command["origin"].is_string()) throw refuse(Status::invalid, subject + " needs an `origin`");
+  if (!command["origin"].is_string()) throw refuse(subject + " needs an `origin`");
   const Url allowed = Url::parse(command["origin"].text());
   const Url server = Url::parse(setup.endpoint.url());
   if (!allowed.same_origin(server)) {
-    throw refuse(Status::denied, subject + " is for " + allowed.origin() + ", not " + server.origin());
+    throw refuse(subject + " is for " + allowed.origin() + ", not " + server.origin());
   }
   return argv;
 }
