@@ -66,7 +66,11 @@ class EntryReader {
   config::Server declared_source(const std::string& name, json::View entry) const {
     config::Server server = named(name, entry);
     server.source = entry["source"].text(manifest_.name);
+    if (server.source == manifest_.name) server.source = own_source();
     server.url = entry["url"].text();
+    // With no URL it has no screen but its plugin's, which is shown only if that plugin's library is loaded.
+    demand(!server.url.empty() || contains(manifest_.provides, "source:" + server.source),
+           "with no \"url\", its \"source\" must be one that this plugin provides");
     server.description = entry["description"].text();
     for (const auto& [key, value] : entry.members()) {
       if (key != "source" && key != "url" && key != "description")
@@ -76,6 +80,16 @@ class EntryReader {
   }
 
  private:
+  /// The kind of source that the plugin's own name stands for.
+  std::string own_source() const {
+    constexpr std::string_view kind = "source:";
+    if (contains(manifest_.provides, std::string(kind) + manifest_.name)) return manifest_.name;
+    for (const std::string& provided : manifest_.provides) {
+      if (provided.starts_with(kind)) return provided.substr(kind.size());
+    }
+    return manifest_.name;
+  }
+
   config::Server named(const std::string& name, json::View entry) const {
     demand(config::is_name(name), "its name is empty, or holds ':' or a control character");
     demand(entry.is_object(), "it must be an object");

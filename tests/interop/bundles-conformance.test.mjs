@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { renameSync, rmSync, statSync, symlinkSync } from "node:fs";
 
 import { MockHttpServer } from "../fixtures/mock-http-server.mjs";
-import { Bundle, remote, schemaOf, skillText, stdio } from "./support/bundle.mjs";
+import { Bundle, PLATFORM, remote, schemaOf, skillText, stdio } from "./support/bundle.mjs";
 import { startEverything } from "./support/remote.mjs";
 import { scenario, suite } from "./support/sandbox.mjs";
 import { MOCK_SERVER } from "./support/servers.mjs";
@@ -96,9 +96,8 @@ suite("the manifest", () => {
 
   scenario("Tenon's own files are looked for in dev.tenon alone", async (box) => {
     const bundle = wholeBundle(box);
-    const platform = `linux-${{ x64: "x86_64", arm64: "aarch64" }[process.arch]}`;
     for (const library of ["./lib/a.so", "./dev.tenon/../a.so", "dev.tenon/a.so", "./dev.tenon.x/a.so"]) {
-      bundle.manifest({ extensions: { "dev.tenon": { abi: 1, library: { [platform]: library } } } });
+      bundle.manifest({ extensions: { "dev.tenon": { abi: 1, library: { [PLATFORM]: library } } } });
       await assertLoads(bundle, NOTHING, "must lie under ./dev.tenon/");
     }
   });

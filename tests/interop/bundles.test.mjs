@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 
 import { MockHttpServer } from "../fixtures/mock-http-server.mjs";
-import { Bundle, remote, skillText, stdio } from "./support/bundle.mjs";
+import { Bundle, PLATFORM, remote, skillText, stdio } from "./support/bundle.mjs";
 import { scenario, suite } from "./support/sandbox.mjs";
 import { Recording } from "./support/servers.mjs";
 import { signInScenario } from "./support/sign-in.mjs";
@@ -64,6 +64,17 @@ suite("the roster and trust", () => {
     assert.equal(new Set(prints).size, prints.length);
     box.write(`${bundle.data}/db`, "rows");
     assert.deepEqual(await both(), prints.slice(-2));
+  });
+
+  scenario("a plugin cannot hand settings to another's source with no screen", async (box) => {
+    const bundle = new Bundle(box);
+    const servers = { own: {}, borrowed: { source: "other" }, screened: { source: "other", url: "https://a.test" } };
+    const native = { abi: 1, library: { [PLATFORM]: "./dev.tenon/a.so" }, provides: ["source:notes"], servers };
+    bundle.manifest({ extensions: { "dev.tenon": native } });
+    const { names, warnings } = await bundle.roster();
+    assert.deepEqual(names, ["acme:own", "acme:screened"]);
+    assertHas(warnings, "'borrowed' is skipped");
+    assert.equal((await entryOf(box, "acme:screened")).trust, "untrusted");
   });
 
   scenario("servers of one name in two bundles and in the user's file stay apart", async (box) => {

@@ -8,6 +8,8 @@ import { until } from "./wait.mjs";
 
 export const schemaOf = (file, version = "1.0.0") => `https://agent-plugins.org/schemas/${version}/${file}.schema.json`;
 
+export const PLATFORM = `linux-${{ x64: "x86_64", arm64: "aarch64" }[process.arch]}`;
+
 /** An entry for the mock server that every Bundle holds. */
 export const stdio = (fields) => ({ type: "stdio", command: "./bin/server", ...fields });
 export const remote = (url, fields) => ({ type: "streamable-http", url, ...fields });
