@@ -7,6 +7,7 @@ set(TENON_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,un
 
 include(cmake/BuildSettings.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Templates.cmake)
 include(sdk/cmake/TenonPlugin.cmake)
 tenon_platform(TENON_PLATFORM)
 

@@ -51,4 +51,7 @@ Command plugins_install_command();
 Command plugins_update_command();
 Command plugins_remove_command();
 
+// plugins_new.cpp
+Command plugins_new_command();
+
 }  // namespace tenon::cli

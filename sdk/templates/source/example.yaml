@@ -1,0 +1,6 @@
+plugins:
+  my-plugin: true
+servers:
+  demo:
+    source: my-plugin
+    greeting: Welcome
