@@ -160,8 +160,17 @@ void Reader::read_servers(const Entry& entry) {
 
 void Reader::read_plugin(const Entry& entry) {
   require_name(entry.key, entry.where, "plugin");
-  Plugin& plugin = config_.plugins.try_emplace(ascii_lower(entry.key), Plugin{origin_}).first->second;
+  const auto [found, is_new] = config_.plugins.try_emplace(ascii_lower(entry.key), Plugin{origin_});
+  Plugin& plugin = found->second;
   if (entry.value.kind != Node::Kind::map) return read_switch(plugin.enabled, entry);
+  // A project that only restricts a plugin's servers has not asked for the plugin.
+  const auto is_servers = [](const Entry& key) { return ascii_lower(key.key) == "servers"; };
+  const bool only_servers =
+      !entry.value.entries.empty() && std::all_of(entry.value.entries.begin(), entry.value.entries.end(), is_servers);
+  if (in_project() && is_new && only_servers) {
+    config_.plugins.erase(found);
+    return;
+  }
   Tables::PluginEntry target{*this, plugin};
   read_keys(entry.value.entries, Tables::plugin, target, Tables::warn_in(*this));
 }

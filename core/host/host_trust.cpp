@@ -32,8 +32,11 @@ bool Host::review(const TrustScreen& screen) {
 }
 
 size_t Host::untrust(std::string_view name) {
-  const size_t dropped = state_->context.gate.revoke([&](const std::string& granted) { return granted == name; });
-  if (dropped == 0 && !state_->context.plugins.find(name)) state_->servers.named(name);  // reports a slip
+  const bool is_plugin = state_->context.plugins.find(name) != nullptr;
+  const size_t dropped = state_->context.gate.revoke([&](const std::string& granted) {
+    return granted == name || (is_plugin && granted.starts_with(std::string(name) + ':'));
+  });
+  if (dropped == 0 && !is_plugin) state_->servers.named(name);  // reports a slip
   if (Server* server = state_->servers.find(name)) server->stop();
   return dropped;
 }

@@ -96,7 +96,7 @@ Manifest read_manifest(const std::filesystem::path& directory, const std::string
     json::check(text);
     read_portable_part(manifest, json::View(text));
     const json::View ours = json::View(text)["extensions"]["dev.tenon"];
-    if (ours["library"] || ours["provides"]) read_native_part(manifest, ours, platform);
+    if (ours["library"] || ours["provides"] || ours["servers"]) read_native_part(manifest, ours, platform);
   } catch (const Error& error) {
     manifest.problem = fmt::format("{}: {}", file.string(), error.message);
   }

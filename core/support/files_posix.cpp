@@ -176,7 +176,8 @@ Path account_home() {
 
 bool is_within(const Path& path, const Path& folder) {
   std::error_code ignored;
-  const Path relative = std::filesystem::weakly_canonical(path, ignored)
+  // Twice, since the first pass follows no link that comes after a `missing/..`.
+  const Path relative = std::filesystem::weakly_canonical(std::filesystem::weakly_canonical(path, ignored), ignored)
                             .lexically_relative(std::filesystem::weakly_canonical(folder, ignored));
   return !relative.empty() && *relative.begin() != "..";
 }

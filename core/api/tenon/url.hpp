@@ -68,8 +68,15 @@ struct Url {
   /// Judged by the host as written, with no look-up.
   bool is_loopback() const {
     if (host == "localhost" || host.ends_with(".localhost") || host == "::1") return true;
-    return host.starts_with("127.") && host.find_first_not_of("0123456789.") == std::string::npos &&
-           std::count(host.begin(), host.end(), '.') == 3;
+    if (!host.starts_with("127.") || std::count(host.begin(), host.end(), '.') != 3) return false;
+    // With a part that is no byte it would be a name, which anyone could resolve.
+    for (size_t dot = 3; dot != std::string::npos; dot = host.find('.', dot + 1)) {
+      uint8_t part = 0;
+      const char* end = host.data() + std::min(host.find('.', dot + 1), host.size());
+      const auto [stop, error] = std::from_chars(host.data() + dot + 1, end, part);
+      if (error != std::errc() || stop != end) return false;
+    }
+    return true;
   }
 
   std::string host_and_port() const { return bracketed_host() + ':' + std::to_string(port); }

@@ -100,7 +100,7 @@ class TENON_API Host {
   /// Returns whether the subject is trusted now.
   bool review(const TrustScreen& screen);
 
-  /// Drops the stored grants of a server or plugin, and returns how many there were.
+  /// Drops the stored grants of a server, or of a plugin and its servers, and returns how many there were.
   /// Fingerprints under `trusted:` are the user's to remove.
   size_t untrust(std::string_view name);
   size_t untrust_all();

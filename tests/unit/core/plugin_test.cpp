@@ -71,6 +71,11 @@ TEST_F(ThirdPartyPlugin, ALinkIntoGitsFolderCannotHideItsLibrary) {
   EXPECT_NE(host->pending_screens().at(0).fingerprint, before.fingerprint);
 }
 
+TEST_F(ThirdPartyPlugin, IsNotEnabledByAProjectThatRestrictsItsServers) {
+  home.write("tenon.yaml", "plugins: {sample: {servers: {a: {enabled: false}}}}");
+  EXPECT_EQ(start("plugin_dirs: [~/mine]").inspect_plugin("mine/sample").state, "disabled");
+}
+
 TEST(AuthProviderAbi, CredentialsAndChallengesCrossIt) {
   const tenon_plugin& entry = load_library(read_manifest(TENON_SAMPLE_PLUGIN).library);
   const CallScope call;

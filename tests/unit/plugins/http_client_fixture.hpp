@@ -189,7 +189,7 @@ class HttpService : public ::testing::Test {
 
   static const tenon_plugin* entry() {
     void* library = ::dlopen(TENON_HTTP_LIBRARY, RTLD_NOW | RTLD_NODELETE);
-    if (!library) throw std::runtime_error(::dlerror());
+    if (!library) throw std::runtime_error(::dlerror());  // NOLINT(concurrency-mt-unsafe): per thread in glibc
     return reinterpret_cast<const tenon_plugin* (*)()>(::dlsym(library, TENON_ENTRY_NAME))();
   }
 
