@@ -1,5 +1,6 @@
 #include "client.hpp"
 
+#include <cctype>
 #include <tenon/sdk/event_stream.hpp>
 #include <tenon/sdk/http_response.hpp>
 
@@ -24,6 +25,14 @@ bool is_fault(const Error& error, const Fault& fault) {
   bool found = object["code"].integer() == fault.code;
   object["details"].each_item([&](json::View detail) { found = found || detail["reason"].is(fault.reason); });
   return found;
+}
+
+/// "upstream" and "downstream" don't count.
+bool mentions_streams(std::string_view text) {
+  for (size_t at = text.find("stream"); at != std::string_view::npos; at = text.find("stream", at + 1)) {
+    if (at == 0 || std::isalpha(static_cast<unsigned char>(text[at - 1])) == 0) return true;
+  }
+  return text.find("Stream") != std::string_view::npos;
 }
 
 /// HTTP+JSON 0.3 sends the error object bare.
@@ -105,8 +114,7 @@ bool is_misdirected(const Error& error) {
 
 // The code alone proves nothing: an agent may also give it for work that it has begun.
 bool refuses_streaming(const Error& error) {
-  return is_fault(error, unsupported_operation) &&
-         (error.message.find("stream") != std::string::npos || error.message.find("Stream") != std::string::npos);
+  return is_fault(error, unsupported_operation) && mentions_streams(error.message);
 }
 
 bool is_unknown_task(const Error& error) { return is_fault(error, task_not_found); }

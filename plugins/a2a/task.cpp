@@ -10,6 +10,9 @@ namespace {
 
 json::View parts_of(json::View holder) { return first_of(holder, {"parts", "content"}); }
 
+/// With its bookkeeping, or a flood of empty chunks would take many times the limit.
+size_t cost_of_chunk(const std::string& chunk) { return sizeof(std::string) + chunk.size(); }
+
 std::string plain_state(std::string state) {
   constexpr std::string_view prefix = "task-state-";
   for (char& c : state) c = c == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
@@ -91,11 +94,11 @@ void Task::read_artifact(json::View artifact, bool append) {
   }
   Chunks& chunks = artifacts_[entry->second];
   if (!append) {
-    for (const std::string& chunk : chunks) artifact_bytes_ -= chunk.size();
+    for (const std::string& chunk : chunks) artifact_bytes_ -= cost_of_chunk(chunk);
     chunks.clear();
   }
   const json::View parts = parts_of(artifact);
-  artifact_bytes_ += chunks.emplace_back(parts ? parts.raw() : "[]").size();
+  artifact_bytes_ += cost_of_chunk(chunks.emplace_back(parts ? parts.raw() : "[]"));
   if (artifact_bytes_ > endpoint_.max_message_bytes()) throw endpoint_.message_too_large();
 }
 
