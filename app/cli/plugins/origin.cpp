@@ -81,8 +81,10 @@ void clone_repository(const PluginOrigin& origin, const fs::path& folder, Call c
   if (!origin.credentials.empty()) {
     // In a URL, they would be on git's command line. A header would follow a redirect to any host.
     git.variables["TENON_GIT_HEADER"] = basic_header_for(origin.credentials);
-    git.words.insert(git.words.end(),
-                     {"--config-env=http.extraHeader=TENON_GIT_HEADER", "-c", "http.followRedirects=false"});
+    // Git's helpers inherit the setting, and a repository can send one of them, Git LFS, to a host of its choice.
+    const std::string site = origin.location.substr(0, origin.location.find('/', origin.location.find("://") + 3));
+    git.words.insert(git.words.end(), {"--config-env=http." + site + "/.extraHeader=TENON_GIT_HEADER", "-c",
+                                       "http.followRedirects=false"});
   }
   git.words.insert(git.words.end(), {"clone", "--quiet", "--depth=1", "--no-local", "--no-recurse-submodules",
                                      "--template=", "--", origin.location, folder.string()});
