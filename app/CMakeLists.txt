@@ -2,9 +2,7 @@
 tenon_sources(sources cli)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(tenon_cli STATIC ${sources})
-# The library exports none of its helpers, and `plugins install` needs those for locks and private files.
-target_sources(tenon_cli PRIVATE ${PROJECT_SOURCE_DIR}/core/support/files_posix.cpp)
-target_include_directories(tenon_cli PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/core)
+target_include_directories(tenon_cli PUBLIC .)
 tenon_embed_templates(tenon_cli)
 target_link_libraries(tenon_cli PUBLIC Tenon::tenon fmt::fmt PRIVATE CLI11::CLI11 PkgConfig::sodium Threads::Threads)
 

@@ -5,13 +5,13 @@
 
 #include <charconv>
 #include <tenon/error.hpp>
+#include <tenon/files.hpp>
 
 #include "cli/context.hpp"
 #include "cli/layout.hpp"
 #include "cli/plugins/subprocess.hpp"
 #include "cli/snippet.hpp"
 #include "cli/utf8.hpp"
-#include "support/files.hpp"
 
 namespace tenon::cli {
 namespace {

@@ -4,10 +4,10 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <tenon/files.hpp>
 #include <tenon/host.hpp>
 
 #include "cli/plugins/origin.hpp"
-#include "support/files.hpp"
 
 namespace tenon::cli {
 

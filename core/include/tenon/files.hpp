@@ -1,0 +1,49 @@
+// Keeping state as Tenon does: private, atomic, and safe with several processes. Failures are Errors that name the
+// path.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tenon/call.hpp>
+#include <tenon/export.hpp>
+
+namespace tenon::files {
+
+using Path = std::filesystem::path;
+
+/// The whole of a file, or nothing if it does not exist. Throws Status::too_large past `max_bytes`.
+TENON_API std::optional<std::string> read(const Path& path, size_t max_bytes);
+
+/// Readers see the old content or the new, never a part. The file and any new folders are private.
+/// `durable` also waits for the disk.
+TENON_API void replace(const Path& path, std::string_view content, bool durable = true);
+
+/// Makes those on the way to `folder`, and itself, that are missing.
+TENON_API void make_private_folders(const Path& folder);
+
+/// Renames, over any file that is there.
+TENON_API void move(const Path& from, const Path& to);
+
+/// Returns whether the file was there.
+TENON_API bool remove(const Path& path);
+
+/// Keeps other threads and processes that lock the same path waiting.
+class TENON_API Lock {
+ public:
+  explicit Lock(const Path& path);
+  /// Gives up when `call` ends.
+  Lock(const Path& path, Call call);
+  ~Lock();
+  Lock(const Lock&) = delete;
+  Lock& operator=(const Lock&) = delete;
+
+ private:
+  int descriptor_;
+};
+
+/// Whether `path` is `folder` or lies under it, once links are followed.
+TENON_API bool is_within(const Path& path, const Path& folder);
+
+}  // namespace tenon::files
