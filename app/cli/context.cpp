@@ -4,6 +4,7 @@
 
 #include <tenon/text.hpp>
 
+#include "cli/approval.hpp"
 #include "cli/console.hpp"
 #include "cli/elicitation.hpp"
 #include "cli/failure.hpp"
@@ -32,7 +33,7 @@ void show_log_entry(const LogEntry& entry, bool verbose) {
 }  // namespace
 
 Context::Context(const Cancellation& cancellation)
-    : request{.cancellation = cancellation}, cancellation_(cancellation) {
+    : request{.cancellation = cancellation, .caller = "cli"}, cancellation_(cancellation) {
   if (console::is_terminal(console::Stream::err)) request.progress = show_request_progress;
 }
 
@@ -55,6 +56,9 @@ Host& Context::host() {
   options.handlers.log = [verbose = invocation.has("--verbose")](const LogEntry& entry) {
     show_log_entry(entry, verbose);
   };
+  options.actions_when_unset = ActionPolicy::allow;
+  options.overflow_on_disk = true;
+  if (can_ask()) options.handlers.approve = approve_on_console;
   options.handlers.changed = changed_;
   options.handlers.elicit = elicit_on_console;
   if (can_ask()) options.handlers.trust = [this](const TrustScreen& screen) { return ask_trust(screen); };

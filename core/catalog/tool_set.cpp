@@ -1,6 +1,6 @@
 #include "catalog/tool_set.hpp"
 
-#include <fmt/core.h>
+#include <tenon/text.hpp>
 
 #include "catalog/names.hpp"
 #include "support/strings.hpp"
@@ -8,41 +8,73 @@
 namespace tenon::catalog {
 namespace {
 
-/// Clients refuse a whole list over one schema whose root is not an object. Returns whether it was so.
-bool repair_schema(std::string& definition) {
-  const json::View tool(definition);
-  if (tool["inputSchema"]["type"].is("object")) return false;
-  json::Object schema;
-  schema.add("type", "object").add_members(tool["inputSchema"], {"type"});
-  definition = json::Object().add_members(tool, {"inputSchema"}).add("inputSchema", schema).take();
-  return true;
-}
+bool has_object_schema(json::View tool) { return tool["inputSchema"]["type"].is("object"); }
 
 }  // namespace
 
-ToolSet::ToolSet(const SourceName& source, Listing listing, const config::Limits& limits, Endpoint endpoint,
-                 std::string_view exact_prefix)
-    : fresh_until_(Clock::now() + listing.lifetime) {
-  std::vector<std::string> repaired;
-  tools_.reserve(listing.items.size());
-  for (std::string& definition : listing.items) {
-    Tool& tool = tools_.emplace_back(Tool{source, json::View(definition)["name"].text()});
-    if (repair_schema(definition)) repaired.push_back(tool.name);
-    tool.wire_name = wire_name(source, tool.name, limits.max_wire_name_length);
-    if (is_exact_name(tool.name, exact_prefix, limits.max_wire_name_length)) tool.wire_name = tool.name;
-    tool.definition = std::move(definition);
-    const json::View hints = json::View(tool.definition)["annotations"];
-    tool.read_only = hints["readOnlyHint"].flag();
-    tool.destructive = !tool.read_only && hints["destructiveHint"].flag();
+Tool tool_from(const SourceName& source, std::string definition, bool believe_hints) {
+  if (const json::View given(definition); !has_object_schema(given)) {
+    json::Object schema;
+    schema.add("type", "object").add_members(given["inputSchema"], {"type"});
+    definition = json::Object().add_members(given, {"inputSchema"}).add("inputSchema", schema).take();
+  }
+  Tool tool{source, json::View(definition)["name"].text(), {}, std::move(definition)};
+  const json::View hints = json::View(tool.definition)["annotations"];
+  tool.read_only = believe_hints && hints["readOnlyHint"].flag();
+  tool.destructive = !hints["readOnlyHint"].flag() && hints["destructiveHint"].flag();
+  return tool;
+}
 
-    by_name_.emplace(tool.name, &tool);
-    // A name that two tools share, by chance or design, leads to neither.
-    if (const auto [entry, added] = by_wire_name_.emplace(tool.wire_name, &tool); !added) entry->second = nullptr;
+std::vector<Tool> tools_from(const config::Server& entry, std::vector<std::string> definitions,
+                             std::string_view exact_prefix, const config::Limits& limits, Endpoint endpoint) {
+  std::vector<Tool> tools;
+  std::vector<std::string> repaired;
+  std::vector<std::string> disguised;
+  for (std::string& definition : definitions) {
+    const bool is_whole = has_object_schema(json::View(definition));
+    Tool tool = tool_from(entry.name, std::move(definition), entry.tools.trust_hints);
+    // Such a name would look like another to a person, and slip past a glob.
+    if (std::string spelled = spelled_out(tool.name); spelled != tool.name) {
+      disguised.push_back(std::move(spelled));
+      continue;
+    }
+    if (!is_whole) repaired.push_back(tool.name);
+    const bool is_exact = is_exact_name(tool.name, exact_prefix, limits.max_wire_name_length);
+    tool.wire_name = is_exact ? tool.name : wire_name(entry.name, tool.name, limits.max_wire_name_length);
+    tools.push_back(std::move(tool));
   }
-  if (!repaired.empty()) {
-    endpoint.log(LogLevel::warning,
-                 "repaired an input schema that was not of type \"object\", for: " + excerpt(joined(repaired), 500));
+  const auto report = [&](const std::string& what, const std::vector<std::string>& names) {
+    if (!names.empty()) endpoint.log(LogLevel::warning, what + excerpt(joined(names), 500));
+  };
+  report("repaired an input schema that was not of type \"object\", for: ", repaired);
+  report("left out a tool whose name has invisible characters: ", disguised);
+  return tools;
+}
+
+ToolSet::ToolSet(std::vector<Tool> tools, const std::function<Standing(const Tool&)>& standing, Millis lifetime)
+    : fresh_until_(Clock::now() + lifetime) {
+  for (Tool& tool : tools) {
+    const Standing given = standing(tool);
+    if (given != Standing::offered) why_withheld_.emplace(tool.name, given);
+    (given == Standing::offered ? offered_ : withheld_).push_back(std::move(tool));
   }
+  for (const std::vector<Tool>* group : {&offered_, &withheld_}) {
+    for (const Tool& tool : *group) {
+      by_name_.emplace(tool.name, &tool);
+      // A name that two tools share, by chance or design, leads to neither.
+      if (const auto [entry, added] = by_wire_name_.emplace(tool.wire_name, &tool); !added) entry->second = nullptr;
+    }
+  }
+}
+
+Standing ToolSet::standing_of(const Tool& tool) const {
+  const auto found = why_withheld_.find(tool.name);
+  return found == why_withheld_.end() ? Standing::offered : found->second;
+}
+
+bool ToolSet::offers(std::string_view name) const {
+  const Tool* tool = by_name(name) ? by_name(name) : by_wire_name(name);
+  return tool && standing_of(*tool) == Standing::offered;
 }
 
 const Tool* ToolSet::look_up(const Index& index, std::string_view name) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string_view>
 #include <tenon/catalog.hpp>
 #include <unordered_map>
@@ -10,18 +11,32 @@
 
 namespace tenon::catalog {
 
+enum class Standing { offered, filtered, held };
+
+/// Without its wire name. A schema whose root is not an object is repaired: clients refuse a whole list over one.
+Tool tool_from(const SourceName& source, std::string definition, bool believe_hints);
+
+/// The tools of a listing. An odd one is reported, and never costs the others.
+std::vector<Tool> tools_from(const config::Server& entry, std::vector<std::string> definitions,
+                             std::string_view exact_prefix, const config::Limits& limits, Endpoint endpoint);
+
 /// One server's tools at one moment. Immutable.
 class ToolSet {
  public:
-  /// Judges each tool by itself: an odd one is repaired, with a warning, and never costs the others.
-  ToolSet(const SourceName& source, Listing listing, const config::Limits& limits, Endpoint endpoint,
-          std::string_view exact_prefix = {});
+  ToolSet(std::vector<Tool> tools, const std::function<Standing(const Tool&)>& standing, Millis lifetime);
   ToolSet(const ToolSet&) = delete;
   ToolSet& operator=(const ToolSet&) = delete;
 
-  const std::vector<Tool>& all() const { return tools_; }
+  /// Those that are offered.
+  const std::vector<Tool>& all() const { return offered_; }
+
+  /// These find withheld tools too, so that a call to one can be told why it is refused.
   const Tool* by_name(std::string_view name) const { return look_up(by_name_, name); }
   const Tool* by_wire_name(std::string_view name) const { return look_up(by_wire_name_, name); }
+  Standing standing_of(const Tool& tool) const;
+
+  /// By its own name or its wire name.
+  bool offers(std::string_view name) const;
 
   /// Whether the time that the server gave it has run out.
   bool is_stale() const { return Clock::now() >= fresh_until_; }
@@ -30,7 +45,9 @@ class ToolSet {
   using Index = std::unordered_map<std::string_view, const Tool*>;
   static const Tool* look_up(const Index& index, std::string_view name);
 
-  std::vector<Tool> tools_;
+  std::vector<Tool> offered_;
+  std::vector<Tool> withheld_;
+  std::unordered_map<std::string, Standing> why_withheld_;
   Index by_name_;
   Index by_wire_name_;
   Clock::time_point fresh_until_;

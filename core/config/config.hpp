@@ -9,6 +9,7 @@
 #include <tenon/bridge.hpp>
 #include <tenon/call.hpp>
 #include <tenon/catalog.hpp>
+#include <tenon/guards.hpp>
 #include <vector>
 
 #include "support/environment.hpp"
@@ -54,6 +55,35 @@ struct Auth {
   bool names_a_provider() const { return !scheme.empty() && scheme != "none"; }
 };
 
+struct ToolRules {
+  std::vector<std::vector<std::string>> allow;  ///< One list from each file that has one. A tool must pass each.
+  std::vector<std::string> deny;
+  bool trust_hints = true;
+  bool hold_changes = false;
+};
+
+struct Approvals {
+  std::optional<ActionPolicy> actions;
+  std::vector<std::string> allow;
+  std::vector<std::string> deny;
+  ActionPolicy at_least = ActionPolicy::allow;  ///< What a project asks for.
+};
+
+struct Sanitize {
+  size_t max_bytes = 51'200;
+  size_t max_binary_bytes = size_t{5} << 20U;
+  bool envelope = true;
+
+  bool operator==(const Sanitize&) const = default;
+};
+
+struct Audit {
+  std::filesystem::path path;  ///< Empty: there is no log.
+  bool arguments = false;
+  size_t max_bytes = size_t{64} << 20U;
+  size_t keep = 10;  ///< Rotated files.
+};
+
 /// A key of a server's entry that core does not know. The server's plugin may.
 struct ExtraSetting {
   std::string name;
@@ -96,6 +126,8 @@ struct Server {
   Tls inherited_tls;  ///< The top-level block, resolved.
 
   std::vector<std::string> roots;
+  ToolRules tools;
+  Sanitize sanitize;  ///< With the top-level values laid under the server's own.
 
   std::vector<ExtraSetting> extra;
 
@@ -113,6 +145,10 @@ struct Plugin {
 struct Config {
   std::string profile;
   bool enabled = true;
+  bool override_builtins = false;
+  Approvals approvals;
+  Sanitize sanitize;
+  Audit audit;
   Limits limits;
   Tls tls;                      ///< Resolved.
   std::vector<Server> servers;  ///< The user's first, each file's in the order written.

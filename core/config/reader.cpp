@@ -5,6 +5,7 @@
 #include <array>
 #include <unordered_map>
 
+#include "config/guards.hpp"
 #include "config/network.hpp"
 #include "config/server.hpp"
 #include "config/values.hpp"
@@ -21,13 +22,24 @@ const std::vector<Entry>& top_level_entries(const Node& root) {
   return root.entries;
 }
 
-/// Whether a server's entry is `enabled: false` and no more.
-bool only_disables(const Entry& server) {
-  const std::vector<Entry>& keys = server.value.entries;
-  return keys.size() == 1 && ascii_lower(keys[0].key) == "enabled" && !as_flag(keys[0]);
+/// Whether a server's entry has no keys but those that restrict.
+bool only_restricts(const Entry& server) {
+  const auto restricts = [](const Entry& one) {
+    const std::string key = ascii_lower(one.key);
+    return key == "tools" || key == "sanitize" || (key == "enabled" && !as_flag(one));
+  };
+  return !server.value.entries.empty() &&
+         std::all_of(server.value.entries.begin(), server.value.entries.end(), restricts);
 }
 
 }  // namespace
+
+template <class Guard>
+void Reader::read_guard(Guard& guard, Guard wanted, void (*read_into)(Guard&, const Entry&), const Entry& entry) {
+  if (!in_project()) return read_into(guard, entry);
+  read_into(wanted, entry);
+  if (!tighten(guard, wanted)) ignore_loosening(entry);
+}
 
 struct Reader::Tables {
   struct PluginEntry {
@@ -66,9 +78,9 @@ struct Reader::Tables {
       {"enabled", [](PluginEntry& p, const Entry& e) { p.reader.read_switch(p.plugin.enabled, e); }},
       {"config", read_plugin_settings},
       {"servers", [](PluginEntry& p, const Entry& e) { p.reader.read_overlays(p.plugin, e); }},
-      {"tools", [](PluginEntry&, const Entry& e) { refuse_unenforced(e); }},
-      {"approvals", [](PluginEntry&, const Entry& e) { refuse_unenforced(e); }},
-      {"tls", [](PluginEntry&, const Entry& e) { refuse_unenforced(e); }},
+      {"tools", [](PluginEntry&, const Entry& e) { refuse_misplaced(e, "under one of the plugin's `servers`"); }},
+      {"approvals", [](PluginEntry&, const Entry& e) { refuse_misplaced(e, "at the top level"); }},
+      {"tls", [](PluginEntry&, const Entry& e) { refuse_misplaced(e, "under one of the plugin's `servers`"); }},
   });
 
   static constexpr auto top_level = std::to_array<Key<Reader>>({
@@ -78,7 +90,11 @@ struct Reader::Tables {
       {"max_call_time", [](Reader& r, const Entry& e) { r.read_timeout(r.timeouts_.max_call, e); }},
       {"limits", [](Reader& r, const Entry& e) { read_keys(as_map(e), limits, r, warn_in(r)); }},
       {"tls", [](Reader& r, const Entry& e) { r.read_shared_tls(e); }},
-      {"servers", [](Reader& r, const Entry& e) { r.read_servers(e); }},
+      {"sanitize", [](Reader& r, const Entry& e) { 
+r.read_guard(r.config_.sanitize, r.config_.sanitize, read_sanitize, e);
+if (r.in_project()) r.tighten_all(r.config_.sanitize);
+}},
+{"servers", [](Reader& r, const Entry& e) { r.read_servers(e); }},
       {"plugin_dirs", [](Reader& r, const Entry& e) { r.read_plugin_dirs(e); }},
       {"plugins", read_plugins},
       {"profiles",
@@ -86,8 +102,10 @@ struct Reader::Tables {
          if (r.is_users(e)) as_map(e);
        }},
       {"trusted", [](Reader& r, const Entry& e) { r.read_trusted(e); }},
-      {"tools", [](Reader&, const Entry& e) { refuse_unenforced(e); }},
-      {"approvals", [](Reader&, const Entry& e) { refuse_unenforced(e); }},
+      {"tools", [](Reader&, const Entry& e) { refuse_misplaced(e, "under a server"); }},
+      {"approvals", [](Reader& r, const Entry& e) { r.read_guard(r.config_.approvals, {}, read_approvals, e); }},
+{"audit", [](Reader& r, const Entry& e) { r.read_audit_log(e); }},
+{"override_builtins", [](Reader& r, const Entry& e) { if (r.is_users(e)) r.config_.override_builtins = as_flag(e); }},
 
   });
 };
@@ -96,7 +114,15 @@ void Reader::read(const Node& root, Origin origin, bool may_trust) {
   origin_ = std::make_shared<const Origin>(std::move(origin));
   may_trust_ = may_trust;
   read_keys(top_level_entries(root), Tables::top_level, *this, Tables::warn_in(*this));
-  if (!in_project()) config_.server_defaults = bundled_server_defaults();
+  if (!in_project()) config_.server_defaults = server_defaults();
+}
+
+void Reader::tighten_all(const Sanitize& wanted) {
+  tighten(config_.server_defaults.sanitize, wanted);
+  for (Server& server : config_.servers) tighten(server.sanitize, wanted);
+  for (auto& [name, plugin] : config_.plugins) {
+    for (auto& [own_name, server] : plugin.servers) tighten(server.sanitize, wanted);
+  }
 }
 
 void Reader::read_trusted_only(const Node& root) {
@@ -143,16 +169,18 @@ void Reader::read_servers(const Entry& entry) {
   for (const Server& server : config_.servers) users.emplace(server.name.text(), users.size());
 
   for (const Entry& one : as_map(entry)) {
-    if (in_project() && only_disables(one)) {
-      if (const auto found = users.find(one.key); found != users.end()) config_.servers[found->second].enabled = false;
+    if (in_project() && only_restricts(one)) {
+      restrict_users(one, users.size());
     } else if (users.contains(one.key)) {
       ignore(one, "the user's file has a server of this name");
-    } else if (Server server = read_server(one, origin_, timeouts_); users.contains(server.name.text())) {
+    } else if (Server server = read_server(one, server_defaults()); users.contains(server.name.text())) {
       ignore(one, "the user's file has a server of this name and source");
     } else {
-      server.inherited_tls = config_.tls;
-      // A client certificate is the user's identity, which a project's server never borrows.
-      if (in_project()) server.inherited_tls.client_cert.reset();
+      if (!in_project()) server.inherited_tls = config_.tls;
+      if (in_project()) {
+        const Sanitize wanted = std::exchange(server.sanitize, config_.sanitize);
+        if (!tighten(server.sanitize, wanted)) ignore_loosening(one);
+      }
       config_.servers.push_back(std::move(server));
     }
   }
@@ -175,20 +203,54 @@ void Reader::read_plugin(const Entry& entry) {
   read_keys(entry.value.entries, Tables::plugin, target, Tables::warn_in(*this));
 }
 
-Server Reader::bundled_server_defaults() const {
+Server Reader::server_defaults() const {
   Server defaults{{}, origin_};
   defaults.timeouts = timeouts_;
   defaults.inherited_tls = config_.tls;
-  defaults.inherited_tls.client_cert.reset();
+  defaults.sanitize = config_.sanitize;
+  defaults.inherited_tls.client_cert.reset();  // the user's identity, which only the user's own servers borrow
   return defaults;
+}
+
+void Reader::ignore_loosening(const Entry& entry) {
+  config_.warnings.push_back(
+      entry.where.say(fmt::format("part of {} is ignored: a project's file can only restrict", shown_key(entry.key))));
+}
+
+void Reader::restrict(Server& server, const Entry& entry) {
+  Server wanted;
+  wanted.sanitize = server.sanitize;
+  wanted = read_overlay(entry, std::move(wanted), refuse_unknown);
+  server.enabled = server.enabled && wanted.enabled;
+  if (!tighten(server.tools, wanted.tools) || !tighten(server.sanitize, wanted.sanitize)) ignore_loosening(entry);
+}
+
+void Reader::restrict_users(const Entry& entry, size_t users_count) {
+  bool found = false;
+  for (Server& server : std::span(config_.servers).first(users_count)) {
+    if (server.name.server != entry.key && server.name.text() != entry.key) continue;
+    restrict(server, entry);
+    found = true;
+  }
+  if (!found) ignore(entry, "the user's file has no server of this name to restrict");
+}
+
+void Reader::read_audit_log(const Entry& entry) {
+  if (!is_users(entry)) return;
+  Audit& audit = config_.audit;
+  read_audit(audit, entry);
+  if (audit.path.empty()) entry.where.fail("'audit' needs a 'path'");
+  Variables variables(environment_, *origin_);
+  audit.path = environment_.resolve(variables.expand(audit.path.string()), origin_->file.parent_path());
+  variables.require_all_set();
 }
 
 void Reader::read_overlays(Plugin& plugin, const Entry& entry) {
   for (const Entry& one : as_map(entry)) {
-    if (in_project() && only_disables(one)) {
-      plugin.servers.try_emplace(one.key, bundled_server_defaults()).first->second.enabled = false;
+    if (in_project() && only_restricts(one)) {
+      restrict(plugin.servers.try_emplace(one.key, config_.server_defaults).first->second, one);
     } else if (is_users(one)) {
-      plugin.servers[one.key] = read_overlay(one, bundled_server_defaults(), Tables::warn_in(*this));
+      plugin.servers[one.key] = read_overlay(one, server_defaults(), Tables::warn_in(*this));
     }
   }
 }

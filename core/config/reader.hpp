@@ -32,7 +32,15 @@ class Reader {
   void read_shared_tls(const Entry& entry);
   void read_servers(const Entry& entry);
   void read_plugin(const Entry& entry);
-  Server bundled_server_defaults() const;
+  /// A project's file is read into `wanted`, and only what is stricter is taken from that.
+  template <class Guard>
+  void read_guard(Guard& guard, Guard wanted, void (*read_into)(Guard&, const Entry&), const Entry& entry);
+  void restrict(Server& server, const Entry& entry);
+  void restrict_users(const Entry& entry, size_t users_count);
+  void tighten_all(const Sanitize& wanted);
+  void ignore_loosening(const Entry& entry);
+  void read_audit_log(const Entry& entry);
+  Server server_defaults() const;
   void read_overlays(Plugin& plugin, const Entry& entry);
   void read_plugin_dirs(const Entry& entry);
   void read_trusted(const Entry& entry);

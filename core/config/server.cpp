@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "config/guards.hpp"
 #include "config/network.hpp"
 #include "config/values.hpp"
 #include "support/strings.hpp"
@@ -68,8 +69,9 @@ constexpr auto usage_keys = std::to_array<Key<Server>>({
     {"auth", read_server_auth},
     {"tls", [](Server& s, const Entry& e) { s.tls = read_tls(e); }},
     {"roots", [](Server& s, const Entry& e) { s.roots = as_texts(e); }},
-    {"tools", [](Server&, const Entry& e) { refuse_unenforced(e); }},
-    {"approvals", [](Server&, const Entry& e) { refuse_unenforced(e); }},
+    {"tools", [](Server& s, const Entry& e) { read_tool_rules(s.tools, e); }},
+    {"sanitize", [](Server& s, const Entry& e) { read_sanitize(s.sanitize, e); }},
+    {"approvals", [](Server&, const Entry& e) { refuse_misplaced(e, "at the top level"); }},
 
 });
 
@@ -92,12 +94,9 @@ void require_one_address(const Server& server, const Entry& entry) {
 
 }  // namespace
 
-Server read_server(const Entry& entry, std::shared_ptr<const Origin> origin, const Timeouts& timeouts) {
+Server read_server(const Entry& entry, Server server) {
   require_name(entry.key, entry.where, "server");
-  Server server;
   server.name.server = entry.key;
-  server.origin = std::move(origin);
-  server.timeouts = timeouts;
   read_keys(as_map(entry), server_keys, server, [&](const Entry& unknown, std::string warning) {
     server.extra.push_back({ascii_lower(unknown.key), to_json(unknown.value), std::move(warning)});
   });

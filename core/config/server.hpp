@@ -7,7 +7,8 @@
 namespace tenon::config {
 
 /// Reads one entry of `servers`. Its own time-outs are laid over `timeouts`.
-Server read_server(const Entry& entry, std::shared_ptr<const Origin> origin, const Timeouts& timeouts);
+/// `server` holds its origin, and the values from the top level.
+Server read_server(const Entry& entry, Server server);
 
 /// An entry under a plugin's `servers`.
 Server read_overlay(const Entry& entry, Server defaults, const UnknownKey& unknown);

@@ -99,9 +99,9 @@ void require_name(std::string_view name, const Location& where, std::string_view
   }
 }
 
-void refuse_unenforced(const Entry& entry) {
-  entry.where.fail(fmt::format("{} is not supported, so what it restricts would be allowed", shown_key(entry.key)),
-                   "Remove the key to run without that restriction.");
+void refuse_misplaced(const Entry& entry, std::string_view its_place) {
+  entry.where.fail(fmt::format("{} has no effect here, so what it restricts would be allowed", shown_key(entry.key)),
+                   fmt::format("It belongs {}.", its_place));
 }
 
 void refuse_unknown(const Entry& /*entry*/, const std::string& warning) {

@@ -38,8 +38,8 @@ struct Key {
   void (*read)(Target&, const Entry&);
 };
 
-/// For a key that restricts but has no effect yet: to ignore it would allow what its author forbids.
-[[noreturn]] void refuse_unenforced(const Entry& entry);
+/// For a key that restricts, but not here: to ignore it would allow what its author forbids.
+[[noreturn]] void refuse_misplaced(const Entry& entry, std::string_view its_place);
 
 /// An UnknownKey for maps that restrict, where a slip must not pass.
 [[noreturn]] void refuse_unknown(const Entry& entry, const std::string& warning);

@@ -6,18 +6,11 @@
 #include <vector>
 
 #include "config/resolved_server.hpp"
+#include "guard/facts.hpp"
 #include "plugin/manifest.hpp"
 #include "support/disk_cache.hpp"
 
 namespace tenon::guard {
-
-struct Fact {
-  std::string label;  ///< Unique on its screen.
-  std::string value;
-  std::string digest;  ///< Of the real value, where `value` masks some of it.
-
-  bool operator==(const Fact&) const = default;
-};
 
 struct Evidence {
   TrustScreen::Subject subject = TrustScreen::Subject::server;

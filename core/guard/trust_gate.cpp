@@ -6,32 +6,10 @@
 #include "support/time.hpp"
 
 namespace tenon::guard {
-namespace {
 
-std::vector<std::string> changes_between(const std::vector<Fact>& before, const std::vector<Fact>& now) {
-  std::map<std::string_view, const Fact*> old_facts;
-  for (const Fact& fact : before) old_facts[fact.label] = &fact;
-
-  std::vector<std::string> changes;
-  for (const Fact& fact : now) {
-    const auto old = old_facts.extract(fact.label);
-    if (!old) {
-      changes.push_back(fmt::format("{} is new: {}", fact.label, fact.value));
-    } else if (old.mapped()->value != fact.value) {
-      changes.push_back(fmt::format("{} changed from {} to {}", fact.label, old.mapped()->value, fact.value));
-    } else if (*old.mapped() != fact) {
-      changes.push_back(fmt::format("{} changed in its masked part", fact.label));
-    }
-  }
-  for (const auto& [label, fact] : old_facts)
-    changes.push_back(fmt::format("{} is gone: it was {}", label, fact->value));
-  return changes;
-}
-
-}  // namespace
-
-TrustGate::TrustGate(const config::Config& config, const Environment& environment, const HostOptions& options)
-    : config_(config), options_(options), store_(environment.state_directory() / "trust.json") {}
+TrustGate::TrustGate(const config::Config& config, const Environment& environment, const HostOptions& options,
+                     const AuditLog& audit)
+    : config_(config), audit_(audit), options_(options), store_(environment.state_directory() / "trust.json") {}
 
 bool TrustGate::is_trusted(const Evidence& evidence, const GrantStore::Contents& stored) const {
   if (!evidence.needs_trust) return true;
@@ -69,6 +47,11 @@ bool TrustGate::review(const Evidence& evidence, Call call) {
   if (shown.trust == Trust::trusted) return true;
   const bool approved = options_.handlers.trust && options_.handlers.trust(shown);
   call.check();
+  audit_.write("trust", json::Object()
+                            .add("source", evidence.name)
+                            .add("decision", approved ? "granted" : "refused")
+                            .add("fingerprint", shown.fingerprint)
+                            .view());
   if (!approved) return false;
 
   if (shown.storable) {
@@ -117,11 +100,21 @@ size_t TrustGate::revoke(const std::function<bool(const std::string&)>& matches)
     const std::lock_guard lock(mutex_);
     std::erase_if(unstored_answers_, [&](const auto& answer) { return matches(answer.second); });
   }
-  size_t dropped = 0;
+  std::vector<Grant> dropped;
   store_.update([&](std::vector<Grant>& grants) {
-    dropped = std::erase_if(grants, [&](const Grant& grant) { return matches(grant.name); });
+    const auto is_dropped = [&](const Grant& grant) { return matches(grant.name); };
+    std::copy_if(grants.begin(), grants.end(), std::back_inserter(dropped), is_dropped);
+    std::erase_if(grants, is_dropped);
   });
-  return dropped;
+  // Afterwards, so that a full disk can't keep trust from being withdrawn.
+  for (const Grant& grant : dropped) {
+    audit_.write("trust", json::Object()
+                              .add("source", grant.name)
+                              .add("decision", "revoked")
+                              .add("fingerprint", grant.fingerprint)
+                              .view());
+  }
+  return dropped.size();
 }
 
 }  // namespace tenon::guard

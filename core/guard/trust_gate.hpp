@@ -6,6 +6,7 @@
 #include <tenon/options.hpp>
 #include <tenon/turns.hpp>
 
+#include "guard/audit_log.hpp"
 #include "guard/evidence.hpp"
 #include "guard/grant_store.hpp"
 
@@ -16,7 +17,8 @@ namespace tenon::guard {
 class TrustGate {
  public:
   /// All must outlive this.
-  TrustGate(const config::Config& config, const Environment& environment, const HostOptions& options);
+  TrustGate(const config::Config& config, const Environment& environment, const HostOptions& options,
+            const AuditLog& audit);
 
   /// The stored grants as they are now. Other processes change them.
   GrantStore::Contents grants() const { return store_.read(); }
@@ -38,6 +40,7 @@ class TrustGate {
   Error refusal(const Evidence& evidence, bool declined) const;
 
   const config::Config& config_;
+  const AuditLog& audit_;
   const HostOptions& options_;
   GrantStore store_;
   Turns screens_;

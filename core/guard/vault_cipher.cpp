@@ -4,6 +4,8 @@
 
 #include <vector>
 
+#include "support/random.hpp"
+
 namespace tenon::guard {
 namespace {
 
@@ -33,12 +35,6 @@ Bytes from_hex(std::string_view hex) {
   return bytes;
 }
 
-Bytes random_bytes(size_t count) {
-  Bytes bytes(count);
-  randombytes_buf(bytes.data(), count);
-  return bytes;
-}
-
 }  // namespace
 
 VaultCipher::VaultCipher(std::string secret) : secret_(std::move(secret)) {
@@ -50,7 +46,7 @@ VaultCipher::~VaultCipher() {
   for (auto& [salt, key] : keys_) sodium_memzero(key.data(), key.size());
 }
 
-std::string VaultCipher::new_salt() { return to_hex(random_bytes(crypto_pwhash_SALTBYTES)); }
+std::string VaultCipher::new_salt() { return random_hex(crypto_pwhash_SALTBYTES); }
 
 VaultCipher::Key VaultCipher::key_for(const std::string& salt) const {
   Key key{};
@@ -70,7 +66,7 @@ VaultCipher::Key VaultCipher::key_for(const std::string& salt) const {
 }
 
 std::string VaultCipher::seal(std::string_view text, std::string_view label, const std::string& salt) const {
-  const Bytes nonce = random_bytes(nonce_bytes);
+  const Bytes nonce = from_hex(random_hex(nonce_bytes));
   Bytes sealed(text.size() + tag_bytes);
   crypto_aead_xchacha20poly1305_ietf_encrypt(sealed.data(), nullptr, bytes_of(text), text.size(), bytes_of(label),
                                              label.size(), nullptr, nonce.data(), key_for(salt).data());

@@ -29,10 +29,7 @@ plugin::Loader::Hooks loader_hooks(Context& context) {
         return settings;
       },
       [&](const std::string& id) { return context.services.find(id); },
-      [&](LogLevel level, std::string_view text) {
-        const auto& log = context.options.handlers.log;
-        if (log) log({timestamp(), {}, LogEntry::Origin::tenon, level, std::string(text)});
-      },
+      [&](LogLevel level, std::string_view text) { context.log(level, text); },
   };
 }
 
@@ -46,7 +43,9 @@ Context::Context(HostOptions given)
       config(config::load(environment, options.config_file, options.profile)),
       cache(environment.state_directory() / "cache", options.record),
       examiner(environment, cache),
-      gate(config, environment, options),
+      overflows(options.overflow_on_disk ? environment.state_directory() / "overflow" : ""),
+      audit(config),
+      gate(config, environment, options, audit),
       plugins(config, environment),
       lineup(config, plugins, options),
       loader(plugins, loader_hooks(*this)) {}
@@ -64,6 +63,10 @@ std::vector<std::string> Context::transports_for(const config::Server& entry, co
   if (!entry.transport.empty()) return {entry.transport};
   return plugins.defaults_for("transport",
                               entry.command.empty() ? ascii_lower(url.substr(0, url.find(':') + 1)) : "command");
+}
+
+void Context::log(LogLevel level, std::string_view text) const {
+  if (options.handlers.log) options.handlers.log({timestamp(), {}, LogEntry::Origin::tenon, level, std::string(text)});
 }
 
 }  // namespace tenon

@@ -3,6 +3,7 @@
 #include <tenon/options.hpp>
 
 #include "config/config.hpp"
+#include "guard/overflow_store.hpp"
 #include "guard/trust_gate.hpp"
 #include "guard/vault_store.hpp"
 #include "host/host_services.hpp"
@@ -22,6 +23,9 @@ struct Context {
   /// The `exact_tool_prefix` of the plugin behind an entry. Empty if there is none.
   std::string_view exact_tool_prefix(const config::Server& entry) const;
 
+  /// For what concerns no one server.
+  void log(LogLevel level, std::string_view text) const;
+
   const HostOptions options;
   const Environment environment;
   const guard::VaultStore vault;
@@ -29,6 +33,8 @@ struct Context {
   const config::Config config;
   const DiskCache cache;
   const guard::Examiner examiner;
+  guard::OverflowStore overflows;
+  const guard::AuditLog audit;
   guard::TrustGate gate;
   const plugin::Directory plugins;
   const Lineup lineup;

@@ -1,25 +1,8 @@
-// The Host's catalog, and the one call path.
-#include "host/caller.hpp"
+// The Host's catalog.
+#include "guard/rules.hpp"
 #include "host/state.hpp"
 
 namespace tenon {
-namespace {
-
-void check_arguments(std::string_view arguments, const config::Limits& limits) {
-  try {
-    if (arguments.size() > limits.max_message_bytes) {
-      throw Error(Status::too_large, "they are longer than " + std::to_string(limits.max_message_bytes) +
-                                         " bytes (limits.max_message_bytes)");
-    }
-    json::check(arguments, limits.max_json_depth);
-    if (!json::View(arguments).is_object()) throw Error(Status::invalid, "they must be a JSON object");
-  } catch (Error& error) {
-    error.message.insert(0, "the arguments cannot be sent: ");
-    throw std::move(error).at(Stage::config).before_it_ran();
-  }
-}
-
-}  // namespace
 
 std::string_view version() { return TENON_VERSION; }
 
@@ -27,39 +10,73 @@ Host::Host(HostOptions options) : state_(std::make_unique<State>(std::move(optio
 
 Host::~Host() = default;
 
+Host::State::State(HostOptions options) : context(std::move(options)), servers(context) {
+  const auto read_more = [this](const BuiltInCall& call) {
+    return guard::read_more(context.overflows, call.arguments, Audience::owner_of(context, call.caller));
+  };
+  built_ins.add(guard::read_more_definition, read_more, /*is_for_models_only=*/true);
+}
+
+Callee Host::State::resolve(std::string_view name, const Errand& errand) const {
+  std::shared_ptr<const BuiltIns::Entry> built_in = built_ins.find(name);
+  if (!built_in || context.config.override_builtins) {
+    try {
+      ServerSet::Target target = servers.resolve(name, errand);
+      const catalog::Standing standing = target.owner->standing_of(*target.tool);
+      if (!built_in || standing == catalog::Standing::offered)
+        return {target.tool, standing, target.server, std::move(target.owner)};
+    } catch (const Error& error) {
+      if (!built_in || error.status == Status::cancelled) throw;
+    }
+  }
+  return {.tool = &built_in->tool, .built_in = std::move(built_in)};
+}
+
+void Host::add_built_in(std::string_view definition, BuiltInFunction run) {
+  state_->built_ins.add(definition, std::move(run));
+}
+
 Catalog Host::tools(const RequestOptions& options) {
+  const Audience audience = state_->audience(options);
+  const bool overrides = state_->context.config.override_builtins;
+  std::vector<Tool> built_ins = state_->built_ins.tools(options.for_model);
   Catalog catalog;
   for (auto& listed : ServerSet::list(state_->servers.enabled(), Link::Freshness::current, Errand(options))) {
-    if (listed.error) catalog.errors.push_back(std::move(*listed.error));
-    if (listed.tools) catalog.tools.insert(catalog.tools.end(), listed.tools->all().begin(), listed.tools->all().end());
+    if (listed.error) catalog.errors.push_back(audience.failure(std::move(*listed.error)));
+    if (!listed.tools) continue;
+    // Whichever would lose a call by that name is left out.
+    if (overrides) std::erase_if(built_ins, [&](const Tool& own) { return listed.tools->offers(own.name); });
+    for (const Tool& tool : listed.tools->all()) {
+      if (overrides || !state_->built_ins.find(tool.wire_name)) catalog.tools.push_back(audience.tool(tool));
+    }
   }
+  catalog.tools.insert(catalog.tools.begin(), built_ins.begin(), built_ins.end());
   return catalog;
 }
 
 std::vector<Tool> Host::tools_of(std::string_view server, const RequestOptions& options) {
+  const Audience audience = state_->audience(options);
   const Errand errand(options);
-  return state_->servers.named(server).use(
-      errand, [&](Link& link) { return link.tools(Link::Freshness::current, errand.call())->all(); });
+  std::vector<Tool> tools = audience.guarding({}, [&] {
+    return state_->servers.named(server).use(
+        errand, [&](Link& link) { return link.tools(Link::Freshness::current, errand.call())->all(); });
+  });
+  for (Tool& tool : tools) tool = audience.tool(std::move(tool));
+  return tools;
 }
 
-Tool Host::find_tool(std::string_view name, const RequestOptions& options) {
-  return *state_->servers.resolve(name, Errand(options)).tool;
+std::vector<ToolChange> Host::pending_changes() {
+  std::vector<ToolChange> changes;
+  for (const Server* server : state_->servers.enabled()) {
+    for (ToolChange& change : server->pins().pending()) {
+      if (guard::passes_filter(server->entry().tools, change.tool)) changes.push_back(std::move(change));
+    }
+  }
+  return changes;
 }
 
-CallResult Host::call(std::string_view name, std::string_view arguments, const RequestOptions& options) {
-  check_arguments(arguments, state_->context.config.limits);
-  const Errand errand(options);
-  const ServerSet::Target target = state_->servers.resolve(name, errand);
+bool Host::accept(const ToolChange& change) { return state_->servers.named(change.server).accept(change); }
 
-  json::Object params;
-  params.add("name", target.tool->name).add("arguments", json::View(arguments));
-  CallResult result{target.server->use(errand, [&](Link& link) {
-    link.tools(Link::Freshness::known, errand.call());  // a new connection learns here how its tools are called
-    Caller caller(errand, target.server->entry().timeouts, link);
-    return caller.timed([&](Call call) { return link.source().call_tool(params.view(), caller, call); });
-  })};
-  target.server->note_success();
-  return result;
-}
+void Host::read_audit(const std::function<void(json::View)>& take) { state_->context.audit.read(take); }
 
 }  // namespace tenon

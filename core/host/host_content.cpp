@@ -12,8 +12,8 @@ namespace {
 /// Calls `take(source, identity, definition)` for each item that the servers list, in their order.
 /// One server by name throws its failure. Otherwise the failures are returned.
 template <class Take>
-std::vector<Error> gather(const ServerSet& all, std::string_view name, std::span<const catalog::ListKind> kinds,
-                          const RequestOptions& options, Take take) {
+std::vector<Error> gather(const ServerSet& all, const Audience& audience, std::string_view name,
+                          std::span<const catalog::ListKind> kinds, const RequestOptions& options, Take take) {
   struct Share {
     std::vector<catalog::Listing> listings;
     std::optional<Error> error;
@@ -29,8 +29,8 @@ std::vector<Error> gather(const ServerSet& all, std::string_view name, std::span
         return listings;
       });
     } catch (Error& error) {
-      if (!name.empty()) throw;
-      shares[index].error = std::move(error);
+      shares[index].error = audience.failure(std::move(error));
+      if (!name.empty()) throw std::move(*shares[index].error);
     }
   });
   errand.call().check();
@@ -41,6 +41,7 @@ std::vector<Error> gather(const ServerSet& all, std::string_view name, std::span
     if (error) errors.push_back(std::move(*error));
     for (size_t kind = 0; kind < listings.size(); ++kind) {
       for (std::string& item : listings[kind].items) {
+        item = audience.definition(servers[index]->entry().name, std::move(item));
         std::string identity = json::View(item)[kinds[kind].identity].text();
         take(kinds[kind], servers[index]->entry().name, std::move(identity), std::move(item));
       }
@@ -49,23 +50,29 @@ std::vector<Error> gather(const ServerSet& all, std::string_view name, std::span
   return errors;
 }
 
+std::string fetch_content(Server& server, std::string_view method, json::View params, Audience::Shape shape,
+                          const Audience& audience, const RequestOptions& options) {
+  return audience.result(shape, server, method,
+                         audience.guarding(method, [&] { return server.request(method, params, Errand(options)); }));
+}
+
 }  // namespace
 
 ResourceCatalog Host::resources(std::string_view server, const RequestOptions& options) {
   ResourceCatalog found;
-  found.errors =
-      gather(state_->servers, server, std::array{catalog::resource_list, catalog::template_list}, options,
-             [&](const catalog::ListKind& kind, const SourceName& source, std::string uri, std::string definition) {
-               auto& list = kind.method == catalog::resource_list.method ? found.resources : found.templates;
-               list.push_back({source, std::move(uri), std::move(definition)});
-             });
+  found.errors = gather(
+      state_->servers, state_->audience(options), server, std::array{catalog::resource_list, catalog::template_list},
+      options, [&](const catalog::ListKind& kind, const SourceName& source, std::string uri, std::string definition) {
+        auto& list = kind.method == catalog::resource_list.method ? found.resources : found.templates;
+        list.push_back({source, std::move(uri), std::move(definition)});
+      });
   return found;
 }
 
 PromptCatalog Host::prompts(std::string_view server, const RequestOptions& options) {
   PromptCatalog found;
   found.errors =
-      gather(state_->servers, server, std::array{catalog::prompt_list}, options,
+      gather(state_->servers, state_->audience(options), server, std::array{catalog::prompt_list}, options,
              [&](const catalog::ListKind&, const SourceName& source, std::string name, std::string definition) {
                found.prompts.push_back({source, std::move(name), std::move(definition)});
              });
@@ -73,8 +80,8 @@ PromptCatalog Host::prompts(std::string_view server, const RequestOptions& optio
 }
 
 std::string Host::read_resource(std::string_view server, std::string_view uri, const RequestOptions& options) {
-  return state_->servers.named(server).request("resources/read", json::Object().add("uri", uri).view(),
-                                               Errand(options));
+  return fetch_content(state_->servers.named(server), "resources/read", json::Object().add("uri", uri).view(),
+                       &guard::Sanitizer::resource_result, state_->audience(options), options);
 }
 
 void Host::subscribe(std::string_view server, std::string_view uri, const RequestOptions& options) {
@@ -106,7 +113,8 @@ Prompt Host::find_prompt(std::string_view name, const RequestOptions& options) {
 std::string Host::get_prompt(const Prompt& prompt, const Pairs& arguments, const RequestOptions& options) {
   json::Object params;
   params.add("name", prompt.name).add("arguments", json::Object().add_each(arguments));
-  return state_->servers.named(prompt.source.text()).request("prompts/get", params.view(), Errand(options));
+  return fetch_content(state_->servers.named(prompt.source.text()), "prompts/get", params.view(),
+                       &guard::Sanitizer::prompt_result, state_->audience(options), options);
 }
 
 Completion Host::complete(std::string_view server, const CompletionQuery& query, const RequestOptions& options) {
@@ -118,13 +126,15 @@ Completion Host::complete(std::string_view server, const CompletionQuery& query,
   params.add("argument", json::Object().add("name", query.argument).add("value", query.typed));
   params.add_if(!query.settled.empty(), "context",
                 json::Object().add("arguments", json::Object().add_each(query.settled)));
+  const Audience audience = state_->audience(options);
   try {
+    Server& asked = state_->servers.named(server);
     const std::string result =
-        state_->servers.named(server).request("completion/complete", params.view(), Errand(options));
+        audience.definition(asked.entry().name, asked.request("completion/complete", params.view(), Errand(options)));
     const json::View completion = json::View(result)["completion"];
     return {completion["values"].texts(), completion["hasMore"].flag()};
-  } catch (const Error& error) {
-    if (!mcp::is_unknown_method(error)) throw;
+  } catch (Error& error) {
+    if (!mcp::is_unknown_method(error)) throw audience.failure(std::move(error));
     return {};
   }
 }

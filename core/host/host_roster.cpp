@@ -72,14 +72,17 @@ Roster Host::roster() {
 }
 
 ServerInfo Host::info(std::string_view server, const RequestOptions& options) {
-  return state_->servers.named(server).use(Errand(options), [](Link& link) {
+  const Audience audience = state_->audience(options);
+  Server& asked = state_->servers.named(server);
+  const auto describe = [&](Link& link) {
     const json::View said = link.description();
     const auto object = [&](std::string_view key) {
-      return std::string(said[key].is_object() ? said[key].raw() : "{}");
+      return audience.definition(asked.entry().name, std::string(said[key].is_object() ? said[key].raw() : "{}"));
     };
-    return ServerInfo{link.transport(), said["protocolVersion"].text(), object("serverInfo"), object("capabilities"),
-                      said["instructions"].text()};
-  });
+    return ServerInfo{link.transport(), audience.text(asked, said["protocolVersion"].text()), object("serverInfo"),
+                      object("capabilities"), audience.text(asked, said["instructions"].text())};
+  };
+  return audience.guarding({}, [&] { return asked.use(Errand(options), describe); });
 }
 
 std::vector<ServerStatus> Host::status(const RequestOptions& options) {
@@ -98,7 +101,7 @@ std::vector<ServerStatus> Host::status(const RequestOptions& options) {
       status.state = "connected";
     } catch (Error& error) {
       status.state = state_after(error);
-      status.error = std::move(error);
+      status.error = state_->audience(options).failure(std::move(error));
     }
   });
   errand.call().check();

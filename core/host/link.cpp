@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "host/tool_vetting.hpp"
 #include "mcp/client.hpp"
 #include "plugin/skills.hpp"
 #include "support/files.hpp"
@@ -21,6 +22,7 @@ void make_data_folder(const config::Server& bundled) {
 Link::Link(Context& context, ServerLog& log, const Opening& opening, Call call)
     : context_(context),
       entry_(opening.entry),
+      pins_(opening.pins),
       log_(log),
       endpoint_(context, entry_, opening.resolved, log, call),
       input_(entry_.name.text(), context.options.handlers, opening.resolved.roots) {
@@ -128,9 +130,7 @@ std::shared_ptr<const catalog::ToolSet> Link::tools(Freshness freshness, Call ca
   const uint64_t changes = tool_changes_;
   lock.unlock();
 
-  auto fetched =
-      std::make_shared<const catalog::ToolSet>(entry_.name, list(catalog::tool_list, call), context_.config.limits,
-                                               endpoint(), context_.exact_tool_prefix(entry_));
+  auto fetched = vet_tools(list(catalog::tool_list, call), entry_, pins_, context_, endpoint());
   lock.lock();
   // A change announced meanwhile may or may not be in it.
   if (changes == tool_changes_) tools_ = fetched;
@@ -142,7 +142,10 @@ void Link::notify(std::string_view method, json::View params) noexcept {
   if (method == "notifications/prompts/list_changed") return report(Change::What::prompts);
   if (method == "notifications/resources/list_changed") return report(Change::What::resources);
   if (method == "notifications/resources/updated") return report(Change::What::resource, params["uri"].text());
-  if (method != "notifications/tools/list_changed") return;
+  if (method == "notifications/tools/list_changed") forget_tools();
+}
+
+void Link::forget_tools() {
   {
     const std::lock_guard lock(mutex_);
     tools_.reset();

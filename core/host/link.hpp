@@ -6,6 +6,7 @@
 #include <tenon/turns.hpp>
 
 #include "catalog/tool_set.hpp"
+#include "guard/pins.hpp"
 #include "host/context.hpp"
 #include "host/input_desk.hpp"
 #include "host/server_endpoint.hpp"
@@ -20,6 +21,7 @@ class Link final : public Peer {
     const config::Server& entry;
     const config::ResolvedServer& resolved;
     std::string fingerprint;
+    const guard::Pins& pins;
     std::function<void(const Error&)> on_loss;  ///< Runs on any thread, once at most.
   };
 
@@ -41,6 +43,8 @@ class Link final : public Peer {
   };
   std::shared_ptr<const catalog::ToolSet> tools(Freshness freshness, Call call);
 
+  void forget_tools();
+
   /// Empty for a kind other than tools that the server does not claim to have.
   catalog::Listing list(const catalog::ListKind& kind, Call call);
 
@@ -56,6 +60,7 @@ class Link final : public Peer {
 
   Context& context_;
   const config::Server& entry_;
+  const guard::Pins& pins_;
   ServerLog& log_;
   ServerEndpoint endpoint_;
   const InputDesk input_;

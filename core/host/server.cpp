@@ -11,12 +11,14 @@ namespace tenon {
 namespace {
 
 /// Two projects, or two profiles, may each have a server of one name.
-std::filesystem::path log_file_of(const config::Server& entry, const Context& context) {
+std::filesystem::path state_file_of(const config::Server& entry, const Context& context, std::string_view folder,
+                                    std::string_view extension) {
   const std::string name = entry.name.text();
-  return context.environment.state_directory() / "logs" /
+  return context.environment.state_directory() / folder /
          fmt::format(
-             "{}-{}.jsonl", identifier_from(name).substr(0, 40),
-             sha256(json::encode(std::array{name, entry.origin->file.string(), context.config.profile})).substr(0, 8));
+             "{}-{}.{}", identifier_from(name).substr(0, 40),
+             sha256(json::encode(std::array{name, entry.origin->file.string(), context.config.profile})).substr(0, 8),
+             extension);
 }
 
 /// Whether the server or the way to it is at fault, and not the config or a person.
@@ -32,7 +34,8 @@ Server::Server(Context& context, const config::Server& entry)
       entry_(entry),
       name_(entry.name.text()),
       wire_prefix_(catalog::wire_prefix(entry.name, context.config.limits.max_wire_name_length)),
-      log_(name_, log_file_of(entry, context), context.options) {}
+      log_(name_, state_file_of(entry, context, "logs", "jsonl"), context.options),
+      pins_(name_, state_file_of(entry, context, "pins", "json"), entry.tools.hold_changes, context.options.record) {}
 
 bool Server::may_own(std::string_view wire_name) const {
   return wire_name.starts_with(wire_prefix_) ||
@@ -113,8 +116,8 @@ std::shared_ptr<Link> Server::open_link(const Errand& errand) {
   };
   const CallScope opening(errand.call(), entry_.timeouts.connection);
   try {
-    auto link = std::make_shared<Link>(context_, log_,
-                                       Link::Opening{entry_, cleared.resolved, cleared.fingerprint, on_loss}, opening);
+    auto link = std::make_shared<Link>(
+        context_, log_, Link::Opening{entry_, cleared.resolved, cleared.fingerprint, pins_, on_loss}, opening);
     log_.write(LogLevel::info,
                fmt::format("connected over {} {}", link->transport(), link->description()["protocolVersion"].text()));
     renew_subscriptions(*link, opening);
@@ -171,10 +174,21 @@ void Server::change_sign_in(const Errand& errand, const std::function<void(AuthP
   stop();  // its session belongs to the former identity
 }
 
+bool Server::accept(const ToolChange& change) {
+  if (!pins_.accept(change)) return false;
+  context_.audit.write("tool-change",
+                       json::Object().add("source", name_).add("tool", change.tool).add("decision", "accepted").view());
+  if (const std::shared_ptr<Link> link = present_link()) link->forget_tools();
+  return true;
+}
+
+std::shared_ptr<Link> Server::present_link() {
+  const std::lock_guard lock(mutex_);
+  return link_;
+}
+
 void Server::announce(std::string_view method) {
-  std::unique_lock lock(mutex_);
-  const std::shared_ptr<Link> link = link_;
-  lock.unlock();
+  const std::shared_ptr<Link> link = present_link();
   try {
     if (link) link->source().request(method, {}, *link, CallScope(entry_.timeouts.connection));
   } catch (const Error& error) {

@@ -39,6 +39,8 @@ class Server {
   /// Whether one of its tools could have that name for a model.
   bool may_own(std::string_view wire_name) const;
   ServerLog& log() { return log_; }
+  const guard::Pins& pins() const { return pins_; }
+  bool accept(const ToolChange& change);
 
   guard::Evidence evidence() const;
 
@@ -88,6 +90,7 @@ class Server {
   std::shared_ptr<Link> open_link(const Errand& errand);
   void renew_subscriptions(Link& link, Call call);
   void conceal_secrets(const config::ResolvedServer& resolved);
+  std::shared_ptr<Link> present_link();
   void note_failure(const Error& error);
   Error explained(Error error, Stage stage);
 
@@ -96,6 +99,7 @@ class Server {
   const std::string name_;
   const std::string wire_prefix_;
   ServerLog log_;
+  const guard::Pins pins_;
 
   Turns connecting_;
   std::mutex mutex_;

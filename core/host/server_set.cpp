@@ -55,6 +55,13 @@ std::optional<ServerSet::Target> search(const std::vector<Server*>& servers, Loo
       const Tool* tool = listed.tools ? (*listed.tools.*lookup)(name) : nullptr;
       if (tool) found.push_back({listed.server, listed.tools, tool});
     }
+    // A withheld tool makes no name ambiguous, and counts only once the servers have been asked again.
+    const auto is_withheld = [](const ServerSet::Target& one) {
+      return one.owner->standing_of(*one.tool) != catalog::Standing::offered;
+    };
+    if (!found.empty() && freshness == Freshness::current && std::all_of(found.begin(), found.end(), is_withheld))
+      return std::move(found.front());
+    std::erase_if(found, is_withheld);
     if (found.size() == 1) return std::move(found.front());
     if (found.empty()) continue;
     std::vector<std::string> ids;
@@ -147,9 +154,18 @@ std::pair<Server*, std::string_view> ServerSet::split(std::string_view name) con
   return {nullptr, rest};
 }
 
+// For Gemini, a wire name that starts with a digit or hyphen gets an underscore before it.
+std::string_view ServerSet::without_added_underscore(std::string_view name) const {
+  if (!name.starts_with('_') || name.find_first_of("0123456789-") != 1) return name;
+  const auto has_server = [&](std::string_view wire) {
+    return std::any_of(servers_.begin(), servers_.end(), [&](const auto& server) { return server->may_own(wire); });
+  };
+  return !has_server(name) && has_server(name.substr(1)) ? name.substr(1) : name;
+}
+
 ServerSet::Target ServerSet::resolve(std::string_view name, const Errand& errand) const {
   const auto [server, tool] = split(name);
-  if (!server) return resolve_bare(tool, errand);
+  if (!server) return resolve_bare(without_added_underscore(tool), errand);
 
   std::vector<Listed> listings;
   if (auto target = search({server}, &catalog::ToolSet::by_name, tool, errand, listings)) return std::move(*target);

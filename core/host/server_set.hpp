@@ -52,6 +52,7 @@ class ServerSet {
   static std::vector<Listed> list(const std::vector<Server*>& servers, Link::Freshness freshness, const Errand& errand);
 
  private:
+  std::string_view without_added_underscore(std::string_view name) const;
   Target resolve_bare(std::string_view name, const Errand& errand) const;
 
   std::vector<std::unique_ptr<Server>> servers_;

@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <ctime>
 #include <tenon/error.hpp>
+#include <tuple>
 
 #include "support/files.hpp"
 
@@ -126,7 +127,14 @@ bool remove(const Path& path) {
 
 size_t append(const Path& path, std::string_view content) {
   const Descriptor file(open_private(path, O_WRONLY | O_APPEND));
-  write_all(file, path, content);
+  const off_t size = ::lseek(file.get(), 0, SEEK_END);
+  try {
+    write_all(file, path, content);
+  } catch (const Error&) {
+    // Half a line would spoil the next one too.
+    std::ignore = ::ftruncate(file.get(), size);
+    throw;
+  }
   return static_cast<size_t>(std::max<off_t>(0, ::lseek(file.get(), 0, SEEK_CUR)));
 }
 

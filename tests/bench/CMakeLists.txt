@@ -6,3 +6,6 @@ target_link_libraries(tenon-bench-server PRIVATE echo_server_protocol Poco::Net)
 
 add_executable(tenon-bench-client programs/library_client.cpp)
 target_link_libraries(tenon-bench-client PRIVATE Tenon::tenon)
+
+add_executable(tenon-bench-sanitizer programs/sanitizer.cpp)
+target_link_libraries(tenon-bench-sanitizer PRIVATE tenon_core)

@@ -67,6 +67,7 @@ void drive(std::string_view url) {
 
   Browser browser;
   tenon::HostOptions options;
+  options.actions_when_unset = tenon::ActionPolicy::allow;
   options.config_file = home.write("config.yaml", json::Object().add("servers", servers).raw());
   options.environment = {{"HOME", home.root().string()}};
   options.working_directory = home.root();

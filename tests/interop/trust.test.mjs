@@ -5,10 +5,9 @@ import { readFileSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 
 import { scenario, suite } from "./support/sandbox.mjs";
+import { answering, QUESTION } from "./support/screens.mjs";
 import { mock, MOCK_SERVER, Recording } from "./support/servers.mjs";
 import { assertHas, assertLacks, CTRL_C, ESC } from "./support/text.mjs";
-
-const QUESTION = /\[y\/N\]/;
 
 const sha256 = (file) => createHash("sha256").update(readFileSync(file)).digest("hex");
 const storeOf = (box) => join(box.stateFolder, "trust.json");
@@ -16,16 +15,6 @@ const launchScript = (box, name, comment = "") => box.script(name, `exec '${MOCK
 
 async function trustOf(box, name, options) {
   return (await box.json("list", options)).servers.find((server) => server.name === name).trust;
-}
-
-/** Runs a command on a terminal, gives these answers to its screens, and returns all that it showed. */
-async function answering(box, args, answers, status = 0) {
-  const terminal = box.terminal(args);
-  for (const [index, answer] of answers.entries()) {
-    await terminal.sees(QUESTION, index + 1);
-    terminal.type(`${answer}\n`);
-  }
-  return (await terminal.ends(status)).stdout;
 }
 
 const approve = (box, name) => answering(box, `call ${name}:echo`, ["y"]);

@@ -22,6 +22,8 @@ function(tenon_add_out_of_tree_test name source)
 endfunction()
 
 add_subdirectory(examples)
+tenon_add_out_of_tree_test(sdk.embedding ${PROJECT_SOURCE_DIR}/examples/embedding)
+
 # ---- `tenon plugins new` and its guide ----
 
 foreach(kind IN ITEMS transport auth source)

@@ -23,6 +23,9 @@ Command logs_command();
 Command tools_command();
 Command call_command();
 
+// audit.cpp
+Command audit_command();
+
 // resources.cpp
 Command resources_command();
 Command read_command();

@@ -1,4 +1,6 @@
 // tools and call.
+#include <tenon/providers.hpp>
+
 #include "cli/commands/all.hpp"
 #include "cli/commands/common.hpp"
 #include "cli/console.hpp"
@@ -24,11 +26,32 @@ json::Array tools_json(const Catalog& catalog) {
   return tools;
 }
 
+Provider provider_named(const std::string& name) {
+  if (name == "openai") return Provider::openai;
+  if (name == "anthropic") return Provider::anthropic;
+  if (name == "gemini") return Provider::gemini;
+  throw Error(Status::invalid, "--format must be openai, anthropic or gemini");
+}
+
+Exit print_for_provider(const Context& context, const Catalog& catalog, Provider provider) {
+  const bool has_served = std::ranges::any_of(catalog.tools, [](const Tool& tool) { return !tool.is_built_in(); });
+  if (!has_served && !catalog.errors.empty()) throw Error(catalog.errors.front());
+  const ToolDefinitions definitions = tool_definitions(catalog.tools, provider);
+  console::print(definitions.json + '\n');
+  for (const std::string& warning : definitions.warnings) Context::warn(warning);
+  for (const Error& error : catalog.errors) context.tell_failure(error);
+  return Exit::done;
+}
+
 Exit run_tools(Context& context) {
+  std::optional<Provider> provider;
+  if (context.invocation.has("--format")) provider = provider_named(context.invocation.text("--format"));
+  context.request.for_model = provider.has_value();
   Host& host = context.host();
   const Catalog catalog = context.invocation.operands.empty()
                               ? host.tools(context.request)
                               : Catalog{host.tools_of(context.operand(0), context.request)};
+  if (provider) return print_for_provider(context, catalog, *provider);
   return print_listing(context,
                        {.noun = "tools",
                         .json = json::Object().add("tools", tools_json(catalog)),
@@ -39,6 +62,7 @@ Exit run_tools(Context& context) {
 Exit run_call(Context& context) {
   const ResultForm form = chosen_form(context);
   const Arguments arguments = given_arguments(context, 1);
+  context.request.for_model = context.invocation.has("--for-model");
   const Tool tool = context.host().find_tool(context.operand(0), context.request);
   const std::string typed = arguments.typed_by(tool.input_schema());
   std::optional<SaveFolder> folder = chosen_folder(context);
@@ -57,8 +81,9 @@ Command tools_command() {
   return {.name = "tools",
           .summary = "List the tools of all servers, or of one",
           .operands = {"[SOURCE]", 0, 1},
-          .flags = {{"--full", "", "Show whole descriptions, of parameters too"}},
-          .examples = {"tenon tools", "tenon tools files --full"},
+          .flags = {{"--full", "", "Show whole descriptions, of parameters too"},
+                    {"--format", "PROVIDER", "Print sanitised definitions for openai, anthropic or gemini"}},
+          .examples = {"tenon tools", "tenon tools files --full", "tenon tools --format anthropic"},
           .run = run_tools};
 }
 
@@ -66,7 +91,11 @@ Command call_command() {
   return {.name = "call",
           .summary = "Call a tool",
           .operands = {"TOOL [k=v k:=JSON k@=FILE]...", 1, Operands::any},
-          .flags = {args_flag, raw_flag, save_flag, max_input_flag},
+          .flags = {args_flag,
+                    raw_flag,
+                    {"--for-model", "", "Print the result as a model would get it: cleaned, capped and wrapped"},
+                    save_flag,
+                    max_input_flag},
           .examples = {"tenon call files:read_text_file path=notes.txt head=5     # typed by the tool's schema",
                        R"(tenon call files:read_multiple_files paths:='["a", "b"]'  # JSON, sent as it is)",
                        "tenon call files:write_file path=copy.txt content@=a.txt  # a file's text",

@@ -1,6 +1,7 @@
 // show, review and untrust.
 #include <fmt/core.h>
 
+#include "cli/approval.hpp"
 #include "cli/commands/all.hpp"
 #include "cli/console.hpp"
 #include "cli/context.hpp"
@@ -20,29 +21,43 @@ Exit run_show(Context& context) {
   return Exit::done;
 }
 
-Error nobody_to_ask(const std::vector<TrustScreen>& pending) {
+Error nobody_to_ask(const std::vector<TrustScreen>& pending, const std::vector<ToolChange>& changes) {
   std::vector<std::string> screens;
-  screens.reserve(pending.size());
+
   for (const TrustScreen& screen : pending) screens.push_back(to_text(screen));
-  return Error(Status::untrusted, counted(pending.size(), "screen") + " to answer, and no terminal to ask on",
-               "run `tenon review` in a terminal, or put each fingerprint under `trusted:` in your own config file")
+  for (const ToolChange& change : changes) screens.push_back(change_text(change));
+  return Error(
+             Status::untrusted, counted(screens.size(), "screen") + " to answer, and no terminal to ask on",
+             pending.empty()
+                 ? "run `tenon review` in a terminal"
+                 : "run `tenon review` in a terminal, or put each fingerprint under `trusted:` in your own config file")
       .at(Stage::trust)
       .with_detail(joined(screens, "\n"));
 }
 
 Exit run_review(Context& context) {
   const std::vector<TrustScreen> pending = context.host().pending_screens();
-  if (!pending.empty() && !Context::can_ask()) throw nobody_to_ask(pending);
+  const std::vector<ToolChange> changes = context.host().pending_changes();
+  const bool has_work = !pending.empty() || !changes.empty();
+  if (has_work && !Context::can_ask()) throw nobody_to_ask(pending, changes);
   std::vector<std::string> trusted;
   std::vector<std::string> declined;
   for (const TrustScreen& screen : pending) {
     (context.host().review(screen) ? trusted : declined).push_back(screen.name);
     Context::stop_if_interrupted();
   }
+  std::vector<std::string> accepted;
+  for (const ToolChange& change : changes) {
+    const bool is_accepted =
+        console::confirm(change_text(change) + '\n', "Accept it?") && context.host().accept(change);
+    (is_accepted ? accepted : declined).push_back(change.server + ':' + change.tool);
+    Context::stop_if_interrupted();
+  }
   if (context.wants_json()) {
-    Context::print_json(json::Object().add("trusted", trusted).add("declined", declined));
+    Context::print_json(json::Object().add("trusted", trusted).add("accepted", accepted).add("declined", declined));
   } else {
-    if (pending.empty()) console::print("Nothing to review.\n");
+    if (!has_work) console::print("Nothing to review.\n");
+    if (!accepted.empty()) console::print(fmt::format("Accepted: {}\n", one_line(joined(accepted, ", "))));
     if (!trusted.empty()) console::print(fmt::format("Trusted: {}\n", one_line(joined(trusted, ", "))));
     if (!declined.empty()) console::print(fmt::format("Declined: {}\n", one_line(joined(declined, ", "))));
   }
@@ -76,7 +91,7 @@ Command show_command() {
 
 Command review_command() {
   return {.name = "review",
-          .summary = "Answer every pending trust screen, on a terminal",
+          .summary = "Answer every pending trust screen and changed tool, on a terminal",
           .examples = {"tenon review"},
           .run = run_review};
 }

@@ -20,14 +20,16 @@ struct SourceName {
 
 struct Tool {
   SourceName source;
-  std::string name;        ///< As its server calls it.
-  std::string wire_name;   ///< For a model: matches [A-Za-z0-9_-]{1,64}, whatever other servers exist.
-  std::string definition;  ///< The MCP Tool object, as the server sent it.
-  bool read_only = false;
+  std::string name;          ///< As its server calls it.
+  std::string wire_name;     ///< For a model: matches [A-Za-z0-9_-]{1,64}, whatever other servers exist.
+  std::string definition;    ///< The MCP Tool object, as the server sent it.
+  bool read_only = false;    ///< The server says so, and is believed.
   bool destructive = false;  ///< The server says so in as many words.
 
-  /// `files:read_file`.
-  std::string id() const { return source.text() + ':' + name; }
+  bool is_built_in() const { return source.server.empty(); }
+
+  /// `files:read_file`, or a built-in's name.
+  std::string id() const { return is_built_in() ? name : source.text() + ':' + name; }
   std::string description() const { return json::View(definition)["description"].text(); }
   json::View input_schema() const { return json::View(definition)["inputSchema"]; }
 };
@@ -40,6 +42,13 @@ struct Catalog {
 
 struct CallResult {
   std::string raw;  ///< The MCP result, exactly as the server sent it.
+
+  static CallResult of_text(std::string_view text, bool is_error = false) {
+    return {json::Object()
+                .add("content", json::Array().add(json::Object().add("type", "text").add("text", text)))
+                .add_if(is_error, "isError", true)
+                .take()};
+  }
 
   json::View view() const { return json::View(raw); }
 

@@ -34,7 +34,11 @@ class TENON_API Host {
 
   // ---- Tools ----
 
-  /// The tools of all enabled servers, fetched in parallel.
+  /// `definition` is an MCP Tool object. It meets the same guards as a server's tool, and wins a clash
+  /// of names unless the config has `override_builtins`.
+  void add_built_in(std::string_view definition, BuiltInFunction run);
+
+  /// The built-ins, then the tools of all enabled servers, fetched in parallel.
   Catalog tools(const RequestOptions& options = {});
 
   /// The tools of one server. Throws if it fails.
@@ -104,6 +108,15 @@ class TENON_API Host {
   /// Fingerprints under `trusted:` are the user's to remove.
   size_t untrust(std::string_view name);
   size_t untrust_all();
+
+  /// The changes to tools that listings have found, earlier runs' too. Starts nothing.
+  std::vector<ToolChange> pending_changes();
+
+  /// Call it only on a person's word. Returns false if the tool has changed again since.
+  bool accept(const ToolChange& change);
+
+  /// Hands `take` each line of the audit log, oldest first.
+  void read_audit(const std::function<void(json::View)>& take);
 
   // ---- Sign-ins and secrets ----
 

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <tenon/call.hpp>
+#include <tenon/guards.hpp>
 #include <tenon/input.hpp>
 #include <tenon/roster.hpp>
 #include <tenon/trust.hpp>
@@ -48,11 +49,24 @@ struct SignIn {
   std::string user_code;  ///< To enter there, in the device flow.
 };
 
+/// A call of a built-in tool. Borrowed until the function returns.
+struct BuiltInCall {
+  json::View arguments;
+  std::string_view caller;
+  Call call;
+};
+
+/// Runs on the caller's thread. An exception other than tenon::Error becomes a result with is_error().
+using BuiltInFunction = std::function<CallResult(const BuiltInCall&)>;
+
 /// Each is optional and may be called on any thread.
 struct Handlers {
   /// Shows the screen to a person and returns the answer. One screen comes at a time.
   /// Without this handler, only what is trusted already can run.
   std::function<bool(const TrustScreen&)> trust;
+
+  /// Asks a person whether an action may run, on the caller's thread. Without this handler the answer is no.
+  std::function<bool(const Approval&)> approve;
 
   /// Tells the person, and returns at once. Without this handler a request that needs a sign-in fails
   /// with Status::auth_required, and nothing waits.
@@ -86,6 +100,10 @@ struct HostOptions {
   bool servers_enabled = true;
   /// Replaces every connection_timeout and call_timeout.
   std::optional<Millis> timeout;
+  /// Applies where the config has no `approvals.actions`.
+  ActionPolicy actions_when_unset = ActionPolicy::ask;
+  /// True: what the cap cuts from a result is kept in the state folder, for a later process to read.
+  bool overflow_on_disk = false;
   /// False: a sign-in URL only goes to Handlers::sign_in.
   bool open_browser = true;
   /// False: no grant, cache entry or log line is written. Sign-ins still are.
@@ -103,8 +121,12 @@ struct RequestOptions {
   std::function<void(const Progress&)> progress;
   /// Replaces call_timeout.
   std::optional<Millis> timeout;
-  /// False: no trust screen is shown and no sign-in begun for this request.
+  /// False: no trust screen is shown, no approval asked and no sign-in begun for this request.
   bool attended = true;
+  /// Who is asking, for the audit log. What was cut from a result can be read only by the same caller.
+  std::string caller = "library";
+  /// True: a model will read the answer, so all that servers wrote in it is sanitised, errors included.
+  bool for_model = false;
 };
 
 struct LoginOptions {

@@ -33,7 +33,7 @@ double calls_a_second(tenon::Host& host, const std::string& tool, int warm_up, i
 
 int main(int argc, char** argv) try {
   const std::vector<std::string> args(argv + 1, argv + argc);
-  tenon::Host host;
+  tenon::Host host({.actions_when_unset = tenon::ActionPolicy::allow});
   if (args.size() == 4 && args[0] == "rate") {
     std::cout << calls_a_second(host, args[1], std::stoi(args[2]), std::stoi(args[3])) << '\n';
   } else if (args.size() == 3 && args[0] == "print") {

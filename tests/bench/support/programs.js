@@ -9,6 +9,7 @@ export const tenon = path.join(root, 'build/bin/tenon');
 export const echoServer = path.join(root, 'build/bin/tenon-echo-server');
 export const benchServer = path.join(root, 'build/bin/tenon-bench-server');
 export const benchClient = path.join(root, 'build/bin/tenon-bench-client');
+export const benchSanitizer = path.join(root, 'build/bin/tenon-bench-sanitizer');
 export const sdkClient = path.join(root, 'tests/bench/programs/sdk-client.js');
 export const mcporter = path.join(root, 'tests/node_modules/.bin/mcporter');
 

@@ -104,7 +104,8 @@ TEST_F(ConfigFiles, FailWithAPlaceAndWithoutTheValue) {
       {"call_timeout: 30s", "positive number"},
       {"call_timeout: 1e300", "positive number"},
       {"limits: {max_tools: -1}", "whole number"},
-      {"approvals: {}", "'approvals' is not supported"},
+      {"tools: {}", "'tools' has no effect here"},
+      {"approvals: {alow: []}", "'alow'"},
       {"plugin_dirs: ['${NOWHERE}']", "${NOWHERE}"},
       {"servers: {a: {command: x, Tools: {}}}", "'Tools' is not supported"},
       {"servers: {a: {}}", "needs 'command' or 'url'"},
@@ -130,7 +131,7 @@ TEST_F(ConfigFiles, OfAProjectAddAndRestrict) {
   user("call_timeout: 5\nservers: {mine: {command: x}}");
   project(
       "enabled: false\nlimits: {max_pages: 2}\nplugins: {a: true, b: false}\n"
-      "servers: {mine: {enabled: false}, absent: {enabled: false}, theirs: {url: u}}");
+      "servers: {mine: {enabled: false},  theirs: {url: u}}");
   const Config config = loaded();
   EXPECT_THAT(config.warnings, IsEmpty());
   EXPECT_FALSE(config.enabled);

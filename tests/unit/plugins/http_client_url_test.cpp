@@ -31,6 +31,7 @@ TEST(Url, ComparesOriginsAndKnowsLoopback) {
   }
   EXPECT_TRUE(Url::parse("http://app.localhost").is_loopback());
   EXPECT_FALSE(Url::parse("http://127.0.0.1.test").is_loopback());
+  EXPECT_FALSE(Url::parse("http://127.999.0.1").is_loopback());
   EXPECT_FALSE(Url::parse("http://localhost.test").is_loopback());
 }
 

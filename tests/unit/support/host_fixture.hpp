@@ -16,6 +16,7 @@ class HostFixture : public ::testing::Test {
   HostFixture() {
     options.environment = {{"HOME", home.root().string()}, {"PATH", Environment::of_this_process()["PATH"]}};
     options.working_directory = home.root();
+    options.actions_when_unset = ActionPolicy::allow;
     options.handlers.trust = [this](const TrustScreen& screen) {
       screens.add(screen);
       return true;

@@ -1,0 +1,27 @@
+#include "cli/approval.hpp"
+
+#include <fmt/core.h>
+
+#include <tenon/text.hpp>
+
+#include "cli/console.hpp"
+
+namespace tenon::cli {
+
+bool approve_on_console(const Approval& approval) {
+  const std::string id = spelled_out(approval.tool.id());
+  std::string text = fmt::format("{} is {}.\n", id, approval.tool.destructive ? "a destructive action" : "an action");
+  for (const auto& [name, value] : approval.arguments.members()) {
+    text += fmt::format("  {}: {}\n", spelled_out(name), spelled_out(value.raw()));
+  }
+  return console::confirm(text, fmt::format("Run {}?", id));
+}
+
+std::string change_text(const ToolChange& change) {
+  std::string text = fmt::format("Tool '{}:{}' {}{}\n", spelled_out(change.server), spelled_out(change.tool),
+                                 change.is_new ? "is new" : "has changed", change.is_held ? ", and is held" : "");
+  for (const std::string& line : change.diff) text += fmt::format("  {}\n", spelled_out(line));
+  return text;
+}
+
+}  // namespace tenon::cli

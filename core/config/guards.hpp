@@ -1,0 +1,20 @@
+// The keys that restrict or record calls. An unknown key under any of them is an error.
+#pragma once
+
+#include "config/config.hpp"
+#include "config/node.hpp"
+
+namespace tenon::config {
+
+/// Each lays the entry over what is there.
+void read_tool_rules(ToolRules& rules, const Entry& entry);
+void read_approvals(Approvals& approvals, const Entry& entry);
+void read_sanitize(Sanitize& sanitize, const Entry& entry);
+void read_audit(Audit& audit, const Entry& entry);
+
+/// Each takes from `wanted` only what is stricter, and returns whether that was all of it.
+bool tighten(ToolRules& rules, const ToolRules& wanted);
+bool tighten(Approvals& approvals, const Approvals& wanted);
+bool tighten(Sanitize& sanitize, const Sanitize& wanted);
+
+}  // namespace tenon::config

@@ -1,0 +1,23 @@
+// Takes out of a server's text what a person reading it would not see.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <tenon/json.hpp>
+
+namespace tenon::guard {
+
+/// The tag of the envelope. clean_text() lets no text open or close it.
+inline constexpr std::string_view envelope_tag = "untrusted-content";
+
+/// Valid UTF-8, without terminal escapes, controls and invisible characters. The joiners, selectors and
+/// marks that emoji and real scripts need stay, one at a time. Linear in time.
+std::string clean_text(std::string_view text);
+
+/// The last step of clean_text(), since taking a character out can bring a tag together.
+std::string defuse_envelope_tags(std::string text);
+
+/// `value` with each key and string cleaned, and cut to `max_string_bytes`.
+std::string clean_json(json::View value, size_t max_string_bytes = std::string::npos);
+
+}  // namespace tenon::guard

@@ -1,0 +1,52 @@
+#include "guard/rules.hpp"
+
+#include <fnmatch.h>
+
+namespace tenon::guard {
+namespace {
+
+bool any_matches(const std::vector<std::string>& globs, const std::string& text) {
+  return std::any_of(globs.begin(), globs.end(), [&](const std::string& glob) { return matches_glob(glob, text); });
+}
+
+/// A glob with a colon is about `source:tool`, and one without is about the tool's own name.
+bool names_tool(const std::string& glob, const Tool& tool) {
+  if (glob.find(':') == std::string::npos) return matches_glob(glob, tool.name);
+  const std::string id = tool.source.text() + ':' + tool.name;
+  return matches_glob(glob, id) || (glob.starts_with("mcp:") && matches_glob(glob.substr(4), id));
+}
+
+}  // namespace
+
+bool matches_glob(const std::string& glob, const std::string& text) {
+  return ::fnmatch(glob.c_str(), text.c_str(), 0) == 0;
+}
+
+bool passes_filter(const config::ToolRules& rules, const std::string& tool) {
+  return !any_matches(rules.deny, tool) && std::all_of(rules.allow.begin(), rules.allow.end(),
+                                                       [&](const auto& globs) { return any_matches(globs, tool); });
+}
+
+std::vector<std::string> idle_globs(const config::ToolRules& rules, const std::vector<Tool>& tools) {
+  std::vector<std::string> globs = rules.deny;
+  for (const auto& allowed : rules.allow) globs.insert(globs.end(), allowed.begin(), allowed.end());
+  std::erase_if(globs, [&](const std::string& glob) {
+    return std::any_of(tools.begin(), tools.end(), [&](const Tool& tool) { return matches_glob(glob, tool.name); });
+  });
+  return globs;
+}
+
+Ruling rule_on(const Tool& tool, const config::Approvals& approvals, ActionPolicy when_unset) {
+  const auto is_named = [&](const std::string& glob) { return names_tool(glob, tool); };
+  // A denial is read generously: whichever of a tool's names its author had in mind, it holds.
+  if (std::any_of(approvals.deny.begin(), approvals.deny.end(), is_named) ||
+      any_matches(approvals.deny, tool.wire_name)) {
+    return {ActionPolicy::deny, "approvals.deny"};
+  }
+  if (std::any_of(approvals.allow.begin(), approvals.allow.end(), is_named))
+    return {ActionPolicy::allow, "approvals.allow"};
+  if (tool.read_only) return {ActionPolicy::allow, "read-only"};
+  return {std::max(approvals.actions.value_or(when_unset), approvals.at_least), "approvals.actions"};
+}
+
+}  // namespace tenon::guard

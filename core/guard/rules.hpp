@@ -1,0 +1,27 @@
+// Filters and approvals, as pure functions.
+#pragma once
+
+#include <string>
+#include <tenon/guards.hpp>
+#include <vector>
+
+#include "config/config.hpp"
+
+namespace tenon::guard {
+
+/// `*`, `?` and `[...]`, as in a shell, but `*` crosses every character.
+bool matches_glob(const std::string& glob, const std::string& text);
+
+bool passes_filter(const config::ToolRules& rules, const std::string& tool);
+
+/// The filter's globs that match none of `tools`, which most likely means a slip.
+std::vector<std::string> idle_globs(const config::ToolRules& rules, const std::vector<Tool>& tools);
+
+struct Ruling {
+  ActionPolicy policy;
+  std::string_view reason;  ///< "approvals.deny", "approvals.allow", "read-only" or "approvals.actions".
+};
+
+Ruling rule_on(const Tool& tool, const config::Approvals& approvals, ActionPolicy when_unset);
+
+}  // namespace tenon::guard

@@ -1,0 +1,248 @@
+#include "guard/sanitizer.hpp"
+
+#include <fmt/core.h>
+
+#include "guard/clean_text.hpp"
+#include "support/random.hpp"
+#include "support/strings.hpp"
+
+namespace tenon::guard {
+namespace {
+
+/// What each block after the first is charged, so that many small ones can't outgrow the cap.
+constexpr size_t block_charge = 160;
+constexpr size_t longest_label = 256;
+
+std::string short_label(std::string_view text) { return excerpt(clean_text(text), longest_label); }
+
+std::string attribute_value(std::string_view text) {
+  std::string value = short_label(text);
+  std::replace_if(
+      value.begin(), value.end(), [](char c) { return contains(std::string_view("\"<>\r\n"), c); }, '_');
+  return value;
+}
+
+/// The id can't be guessed, so not even a look-alike of the closing tag can pass for it.
+std::string in_envelope(const Overflow& about, std::string_view clean) {
+  if (!about.envelope) return std::string(clean);
+  return fmt::format("<{0} server=\"{1}\" tool=\"{2}\" id=\"{3}\">\n{4}\n</{0} id=\"{3}\">", envelope_tag,
+                     attribute_value(about.source), attribute_value(about.subject), random_hex(6), clean);
+}
+
+json::Object as_text_block(std::string_view text) { return json::Object().add("type", "text").add("text", text); }
+
+std::string how_to_read_on(std::string_view handle, size_t offset, size_t size) {
+  return fmt::format(R"([{} more bytes. For them, call read_more with {{"handle": "{}", "offset": {}}}.])",
+                     size - offset, handle, offset);
+}
+
+/// Only what has the form of a media type, which leaves no room for a sentence.
+std::string media_type(json::View content) {
+  std::string type = content["mimeType"].text();
+  type.resize(std::min(type.size(), type.find(';')));
+  const auto is_plain = [](char c) { return is_ascii_alnum(c) || contains(std::string_view("/+-."), c); };
+  return !type.empty() && type.size() <= 100 && std::all_of(type.begin(), type.end(), is_plain)
+             ? type
+             : "application/octet-stream";
+}
+
+std::string binary_left_out(json::View data) {
+  return fmt::format(
+      "[{} bytes of binary content are left out: they are not Base64, or pass sanitize.max_binary_bytes or the cap.]",
+      data.raw().size() / 4 * 3);
+}
+
+}  // namespace
+
+Sanitizer::Sanitizer(const config::Sanitize& settings, std::string source, std::string subject, OverflowStore& store,
+                     std::string owner)
+    : settings_(settings),
+      store_(store),
+      owner_(std::move(owner)),
+      overflow_{std::move(source), std::move(subject), settings.max_bytes, settings.envelope},
+      room_(settings.max_bytes),
+      binary_room_(settings.max_binary_bytes) {}
+
+bool Sanitizer::charge(size_t label_bytes) {
+  room_ -= std::min(room_, block_charge + label_bytes);
+  return room_ > 0;
+}
+
+std::optional<std::string> Sanitizer::admit(std::string text, size_t overhead) {
+  if (!std::exchange(is_first_, false))
+    charge(overflow_.source.size() + std::min(overflow_.subject.size(), longest_label) + overhead);
+  if (room_ == 0) {
+    overflow_.text.append(overflow_.text.empty() ? "" : "\n").append(text);
+    return std::nullopt;
+  }
+  const std::string_view head = whole_characters(text, room_);
+  room_ = head.size() < text.size() ? 0 : room_ - head.size();
+  std::string wrapped = in_envelope(overflow_, head);
+  overflow_.text = std::move(text.erase(0, head.size()));
+  return wrapped;
+}
+
+bool Sanitizer::admit_binary(json::View data) {
+  const std::string text = data.text();
+  const auto is_base64 = [](char c) {
+    return is_ascii_alnum(c) || c == '+' || c == '/' || c == '=' || c == '\n' || c == '\r';
+  };
+  const size_t size = text.size() / 4 * 3;
+  if (!data.is_string() || size > binary_room_ || !std::all_of(text.begin(), text.end(), is_base64)) return false;
+  binary_room_ -= size;
+  return true;
+}
+
+std::optional<std::string> Sanitizer::text_block(std::string_view text) {
+  const std::optional<std::string> admitted = admit(clean_text(text), 0);
+  return admitted ? std::optional(as_text_block(*admitted).take()) : std::nullopt;
+}
+
+std::optional<std::string> Sanitizer::resource_contents(json::View contents) {
+  json::Object clean;
+  clean.add("uri", excerpt(clean_text(contents["uri"].text()), 8 * longest_label));
+  const json::View blob = contents["blob"];
+  if (blob && admit_binary(blob) && (std::exchange(is_first_, false) || charge(clean.raw().size()))) {
+    return clean.add("mimeType", media_type(contents)).add("blob", blob).take();
+  }
+  clean.add_if(!blob && contents["mimeType"], "mimeType", media_type(contents));
+  const std::optional<std::string> text =
+      admit(blob ? binary_left_out(blob) : clean_text(contents["text"].text()), clean.raw().size());
+  return text ? std::optional(clean.add("text", *text).take()) : std::nullopt;
+}
+
+std::optional<std::string> Sanitizer::block(json::View content) {
+  const std::string type = content["type"].text();
+  if (type == "text") return text_block(content["text"].text(content["text"].raw()));
+  if (type == "image" || type == "audio") {
+    const bool fits = admit_binary(content["data"]) && (std::exchange(is_first_, false) || charge(0));
+    if (!fits) return text_block(binary_left_out(content["data"]));
+    return json::Object().add("type", type).add("data", content["data"]).add("mimeType", media_type(content)).take();
+  }
+  if (type == "resource") {
+    const std::optional<std::string> contents = resource_contents(content["resource"]);
+    return contents ? std::optional(json::Object().add("type", type).add("resource", json::View(*contents)).take())
+                    : std::nullopt;
+  }
+  if (type != "resource_link") return text_block(clean_json(content));
+  json::Object link;
+  for (const char* key : {"type", "uri", "name", "title", "description", "mimeType", "size"})
+    link.add(key, content[key]);
+  std::string clean = clean_json(link.view());
+  if (clean.size() + block_charge >= room_) return text_block(clean);
+  room_ -= clean.size();
+  is_first_ = false;
+  return clean;
+}
+
+std::optional<std::string> Sanitizer::notice() {
+  if (overflow_.text.empty()) return std::nullopt;
+  overflow_.text = defuse_envelope_tags(std::move(overflow_.text));  // blocks that were harmless apart are joined there
+  const size_t size = overflow_.text.size();
+  try {
+    return how_to_read_on(store_.keep(std::move(overflow_), owner_), 0, size);
+  } catch (const Error& error) {
+    return fmt::format("[{} more bytes could not be kept: {}]", size, error.message);
+  }
+}
+
+std::string Sanitizer::tool_result(json::View result) {
+  json::Array content;
+  const auto add = [&](const std::optional<std::string>& clean) {
+    if (clean) content.add(json::View(*clean));
+  };
+  const json::View structured = result["structuredContent"];
+  const std::string clean_structured = structured.exists() ? clean_json(structured) : "";
+  const bool keeps_structured = clean_structured.size() <= settings_.max_bytes;
+  bool is_in_text = false;
+  result["content"].each_item([&](json::View item) {
+    is_in_text = is_in_text || (item["text"] && (keeps_structured || item["text"].is(structured.raw())));
+    add(block(item));
+  });
+  if (structured.exists() && !is_in_text) add(text_block(clean_structured));
+  if (const std::optional<std::string> more = notice()) content.add(as_text_block(*more));
+  return json::Object()
+      .add("content", content)
+      .add_if(keeps_structured, "structuredContent", json::View(clean_structured))
+      .add_if(result["isError"].flag(), "isError", true)
+      .take();
+}
+
+std::string Sanitizer::resource_result(json::View result) {
+  json::Array contents;
+  result["contents"].each_item([&](json::View item) {
+    if (const std::optional<std::string> clean = resource_contents(item)) contents.add(json::View(*clean));
+  });
+  if (const std::optional<std::string> more = notice())
+    contents.add(json::Object().add("uri", "tenon:notice").add("text", *more));
+  return json::Object().add("contents", contents).take();
+}
+
+std::string Sanitizer::prompt_result(json::View result) {
+  overflow_.envelope = false;
+  json::Array messages;
+  const auto add = [&](bool is_assistant, json::View content) {
+    messages.add(json::Object().add("role", is_assistant ? "assistant" : "user").add("content", content));
+  };
+  result["messages"].each_item([&](json::View message) {
+    if (const std::optional<std::string> clean = block(message["content"]))
+      add(message["role"].is("assistant"), json::View(*clean));
+  });
+  if (const std::optional<std::string> more = notice()) add(false, as_text_block(*more).view());
+  const std::string description = excerpt(clean_text(result["description"].text()), 8 * longest_label);
+  return json::Object().add_if(!description.empty(), "description", description).add("messages", messages).take();
+}
+
+Error Sanitizer::failure(Error error) const {
+  error.message = excerpt(clean_text(error.message), settings_.max_bytes);
+  // Any failure past Tenon's own checks may quote the server.
+  const bool is_ours = error.stage == Stage::config || error.stage == Stage::trust ||
+                       (error.status == Status::denied && error.stage == Stage::call);
+  if (!is_ours) error.message = in_envelope(overflow_, error.message);
+  error.hint = excerpt(clean_text(error.hint), 8 * longest_label);
+  if (error.status == Status::rejected) error.detail.clear();  // the message has the start of that body
+  const bool is_json = error.status == Status::remote;
+  error.detail = is_json ? json::Object()
+                               .add_if(json::View(error.detail)["code"].integer().has_value(), "code",
+                                       json::View(error.detail)["code"])
+                               .add("message", error.message)
+                               .take()
+                         : excerpt(clean_text(error.detail), settings_.max_bytes);
+  return error;
+}
+
+std::string sanitized_definition(json::View definition, const config::Sanitize& settings) {
+  // A name is how its owner is asked for, so a small cap must not cut it.
+  return clean_json(json::Object().add_members(definition, {"outputSchema", "_meta", "icons"}).view(),
+                    std::max(settings.max_bytes, 8 * longest_label));
+}
+
+const std::string_view read_more_definition =
+    R"({"name":"read_more",)"
+    R"("description":"Reads the next part of a result that was cut short. Give the handle and offset that came with that result.",)"
+    R"("inputSchema":{"type":"object","properties":{"handle":{"type":"string"},"offset":{"type":"integer","minimum":0}},"required":["handle"]},)"
+    R"("annotations":{"readOnlyHint":true}})";
+
+CallResult read_more(OverflowStore& store, json::View arguments, std::string_view owner) {
+  constexpr size_t longest_character = 4;
+  const std::string handle = arguments["handle"].text();
+  const std::shared_ptr<const Overflow> overflow = store.find(handle, owner);
+  if (!overflow)
+    return CallResult::of_text("There is nothing under that handle. It may have expired: make the first call again.",
+                               true);
+  const std::string_view text = overflow->text;
+  const int64_t wanted = arguments["offset"].integer().value_or(0);
+  if (wanted < 0 || static_cast<size_t>(wanted) >= text.size())
+    return CallResult::of_text(fmt::format("The offset must be from 0 to {}.", text.size() - 1), true);
+
+  const size_t offset = whole_characters(text, static_cast<size_t>(wanted)).size();
+  const std::string_view page =
+      whole_characters(text.substr(offset), std::max(overflow->page_bytes, longest_character));
+  json::Array content;
+  content.add(as_text_block(in_envelope(*overflow, page)));
+  if (offset + page.size() < text.size())
+    content.add(as_text_block(how_to_read_on(handle, offset + page.size(), text.size())));
+  return {json::Object().add("content", content).take()};
+}
+
+}  // namespace tenon::guard

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string>
+#include <tenon/catalog.hpp>
+
+#include "config/config.hpp"
+#include "guard/overflow_store.hpp"
+
+namespace tenon::guard {
+
+/// Makes one answer of one server fit for a model. Answers are built anew from the members that it
+/// knows, so nothing gets past it in another (SanitizerProperty.NothingEscapes).
+class Sanitizer {
+ public:
+  /// `subject` is the tool, prompt or resource. `store` must outlive this; what is cut goes there, for `owner`.
+  Sanitizer(const config::Sanitize& settings, std::string source, std::string subject, OverflowStore& store,
+            std::string owner);
+
+  /// Each takes and gives the MCP result. Use one of them, once.
+  std::string tool_result(json::View result);
+  std::string resource_result(json::View result);
+  /// A prompt is meant to be followed, so it gets no envelope.
+  std::string prompt_result(json::View result);
+
+  Error failure(Error error) const;
+
+ private:
+  /// These return nothing once the cap is reached: the content has gone to the overflow.
+  std::optional<std::string> block(json::View content);
+  std::optional<std::string> text_block(std::string_view text);
+  std::optional<std::string> resource_contents(json::View contents);
+  std::optional<std::string> admit(std::string text, size_t overhead);
+  bool admit_binary(json::View data);
+  /// Takes a block and its labels off the cap. Returns whether there is room left.
+  bool charge(size_t label_bytes);
+
+  /// Says how to read on, if anything was cut.
+  std::optional<std::string> notice();
+
+  const config::Sanitize settings_;
+  OverflowStore& store_;
+  const std::string owner_;
+  Overflow overflow_;
+  size_t room_;
+  size_t binary_room_;
+  bool is_first_ = true;
+};
+
+/// Cleaned and capped, without `outputSchema`: a result may lose its structuredContent.
+std::string sanitized_definition(json::View definition, const config::Sanitize& settings);
+
+/// The built-in that pages an overflow.
+extern const std::string_view read_more_definition;
+CallResult read_more(OverflowStore& store, json::View arguments, std::string_view owner);
+
+}  // namespace tenon::guard

@@ -1,0 +1,126 @@
+// The one call path.
+#include <fmt/core.h>
+
+#include "guard/rules.hpp"
+#include "host/call_record.hpp"
+#include "host/caller.hpp"
+#include "host/state.hpp"
+#include "support/strings.hpp"
+
+namespace tenon {
+namespace {
+
+void check_arguments(std::string_view arguments, const config::Limits& limits) {
+  try {
+    if (arguments.size() > limits.max_message_bytes) {
+      throw Error(Status::too_large,
+                  fmt::format("they are longer than {} bytes (limits.max_message_bytes)", limits.max_message_bytes));
+    }
+    json::check(arguments, limits.max_json_depth);
+    if (!json::View(arguments).is_object()) throw Error(Status::invalid, "they must be a JSON object");
+  } catch (Error& error) {
+    error.message.insert(0, "the arguments cannot be sent: ");
+    throw std::move(error).at(Stage::config).before_it_ran();
+  }
+}
+
+Error denial(const Tool& tool, std::string_view why, std::string hint) {
+  Error error(Status::denied, fmt::format("the call to {} is denied: {}", excerpt(tool.id(), 128), why),
+              std::move(hint));
+  error.server = tool.source.text();
+  return std::move(error).at(Stage::call).before_it_ran();
+}
+
+void require_offered(const Tool& tool, catalog::Standing standing) {
+  if (standing == catalog::Standing::filtered)
+    throw denial(tool, "the tool is filtered out", "See the server's `tools.allow` and `tools.deny`.");
+  if (standing == catalog::Standing::held)
+    throw denial(tool, "the tool is new or has changed, and is held", "Run `tenon review` to see and accept it.");
+}
+
+/// Returns the grounds for letting it run.
+std::string_view approve(const Context& context, const Tool& tool, json::View arguments, const Errand& errand) {
+  const guard::Ruling ruling = guard::rule_on(tool, context.config.approvals, context.options.actions_when_unset);
+  if (ruling.policy == ActionPolicy::allow) return tool.read_only ? "read-only" : "allowed";
+  if (ruling.policy == ActionPolicy::deny) throw denial(tool, fmt::format("`{}` forbids it", ruling.reason), {});
+
+  const auto& ask = context.options.handlers.approve;
+  if (!ask || !errand.call().is_attended()) {
+    throw denial(tool, "it needs approval, and there is nobody to ask",
+                 "Run it where a person can answer, or list it under `approvals.allow`.");
+  }
+  const bool approved = ask({tool, arguments, errand.options().caller, errand.call()});
+  errand.call().check();
+  if (!approved) throw denial(tool, "the answer was no", {});
+  return "approved";
+}
+
+CallResult run_on_server(Server& server, const Tool& tool, json::View arguments, const Errand& errand) {
+  json::Object params;
+  params.add("name", tool.name).add("arguments", arguments);
+  CallResult result{server.use(errand, [&](Link& link) {
+    // The connection may be a new one by now. What was approved must be what it offers.
+    const auto offered = link.tools(Link::Freshness::known, errand.call());
+    const Tool* live = offered->by_name(tool.name);
+    if (live) require_offered(*live, offered->standing_of(*live));
+    if (!live || (tool.read_only && !live->read_only))
+      throw denial(tool, "the tool changed just before it was sent", "Try again.");
+
+    Caller caller(errand, server.entry().timeouts, link);
+    return caller.timed([&](Call call) { return link.source().call_tool(params.view(), caller, call); });
+  })};
+  server.note_success();
+  return result;
+}
+
+CallResult run_built_in(const BuiltIns::Entry& built_in, json::View arguments, const Errand& errand) {
+  try {
+    CallResult result = built_in.run({arguments, errand.options().caller, errand.call()});
+    json::check(result.raw);
+    return result;
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& error) {
+    return CallResult::of_text(error.what(), /*is_error=*/true);
+  }
+}
+
+}  // namespace
+
+CallResult Host::call(std::string_view name, std::string_view arguments, const RequestOptions& options) {
+  const Context& context = state_->context;
+  check_arguments(arguments, context.config.limits);
+  const json::View given(arguments);
+  const Errand errand(options);
+  const Audience audience = state_->audience(options);
+  CallRecord record(context, name, given, options.caller);
+  try {
+    const Callee callee = state_->resolve(name, errand);
+    record.concerns(*callee.tool, callee.server);
+    require_offered(*callee.tool, callee.standing);
+    record.before_sending(approve(context, *callee.tool, given, errand));
+    CallResult result = callee.server ? run_on_server(*callee.server, *callee.tool, given, errand)
+                                      : run_built_in(*callee.built_in, given, errand);
+    record.succeeded(result);
+    if (!callee.server) return result;
+    return {audience.result(&guard::Sanitizer::tool_result, *callee.server, callee.tool->name, std::move(result.raw))};
+  } catch (Error& error) {
+    record.failed(error);
+    throw audience.failure(std::move(error), name);
+  }
+}
+
+Tool Host::find_tool(std::string_view name, const RequestOptions& options) {
+  CallRecord record(state_->context, name, json::View("{}"), options.caller);
+  try {
+    const Callee callee = state_->resolve(name, Errand(options));
+    record.concerns(*callee.tool, callee.server);
+    require_offered(*callee.tool, callee.standing);
+    return state_->audience(options).tool(*callee.tool);
+  } catch (Error& error) {
+    record.failed(error);  // a caller that looks a tool up first never gets as far as the call
+    throw state_->audience(options).failure(std::move(error), name);
+  }
+}
+
+}  // namespace tenon

@@ -1,0 +1,73 @@
+#include "host/tool_vetting.hpp"
+
+#include <fmt/core.h>
+
+#include <tenon/text.hpp>
+
+#include "guard/rules.hpp"
+#include "support/strings.hpp"
+
+namespace tenon {
+namespace {
+
+void report_change(const guard::Pins::Finding& finding, const Context& context, Endpoint endpoint) {
+  constexpr size_t most_lines = 8;
+  const ToolChange& change = finding.change;
+  std::string text = fmt::format("the tool '{}' {}{}; `tenon review` accepts it", change.tool,
+                                 change.is_new ? "is new" : "has changed", change.is_held ? ", and is held" : "");
+  for (size_t line = 0; !change.is_new && line < std::min(change.diff.size(), most_lines); ++line) {
+    text += "\n  " + spelled_out(excerpt(change.diff[line], 600));
+  }
+  endpoint.log(LogLevel::warning, text);
+  if (finding.is_news)
+    context.audit.write("tool-change", json::Object()
+                                           .add("source", change.server)
+                                           .add("tool", change.tool)
+                                           .add("decision", change.is_held ? "held" : "reported")
+                                           .view());
+}
+
+/// Of the globs under `approvals`, only one that spells out this server's name can be judged by its tools.
+std::vector<std::string> idle_approval_globs(const config::Approvals& approvals, const std::string& server,
+                                             const std::vector<Tool>& tools) {
+  config::ToolRules own;
+  for (const auto* globs : {&approvals.allow, &approvals.deny}) {
+    for (const std::string& glob : *globs) {
+      if (glob.starts_with(server + ':')) own.deny.push_back(glob.substr(server.size() + 1));
+    }
+  }
+  return guard::idle_globs(own, tools);
+}
+
+}  // namespace
+
+std::shared_ptr<const catalog::ToolSet> vet_tools(catalog::Listing listing, const config::Server& entry,
+                                                  const guard::Pins& pins, const Context& context, Endpoint endpoint) {
+  std::vector<Tool> tools = catalog::tools_from(entry, std::move(listing.items), context.exact_tool_prefix(entry),
+                                                context.config.limits, endpoint);
+  for (const std::string& glob : guard::idle_globs(entry.tools, tools)) {
+    endpoint.log(LogLevel::warning, fmt::format("the pattern '{}' under `tools` matches no tool", glob));
+  }
+  for (const std::string& glob : idle_approval_globs(context.config.approvals, entry.name.text(), tools)) {
+    endpoint.log(LogLevel::warning,
+                 fmt::format("the pattern '{}:{}' under `approvals` matches no tool", entry.name.text(), glob));
+  }
+
+  std::map<std::string, guard::Pins::Finding> changed;
+  for (auto& finding : entry.offers_skills ? std::vector<guard::Pins::Finding>() : pins.compare(tools, endpoint)) {
+    if (guard::passes_filter(entry.tools, finding.change.tool)) report_change(finding, context, endpoint);
+    changed.emplace(finding.change.tool, finding);
+  }
+  for (Tool& tool : tools) {
+    if (const auto found = changed.find(tool.name); found != changed.end() && !found->second.was_read_only)
+      tool.read_only = false;
+  }
+  const auto standing = [&](const Tool& tool) {
+    if (!guard::passes_filter(entry.tools, tool.name)) return catalog::Standing::filtered;
+    return entry.tools.hold_changes && changed.contains(tool.name) ? catalog::Standing::held
+                                                                   : catalog::Standing::offered;
+  };
+  return std::make_shared<const catalog::ToolSet>(std::move(tools), standing, listing.lifetime);
+}
+
+}  // namespace tenon
