@@ -1,6 +1,7 @@
 #include "catalog/names.hpp"
 
-#include "support/sha256.hpp"
+#include <tenon/digest.hpp>
+
 #include "support/strings.hpp"
 
 namespace tenon::catalog {

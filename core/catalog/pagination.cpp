@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <tenon/mcp/protocol.hpp>
 #include <unordered_set>
-
-#include "mcp/protocol.hpp"
 
 namespace tenon::catalog {
 namespace {

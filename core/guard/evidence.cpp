@@ -4,10 +4,10 @@
 
 #include <array>
 #include <map>
+#include <tenon/digest.hpp>
 
 #include "guard/secrets.hpp"
 #include "support/files.hpp"
-#include "support/sha256.hpp"
 #include "support/strings.hpp"
 
 namespace tenon::guard {

@@ -1,11 +1,10 @@
 #include "guard/overflow_store.hpp"
 
+#include <tenon/digest.hpp>
 #include <tenon/json.hpp>
 #include <vector>
 
 #include "support/files.hpp"
-#include "support/random.hpp"
-#include "support/sha256.hpp"
 
 namespace tenon::guard {
 namespace {

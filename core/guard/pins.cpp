@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <set>
+#include <tenon/digest.hpp>
 
 #include "guard/facts.hpp"
 #include "support/files.hpp"
-#include "support/sha256.hpp"
 #include "support/strings.hpp"
 #include "support/time.hpp"
 
@@ -16,32 +16,13 @@ namespace {
 constexpr int64_t pin_format_version = 1;
 constexpr size_t max_pin_file_bytes = size_t{512} << 20U;
 
-/// The same text for the same value, whatever its order of keys, blanks and escapes.
-std::string canonical(json::View value) {
-  if (value.is_string()) return json::quote(value.text());
-  if (value.is_array()) {
-    std::vector<std::string> items;
-    value.each_item([&](json::View item) { items.push_back(canonical(item)); });
-    return '[' + joined(items, ",") + ']';
-  }
-  if (!value.is_object()) return std::string(value.raw());
-  std::vector<json::Member> members = value.members();
-  std::stable_sort(members.begin(), members.end(), [](const auto& a, const auto& b) { return a.name < b.name; });
-  json::Object sorted;
-  for (const auto& [name, member] : members) {
-    const std::string text = canonical(member);
-    sorted.add(name, json::View(text));
-  }
-  return sorted.take();
-}
-
 bool is_same_definition(const std::string& a, const std::string& b) {
-  return a == b || (!a.empty() && canonical(json::View(a)) == canonical(json::View(b)));
+  return a == b || (!a.empty() && json::canonical(json::View(a)) == json::canonical(json::View(b)));
 }
 
 void flatten(json::View value, const std::string& path, std::vector<Fact>& facts) {
   const std::vector<json::Member> members = value.members();
-  if (members.empty() && value.exists()) facts.push_back({path, canonical(value)});
+  if (members.empty() && value.exists()) facts.push_back({path, json::canonical(value)});
   for (const auto& [name, member] : members) {
     const std::string step = name == identifier_from(name) ? name : json::quote(name);
     flatten(member, path.empty() ? step : path + '.' + step, facts);

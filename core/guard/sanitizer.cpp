@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <tenon/digest.hpp>
+
 #include "guard/clean_text.hpp"
-#include "support/random.hpp"
 #include "support/strings.hpp"
 
 namespace tenon::guard {

@@ -2,9 +2,8 @@
 
 #include <sodium.h>
 
+#include <tenon/digest.hpp>
 #include <vector>
-
-#include "support/random.hpp"
 
 namespace tenon::guard {
 namespace {

@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "support/sha256.hpp"
+#include <tenon/digest.hpp>
+
 #include "support/strings.hpp"
 
 namespace tenon::guard {

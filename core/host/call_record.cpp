@@ -1,6 +1,7 @@
 #include "host/call_record.hpp"
 
-#include "support/random.hpp"
+#include <tenon/digest.hpp>
+
 #include "support/strings.hpp"
 
 namespace tenon {

@@ -1,8 +1,9 @@
 // The Host's resources and prompts.
 #include <fmt/core.h>
 
+#include <tenon/mcp/protocol.hpp>
+
 #include "host/state.hpp"
-#include "mcp/protocol.hpp"
 #include "support/parallel.hpp"
 #include "support/strings.hpp"
 

@@ -2,9 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <tenon/digest.hpp>
+
 #include "catalog/names.hpp"
 #include "host/caller.hpp"
-#include "support/sha256.hpp"
 #include "support/strings.hpp"
 
 namespace tenon {

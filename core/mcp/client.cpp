@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <tenon/mcp/protocol.hpp>
+
 #include "catalog/pagination.hpp"
-#include "mcp/protocol.hpp"
 
 namespace tenon::mcp {
 

@@ -2,11 +2,11 @@
 
 #include <map>
 #include <optional>
+#include <tenon/mcp/header_params.hpp>
 #include <tenon/tool_source.hpp>
 
 #include "config/config.hpp"
 #include "mcp/conversation.hpp"
-#include "mcp/header_params.hpp"
 #include "mcp/listener.hpp"
 #include "mcp/negotiation.hpp"
 #include "mcp/result_cache.hpp"

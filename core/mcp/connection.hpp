@@ -9,9 +9,9 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <tenon/mcp/json_rpc.hpp>
 #include <thread>
 
-#include "mcp/json_rpc.hpp"
 #include "plugin/foreign.hpp"
 
 namespace tenon::mcp {

@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "mcp/protocol.hpp"
+#include <tenon/mcp/protocol.hpp>
+
 #include "support/strings.hpp"
 
 namespace tenon::mcp {

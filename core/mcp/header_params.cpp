@@ -1,11 +1,10 @@
-#include "mcp/header_params.hpp"
-
 #include <fmt/core.h>
 
 #include <array>
 #include <cmath>
 #include <set>
 #include <tenon/http_syntax.hpp>
+#include <tenon/mcp/header_params.hpp>
 
 #include "support/strings.hpp"
 

@@ -1,8 +1,8 @@
-#include "mcp/json_rpc.hpp"
-
 #include <fmt/core.h>
 
-#include "mcp/protocol.hpp"
+#include <tenon/mcp/json_rpc.hpp>
+#include <tenon/mcp/protocol.hpp>
+
 #include "support/strings.hpp"
 
 namespace tenon::mcp {

@@ -1,5 +1,7 @@
 #include "mcp/listener.hpp"
 
+#include <tenon/mcp/protocol.hpp>
+
 #include "support/time.hpp"
 
 namespace tenon::mcp {
@@ -57,7 +59,7 @@ void Listener::renew(Call call) {
 }
 
 void Listener::acknowledged(json::View params) {
-  const std::optional<int64_t> id = params["_meta"]["io.modelcontextprotocol/subscriptionId"].integer();
+  const std::optional<int64_t> id = params["_meta"][meta::subscription_id].integer();
   if (id && *id != open_id_) return;  // it is about a set that has been replaced
   std::unique_lock lock(mutex_);
   settled_ = requested_;

@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <tenon/mcp/protocol.hpp>
+
 #include "mcp/probe.hpp"
-#include "mcp/protocol.hpp"
 #include "support/strings.hpp"
 
 namespace tenon::mcp {

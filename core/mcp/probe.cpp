@@ -1,6 +1,7 @@
 #include "mcp/probe.hpp"
 
-#include "mcp/protocol.hpp"
+#include <tenon/mcp/protocol.hpp>
+
 #include "support/strings.hpp"
 
 namespace tenon::mcp {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <ctime>
+#include <tenon/digest.hpp>
 #include <tenon/json.hpp>
 #include <vector>
 
 #include "support/files.hpp"
-#include "support/sha256.hpp"
 
 namespace tenon {
 namespace {

@@ -1,7 +1,6 @@
-#include "support/random.hpp"
-
 #include <sodium.h>
 
+#include <tenon/digest.hpp>
 #include <tenon/error.hpp>
 #include <vector>
 

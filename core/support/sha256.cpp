@@ -1,8 +1,7 @@
-#include "support/sha256.hpp"
-
 #include <sodium.h>
 
 #include <array>
+#include <tenon/digest.hpp>
 
 #include "support/files.hpp"
 

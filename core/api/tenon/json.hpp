@@ -3,5 +3,6 @@
 #pragma once
 
 #include <tenon/json/builder.hpp>
+#include <tenon/json/canonical.hpp>
 #include <tenon/json/syntax.hpp>
 #include <tenon/json/view.hpp>

@@ -24,6 +24,7 @@ struct Prompt {
   SourceName source;
   std::string name;
   std::string definition;  ///< The MCP object, as the server sent it.
+  std::string wire_name;   ///< Made as a tool's is.
 
   /// `files:summarise`.
   std::string id() const { return source.text() + ':' + name; }

@@ -12,6 +12,7 @@
 #include <tenon/export.hpp>
 #include <tenon/options.hpp>
 #include <tenon/roster.hpp>
+#include <tenon/settings.hpp>
 #include <tenon/trust.hpp>
 #include <vector>
 
@@ -31,6 +32,21 @@ class TENON_API Host {
   ~Host();
   Host(const Host&) = delete;
   Host& operator=(const Host&) = delete;
+
+  // ---- Staying up ----
+
+  /// Whether a file has changed that decides what runs: config, `.env`, grants, secrets or sign-ins.
+  /// Each change is reported once.
+  bool is_outdated();
+
+  /// A Host for the files as they are now. It shares this one's built-ins, what the cap cut from its results,
+  /// and the running servers that are still trusted and would be started in the same way.
+  /// If it throws, this one is as good as before.
+  std::unique_ptr<Host> reloaded();
+
+  /// Stops what has been unused for its `idle_timeout`, and what ran for a client that is gone.
+  /// Reconnects to a lost server that has subscriptions. Call it every second or so; it may take several.
+  void tidy();
 
   // ---- Tools ----
 
@@ -61,10 +77,11 @@ class TENON_API Host {
   std::string read_resource(std::string_view server, std::string_view uri, const RequestOptions& options = {});
 
   /// Updates go to Handlers::changed. A subscription is renewed whenever the server is connected again.
+  /// Each Relay::client has its own, which end with it.
   void subscribe(std::string_view server, std::string_view uri, const RequestOptions& options = {});
   void unsubscribe(std::string_view server, std::string_view uri, const RequestOptions& options = {});
 
-  /// `name` is `source:prompt` (also after `mcp:`), or a bare name that only one prompt has.
+  /// `name` is `source:prompt` (also after `mcp:`), a wire name, or a bare name that only one prompt has.
   Prompt find_prompt(std::string_view name, const RequestOptions& options = {});
 
   /// The MCP result, as JSON.
@@ -73,13 +90,24 @@ class TENON_API Host {
   /// Empty if the server offers no completion.
   Completion complete(std::string_view server, const CompletionQuery& query, const RequestOptions& options = {});
 
-  /// Tells the connected servers that Handlers::roots has a new answer.
-  void roots_changed();
+  /// Tells the connected servers that Handlers::roots has a new answer, or that the Relay::client has.
+  void roots_changed(const RequestOptions& options = {});
+
+  /// Any MCP request, with its params, result and error unaltered. `tools/call` takes the call path, and
+  /// `tools/list` leaves out what is filtered or held. Not for subscriptions.
+  std::string forward(std::string_view server, std::string_view method, json::View params,
+                      const RequestOptions& options = {});
 
   // ---- Servers ----
 
   /// Starts nothing.
   Roster roster();
+
+  /// Of every source, a plugin's skills too. Starts nothing, and reads no file.
+  std::vector<ServerActivity> activity() const;
+
+  /// Throws if it needs a variable that is not set.
+  GatewaySettings gateway_settings() const;
 
   /// What was ignored in the config files, and why. The roster's warnings include these.
   std::vector<std::string> config_warnings() const;
@@ -131,6 +159,13 @@ class TENON_API Host {
   void remove_secret(const std::string& name);
   std::vector<std::string> secret_names();
 
+  /// The application's own JSON in the vault, the same under every profile. Empty if there is none.
+  std::string record(const std::string& name);
+  /// Stores what `change` makes of it. Other processes that change it wait meanwhile.
+  void update_record(const std::string& name, const std::function<std::string(json::View)>& change);
+  /// Differs whenever the record does, and is quick enough to ask for on every request.
+  std::string record_stamp(const std::string& name) const;
+
   // ---- Plugins ----
 
   /// These three load nothing.
@@ -138,6 +173,9 @@ class TENON_API Host {
   TrustScreen plugin_screen(std::string_view name);
   /// For any folder, installed or not.
   PluginEntry inspect_plugin(const std::filesystem::path& folder);
+
+  /// The table of a plugin's service, such as TENON_HTTP_SERVER_ID. It may outlive this Host.
+  std::shared_ptr<const void> service(const std::string& id);
 
   /// Where the user's plugins are installed.
   std::filesystem::path plugin_directory() const;
@@ -148,6 +186,8 @@ class TENON_API Host {
 
  private:
   struct State;
+  explicit Host(std::unique_ptr<State> state);
+
   std::unique_ptr<State> state_;
 };
 

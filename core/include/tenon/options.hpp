@@ -10,6 +10,7 @@
 #include <tenon/call.hpp>
 #include <tenon/guards.hpp>
 #include <tenon/input.hpp>
+#include <tenon/relay.hpp>
 #include <tenon/roster.hpp>
 #include <tenon/trust.hpp>
 #include <vector>
@@ -39,7 +40,8 @@ struct Change {
   enum class What { tools, prompts, resources, resource };
   std::string server;
   What what = What::tools;
-  std::string uri;  ///< For What::resource.
+  std::string uri;     ///< For What::resource.
+  std::string client;  ///< The id of the one Relay::client that it concerns. Empty: any.
 };
 
 /// Where a person is to sign in.
@@ -115,6 +117,14 @@ struct HostOptions {
   Handlers handlers;
 };
 
+/// How old a list of tools, resources or prompts may be.
+enum class Freshness {
+  live,    ///< The server is started, and asked unless the `ttlMs` of its last answer still runs.
+  cached,  ///< One from any run will do, for its `ttlMs` or else ten minutes.
+  stale,   ///< One of any age will do. Only a server that has never been listed is started.
+  stored,  ///< The same, but nothing is started: such a server's list is empty.
+};
+
 struct RequestOptions {
   std::optional<Cancellation> cancellation;
   /// Called on the requesting thread.
@@ -127,6 +137,16 @@ struct RequestOptions {
   std::string caller = "library";
   /// True: a model will read the answer, so all that servers wrote in it is sanitised, errors included.
   bool for_model = false;
+  /// For listings and Host::info. A call always goes by the live definition.
+  Freshness freshness = Freshness::live;
+  /// False: a server's tool or prompt is found only by its wire name or id, so a slip starts no server.
+  bool bare_names = true;
+  /// Sees the live definition before a call's approval, and may throw to refuse it.
+  std::function<void(const Tool&)> admit;
+  /// Replaces Handlers::approve. It is asked even when `attended` is false.
+  std::function<bool(const Approval&)> approve;
+  /// Replaces `progress` and the handlers for elicitation, sampling and roots.
+  std::optional<Relay> relay;
 };
 
 struct LoginOptions {

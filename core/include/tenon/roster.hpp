@@ -25,6 +25,14 @@ struct Roster {
   std::vector<std::string> warnings;  ///< About the config, plugins and stored grants.
 };
 
+/// What a server is doing now, as far as is known without asking it.
+struct ServerActivity {
+  std::string name;
+  bool enabled = true;
+  size_t connections = 0;        ///< Processes, for a command.
+  std::optional<Error> failure;  ///< Of the last attempt to reach it, until one works.
+};
+
 /// What a server says about itself.
 struct ServerInfo {
   std::string transport;  ///< The one in use.

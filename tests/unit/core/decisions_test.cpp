@@ -3,11 +3,11 @@
 
 #include <random>
 #include <set>
+#include <tenon/mcp/json_rpc.hpp>
 
 #include "catalog/names.hpp"
 #include "guard/secrets.hpp"
 #include "host/back_off.hpp"
-#include "mcp/json_rpc.hpp"
 #include "mcp/probe.hpp"
 #include "support/strings.hpp"
 

@@ -1,5 +1,5 @@
 // x-mcp-header: the rules of revision 2026-07-28, and a server that checks the headers.
-#include "mcp/header_params.hpp"
+#include <tenon/mcp/header_params.hpp>
 
 #include "support/host_fixture.hpp"
 #include "support/sdk_server.hpp"

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <tenon/bridge.hpp>
+#include <tenon/export.hpp>
 #include <tenon/json.hpp>
 #include <vector>
 
@@ -14,9 +15,9 @@ struct HeaderParam {
 };
 
 /// Throws Status::protocol, with the reason, if an annotation breaks the rules.
-std::vector<HeaderParam> header_params_of(json::View input_schema);
+TENON_API std::vector<HeaderParam> header_params_of(json::View input_schema);
 
 /// The values, not yet encoded. A missing or null argument gives none.
-Pairs header_values(const std::vector<HeaderParam>& params, json::View arguments);
+TENON_API Pairs header_values(const std::vector<HeaderParam>& params, json::View arguments);
 
 }  // namespace tenon::mcp

@@ -17,9 +17,12 @@ inline constexpr std::array<std::string_view, 4> handshake_revisions{"2025-11-25
                                                                      "2024-11-05"};
 
 namespace code {
+inline constexpr int64_t parse_error = -32700;
+inline constexpr int64_t invalid_request = -32600;
 inline constexpr int64_t method_not_found = -32601;
 inline constexpr int64_t invalid_params = -32602;
 inline constexpr int64_t internal_error = -32603;
+inline constexpr int64_t resource_not_found = -32002;
 inline constexpr int64_t header_mismatch = -32020;
 inline constexpr int64_t missing_capability = -32021;
 inline constexpr int64_t unsupported_version = -32022;
@@ -31,6 +34,7 @@ inline constexpr std::string_view protocol_version = "io.modelcontextprotocol/pr
 inline constexpr std::string_view client_capabilities = "io.modelcontextprotocol/clientCapabilities";
 inline constexpr std::string_view client_info = "io.modelcontextprotocol/clientInfo";
 inline constexpr std::string_view server_info = "io.modelcontextprotocol/serverInfo";
+inline constexpr std::string_view subscription_id = "io.modelcontextprotocol/subscriptionId";
 inline constexpr std::string_view log_level = "io.modelcontextprotocol/logLevel";
 }  // namespace meta
 
