@@ -1,10 +1,16 @@
+# The gateway knows nothing of the command line.
+tenon_sources(sources gateway)
+add_library(tenon_gateway STATIC ${sources})
+target_include_directories(tenon_gateway PUBLIC .)
+target_link_libraries(tenon_gateway PUBLIC Tenon::tenon fmt::fmt PRIVATE PkgConfig::sodium Threads::Threads)
+
 # All of the command but main(), so that its unit tests can link it.
 tenon_sources(sources cli)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(tenon_cli STATIC ${sources})
 target_include_directories(tenon_cli PUBLIC .)
 tenon_embed_templates(tenon_cli)
-target_link_libraries(tenon_cli PUBLIC Tenon::tenon fmt::fmt PRIVATE CLI11::CLI11 PkgConfig::sodium Threads::Threads)
+target_link_libraries(tenon_cli PUBLIC tenon_gateway PRIVATE CLI11::CLI11 PkgConfig::sodium Threads::Threads)
 
 add_executable(tenon cli/main.cpp)
 target_link_libraries(tenon PRIVATE tenon_cli)

@@ -10,6 +10,7 @@
 #include <tenon/call.hpp>
 #include <tenon/catalog.hpp>
 #include <tenon/guards.hpp>
+#include <tenon/settings.hpp>
 #include <vector>
 
 #include "support/environment.hpp"
@@ -142,6 +143,11 @@ struct Plugin {
   std::map<std::string, Server> servers;  ///< What to lay over its own servers.
 };
 
+struct Gateway {
+  std::shared_ptr<const Origin> origin;  ///< Null if there is no such block.
+  GatewaySettings written;
+};
+
 struct Config {
   std::string profile;
   bool enabled = true;
@@ -150,6 +156,7 @@ struct Config {
   Sanitize sanitize;
   Audit audit;
   Limits limits;
+  Gateway gateway;
   Tls tls;                      ///< Resolved.
   std::vector<Server> servers;  ///< The user's first, each file's in the order written.
   Server server_defaults;       ///< What a bundled server gets from the top-level keys.

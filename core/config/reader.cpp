@@ -5,6 +5,7 @@
 #include <array>
 #include <unordered_map>
 
+#include "config/gateway.hpp"
 #include "config/guards.hpp"
 #include "config/network.hpp"
 #include "config/server.hpp"
@@ -105,6 +106,7 @@ if (r.in_project()) r.tighten_all(r.config_.sanitize);
       {"tools", [](Reader&, const Entry& e) { refuse_misplaced(e, "under a server"); }},
       {"approvals", [](Reader& r, const Entry& e) { r.read_guard(r.config_.approvals, {}, read_approvals, e); }},
 {"audit", [](Reader& r, const Entry& e) { r.read_audit_log(e); }},
+{"gateway", [](Reader& r, const Entry& e) { if (r.is_users(e)) r.config_.gateway = {r.origin_, read_gateway(e)}; }},
 {"override_builtins", [](Reader& r, const Entry& e) { if (r.is_users(e)) r.config_.override_builtins = as_flag(e); }},
 
   });

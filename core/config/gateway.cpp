@@ -1,0 +1,146 @@
+#include "config/gateway.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <tenon/url.hpp>
+
+#include "config/values.hpp"
+#include "config/variables.hpp"
+
+namespace tenon::config {
+namespace {
+
+constexpr size_t shortest_state_key = 32;
+
+/// One of the forms that a text of the block must have once its variables are expanded.
+struct TextForm {
+  std::string_view expected;
+  std::optional<std::string> (*usual)(const std::string&);  ///< Gives nothing for a text of another form.
+};
+
+std::optional<Url> plain_url(const std::string& text) {
+  if (text.find_first_of("@?# ") != std::string::npos) return std::nullopt;
+  try {
+    return Url::parse(text);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<std::string> usual_public_url(const std::string& text) {
+  const std::optional<Url> url = plain_url(text);
+  if (!url || (url->scheme != "http" && url->scheme != "https")) return std::nullopt;
+  const std::string whole = url->text();
+  return whole.substr(0, whole.find_last_not_of('/') + 1);
+}
+
+std::optional<std::string> usual_origin(const std::string& text) {
+  const std::optional<Url> url = plain_url(text);
+  return url && url->target == "/" ? std::optional(url->origin()) : std::nullopt;
+}
+
+std::optional<std::string> usual_host(const std::string& text) {
+  const bool is_bare_ipv6 = !text.starts_with('[') && std::ranges::count(text, ':') > 1;
+  const std::optional<Url> url = plain_url("http://" + (is_bare_ipv6 ? '[' + text + ']' : text));
+  return url && url->target == "/" ? std::optional(url->host) : std::nullopt;
+}
+
+std::optional<std::string> usual_state_key(const std::string& text) {
+  return text.size() >= shortest_state_key ? std::optional(text) : std::nullopt;
+}
+
+constexpr TextForm public_url_form{"a URL such as https://tools.example.com, with no user or query", usual_public_url};
+constexpr TextForm origins_form{"a list of origins such as https://app.example.com, with no path or `*`", usual_origin};
+constexpr TextForm hosts_form{"a list of names such as tools.example.com, with no scheme or `*`", usual_host};
+constexpr TextForm state_key_form{"at least 32 characters long", usual_state_key};
+
+/// Checks now what has no variables, while its line is known.
+std::string as_form(const Entry& entry, const TextForm& form, std::string written) {
+  if (written.find("${") == std::string::npos && !form.usual(written)) fail_expecting(entry, form.expected);
+  return written;
+}
+
+std::string as_optional_form(const Entry& entry, const TextForm& form) {
+  return as_text(entry).empty() ? std::string() : as_form(entry, form, as_text(entry));
+}
+
+std::vector<std::string> as_forms(const Entry& entry, const TextForm& form) {
+  std::vector<std::string> texts = as_texts(entry);
+  for (std::string& text : texts) text = as_form(entry, form, text);
+  return texts;
+}
+
+using Block = GatewaySettings;
+
+constexpr auto gateway_tls_keys = std::to_array<Key<Block>>({
+    {"cert", [](Block& g, const Entry& e) { g.tls_cert = as_text(e); }},
+    {"key", [](Block& g, const Entry& e) { g.tls_key = as_text(e); }},
+});
+
+void read_gateway_tls(Block& gateway, const Entry& entry) {
+  read_keys(as_map(entry), gateway_tls_keys, gateway, refuse_unknown);
+  if (!as_map(entry).empty() && gateway.tls_cert.empty()) entry.where.fail("'tls' needs a 'cert'");
+  if (gateway.tls_key.empty()) gateway.tls_key = gateway.tls_cert;
+}
+
+constexpr auto gateway_keys = std::to_array<Key<Block>>({
+    {"public_url", [](Block& g, const Entry& e) { g.public_url = as_optional_form(e, public_url_form); }},
+    {"allowed_hosts", [](Block& g, const Entry& e) { g.allowed_hosts = as_forms(e, hosts_form); }},
+    {"allowed_origins", [](Block& g, const Entry& e) { g.allowed_origins = as_forms(e, origins_form); }},
+    {"private_origins", [](Block& g, const Entry& e) { g.private_origins = as_forms(e, origins_form); }},
+    {"tls", read_gateway_tls},
+    {"state_key", [](Block& g, const Entry& e) { g.state_key = as_optional_form(e, state_key_form); }},
+    {"max_body_bytes", [](Block& g, const Entry& e) { g.max_body_bytes = as_count(e); }},
+    {"max_connections", [](Block& g, const Entry& e) { g.max_connections = as_count(e); }},
+    {"max_sessions", [](Block& g, const Entry& e) { g.max_sessions = as_count(e); }},
+    {"idle_connection_timeout", [](Block& g, const Entry& e) { g.idle_connection_timeout = as_seconds(e); }},
+    {"io_timeout", [](Block& g, const Entry& e) { g.io_timeout = as_seconds(e); }},
+    {"session_timeout", [](Block& g, const Entry& e) { g.session_timeout = as_seconds(e); }},
+    {"input_timeout", [](Block& g, const Entry& e) { g.input_timeout = as_seconds(e); }},
+    {"list_wait", [](Block& g, const Entry& e) { g.list_wait = as_seconds(e); }},
+    {"drain_timeout", [](Block& g, const Entry& e) { g.drain_timeout = as_seconds(e); }},
+});
+
+}  // namespace
+
+GatewaySettings read_gateway(const Entry& entry) {
+  GatewaySettings gateway;
+  read_keys(as_map(entry), gateway_keys, gateway, refuse_unknown);
+  return gateway;
+}
+
+GatewaySettings resolve_gateway(const Gateway& gateway, const Environment& environment) {
+  GatewaySettings settings = gateway.written;
+  if (!gateway.origin) return settings;
+  Variables variables(environment, *gateway.origin);
+  const auto expanded = [&](const std::string& text) {
+    std::string value = variables.expand(text);
+    variables.require_all_set();
+    return value;
+  };
+  const auto resolve = [&](std::string_view key, const TextForm& form, std::string& text) {
+    const std::string value = expanded(text);
+    const std::optional<std::string> usual = value.empty() ? value : form.usual(value);
+    if (!usual) {
+      throw Error(Status::invalid,
+                  fmt::format("{}: the gateway's '{}' must be {}", gateway.origin->file.string(), key, form.expected));
+    }
+    text = *usual;
+  };
+  const auto resolve_all = [&](std::string_view key, const TextForm& form, std::vector<std::string>& texts) {
+    for (std::string& text : texts) resolve(key, form, text);
+    std::erase(texts, "");
+  };
+  resolve("public_url", public_url_form, settings.public_url);
+  resolve("state_key", state_key_form, settings.state_key);
+  resolve_all("allowed_hosts", hosts_form, settings.allowed_hosts);
+  resolve_all("allowed_origins", origins_form, settings.allowed_origins);
+  resolve_all("private_origins", origins_form, settings.private_origins);
+  for (std::filesystem::path* file : {&settings.tls_cert, &settings.tls_key}) {
+    if (!file->empty()) *file = environment.resolve(expanded(file->string()), gateway.origin->file.parent_path());
+  }
+  return settings;
+}
+
+}  // namespace tenon::config
