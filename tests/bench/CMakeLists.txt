@@ -9,3 +9,12 @@ target_link_libraries(tenon-bench-client PRIVATE Tenon::tenon)
 
 add_executable(tenon-bench-sanitizer programs/sanitizer.cpp)
 target_link_libraries(tenon-bench-sanitizer PRIVATE tenon_core)
+
+add_library(bench_connection STATIC programs/connection_posix.cpp)
+target_link_libraries(bench_connection PUBLIC Tenon::sdk Poco::Net)
+
+add_executable(tenon-bench-load programs/load.cpp)
+target_link_libraries(tenon-bench-load PRIVATE bench_connection)
+
+add_executable(tenon-bench-relay programs/relay.cpp)
+target_link_libraries(tenon-bench-relay PRIVATE bench_connection)

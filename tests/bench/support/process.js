@@ -11,10 +11,10 @@ import path from 'node:path';
  * @property {string} prints What a correct run writes to stdout, but for surrounding blanks.
  */
 
-/** Throws unless it succeeds. @param {Omit<Command, 'prints'>} command */
-export function run({argv, home}) {
+/** Throws unless it succeeds. @param {Omit<Command, 'prints'>} command @param {object} variables */
+export function run({argv, home}, variables = {}) {
   const [program, ...args] = argv;
-  const env = {PATH: process.env.PATH, HOME: home};
+  const env = {PATH: process.env.PATH, HOME: home, ...variables};
   const ended = spawnSync(program, args, {cwd: home, env, encoding: 'utf8', timeout: 120_000, maxBuffer: 2 ** 27});
   if (ended.error) throw ended.error;
   assert.equal(ended.status, 0, `${argv.join(' ')} failed: ${ended.stderr}`);

@@ -10,8 +10,12 @@ export const echoServer = path.join(root, 'build/bin/tenon-echo-server');
 export const benchServer = path.join(root, 'build/bin/tenon-bench-server');
 export const benchClient = path.join(root, 'build/bin/tenon-bench-client');
 export const benchSanitizer = path.join(root, 'build/bin/tenon-bench-sanitizer');
+export const benchLoad = path.join(root, 'build/bin/tenon-bench-load');
+export const benchRelay = path.join(root, 'build/bin/tenon-bench-relay');
 export const sdkClient = path.join(root, 'tests/bench/programs/sdk-client.js');
 export const mcporter = path.join(root, 'tests/node_modules/.bin/mcporter');
+export const mcpProxy = path.join(root, 'tests/node_modules/.bin/mcp-proxy');
+export const supergateway = path.join(root, 'tests/node_modules/.bin/supergateway');
 
 /** JSON is YAML too. @param {string} file @param {object} content */
 export function writeConfig(file, content) {

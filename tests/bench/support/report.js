@@ -17,6 +17,9 @@ export const atLeast = (bound) => ({text: `at least ${bound}`, isMetBy: (value) 
 /** @param {number} bound @returns {Target} */
 export const under = (bound) => ({text: `under ${bound}`, isMetBy: (value) => value < bound});
 
+/** @param {number} bound @returns {Target} */
+export const atMost = (bound) => ({text: `at most ${bound}`, isMetBy: (value) => value <= bound});
+
 /** @param {number} wanted @returns {Target} */
 export const exactly = (wanted) => ({text: `${wanted}`, isMetBy: (value) => value === wanted});
 
