@@ -9,8 +9,8 @@ const [driver, revision, ...asked] = process.argv.slice(2);
 assert.ok(driver && revision, 'usage: run.js DRIVER REVISION [SCENARIO...]');
 
 /** @param {string} scenario */
-function passes(scenario) {
-  const {accepted, finished, checks, transcript} = runScenario(path.resolve(driver), revision, scenario);
+async function passes(scenario) {
+  const {accepted, finished, checks, transcript} = await runScenario(path.resolve(driver), revision, scenario);
   const [succeeded, failed, warned, skipped] = ['SUCCESS', 'FAILURE', 'WARNING', 'SKIPPED'].map(
     (status) => checks.filter((check) => check.status === status).length,
   );
@@ -23,17 +23,18 @@ function passes(scenario) {
 }
 
 /** @param {string} kind @param {string[]} scenarios */
-function runAll(kind, scenarios) {
+async function runAll(kind, scenarios) {
   assert.ok(scenarios.length > 0, `there are no ${kind} scenarios`);
-  const passed = scenarios.filter(passes).length;
+  let passed = 0;
+  for (const scenario of scenarios) if (await passes(scenario)) ++passed;
   console.log(`${revision}: ${passed} of ${scenarios.length} ${kind} scenarios passed\n`);
   if (passed < scenarios.length) process.exitCode = 1;
 }
 
 if (asked.length > 0) {
-  runAll('named', asked);
+  await runAll('named', asked);
 } else {
-  const {scored, unscored} = scenariosOf(revision);
-  runAll('scored', scored);
-  runAll('unscored', unscored);
+  const {scored, unscored} = await scenariosOf(revision, 'client');
+  await runAll('scored', scored);
+  await runAll('unscored', unscored);
 }
