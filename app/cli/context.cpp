@@ -37,12 +37,11 @@ Context::Context(const Cancellation& cancellation)
   if (console::is_terminal(console::Stream::err)) request.progress = show_request_progress;
 }
 
-Host& Context::host() {
-  if (host_) return *host_;
+HostOptions Context::unattended_options() const {
   HostOptions options{.config_file = invocation.text("--config"),
                       .profile = invocation.text("--profile"),
                       .servers_enabled = !invocation.has("--no-mcp"),
-                      .open_browser = !invocation.has("--no-browser") && browser_is_in_sight(),
+                      .open_browser = false,
                       .record = record_};
   if (invocation.has("--config") && options.config_file.empty()) {
     throw Error(Status::invalid, "--config is empty", "name a file, or leave the flag out");
@@ -57,6 +56,13 @@ Host& Context::host() {
     show_log_entry(entry, verbose);
   };
   options.actions_when_unset = ActionPolicy::allow;
+  return options;
+}
+
+Host& Context::host() {
+  if (host_) return *host_;
+  HostOptions options = unattended_options();
+  options.open_browser = !invocation.has("--no-browser") && browser_is_in_sight();
   options.overflow_on_disk = true;
   if (can_ask()) options.handlers.approve = approve_on_console;
   options.handlers.changed = changed_;

@@ -20,6 +20,9 @@ class Context {
   /// Made on first use, from the global flags.
   Host& host();
 
+  /// From the global flags, for a Host that never asks a person anything.
+  HostOptions unattended_options() const;
+
   /// Call before host(): nothing will be written to the state folder.
   void record_nothing() { record_ = false; }
 

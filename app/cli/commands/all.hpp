@@ -23,6 +23,15 @@ Command logs_command();
 Command tools_command();
 Command call_command();
 
+// serve.cpp
+Command serve_command();
+
+// tokens.cpp
+Command token_list_command();
+Command token_add_command();
+Command token_show_command();
+Command token_revoke_command();
+
 // audit.cpp
 Command audit_command();
 

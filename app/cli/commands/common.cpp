@@ -6,6 +6,7 @@
 
 #include "cli/console.hpp"
 #include "cli/failure.hpp"
+#include "cli/layout.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -66,6 +67,15 @@ Exit print_result(const Context& context, const RenderedResult& rendered) {
   if (!rendered.unsaved) return Exit::done;
   context.tell_failure(*rendered.unsaved);
   return exit_status(*rendered.unsaved);
+}
+
+Exit report_deed(const Context& context, std::string_view deed, std::string_view key) {
+  if (context.wants_json()) {
+    Context::print_json(json::Object().add("name", context.operand(0)).add(key, true));
+  } else {
+    console::print(fmt::format("{} {}.\n", deed, one_line(context.operand(0))));
+  }
+  return Exit::done;
 }
 
 }  // namespace tenon::cli

@@ -1,4 +1,4 @@
-// What the commands for tools, resources and prompts have in common.
+// What several commands have in common.
 #pragma once
 
 #include <optional>
@@ -40,5 +40,8 @@ std::optional<SaveFolder> chosen_folder(const Context& context);
 
 /// Fails if something could not be saved.
 Exit print_result(const Context& context, const RenderedResult& rendered);
+
+/// Says that `deed` is done to the first operand: `key` is the same for scripts.
+Exit report_deed(const Context& context, std::string_view deed, std::string_view key);
 
 }  // namespace tenon::cli

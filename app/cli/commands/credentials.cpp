@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands/all.hpp"
+#include "cli/commands/common.hpp"
 #include "cli/console.hpp"
 #include "cli/context.hpp"
 #include "cli/layout.hpp"
@@ -39,16 +40,6 @@ std::string given_callback(const Context& context) {
     throw Error(Status::invalid, "--callback is empty", "give the whole address that the browser ended on");
   }
   return std::string(trimmed(address));
-}
-
-/// Says that `deed` is done to the first operand: `key` is the same for scripts.
-Exit report_deed(const Context& context, std::string_view deed, std::string_view key) {
-  if (context.wants_json()) {
-    Context::print_json(json::Object().add("name", context.operand(0)).add(key, true));
-  } else {
-    console::print(fmt::format("{} {}.\n", deed, one_line(context.operand(0))));
-  }
-  return Exit::done;
 }
 
 Exit run_login(Context& context) {

@@ -28,6 +28,13 @@ class HttpExchange {
     return find_header({request_->headers, request_->header_count}, name);
   }
 
+  /// The same exchange, whose response will also carry `headers`. They must outlive it.
+  HttpExchange adding(const Pairs& headers) const {
+    HttpExchange extended = *this;
+    extended.added_ = &headers;
+    return extended;
+  }
+
   std::string_view body() const {
     tenon_str bytes{};
     bridge::invoke(call(),
@@ -36,14 +43,14 @@ class HttpExchange {
   }
 
   void respond(int status, const Pairs& headers = {}, std::string_view content = {}) const {
-    const std::vector<tenon_pair> flat = bridge::to_abi(headers);
+    const std::vector<tenon_pair> flat = flattened(headers);
     bridge::invoke(call(), [&](const tenon_call* inner) {
       return server_->respond(request_->exchange, status, flat.data(), flat.size(), bridge::to_abi(content), inner);
     });
   }
 
   void begin_stream(int status, const Pairs& headers) const {
-    const std::vector<tenon_pair> flat = bridge::to_abi(headers);
+    const std::vector<tenon_pair> flat = flattened(headers);
     bridge::invoke(call(), [&](const tenon_call* inner) {
       return server_->begin_stream(request_->exchange, status, flat.data(), flat.size(), inner);
     });
@@ -56,8 +63,15 @@ class HttpExchange {
   }
 
  private:
+  std::vector<tenon_pair> flattened(const Pairs& headers) const {
+    std::vector<tenon_pair> flat = bridge::to_abi(headers);
+    if (added_) std::ranges::copy(bridge::to_abi(*added_), std::back_inserter(flat));
+    return flat;
+  }
+
   const tenon_http_server* server_;
   const tenon_http_incoming* request_;
+  const Pairs* added_ = nullptr;
 };
 
 /// Get one from `PluginHost::service<HttpServer>()`, and hand it to an HttpListener.

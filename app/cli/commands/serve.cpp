@@ -1,0 +1,142 @@
+// serve: the gateway.
+#include <fmt/core.h>
+
+#include "cli/agent_entry.hpp"
+#include "cli/commands/all.hpp"
+#include "cli/console.hpp"
+#include "cli/context.hpp"
+#include "cli/failure.hpp"
+#include "cli/plugins/subprocess.hpp"
+#include "gateway/door/address.hpp"
+#include "gateway/door/door.hpp"
+
+namespace tenon::cli {
+namespace {
+
+void check_serve_flags(const Invocation& invocation) {
+  const auto refuse_if = [](bool is_wrong, const std::string& message) {
+    if (is_wrong) throw Error(Status::invalid, message, "see `tenon serve --help`");
+  };
+  refuse_if(invocation.has("--no-auth") && !invocation.has("--http"), "--no-auth needs --http");
+  refuse_if(invocation.has("--passthrough") && invocation.text("--passthrough").empty(), "--passthrough is empty");
+  if (!invocation.has("--token")) return;
+  refuse_if(!invocation.has("--print-config") || !invocation.has("--http"), "--token needs --print-config and --http");
+  refuse_if(invocation.has("--no-auth"), "--token has no use with --no-auth");
+}
+
+/// An agent starts it in another folder and without this shell's variables, so the arguments say everything.
+std::vector<std::string> stdio_arguments(const Invocation& invocation) {
+  std::vector<std::string> arguments{"serve"};
+  const auto carry = [&](const char* flag, const std::string& value) {
+    if (!value.empty()) arguments.insert(arguments.end(), {flag, value});
+  };
+  const auto chosen = [&](const char* flag, const char* variable) {
+    return invocation.has(flag) ? invocation.text(flag) : console::variable(variable);
+  };
+  const std::string config = chosen("--config", "TENON_CONFIG");
+  carry("--config", config.empty() || config.starts_with("~/")
+                        ? config
+                        : std::filesystem::absolute(config).lexically_normal().string());
+  carry("--profile", chosen("--profile", "TENON_PROFILE"));
+  carry("--passthrough", invocation.text("--passthrough"));
+  carry("--timeout", invocation.text("--timeout"));
+  if (invocation.has("--no-mcp")) arguments.emplace_back("--no-mcp");
+  return arguments;
+}
+
+std::string http_entry_for(const Agent& agent, const Invocation& invocation, Host& host) {
+  const GatewaySettings settings = host.gateway_settings();
+  const Url address = gateway::listening_address(invocation.text("--http"), settings);
+  if (address.port == 0 && settings.public_url.empty()) {
+    throw Error(Status::invalid, "port 0 is another port on every start", "give the one that the gateway will use");
+  }
+  const std::string url = settings.public_url.empty() ? gateway::reachable(address).text()
+                                                      : settings.public_url + std::string(gateway::mcp_path);
+  if (invocation.has("--no-auth")) {
+    gateway::require_private(address, settings);
+    return agent.http_entry(url, {});
+  }
+  const std::string name(invocation.has("--token") ? invocation.text("--token") : gateway::default_token_name);
+  return agent.http_entry(url, gateway::TokenStore(host).get(name).secret);
+}
+
+Exit print_agent_config(Context& context) {
+  const Invocation& invocation = context.invocation;
+  const Agent& agent = Agent::named(invocation.text("--print-config"));
+  Host& host = context.host();
+  if (invocation.has("--passthrough")) host.logs(invocation.text("--passthrough"), 0);  // throws for an unknown name
+  const std::string entry = invocation.has("--http")
+                                ? http_entry_for(agent, invocation, host)
+                                : agent.stdio_entry(Subprocess::own_program(), stdio_arguments(invocation));
+  if (context.wants_json()) {
+    Context::print_json(json::Object().add("agent", agent.name).add("file", agent.file).add("text", entry));
+  } else {
+    console::tell(fmt::format("Add this to {}:\n", agent.file));
+    console::print(entry);
+  }
+  return Exit::done;
+}
+
+gateway::Options gateway_options(const Context& context) {
+  return {.host = context.unattended_options(), .passthrough = context.invocation.text("--passthrough")};
+}
+
+void tell_config_warnings(gateway::Gateway& gateway) {
+  for (const std::string& warning : gateway.host()->config_warnings()) Context::warn(warning);
+}
+
+Exit serve_on_stdio(Context& context) try {
+  check_serve_flags(context.invocation);
+  gateway::Gateway gateway(gateway_options(context));
+  tell_config_warnings(gateway);
+  if (console::is_terminal(console::Stream::in)) console::tell("Serving MCP on stdin and stdout. Ctrl-C ends it.\n");
+  gateway.serve_stream(static_cast<int>(console::Stream::in), static_cast<int>(console::Stream::out),
+                       gateway::local_principal(), context.interruption());
+  return Exit::done;
+} catch (const Error& error) {
+  context.tell_failure(error);  // even under --json: stdout is for JSON-RPC alone
+  return exit_status(error);
+}
+
+Exit serve_on_http(Context& context) {
+  const Invocation& invocation = context.invocation;
+  gateway::Gateway gateway(gateway_options(context));
+  tell_config_warnings(gateway);
+  gateway::Door door(gateway, {.address = invocation.text("--http"),
+                               .needs_token = !invocation.has("--no-auth"),
+                               .passthrough = invocation.text("--passthrough"),
+                               .warn = Context::warn});
+  const std::string url = door.url().text();
+  if (context.wants_json()) Context::print_json(json::Object().add("url", url));
+  console::tell(fmt::format("listening on {}\n", url));
+  if (!invocation.has("--no-auth") && console::is_terminal(console::Stream::err)) {
+    console::tell("Clients need a token: see `tenon token show`, or add --print-config AGENT.\n");
+  }
+  door.attend(context.interruption());
+  return Exit::done;
+}
+
+Exit run_serve(Context& context) {
+  const bool only_prints = context.invocation.has("--print-config");
+  if (!only_prints && !context.invocation.has("--http")) return serve_on_stdio(context);
+  check_serve_flags(context.invocation);
+  return only_prints ? print_agent_config(context) : serve_on_http(context);
+}
+
+}  // namespace
+
+Command serve_command() {
+  return {.name = "serve",
+          .summary = "Serve all servers as one, on stdio or HTTP",
+          .flags = {{"--http", "[HOST:]PORT", "Listen there, on 127.0.0.1 unless a host is given"},
+                    {"--no-auth", "", "Ask for no token; on loopback only"},
+                    {"--passthrough", "NAME", "Bridge this one server, with its names and results unaltered"},
+                    {"--print-config", "AGENT",
+                     "Only print the entry for claude-code, claude-desktop, cursor, vscode, codex or gemini"},
+                    {"--token", "NAME", "Put this token in that entry, instead of the default one"}},
+          .examples = {"tenon serve --print-config cursor", "tenon serve --http 8080",
+                       "tenon serve --http 8080 --passthrough files --no-auth"},
+          .run = run_serve};
+}
+
+}  // namespace tenon::cli

@@ -1,0 +1,185 @@
+#include "gateway/door/door.hpp"
+
+#include <fmt/core.h>
+
+#include <thread>
+
+#include "gateway/door/address.hpp"
+#include "gateway/door/descriptors.hpp"
+
+namespace tenon::gateway {
+namespace {
+
+constexpr Millis follow_interval{500};
+constexpr Millis drain_interval{10};
+
+constexpr Refusal foreign_host{"host", 403, "the Host header does not name this gateway",
+                               "add the name to gateway.allowed_hosts"};
+constexpr Refusal foreign_origin{"origin", 403, "pages of this origin may not use the gateway",
+                                 "add it to gateway.allowed_origins"};
+constexpr Refusal no_route{"path", 404, "there is nothing here", "MCP is served at /mcp"};
+constexpr Refusal wrong_method{"method", 405, "this path does not take that method", "see the Allow header"};
+constexpr Refusal no_token{"token", 401, "a bearer token is required",
+                           "send `Authorization: Bearer TOKEN`; `tenon token show` prints one"};
+constexpr Refusal wrong_token{"token", 401, "the token is unknown or revoked", "see `tenon token list`"};
+constexpr Refusal no_vault{"vault", 503, "the gateway cannot read its tokens", "see its stderr"};
+
+Pairs cors_headers(std::string_view origin) {
+  return {{"Access-Control-Allow-Origin", std::string(origin)},
+          {"Access-Control-Expose-Headers", "Mcp-Session-Id, WWW-Authenticate, Retry-After"},
+          {"Vary", "Origin"}};
+}
+
+// MCP names headers after a tool's parameters, so no fixed list would do.
+void answer_preflight(const HttpExchange& exchange, const Route& route) {
+  exchange.respond(204,
+                   {{"Allow", std::string(route.methods)},
+                    {"Access-Control-Allow-Methods", std::string(route.methods)},
+                    {"Access-Control-Allow-Headers", std::string(exchange.header("Access-Control-Request-Headers"))},
+                    {"Access-Control-Max-Age", "600"}});
+}
+
+}  // namespace
+
+void require_private(const Url& address, const GatewaySettings& settings) {
+  if (!address.is_loopback()) {
+    throw Error(Status::invalid, fmt::format("--no-auth is for loopback only, which {} is not", address.host),
+                "leave out --no-auth, or listen on 127.0.0.1");
+  }
+  if (!settings.public_url.empty()) {
+    throw Error(Status::invalid, "--no-auth is for loopback only, and the config gives the gateway a public_url",
+                "leave out one of them");
+  }
+}
+
+Door::Door(Gateway& gateway, DoorOptions options) : options_(std::move(options)), hall_(gateway, options_.passthrough) {
+  const GatewaySettings settings = gateway.settings();
+  address_ = listening_address(options_.address, settings);
+  if (options_.needs_token) {
+    guests_.emplace(gateway);
+  } else {
+    require_private(address_, settings);
+  }
+  if (!address_.is_loopback() && !address_.secure()) {
+    options_.warn(
+        "this is plain HTTP off loopback, so tokens and results can be read on the way. "
+        "Set gateway.tls, or put a proxy with TLS in front.");
+  }
+  site_ = std::make_shared<Site>(address_, settings);
+  listen(settings);
+}
+
+void Door::listen(const GatewaySettings& settings) {
+  constexpr size_t descriptors_besides = 1024;
+  const size_t connections = std::min<size_t>(settings.max_connections, INT32_MAX);
+  // A client's connection may lead to one more, to a server.
+  if (const size_t allowed = allow_descriptors(2 * connections + descriptors_besides); allowed <= connections) {
+    options_.warn(
+        fmt::format("only {} files may be open, too few for {} connections. "
+                    "Raise `ulimit -n`, or lower gateway.max_connections.",
+                    allowed, connections));
+  }
+  json::Object wanted;
+  wanted.add("host", address_.host)
+      .add("port", address_.port)
+      .add("max_body_bytes", settings.max_body_bytes)
+      .add("max_connections", connections)
+      .add("idle_timeout_ms", settings.idle_connection_timeout.count())
+      .add("io_timeout_ms", settings.io_timeout.count())
+      .add_if(address_.secure(), "tls",
+              json::Object().add("cert", settings.tls_cert.string()).add("key", settings.tls_key.string()));
+  service_ = hall_.gateway.host()->service(HttpServer::id);
+  const CallScope unlimited;
+  listener_.emplace(
+      HttpServer{static_cast<const HttpServer::Table*>(service_.get())}, wanted.view(),
+      [this](const HttpExchange& exchange) { handle(exchange); }, unlimited);
+  address_.port = static_cast<uint16_t>(listener_->port());
+}
+
+Url Door::url() const { return address_; }
+
+void Door::handle(const HttpExchange& exchange) {
+  const std::shared_ptr<const Site> known = site();
+  const std::string_view host = exchange.header("Host");
+  if (!known->has_name(host)) return hall_.refuse(exchange, foreign_host);
+  const std::string_view origin = exchange.header("Origin");
+  if (origin.empty()) return dispatch(exchange);
+  if (!known->admits(origin, host)) return hall_.refuse(exchange, foreign_origin);
+  const Pairs cors = cors_headers(origin);
+  dispatch(exchange.adding(cors));
+}
+
+void Door::dispatch(const HttpExchange& exchange) {
+  const Route* route = find_route(exchange.path());
+  if (!route) return hall_.refuse(exchange, no_route);
+  if (route->takes(exchange.method())) return admit(exchange, *route);
+  if (exchange.method() == "OPTIONS") return answer_preflight(exchange, *route);
+  hall_.refuse(exchange, wrong_method, {{"Allow", std::string(route->methods)}});
+}
+
+void Door::admit(const HttpExchange& exchange, const Route& route) {
+  const std::string_view authorization = exchange.header("Authorization");
+  std::optional<Principal> principal;
+  try {
+    principal = guests_ ? guests_->identify(authorization) : local_principal();
+  } catch (const Error&) {
+    return hall_.refuse(exchange, no_vault);  // follow_changes() tells the operator why
+  }
+  if (!principal && !authorization.empty()) {
+    return hall_.refuse(exchange, wrong_token,
+                        {{"WWW-Authenticate", R"(Bearer realm="tenon", error="invalid_token")"}});
+  }
+  if (!principal && route.needs_token) {
+    return hall_.refuse(exchange, no_token, {{"WWW-Authenticate", R"(Bearer realm="tenon")"}});
+  }
+  if (principal && !principal->profile.empty()) {
+    try {
+      hall_.gateway.host(principal->profile);
+    } catch (const Error& error) {
+      return hall_.refuse(exchange, {"profile", 403, error.message, error.hint});
+    }
+  }
+  route.serve(hall_, {exchange, principal ? &*principal : nullptr});
+}
+
+void Door::attend(Call stop) {
+  try {
+    for (;;) {
+      stop.sleep(follow_interval);
+      follow_changes();
+    }
+  } catch (const Error&) {
+    if (!stop.cancelled()) throw;
+  }
+  drain();
+}
+
+void Door::follow_changes() {
+  try {
+    if (guests_) guests_->evict_revoked();
+    const GatewaySettings settings = hall_.gateway.settings();
+    if (!guests_) require_private(address_, settings);
+    auto changed = std::make_shared<const Site>(address_, settings);
+    const std::lock_guard lock(site_mutex_);
+    site_ = std::move(changed);
+    last_warning_.clear();
+  } catch (const Error& error) {
+    if (std::exchange(last_warning_, error.message) != error.message) options_.warn(error.message);
+  }
+}
+
+// The port stays open meanwhile: a running call may need its client's answer, and /health has news.
+void Door::drain() {
+  const CallScope allowance(hall_.gateway.settings().drain_timeout);
+  hall_.draining = true;
+  hall_.gateway.begin_drain();
+  while (hall_.exchanges > 0 && !allowance.expired()) std::this_thread::sleep_for(drain_interval);
+  if (listener_) listener_->stop(allowance.call().remaining());
+}
+
+std::shared_ptr<const Site> Door::site() {
+  const std::lock_guard lock(site_mutex_);
+  return site_;
+}
+
+}  // namespace tenon::gateway

@@ -1,0 +1,51 @@
+// The gateway on HTTP: listens, and decides who may come in.
+#pragma once
+
+#include "gateway/door/guest_list.hpp"
+#include "gateway/door/routes.hpp"
+#include "gateway/door/site.hpp"
+
+namespace tenon::gateway {
+
+struct DoorOptions {
+  std::string address;  ///< `[HOST:]PORT`
+  bool needs_token = true;
+  std::string passthrough;  ///< As in the gateway's options.
+  std::function<void(std::string_view)> warn;
+};
+
+/// Throws if a gateway without tokens could be reached from another machine.
+void require_private(const Url& address, const GatewaySettings& settings);
+
+class Door {
+ public:
+  /// Serves from here on.
+  Door(Gateway& gateway, DoorOptions options);
+
+  /// Of the MCP endpoint, with the port that was given out.
+  Url url() const;
+
+  /// Follows the config and the tokens until `stop` is cancelled, and then drains.
+  void attend(Call stop);
+
+ private:
+  void listen(const GatewaySettings& settings);
+  void handle(const HttpExchange& exchange);
+  void dispatch(const HttpExchange& exchange);
+  void admit(const HttpExchange& exchange, const Route& route);
+  void follow_changes();
+  void drain();
+  std::shared_ptr<const Site> site();
+
+  const DoorOptions options_;
+  Hall hall_;
+  Url address_;
+  std::optional<GuestList> guests_;
+  std::mutex site_mutex_;
+  std::shared_ptr<const Site> site_;
+  std::string last_warning_;
+  std::shared_ptr<const void> service_;
+  std::optional<HttpListener> listener_;  ///< Last, so that it stops first.
+};
+
+}  // namespace tenon::gateway

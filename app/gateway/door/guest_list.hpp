@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "gateway/door/tokens.hpp"
+
+namespace tenon::gateway {
+
+/// The tokens of a running gateway, read again whenever the vault's have changed. Thread-safe.
+/// Each method throws if the vault cannot be read.
+class GuestList {
+ public:
+  /// Makes the default token if there is none at all.
+  explicit GuestList(Gateway& gateway);
+
+  /// Whose token an Authorization header carries.
+  std::optional<Principal> identify(std::string_view authorization);
+
+  /// Ends what the holders of revoked tokens still have open.
+  void evict_revoked();
+
+ private:
+  using Tokens = std::vector<Token>;
+
+  std::shared_ptr<const Tokens> current();
+  void keep_holders_of(const Tokens& tokens);
+
+  Gateway& gateway_;
+  std::mutex mutex_;
+  std::optional<std::string> stamp_;
+  std::shared_ptr<const Tokens> tokens_ = std::make_shared<Tokens>();
+};
+
+}  // namespace tenon::gateway

@@ -1,0 +1,57 @@
+// What is behind the door.
+#pragma once
+
+#include <atomic>
+
+#include "gateway/door/metrics.hpp"
+
+namespace tenon::gateway {
+
+/// A reason to turn a request away.
+struct Refusal {
+  std::string_view reason;  ///< Its label in the metrics.
+  int status;
+  std::string_view message;
+  std::string_view hint;
+};
+
+/// What the routes share. Thread-safe.
+class Hall {
+ public:
+  Hall(Gateway& served, std::string passthrough) : gateway(served), health_(served, std::move(passthrough)) {}
+
+  /// Answers with `{error: {message, hint}}`, and counts that.
+  void refuse(const HttpExchange& exchange, const Refusal& refusal, Pairs headers = {});
+
+  RefusalCounts refusals();
+  Health health(const std::string& profile);
+
+  Gateway& gateway;
+  std::atomic<bool> draining = false;
+  std::atomic<size_t> exchanges = 0;  ///< Those with the MCP endpoint that are under way.
+
+ private:
+  HealthCheck health_;
+  std::mutex mutex_;
+  RefusalCounts refusals_;
+};
+
+/// A request that has passed the door.
+struct Visit {
+  const HttpExchange& exchange;
+  const Principal* principal;  ///< Null only on a route that needs no token.
+};
+
+struct Route {
+  std::string_view path;
+  std::string_view methods;  ///< As in an Allow header.
+  bool needs_token;
+  void (*serve)(Hall&, const Visit&);
+
+  bool takes(std::string_view method) const;
+};
+
+/// Null if there is none.
+const Route* find_route(std::string_view path);
+
+}  // namespace tenon::gateway
