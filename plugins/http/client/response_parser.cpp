@@ -5,6 +5,8 @@
 #include <limits>
 #include <tenon/http_syntax.hpp>
 
+#include "chunked.hpp"
+
 namespace tenon::http::client {
 
 std::string_view ResponseHead::header(std::string_view name) const {
@@ -25,6 +27,7 @@ class ResponseParser::Beast final : public boost::beast::http::basic_parser<fals
 
   ResponseHead head;
   std::string_view body;
+  bool has_chunk = false;
 
  private:
   using Text = boost::beast::string_view;
@@ -41,12 +44,12 @@ class ResponseParser::Beast final : public boost::beast::http::basic_parser<fals
     body = {bytes.data(), bytes.size()};
     return bytes.size();
   }
+  void on_chunk_header_impl(uint64_t /*size*/, Text /*extensions*/, Code& /*error*/) override { has_chunk = true; }
   size_t on_chunk_body_impl(uint64_t /*left*/, Text bytes, Code& error) override { return on_body_impl(bytes, error); }
 
   void on_request_impl(boost::beast::http::verb, Text, Text, int, Code&) override {}
   void on_header_impl(Code&) override {}
   void on_body_init_impl(const boost::optional<uint64_t>&, Code&) override {}
-  void on_chunk_header_impl(uint64_t, Text, Code&) override {}
   void on_finish_impl(Code&) override {}
 };
 
@@ -57,6 +60,7 @@ ResponseParser::Step ResponseParser::put(std::string_view input) {
   using boost::beast::http::error;
   if (input.empty() || done()) return {};
   const bool in_head = !has_head();
+  if (!in_head && beast_->chunked() && !beast_->has_chunk && is_part_of_empty_chunked_body(input)) return {};
   boost::beast::error_code code;
   const size_t used = beast_->put(boost::asio::const_buffer(input.data(), input.size()), code);
   if (in_head) head_bytes_ += used;

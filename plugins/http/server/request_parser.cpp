@@ -3,6 +3,8 @@
 #include <boost/beast/http/basic_parser.hpp>
 #include <tenon/http_syntax.hpp>
 
+#include "chunked.hpp"
+
 namespace tenon::http::server {
 
 class RequestParser::Beast final : public boost::beast::http::basic_parser<true> {
@@ -25,6 +27,7 @@ class RequestParser::Beast final : public boost::beast::http::basic_parser<true>
 
   RequestHead head;
   std::string body;
+  bool has_chunk = false;
 
  private:
   using Text = boost::beast::string_view;
@@ -74,7 +77,10 @@ class RequestParser::Beast final : public boost::beast::http::basic_parser<true>
     check_room(content_length().value_or(0));
     head.keep_alive = keep_alive();
   }
-  void on_chunk_header_impl(uint64_t size, Text /*extensions*/, Code& /*error*/) override { check_room(size); }
+  void on_chunk_header_impl(uint64_t size, Text /*extensions*/, Code& /*error*/) override {
+    check_room(size);
+    has_chunk = true;
+  }
   size_t on_body_impl(Text bytes, Code& /*error*/) override {
     body += view(bytes);
     return bytes.size();
@@ -114,6 +120,7 @@ bool RequestParser::take_head(std::string& input) {
 }
 
 bool RequestParser::take_body(std::string& input) {
+  if (beast_->chunked() && !beast_->has_chunk && is_part_of_empty_chunked_body(input)) return false;
   std::string_view rest = input;
   while (!beast_->is_done() && !rest.empty()) {
     const size_t used = beast_->feed(rest);
