@@ -60,8 +60,8 @@ void Listener::renew(Call call) {
 
 void Listener::acknowledged(json::View params) {
   const std::optional<int64_t> id = params["_meta"][meta::subscription_id].integer();
-  if (id && *id != open_id_) return;  // it is about a set that has been replaced
   std::unique_lock lock(mutex_);
+  if (id && *id != open_id_) return;  // it is about a set that has been replaced
   settled_ = requested_;
   refusal_.reset();
   changed_.notify_all();
@@ -95,6 +95,7 @@ void Listener::run() {
     std::unique_lock lock(mutex_);
     const std::string wanted = params();
     requested_ = wanted_;
+    open_id_ = 0;  // or a late acknowledgement of the last set would settle this one
     open_request_ = &open;
     lock.unlock();
 
