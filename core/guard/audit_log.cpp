@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <fstream>
 
 #include "support/files.hpp"
@@ -51,8 +52,9 @@ void AuditLog::read(const std::function<void(json::View line)>& take) const {
     const files::Lock no_rotation(settings_.path.string() + ".lock");
     for (size_t age = 0; age == 0 || files::stamp(rotated(age)); ++age) opened.emplace_back(rotated(age));
   }
-  for (auto file = opened.rbegin(); file != opened.rend(); ++file) {
-    for (std::string line; std::getline(*file, line);) {
+  std::reverse(opened.begin(), opened.end());
+  for (std::ifstream& file : opened) {
+    for (std::string line; std::getline(file, line);) {
       constexpr size_t any_accepted_depth = 2048;
       if (json::is_valid(line, any_accepted_depth)) take(json::View(line));
     }

@@ -107,7 +107,7 @@ TEST_F(ConfigFiles, FailWithAPlaceAndWithoutTheValue) {
       {"tools: {}", "'tools' has no effect here"},
       {"approvals: {alow: []}", "'alow'"},
       {"plugin_dirs: ['${NOWHERE}']", "${NOWHERE}"},
-      {"servers: {a: {command: x, Tools: {}}}", "'Tools' is not supported"},
+      {"servers: {a: {command: x, Approvals: {}}}", "'Approvals' has no effect here"},
       {"servers: {a: {}}", "needs 'command' or 'url'"},
       {"servers: {a: {command: x, url: hunter2}}", "both"},
       {"servers: {a: {command: x, args: hunter2}}", "must be a list"},
