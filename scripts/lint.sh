@@ -37,7 +37,7 @@ files_in_units() {
     jq --raw-output '[.. | ."file-deps"? // empty | .[]] | unique[]' | each_line realpath --relative-base . | sort -u
 }
 
-# clang-tidy spends most of its time in library headers, so it is given unity files and reads those once a batch.
+# clang-tidy spends most of its time in library headers, so it is given unity files and reads those once a target.
 check_tidy() {
   configure_with_tests lint
   local status=0 reached unreached
