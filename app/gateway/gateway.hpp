@@ -50,7 +50,7 @@ struct Stats {
 class Gateway {
  public:
   /// Reads the config, and throws if it is broken or lacks the passthrough server. Starts no server.
-  explicit Gateway(Options options);
+  explicit Gateway(const Options& options);
   /// Only once every serve_http() and serve_stream() has returned.
   ~Gateway();
   Gateway(const Gateway&) = delete;

@@ -1,0 +1,15 @@
+// Approvals, asked by elicitation.
+#pragma once
+
+#include "gateway/client.hpp"
+
+namespace tenon::gateway {
+
+inline constexpr std::string_view elicitation_method = "elicitation/create";
+
+/// The params of a form without fields. Throws Status::denied if `client` can't show one.
+std::string approval_form(const Client& client, const Approval& approval);
+
+inline bool is_accepted(json::View answer) { return answer["action"].is("accept"); }
+
+}  // namespace tenon::gateway

@@ -1,0 +1,79 @@
+#include "gateway/client.hpp"
+
+#include <tenon/mcp/protocol.hpp>
+
+namespace tenon::gateway {
+namespace {
+
+constexpr std::array<std::pair<std::string_view, std::string_view>, 3> capability_of_question{
+    {{"elicitation/create", "elicitation"}, {"sampling/createMessage", "sampling"}, {"roots/list", "roots"}}};
+
+}  // namespace
+
+bool is_change(std::string_view method) {
+  return method.ends_with("/list_changed") || method == "notifications/resources/updated";
+}
+
+Client::Client(std::string id, Traits traits) : id_(std::move(id)), traits_(std::move(traits)) {
+  if (is_stateless()) return;
+  for (const auto list : {Change::What::tools, Change::What::prompts, Change::What::resources}) feed_->follow(list);
+  add_feed(feed_);
+}
+
+void Client::notify(std::string_view method, json::View params) noexcept {
+  if (is_stateless() || is_change(method) || method == "notifications/progress") return;
+  if (method == "notifications/message" && severity_of(params["level"]) < log_level_) return;
+  feed_->send(mcp::notification_text(method, params));
+}
+
+std::string Client::ask(std::string_view method, json::View params, Call call) {
+  return ask_through(*feed_, method, params, call);
+}
+
+std::string Client::ask_through(Channel& channel, std::string_view method, json::View params, Call call) {
+  if (is_stateless()) throw Error(Status::unsupported, "the client can't be asked for " + std::string(method) + " now");
+  return questions_.ask(channel, method, params, call, traits_.input_timeout);
+}
+
+bool Client::is_stateless() const { return traits_.revision == mcp::stateless_revision; }
+
+bool Client::can_answer(std::string_view method) const {
+  return std::any_of(capability_of_question.begin(), capability_of_question.end(),
+                     [&](const auto& pair) { return pair.first == method && capabilities()[pair.second]; });
+}
+
+bool Client::can_answer_anything() const {
+  return std::any_of(capability_of_question.begin(), capability_of_question.end(),
+                     [&](const auto& pair) { return can_answer(pair.first); });
+}
+
+Clock::duration Client::idle_for() const {
+  return visits_ > 0 ? Clock::duration::zero() : Clock::now() - last_seen_.load();
+}
+
+void Client::add_feed(const std::shared_ptr<Feed>& feed) {
+  const std::lock_guard lock(feeds_mutex_);
+  std::erase_if(feeds_, [](const auto& known) { return known.expired(); });
+  feeds_.push_back(feed);
+}
+
+std::vector<std::shared_ptr<Feed>> Client::feeds() {
+  const std::lock_guard lock(feeds_mutex_);
+  std::vector<std::shared_ptr<Feed>> alive;
+  for (const auto& known : feeds_) {
+    if (auto feed = known.lock()) alive.push_back(std::move(feed));
+  }
+  return alive;
+}
+
+void Client::hang_up() {
+  questions_.close();
+  hung_up_.cancel();
+}
+
+void Client::end() {
+  ended_.cancel();
+  hang_up();
+}
+
+}  // namespace tenon::gateway

@@ -1,0 +1,97 @@
+// One client of the gateway, for longer than a request.
+#pragma once
+
+#include <atomic>
+
+#include "gateway/feed.hpp"
+#include "gateway/gateway.hpp"
+#include "gateway/in_flight.hpp"
+#include "gateway/log_level.hpp"
+#include "gateway/questions.hpp"
+#include "gateway/threads.hpp"
+
+namespace tenon::gateway {
+
+class Client : public Peer {
+ public:
+  struct Traits {
+    Principal principal;
+    std::string_view revision;  ///< One of those in <tenon/mcp/protocol.hpp>.
+    std::string capabilities;   ///< JSON
+    bool is_on_stream = false;  ///< Rather than on HTTP.
+    Millis input_timeout{};
+  };
+
+  /// While one lives, the client is not idle.
+  class Visit {
+   public:
+    explicit Visit(Client& client) : client_(client) { ++client_.visits_; }
+    ~Visit() {
+      client_.last_seen_ = Clock::now();
+      --client_.visits_;
+    }
+    Visit(const Visit&) = delete;
+    Visit& operator=(const Visit&) = delete;
+
+   private:
+    Client& client_;
+  };
+
+  Client(std::string id, Traits traits);
+
+  std::string_view id() const override { return id_; }
+  json::View capabilities() const override { return json::View(traits_.capabilities); }
+  void notify(std::string_view method, json::View params) noexcept override;
+  std::string ask(std::string_view method, json::View params, Call call) override;
+
+  std::string ask_through(Channel& channel, std::string_view method, json::View params, Call call);
+
+  const Traits& traits() const { return traits_; }
+  const Principal& principal() const { return traits_.principal; }
+  bool is_stateless() const;
+  bool can_answer(std::string_view method) const;
+  bool can_answer_anything() const;
+  Clock::duration idle_for() const;
+
+  int log_level() const { return log_level_; }
+  void set_log_level(int severity) { log_level_ = severity; }
+
+  /// These three are for the handshake era.
+  Feed& feed() { return *feed_; }
+  Questions& questions() { return questions_; }
+  InFlight& in_flight() { return in_flight_; }
+
+  /// It gets changes for as long as it lives.
+  void add_feed(const std::shared_ptr<Feed>& feed);
+  std::vector<std::shared_ptr<Feed>> feeds();
+  /// Held while its subscriptions at servers change, because its feeds share them.
+  std::mutex& subscribing() { return subscribing_; }
+
+  /// It will send no more: its questions fail and its feeds stop, but its requests may finish.
+  void hang_up();
+  const Cancellation& hung_up() const { return hung_up_; }
+
+  /// Cancels its requests too.
+  void end();
+  const Cancellation& ended() const { return ended_; }
+
+ private:
+  const std::string id_;
+  const Traits traits_;
+  const Cancellation hung_up_;
+  const Cancellation ended_;
+  const std::shared_ptr<Feed> feed_ = std::make_shared<Feed>();
+  Questions questions_;
+  InFlight in_flight_;
+  std::atomic<int> log_level_ = no_log_level;
+  std::atomic<int> visits_ = 0;
+  std::atomic<Clock::time_point> last_seen_ = Clock::now();
+  std::mutex subscribing_;
+  std::mutex feeds_mutex_;
+  std::vector<std::weak_ptr<Feed>> feeds_;
+};
+
+/// Whether a server's notification reaches clients as a Change, and so is not to be relayed as it is.
+bool is_change(std::string_view method);
+
+}  // namespace tenon::gateway

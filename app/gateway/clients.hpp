@@ -1,0 +1,42 @@
+// Every client that the gateway knows.
+#pragma once
+
+#include <unordered_map>
+
+#include "gateway/client.hpp"
+
+namespace tenon::gateway {
+
+class Clients {
+ public:
+  /// It lasts for as long as the caller keeps it.
+  std::shared_ptr<Client> add(Client::Traits traits);
+
+  /// Returns the session's id. Throws if there are `limit` already.
+  std::string open_session(std::shared_ptr<Client> client, size_t limit);
+  /// Null if there is none, or it is someone else's.
+  std::shared_ptr<Client> session(std::string_view id, const Principal& principal) const;
+  void close_session(std::string_view id);
+  size_t session_count() const;
+
+  /// The client for all stateless HTTP requests that say the same of themselves in `meta`.
+  std::shared_ptr<Client> stateless(const Principal& principal, json::View meta, const GatewaySettings& settings);
+
+  /// Ends those clients, and forgets them.
+  void end_if(const std::function<bool(const Client&)>& is_done);
+
+  std::vector<std::shared_ptr<Client>> all() const;
+
+ private:
+  using Table = std::unordered_map<std::string, std::shared_ptr<Client>>;
+
+  std::shared_ptr<Client> add_locked(Client::Traits traits);
+
+  mutable std::mutex mutex_;
+  uint64_t last_id_ = 0;
+  std::vector<std::weak_ptr<Client>> all_;
+  Table sessions_;
+  Table stateless_;
+};
+
+}  // namespace tenon::gateway

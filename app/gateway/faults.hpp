@@ -1,0 +1,41 @@
+// Failures, as a client gets them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <tenon/json.hpp>
+#include <tenon/mcp/protocol.hpp>
+
+namespace tenon::gateway {
+
+namespace http_status {
+inline constexpr int ok = 200;
+inline constexpr int accepted = 202;
+inline constexpr int bad_request = 400;
+inline constexpr int not_found = 404;
+inline constexpr int method_not_allowed = 405;
+inline constexpr int not_acceptable = 406;
+inline constexpr int too_large = 413;
+inline constexpr int unsupported_media_type = 415;
+inline constexpr int unavailable = 503;
+}  // namespace http_status
+
+/// A JSON-RPC error of the gateway's own.
+Error rpc_error(int64_t code, const std::string& message, int status = 0, json::View data = {});
+
+Error invalid_request(const std::string& message, int status = http_status::bad_request);
+Error unknown_method(std::string_view method);
+
+/// Throws a parse error unless `text` is JSON.
+json::View parse_message(std::string_view text);
+
+/// The start of a client's text, fit to be quoted in an error.
+std::string shown(std::string_view text);
+
+/// The cause and what to do about it.
+std::string explained(const Error& error);
+
+/// The JSON-RPC response. Its id is null if `id` is missing.
+std::string error_response(json::View id, const Error& error);
+
+}  // namespace tenon::gateway

@@ -1,0 +1,83 @@
+#include "gateway/gateway.hpp"
+
+#include "gateway/http_endpoint.hpp"
+#include "gateway/stream_endpoint.hpp"
+#include "gateway/subscriptions.hpp"
+
+namespace tenon::gateway {
+
+struct Gateway::State {
+  explicit State(const Options& options) : engine(options) {}
+
+  /// None of this blocks for long.
+  void keep_time() {
+    engine.hosts.refresh();
+    engine.rounds.expire();
+    const Millis session_timeout = engine.hosts.settings()->session_timeout;
+    const bool is_drained = Clock::now() >= drained_at.load();
+    engine.clients.end_if([&](const Client& client) {
+      return is_drained || (!client.traits().is_on_stream && client.idle_for() > session_timeout);
+    });
+    engine.offer->tidy();
+  }
+
+  void renew() {
+    if (engine.has_reloaded.exchange(false)) renew_subscriptions(engine, closing);
+  }
+
+  Ticker every(Millis pause, std::function<void()> chore) {
+    return {pause, [this, chore = std::move(chore)] {
+              try {
+                chore();
+              } catch (const std::exception& error) {
+                engine.hosts.log(LogLevel::error, std::string("housekeeping failed: ") + error.what());
+              }
+            }};
+  }
+
+  Engine engine;
+  const Cancellation closing;
+  std::atomic<Clock::time_point> drained_at = Clock::time_point::max();
+  // Three threads, because the last two wait for servers.
+  Ticker timekeeper = every(Millis(250), [this] { keep_time(); });
+  Ticker renewer = every(Millis(250), [this] { renew(); });
+  Ticker tidier = every(Millis(500), [this] { engine.hosts.tidy(); });
+};
+
+Gateway::Gateway(const Options& options) : state_(std::make_unique<State>(options)) {}
+
+Gateway::~Gateway() {
+  state_->closing.cancel();
+  keep_only([](const Principal&) { return false; });
+}
+
+GatewaySettings Gateway::settings() const { return *state_->engine.hosts.settings(); }
+
+std::shared_ptr<Host> Gateway::host(const std::string& profile) { return state_->engine.hosts.of(profile); }
+
+void Gateway::serve_http(const HttpExchange& exchange, const Principal& principal) {
+  serve_exchange(state_->engine, exchange, principal);
+}
+
+void Gateway::serve_stream(int in, int out, const Principal& principal, Call stop) {
+  serve_lines(state_->engine, in, out, principal, stop);
+}
+
+void Gateway::keep_only(const std::function<bool(const Principal&)>& is_welcome) {
+  state_->engine.clients.end_if([&](const Client& client) { return !is_welcome(client.principal()); });
+}
+
+void Gateway::begin_drain() {
+  state_->drained_at = std::min(state_->drained_at.load(), Clock::now() + settings().drain_timeout);
+  state_->engine.draining.cancel();
+}
+
+std::optional<Error> Gateway::config_failure() const { return state_->engine.hosts.failure(); }
+
+Stats Gateway::stats() const {
+  Stats stats = state_->engine.meter.read();
+  stats.sessions = state_->engine.clients.session_count();
+  return stats;
+}
+
+}  // namespace tenon::gateway

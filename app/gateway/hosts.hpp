@@ -1,0 +1,55 @@
+// One Host for each profile, kept up with the config.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "gateway/gateway.hpp"
+
+namespace tenon::gateway {
+
+class Hosts {
+ public:
+  struct Events {
+    /// As Handlers::changed.
+    std::function<void(const std::string& profile, const Change&)> changed;
+    std::function<void(const std::string& profile)> reloaded;
+  };
+
+  /// Throws if the config is broken.
+  Hosts(Options options, Events events);
+
+  /// Throws if the profile's Host is yet to be made, and can't be.
+  std::shared_ptr<Host> of(const std::string& profile);
+
+  std::shared_ptr<const GatewaySettings> settings() const;
+  std::optional<Error> failure() const;
+
+  /// Replaces each Host whose files have changed, unless the change broke them.
+  void refresh();
+
+  /// May take seconds.
+  void tidy();
+
+  void log(LogLevel level, std::string text) const;
+
+ private:
+  using ByProfile = std::map<std::string, std::shared_ptr<Host>>;
+
+  std::shared_ptr<Host> find(const std::string& profile) const;
+  ByProfile all() const;
+  void install(const std::string& profile, std::shared_ptr<Host> host);
+  void reload(const std::string& profile, Host& outdated);
+
+  const Options options_;
+  const Events events_;
+  std::mutex loading_;  ///< Held while files are read, which requests don't wait for.
+
+  mutable std::mutex mutex_;
+  std::shared_ptr<const GatewaySettings> settings_;
+  std::map<std::string, Error> failures_;
+  ByProfile hosts_;
+  std::vector<std::shared_ptr<Host>> replaced_;  ///< Kept, so that no request is the one to stop their servers.
+};
+
+}  // namespace tenon::gateway

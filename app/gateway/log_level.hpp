@@ -1,0 +1,28 @@
+// MCP's log levels.
+#pragma once
+
+#include <array>
+#include <tenon/json.hpp>
+
+namespace tenon::gateway {
+
+/// The least severe comes first.
+inline constexpr auto log_levels =
+    std::to_array<std::string_view>({"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"});
+
+inline constexpr int no_log_level = -1;
+
+/// An index into log_levels, or no_log_level.
+inline int severity_of(json::View level) {
+  const auto* found = std::find_if(log_levels.begin(), log_levels.end(), [&](auto name) { return level.is(name); });
+  return found == log_levels.end() ? no_log_level : static_cast<int>(found - log_levels.begin());
+}
+
+/// Throws Status::invalid for anything but a level.
+inline int required_severity(json::View level) {
+  const int severity = severity_of(level);
+  if (severity == no_log_level) throw Error(Status::invalid, "the log level is none of MCP's, from debug to emergency");
+  return severity;
+}
+
+}  // namespace tenon::gateway

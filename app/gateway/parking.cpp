@@ -1,0 +1,121 @@
+#include "gateway/parking.hpp"
+
+#include <tenon/digest.hpp>
+
+namespace tenon::gateway {
+
+ParkedCall::ParkedCall(const Request& request, std::string_view peer_id)
+    : peer_id_(peer_id), params_(request.params.raw()), request_(request) {
+  request_.id = {};
+  request_.params = json::View(params_);
+  request_.meta = request_.params["_meta"];
+  request_.cancellation = {};
+  if (request.headers) request_.headers = [headers = request.headers()] { return headers; };
+}
+
+void ParkedCall::notify(std::string_view method, json::View params) noexcept {
+  constexpr size_t max_notifications = 1024;
+  const std::lock_guard lock(mutex_);
+  if (notifications_.size() == max_notifications) notifications_.pop_front();
+  notifications_.emplace_back(method, params.raw());
+  changed_.notify_all();
+}
+
+std::string ParkedCall::ask(std::string_view method, json::View params, Call call) {
+  if (!request_.client->can_answer(method))
+    throw Error(Status::unsupported, "the client does not offer " + std::string(method));
+  std::unique_lock lock(mutex_);
+  question_ = {"question-" + std::to_string(++questions_asked_),
+               json::Object().add("method", method).add("params", params).take()};
+  changed_.notify_all();
+  lock.unlock();
+
+  const ClockPause pause(call);
+  wait_quietly(CallScope(call, request_.client->traits().input_timeout), mutex_, changed_,
+               [&] { return answer_.has_value(); });
+  lock.lock();
+  question_.reset();
+  if (answer_) return *std::exchange(answer_, std::nullopt);
+  call.check();
+  throw unanswered(method);
+}
+
+void ParkedCall::run(const Work& work) noexcept {
+  const Client::Visit visit(*request_.client);
+  const Tie to_client(request_.client->ended(), request_.cancellation);
+  std::optional<std::string> result;
+  std::optional<Error> failure;
+  try {
+    result = work(request_, *this);
+  } catch (const Error& error) {
+    failure = error;
+  } catch (const std::exception& error) {
+    failure = Error(Status::internal, error.what());
+  }
+  const std::lock_guard lock(mutex_);
+  result_ = std::move(result);
+  failure_ = std::move(failure);
+  changed_.notify_all();
+}
+
+std::variant<std::string, ParkedCall::Question> ParkedCall::attend(const Request& request, Peer& peer) {
+  const Tie to_request(request.cancellation, request_.cancellation);
+  std::unique_lock lock(mutex_);
+  if (const json::View answer = question_ ? request.params["inputResponses"][question_->key] : json::View();
+      answer.is_object()) {
+    answer_ = answer.raw();
+    question_.reset();
+    changed_.notify_all();
+  }
+  while (true) {
+    changed_.wait(lock, [&] { return !notifications_.empty() || question_ || result_ || failure_; });
+    if (notifications_.empty()) break;
+    const auto notifications = std::exchange(notifications_, {});
+    lock.unlock();
+    for (const auto& [method, params] : notifications) peer.notify(method, json::View(params));
+    lock.lock();
+  }
+  if (failure_) throw Error(*failure_);
+  if (result_) return std::move(*result_);
+  return *question_;
+}
+
+std::shared_ptr<ParkedCall> Parking::start(const Request& request, std::string_view peer_id, ParkedCall::Work work) {
+  auto call = std::make_shared<ParkedCall>(request, peer_id);
+  workers_.run([this, call, work = std::move(work)] {
+    const OnCancel on_closing(closing_.call(), [&] { call->cancel(); });
+    call->run(work);
+  });
+  return call;
+}
+
+std::string Parking::park(std::shared_ptr<ParkedCall> call, Millis at_most) {
+  constexpr size_t ticket_bytes = 16;
+  std::string ticket = random_hex(ticket_bytes);
+  const std::lock_guard lock(mutex_);
+  if (parked_.size() >= max_calls) {
+    call->cancel();
+    throw Error(Status::unavailable, "too many calls are waiting for their clients' answers");
+  }
+  parked_.emplace(ticket, Place{std::move(call), Clock::now() + at_most});
+  return ticket;
+}
+
+std::shared_ptr<ParkedCall> Parking::take(const std::string& ticket) {
+  const std::lock_guard lock(mutex_);
+  if (auto place = parked_.extract(ticket)) return std::move(place.mapped().call);
+  throw Error(Status::invalid, "the call that this requestState belongs to is not waiting at this gateway",
+              "It has been answered, has expired, or waits at another replica: a server older than 2026-07-28 "
+              "that asks questions needs affinity.");
+}
+
+void Parking::expire() {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(parked_, [](const auto& entry) {
+    if (Clock::now() < entry.second.until) return false;
+    entry.second.call->cancel();
+    return true;
+  });
+}
+
+}  // namespace tenon::gateway

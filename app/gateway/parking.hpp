@@ -1,0 +1,86 @@
+// A server of the handshake era asks in the middle of a call, but a stateless client answers in a new request.
+// In between, the call is parked.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <variant>
+
+#include "gateway/request.hpp"
+
+namespace tenon::gateway {
+
+/// A call on a thread of its own, which outlives the requests that attend to it.
+class ParkedCall : public Peer {
+ public:
+  using Work = std::function<std::string(const Request&, Peer&)>;
+
+  struct Question {
+    std::string key;      ///< For `inputRequests` and `inputResponses`.
+    std::string request;  ///< JSON: {method, params}
+  };
+
+  /// Copies what `request` borrows.
+  ParkedCall(const Request& request, std::string_view peer_id);
+
+  std::string_view id() const override { return peer_id_; }
+  json::View capabilities() const override { return request_.client->capabilities(); }
+  void notify(std::string_view method, json::View params) noexcept override;
+  std::string ask(std::string_view method, json::View params, Call call) override;
+
+  void run(const Work& work) noexcept;
+  void cancel() const { request_.cancellation.cancel(); }
+
+  /// Hands over the answer in `request`, if any, and relays to `peer` until there is a result or a question.
+  /// Throws what the call throws.
+  std::variant<std::string, Question> attend(const Request& request, Peer& peer);
+
+ private:
+  const std::string peer_id_;
+  const std::string params_;
+  Request request_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<std::pair<std::string, std::string>> notifications_;
+  int questions_asked_ = 0;
+  std::optional<Question> question_;
+  std::optional<std::string> answer_;
+  std::optional<std::string> result_;
+  std::optional<Error> failure_;
+};
+
+class Parking {
+ public:
+  Parking() = default;
+  ~Parking() { closing_.cancel(); }
+  Parking(const Parking&) = delete;
+  Parking& operator=(const Parking&) = delete;
+
+  /// Throws if too many are running.
+  std::shared_ptr<ParkedCall> start(const Request& request, std::string_view peer_id, ParkedCall::Work work);
+
+  /// Returns the ticket.
+  std::string park(std::shared_ptr<ParkedCall> call, Millis at_most);
+
+  /// Throws if the ticket is used, too old or another gateway's.
+  std::shared_ptr<ParkedCall> take(const std::string& ticket);
+
+  /// Cancels the calls that nobody came back for.
+  void expire();
+
+ private:
+  struct Place {
+    std::shared_ptr<ParkedCall> call;
+    Clock::time_point until;
+  };
+
+  static constexpr size_t max_calls = 2048;
+
+  const Cancellation closing_;
+  std::mutex mutex_;
+  std::map<std::string, Place> parked_;
+  Workers workers_{max_calls, 0};
+};
+
+}  // namespace tenon::gateway

@@ -1,0 +1,53 @@
+// A client's request, on its way to a Host.
+#pragma once
+
+#include "gateway/client.hpp"
+
+namespace tenon::gateway {
+
+/// It borrows the message's text.
+struct Request {
+  Request(std::shared_ptr<Client> from, const mcp::Envelope& message)
+      : client(std::move(from)),
+        method(message.method.text()),
+        id(message.id),
+        params(message.params),
+        meta(params["_meta"]) {}
+
+  /// The least severity of log message that the client has asked for, or no_log_level.
+  int log_level() const;
+
+  /// The string of that name in the params. Throws if there is none.
+  std::string required_text(std::string_view name) const;
+
+  std::shared_ptr<Client> client;
+  std::string method;
+  json::View id, params, meta;
+  Cancellation cancellation;
+  Pairs trace;                     ///< Trace context from HTTP headers, which gives way to that in `meta`.
+  std::function<Pairs()> headers;  ///< Set only if they must mirror a tool's arguments.
+  std::shared_ptr<Host> host;      ///< The same from start to end, whatever is reloaded meanwhile.
+};
+
+inline constexpr std::array<std::string_view, 3> trace_keys{"traceparent", "tracestate", "baggage"};
+
+/// For whatever is done on a client's behalf. Nobody at the gateway's own terminal is asked anything.
+RequestOptions options_for(const std::shared_ptr<Client>& client, const Cancellation& cancellation);
+
+/// Takes a request's progress, log messages and questions to its client.
+class RequestPeer : public Peer {
+ public:
+  RequestPeer(const Request& request, Channel& channel);
+
+  std::string_view id() const override { return own_id_.empty() ? request_.client->id() : own_id_; }
+  json::View capabilities() const override { return request_.client->capabilities(); }
+  void notify(std::string_view method, json::View params) noexcept override;
+  std::string ask(std::string_view method, json::View params, Call call) override;
+
+ private:
+  const Request& request_;
+  Channel& channel_;
+  std::string own_id_;
+};
+
+}  // namespace tenon::gateway

@@ -1,0 +1,146 @@
+#include "gateway/revisions.hpp"
+
+#include "gateway/faults.hpp"
+
+namespace tenon::gateway {
+namespace {
+
+bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+Error malformed_params(const std::string& message) {
+  return rpc_error(mcp::code::invalid_params, message, http_status::bad_request);
+}
+
+std::string kept_capabilities(json::View capabilities) {
+  constexpr size_t longest = 16384;
+  if (capabilities.raw().size() > longest) throw malformed_params("the client's capabilities are too long");
+  return capabilities.is_object() ? std::string(capabilities.raw()) : "{}";
+}
+
+bool is_cacheable(std::string_view method) {
+  return is_among(method, {"server/discover", "tools/list", "prompts/list", "resources/list",
+                           "resources/templates/list", "resources/read"});
+}
+
+/// The members that only the stateless era has, and `_meta`.
+struct EraMembers {
+  explicit EraMembers(json::View result) {
+    result.each_member([&](json::View key, json::View value) {
+      if (key.is("resultType")) type = value;
+      if (key.is("ttlMs")) ttl = value;
+      if (key.is("cacheScope")) scope = value;
+      if (key.is("_meta")) meta = value;
+    });
+  }
+
+  json::View type, ttl, scope, meta;
+};
+
+}  // namespace
+
+bool is_handshake_revision(std::string_view revision) {
+  const auto& known = mcp::handshake_revisions;
+  return std::find(known.begin(), known.end(), revision) != known.end();
+}
+
+std::vector<std::string_view> supported_revisions() {
+  std::vector<std::string_view> all{mcp::stateless_revision};
+  all.insert(all.end(), mcp::handshake_revisions.begin(), mcp::handshake_revisions.end());
+  return all;
+}
+
+void check_envelope(const mcp::Envelope& message) {
+  if (message.is_response()) return;
+  if (!message.marked || !message.method.is_string())
+    throw invalid_request("the message is no JSON-RPC request, notification or response");
+  if (message.id.exists() && !message.id.is_string() && !message.id.is_number())
+    throw invalid_request("a request's id must be a string or a number");
+  if (message.params && !message.params.is_object()) throw malformed_params("params must be an object");
+}
+
+std::vector<json::View> batch_items(const Client& client, json::View batch) {
+  constexpr size_t longest_batch = 100;
+  if (client.traits().revision != "2025-03-26") throw invalid_request("only revision 2025-03-26 has batches");
+  std::vector<json::View> items;
+  batch.each_item([&](json::View item) {
+    if (items.size() == longest_batch) throw invalid_request("a batch may have 100 messages at most");
+    items.push_back(item);
+  });
+  if (items.empty()) throw invalid_request("the batch is empty");
+  return items;
+}
+
+std::string stated_revision(json::View meta) {
+  const json::View revision = meta[mcp::meta::protocol_version];
+  if (revision.is_string() && meta[mcp::meta::client_capabilities].is_object()) return revision.text();
+  throw malformed_params("a request without `initialize` before it needs " + std::string(mcp::meta::protocol_version) +
+                         " and " + std::string(mcp::meta::client_capabilities) + " in params._meta");
+}
+
+void require_stateless_revision(const std::string& revision) {
+  if (revision == mcp::stateless_revision) return;
+  throw rpc_error(mcp::code::unsupported_version, "Unsupported protocol version", http_status::bad_request,
+                  json::Object().add("supported", supported_revisions()).add("requested", shown(revision)).view());
+}
+
+Client::Traits stateless_traits(const Principal& principal, json::View meta, const GatewaySettings& settings) {
+  return {.principal = principal,
+          .revision = mcp::stateless_revision,
+          .capabilities = kept_capabilities(meta[mcp::meta::client_capabilities]),
+          .input_timeout = settings.input_timeout};
+}
+
+Client::Traits handshake_traits(const Principal& principal, json::View params, const GatewaySettings& settings) {
+  if (!params["protocolVersion"].is_string()) throw malformed_params("`initialize` needs a protocolVersion");
+  const auto& known = mcp::handshake_revisions;
+  const auto* wanted = std::find(known.begin(), known.end(), params["protocolVersion"].text());
+  return {.principal = principal,
+          .revision = wanted == known.end() ? known.front() : *wanted,
+          .capabilities = kept_capabilities(params["capabilities"]),
+          .input_timeout = settings.input_timeout};
+}
+
+void require_method_of_era(const Client& client, std::string_view method) {
+  const bool is_foreign =
+      client.is_stateless()
+          ? is_among(method, {"initialize", "ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe"})
+          : is_among(method, {"server/discover", "subscriptions/listen"});
+  if (is_foreign) throw unknown_method(method);
+}
+
+std::string result_for(const Client& client, std::string_view method, std::string result, json::View implementation) {
+  const json::View view(result);
+  const EraMembers given(view);
+  if (!client.is_stateless() && !given.type && !given.ttl && !given.scope) return result;
+
+  json::Object fitted;
+  fitted.add_members(view, {"resultType", "ttlMs", "cacheScope", "_meta"});
+  json::Object meta;
+  meta.add_members(given.meta, {mcp::meta::server_info});
+  if (client.is_stateless()) {
+    meta.add(mcp::meta::server_info, implementation);
+    const bool is_complete = !given.type.is("input_required");
+    fitted.add("resultType", is_complete ? "complete" : "input_required");
+    // What a client gets depends on its token.
+    if (is_complete && is_cacheable(method))
+      fitted.add("ttlMs", std::max<int64_t>(0, given.ttl.integer().value_or(0))).add("cacheScope", "private");
+  }
+  return fitted.add_if(!meta.empty(), "_meta", meta).take();
+}
+
+Error error_for(const Client& client, std::string_view method, Error error) {
+  const std::optional<int64_t> code = mcp::code_of(error);
+  if (!client.is_stateless()) error.http_status = 0;
+  const bool is_missing_resource =
+      code == mcp::code::resource_not_found || (code == mcp::code::invalid_params && method == "resources/read");
+  if (!is_missing_resource) return error;
+  error.detail = json::Object()
+                     .add("code", client.is_stateless() ? mcp::code::invalid_params : mcp::code::resource_not_found)
+                     .add_members(json::View(error.detail), {"code"})
+                     .take();
+  return error;
+}
+
+}  // namespace tenon::gateway

@@ -1,0 +1,36 @@
+// How the two eras of MCP differ, as a server sees it.
+#pragma once
+
+#include <tenon/mcp/json_rpc.hpp>
+
+#include "gateway/client.hpp"
+
+namespace tenon::gateway {
+
+bool is_handshake_revision(std::string_view revision);
+std::vector<std::string_view> supported_revisions();
+
+/// Throws unless it is a request, a notification or a response.
+void check_envelope(const mcp::Envelope& message);
+
+/// Throws unless the client's revision has batches, and this one is of a sensible size.
+std::vector<json::View> batch_items(const Client& client, json::View batch);
+
+/// Throws unless `meta` has all that a stateless request must say. Returns the revision that it names.
+std::string stated_revision(json::View meta);
+void require_stateless_revision(const std::string& revision);
+
+Client::Traits stateless_traits(const Principal& principal, json::View meta, const GatewaySettings& settings);
+/// From the params of `initialize`.
+Client::Traits handshake_traits(const Principal& principal, json::View params, const GatewaySettings& settings);
+
+/// Throws if `client` has asked in the other era's words.
+void require_method_of_era(const Client& client, std::string_view method);
+
+/// `result`, from a server of either era, for this client. `implementation` is the serverInfo, as JSON.
+std::string result_for(const Client& client, std::string_view method, std::string result, json::View implementation);
+
+/// Likewise for an error, and its HTTP status.
+Error error_for(const Client& client, std::string_view method, Error error);
+
+}  // namespace tenon::gateway

@@ -1,0 +1,29 @@
+// The gateway's own `requestState`, which a client can neither read nor change, nor use for another request.
+#pragma once
+
+#include "gateway/hosts.hpp"
+#include "gateway/request.hpp"
+
+namespace tenon::gateway {
+
+class Seal {
+ public:
+  explicit Seal(Hosts& hosts);
+
+  static bool looks_sealed(json::View state);
+
+  /// `content` is a JSON object. The state lasts for `input_timeout`.
+  std::string close(const Request& request, json::View content);
+
+  /// The content. Throws Status::invalid if `state` was not made for such a request, or is too old.
+  std::string open(const Request& request, json::View state);
+
+ private:
+  std::string secret();
+
+  Hosts& hosts_;
+  std::mutex mutex_;
+  std::string vault_secret_;
+};
+
+}  // namespace tenon::gateway

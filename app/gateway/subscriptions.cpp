@@ -1,0 +1,111 @@
+#include "gateway/subscriptions.hpp"
+
+#include "gateway/faults.hpp"
+
+namespace tenon::gateway {
+namespace {
+
+struct ListFilter {
+  std::string_view key;
+  std::string_view capability;
+  Change::What list;
+};
+
+constexpr std::array<ListFilter, 3> list_filters{{{"toolsListChanged", "tools", Change::What::tools},
+                                                  {"promptsListChanged", "prompts", Change::What::prompts},
+                                                  {"resourcesListChanged", "resources", Change::What::resources}}};
+
+std::set<std::string> uris_followed_by(Client& client) {
+  std::set<std::string> uris;
+  for (const auto& feed : client.feeds()) uris.merge(feed->uris());
+  return uris;
+}
+
+/// Returns the part of the request's filter that is honoured.
+json::Object follow_filter(Engine& engine, const Request& request, Feed& feed) {
+  const json::View wanted = request.params["notifications"];
+  if (!wanted.is_object()) throw Error(Status::invalid, "subscriptions/listen needs an object `notifications`");
+  const std::string capabilities = engine.offer->describe(request).capabilities;
+  json::Object honoured;
+  for (const ListFilter& filter : list_filters) {
+    if (!wanted[filter.key].flag() || !json::View(capabilities)[filter.capability]["listChanged"].flag()) continue;
+    feed.follow(filter.list);
+    honoured.add(filter.key, true);
+  }
+  for (const std::string& uri : wanted["resourceSubscriptions"].texts()) {
+    try {
+      subscribe(engine, request, feed, uri);
+    } catch (const Error& error) {
+      engine.hosts.log(LogLevel::debug, "a subscription is left out: " + explained(error));
+    }
+  }
+  const std::set<std::string> uris = feed.uris();
+  honoured.add_if(!uris.empty(), "resourceSubscriptions", uris);
+  return honoured;
+}
+
+}  // namespace
+
+void subscribe(Engine& engine, const Request& request, Feed& feed, const std::string& uri) {
+  const Addresses::Place place = engine.addresses.locate(uri);
+  const std::lock_guard lock(request.client->subscribing());
+  const bool is_new = feed.follow(uri);  // first, because an update may come before the answer
+  try {
+    request.host->subscribe(place.server, place.uri, options_for(request.client, request.cancellation));
+  } catch (const Error&) {
+    if (is_new) feed.unfollow(uri);
+    throw;
+  }
+}
+
+void unsubscribe(Engine& engine, const std::shared_ptr<Client>& client, Feed& feed, const std::string& uri) {
+  const std::lock_guard lock(client->subscribing());
+  if (!feed.unfollow(uri) || uris_followed_by(*client).contains(uri)) return;
+  try {
+    const Addresses::Place place = engine.addresses.locate(uri);
+    engine.hosts.of(client->principal().profile)
+        ->unsubscribe(place.server, place.uri, options_for(client, client->ended()));
+  } catch (const Error& error) {
+    // The client hears no more of it either way.
+    engine.hosts.log(LogLevel::debug, "a subscription was not ended at its server: " + explained(error));
+  }
+}
+
+std::string serve_listen(Engine& engine, const Request& request, Channel& channel) {
+  const auto feed = std::make_shared<Feed>(std::string(request.id.raw()));
+  request.client->add_feed(feed);
+  const json::Object honoured = follow_filter(engine, request, *feed);
+
+  json::Object tagged;
+  tagged.add("_meta", json::Object().add(mcp::meta::subscription_id, request.id));
+  const bool is_open = channel.send(mcp::notification_text("notifications/subscriptions/acknowledged",
+                                                           json::Object(tagged).add("notifications", honoured).view()));
+  if (is_open) pump_feed(engine, *request.client, *feed, channel, request.cancellation.call());
+  for (const std::string& uri : feed->uris()) unsubscribe(engine, request.client, *feed, uri);
+  if (!is_open) throw invalid_request("subscriptions/listen needs text/event-stream", http_status::not_acceptable);
+  return tagged.take();
+}
+
+void pump_feed(Engine& engine, const Client& client, Feed& feed, Channel& channel, Call stop) {
+  const Cancellation until;
+  const Tie to_stop(stop, until);
+  const Tie to_drain(engine.draining, until);
+  const Tie to_client(client.hung_up(), until);
+  feed.pump(channel, until.call());
+}
+
+void renew_subscriptions(Engine& engine, const Cancellation& stop) {
+  for (const auto& client : engine.clients.all()) {
+    const std::lock_guard lock(client->subscribing());
+    for (const std::string& uri : uris_followed_by(*client)) {
+      try {
+        const Addresses::Place place = engine.addresses.locate(uri);
+        engine.hosts.of(client->principal().profile)->subscribe(place.server, place.uri, options_for(client, stop));
+      } catch (const Error& error) {
+        engine.hosts.log(LogLevel::warning, "a subscription was not renewed: " + explained(error));
+      }
+    }
+  }
+}
+
+}  // namespace tenon::gateway

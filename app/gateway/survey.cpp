@@ -1,0 +1,137 @@
+#include "gateway/survey.hpp"
+
+#include <tenon/mcp/protocol.hpp>
+
+namespace tenon::gateway {
+namespace {
+
+constexpr Millis first_retry_pause = std::chrono::seconds(1);
+constexpr Millis longest_retry_pause = std::chrono::minutes(1);
+constexpr Millis late_list_life = std::chrono::minutes(1);
+
+Error still_starting(const std::string& source) {
+  Error error(Status::timeout, "it has not answered yet (gateway.list_wait)",
+              "What it offers is announced as soon as it does.");
+  error.server = source;
+  return error;
+}
+
+}  // namespace
+
+Survey::Findings Survey::take(const List& list, const Request& request) {
+  const Millis list_wait = hosts_.settings()->list_wait;
+  std::vector<Pending> all;
+  for (const ServerActivity& source : request.host->activity()) {
+    const std::lock_guard lock(mutex_);
+    if (source.enabled) all.push_back(begin(list, source.name, request, list_wait));
+  }
+  for (const Pending& pending : all) {
+    if (!pending.fetch) continue;
+    const CallScope patience(request.cancellation.call(), std::chrono::ceil<Millis>(pending.deadline - Clock::now()));
+    wait_quietly(patience, mutex_, fetched_, [&] { return pending.fetch->is_done; });
+  }
+  request.cancellation.call().check();
+
+  Findings findings;
+  const std::lock_guard lock(mutex_);
+  for (const Pending& pending : all) collect(pending, request, findings);
+  return findings;
+}
+
+Survey::Pending Survey::begin(const List& list, const std::string& source, const Request& request, Millis list_wait) {
+  const std::string& profile = request.client->principal().profile;
+  std::shared_ptr<Subject>& subject = subjects_[{profile, source, list.key}];
+  if (!subject) subject = std::make_shared<Subject>(Subject{.list = &list, .profile = profile, .source = source});
+
+  const Clock::time_point now = Clock::now();
+  const auto is_own = [&](const std::shared_ptr<Fetch>& fetch) { return fetch->client == request.client->id(); };
+  if (subject->late && is_own(subject->late) && now - subject->late->began < late_list_life)
+    return {subject, std::exchange(subject->late, nullptr), now};
+
+  const auto& running = subject->running;
+  if (subject->is_slow) return {subject, running.empty() ? start(subject, request.host, request.client) : nullptr, now};
+
+  // A server may show each client something else, so clients share a deadline but no fetch.
+  const Clock::time_point deadline = (running.empty() ? now : running.front()->began) + list_wait;
+  const auto own = std::find_if(running.begin(), running.end(), is_own);
+  return {subject, own != running.end() ? *own : start(subject, request.host, request.client), deadline};
+}
+
+std::shared_ptr<Survey::Fetch> Survey::start(const std::shared_ptr<Subject>& subject, std::shared_ptr<Host> host,
+                                             std::shared_ptr<Client> client) {
+  auto fetch = std::make_shared<Fetch>(Fetch{.client = std::string(client->id())});
+  workers_.run([this, subject, fetch, host = std::move(host), client = std::move(client)] {
+    run(*subject, fetch, *host, client);
+  });
+  subject->running.push_back(fetch);
+  return fetch;
+}
+
+void Survey::run(Subject& subject, const std::shared_ptr<Fetch>& fetch, Host& host,
+                 const std::shared_ptr<Client>& client) {
+  RequestOptions options = options_for(client, closing_);
+  options.for_model = true;
+  options.freshness = Freshness::cached;
+  std::vector<std::string> items;
+  std::optional<Error> failure;
+  try {
+    items = subject.list->fetch(host, subject.source, options);
+  } catch (const Error& error) {
+    if (mcp::code_of(error) != mcp::code::method_not_found) failure = error;
+  } catch (const std::exception& error) {
+    failure = Error(Status::internal, error.what());
+  }
+  if (failure) failure->server = subject.source;
+
+  std::unique_lock lock(mutex_);
+  fetch->is_done = true;
+  fetch->items = std::move(items);
+  fetch->error = failure;
+  std::erase(subject.running, fetch);
+  fetched_.notify_all();
+  const bool was_missed = std::exchange(subject.trouble, failure).has_value();
+  if (failure) {
+    subject.retry_pause = std::clamp(subject.retry_pause * 2, first_retry_pause, longest_retry_pause);
+    subject.retry_at = Clock::now() + subject.retry_pause;
+    return;
+  }
+  if (std::exchange(subject.is_slow, false)) subject.late = fetch;
+  subject.retry_pause = {};
+  subject.missed_by.clear();
+  lock.unlock();
+  if (was_missed) announce_(subject.profile, {.server = subject.source, .what = subject.list->change});
+}
+
+void Survey::collect(const Pending& pending, const Request& request, Findings& findings) {
+  Subject& subject = *pending.subject;
+  const Fetch* fetch = pending.fetch && pending.fetch->is_done ? pending.fetch.get() : nullptr;
+  if (fetch && !fetch->error) {
+    findings.items.insert(findings.items.end(), fetch->items.begin(), fetch->items.end());
+    return;
+  }
+  if (!fetch && !subject.running.empty()) {
+    subject.is_slow = true;
+    if (!subject.trouble) subject.trouble = still_starting(subject.source);
+  }
+  findings.errors.push_back(fetch ? *fetch->error : subject.trouble.value_or(still_starting(subject.source)));
+  std::erase_if(subject.missed_by,
+                [&](const auto& known) { return known.expired() || known.lock() == request.client; });
+  subject.missed_by.push_back(request.client);
+}
+
+void Survey::retry() {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [key, subject] : subjects_) {
+    if (!subject->trouble || !subject->running.empty() || Clock::now() < subject->retry_at) continue;
+    std::erase_if(subject->missed_by, [](const auto& known) { return known.expired(); });
+    if (subject->missed_by.empty()) continue;
+    if (auto client = subject->missed_by.back().lock()) start(subject, hosts_.of(subject->profile), std::move(client));
+  }
+}
+
+void Survey::forget(const std::string& profile) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(subjects_, [&](const auto& entry) { return entry.second->profile == profile; });
+}
+
+}  // namespace tenon::gateway

@@ -1,0 +1,91 @@
+// Lists from all servers at once, without waiting long for any.
+#pragma once
+
+#include <map>
+
+#include "gateway/hosts.hpp"
+#include "gateway/request.hpp"
+
+namespace tenon::gateway {
+
+class Survey {
+ public:
+  /// One of MCP's lists.
+  struct List {
+    std::string_view key;  ///< Of the result.
+    Change::What change;
+    /// One source's items, each as JSON.
+    std::vector<std::string> (*fetch)(Host& host, const std::string& source, const RequestOptions& options);
+  };
+
+  struct Findings {
+    std::vector<std::string> items;
+    std::vector<Error> errors;
+  };
+
+  /// Told of a source that was missing from a list, and is there now.
+  using Announce = std::function<void(const std::string& profile, const Change&)>;
+
+  Survey(Hosts& hosts, Announce announce) : hosts_(hosts), announce_(std::move(announce)) {}
+  ~Survey() { closing_.cancel(); }
+  Survey(const Survey&) = delete;
+  Survey& operator=(const Survey&) = delete;
+
+  /// `list` must outlive this.
+  Findings take(const List& list, const Request& request);
+
+  /// Tries failed sources again, ever more rarely, while a client that missed them is there.
+  void retry();
+
+  void forget(const std::string& profile);
+
+ private:
+  struct Fetch {
+    std::string client;
+    Clock::time_point began = Clock::now();
+    bool is_done = false;
+    std::vector<std::string> items;
+    std::optional<Error> error;
+  };
+
+  /// One list of one source under one profile.
+  struct Subject {
+    const List* list = nullptr;
+    std::string profile;
+    std::string source;
+    std::vector<std::shared_ptr<Fetch>> running;  ///< The oldest comes first.
+    std::shared_ptr<Fetch> late;                  ///< Finished, and kept for the client that it was too late for.
+    std::optional<Error> trouble;                 ///< Why the last list went out without it.
+    bool is_slow = false;                         ///< It has let a list wait in vain, and not answered since.
+    std::vector<std::weak_ptr<Client>> missed_by;
+    Millis retry_pause{};
+    Clock::time_point retry_at;
+  };
+
+  struct Pending {
+    std::shared_ptr<Subject> subject;
+    std::shared_ptr<Fetch> fetch;  ///< May be null if it is not worth waiting for.
+    Clock::time_point deadline;
+  };
+
+  // These need the mutex held.
+  Pending begin(const List& list, const std::string& source, const Request& request, Millis list_wait);
+  std::shared_ptr<Fetch> start(const std::shared_ptr<Subject>& subject, std::shared_ptr<Host> host,
+                               std::shared_ptr<Client> client);
+  static void collect(const Pending& pending, const Request& request, Findings& findings);
+
+  void run(Subject& subject, const std::shared_ptr<Fetch>& fetch, Host& host, const std::shared_ptr<Client>& client);
+
+  static constexpr size_t max_fetches = 256;
+  static constexpr size_t max_waiting_fetches = 16384;
+
+  Hosts& hosts_;
+  const Announce announce_;
+  const Cancellation closing_;
+  std::mutex mutex_;
+  std::condition_variable fetched_;
+  std::map<std::tuple<std::string, std::string, std::string_view>, std::shared_ptr<Subject>> subjects_;
+  Workers workers_{max_fetches, max_waiting_fetches};
+};
+
+}  // namespace tenon::gateway

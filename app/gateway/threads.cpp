@@ -1,0 +1,61 @@
+#include "gateway/threads.hpp"
+
+namespace tenon::gateway {
+
+Workers::~Workers() {
+  {
+    const std::lock_guard lock(mutex_);
+    closing_ = true;
+  }
+  has_job_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void Workers::run(std::function<void()> job) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (closing_ || unfinished_ >= max_threads_ + max_waiting_)
+      throw Error(Status::unavailable, "the gateway has too many requests in hand", "Try again in a moment.");
+    if (unfinished_ >= threads_.size() && threads_.size() < max_threads_) threads_.emplace_back([this] { work(); });
+    jobs_.push_back(std::move(job));
+    ++unfinished_;
+  }
+  has_job_.notify_one();
+}
+
+void Workers::wait_until_idle(Call call) {
+  wait_quietly(call, mutex_, is_idle_, [&] { return unfinished_ == 0; });
+}
+
+void Workers::work() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    has_job_.wait(lock, [&] { return closing_ || !jobs_.empty(); });
+    if (jobs_.empty()) return;
+    std::function<void()> job = std::move(jobs_.front());
+    jobs_.pop_front();
+    lock.unlock();
+    job();
+    job = nullptr;  // what it holds may be slow to free
+    lock.lock();
+    if (--unfinished_ == 0) is_idle_.notify_all();
+  }
+}
+
+Ticker::Ticker(Millis pause, std::function<void()> chore)
+    : thread_([this, pause, chore = std::move(chore)] {
+        std::mutex mutex;
+        std::condition_variable never;
+        while (true) {
+          wait_quietly(CallScope(life_.call(), pause), mutex, never, [] { return false; });
+          if (life_.call().cancelled()) return;
+          chore();
+        }
+      }) {}
+
+Ticker::~Ticker() {
+  life_.cancel();
+  thread_.join();
+}
+
+}  // namespace tenon::gateway

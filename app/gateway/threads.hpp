@@ -1,0 +1,82 @@
+// The gateway's threads, and what ends their work.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <tenon/options.hpp>
+#include <thread>
+#include <vector>
+
+namespace tenon::gateway {
+
+using Clock = std::chrono::steady_clock;
+
+/// While this lives, cancelling `cause` cancels `effect`.
+class Tie {
+ public:
+  Tie(const Cancellation& cause, const Cancellation& effect) : Tie(cause.call(), effect) {}
+  Tie(Call cause, const Cancellation& effect) : link_(cause, Cancel{effect}) {}
+
+ private:
+  struct Cancel {
+    Cancellation effect;
+    void operator()() const { effect.cancel(); }
+  };
+
+  OnCancel<Cancel> link_;
+};
+
+/// Threads that are made when needed and then reused. The destructor waits for every job.
+class Workers {
+ public:
+  Workers(size_t max_threads, size_t max_waiting) : max_threads_(max_threads), max_waiting_(max_waiting) {}
+  ~Workers();
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+
+  /// Throws Status::unavailable if there is no room. `job` must not throw.
+  void run(std::function<void()> job);
+
+  /// Returns once no job is left, or `call` has ended.
+  void wait_until_idle(Call call);
+
+ private:
+  void work();
+
+  const size_t max_threads_;
+  const size_t max_waiting_;
+  std::mutex mutex_;
+  std::condition_variable has_job_;
+  std::condition_variable is_idle_;
+  std::deque<std::function<void()>> jobs_;
+  size_t unfinished_ = 0;
+  bool closing_ = false;
+  std::vector<std::thread> threads_;
+};
+
+/// Does a chore again and again on a thread of its own, for as long as it lives.
+class Ticker {
+ public:
+  /// `chore` must not throw.
+  Ticker(Millis pause, std::function<void()> chore);
+  ~Ticker();
+  Ticker(const Ticker&) = delete;
+  Ticker& operator=(const Ticker&) = delete;
+
+ private:
+  CallScope life_;
+  std::thread thread_;
+};
+
+/// Waits as Call::wait does, but returns false where that throws.
+template <class Ready>
+bool wait_quietly(Call call, std::mutex& mutex, std::condition_variable& changed, Ready ready) {
+  try {
+    call.wait(mutex, changed, ready);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace tenon::gateway
