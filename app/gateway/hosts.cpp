@@ -93,8 +93,10 @@ void Hosts::reload(const std::string& profile, Host& outdated) {
     install(profile, outdated.reloaded());
   } catch (const Error& error) {
     log(LogLevel::error, "the last good config stays in use: " + explained(error));
-    const std::lock_guard lock(mutex_);
-    failures_.insert_or_assign(profile, error);
+    std::unique_lock lock(mutex_);
+    const bool is_news = failures_.insert_or_assign(profile, error).second;
+    lock.unlock();
+    if (is_news) events_.changed(profile, {.what = Change::What::tools});  // `tenon_status` appears
     return;
   }
   log(LogLevel::info, "reloaded the config");

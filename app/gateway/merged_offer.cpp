@@ -197,7 +197,7 @@ std::string MergedOffer::list(const Survey::List& list, const Request& request) 
     for (const Tool& tool : request.host->tools(lookup_options(request, Freshness::stored)).tools) {
       if (tool.is_built_in()) findings.items.push_back(under_wire_name(tool));
     }
-    if (!findings.errors.empty()) findings.items.push_back(status_tool_definition());
+    if (!findings.errors.empty() || hosts_.failure()) findings.items.push_back(status_tool_definition());
   }
   json::Array items;
   for (const std::string& item : findings.items) items.add(json::View(item));

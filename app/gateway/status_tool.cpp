@@ -2,6 +2,8 @@
 
 #include <tenon/text.hpp>
 
+#include "gateway/faults.hpp"
+
 namespace tenon::gateway {
 namespace {
 
@@ -43,7 +45,7 @@ std::string status_tool_definition() {
   return json::Object()
       .add("name", status_tool_name)
       .add("description",
-           "Some servers behind this gateway are not working, so their tools are missing. "
+           "A server behind this gateway or its config is not working, so tools may be missing. "
            "Gives each server's state, the cause, and what the user can do about it.")
       .add("inputSchema", json::View(R"({"type":"object","properties":{}})"))
       .add("annotations", json::View(R"({"readOnlyHint":true})"))
@@ -62,7 +64,7 @@ CallResult status_report(const std::vector<ServerActivity>& sources, const std::
   for (const ServerActivity& source : sources) servers.add(describe_source(source, failures));
   json::Object report;
   report.add("servers", servers);
-  if (config_failure) report.add("configError", printable(config_failure->message));
+  if (config_failure) report.add("configError", printable(explained(*config_failure)));
   const CallResult as_text = CallResult::of_text(report.raw());
   return {json::Object().add_members(as_text.view()).add("structuredContent", report).take()};
 }
