@@ -36,7 +36,9 @@ std::string ParkedCall::ask(std::string_view method, json::View params, Call cal
   lock.lock();
   question_.reset();
   if (answer_) return *std::exchange(answer_, std::nullopt);
+  lock.unlock();
   call.check();
+  cancel();  // nobody is coming back for its result either
   throw unanswered(method);
 }
 

@@ -14,12 +14,12 @@ bool may_need_input(std::string_view method) {
   return method == "tools/call" || method == "prompts/get" || method == "resources/read";
 }
 
-/// The Host adds the members that describe the connection, and a progress token of its own.
+/// The Host puts in its own revision and progress token.
 json::Object upstream_meta(const Request& request, const Offer::Terms& terms) {
   json::Object meta;
   if (terms.passes_all_meta) {
-    meta.add_members(request.meta, {mcp::meta::protocol_version, mcp::meta::client_capabilities, mcp::meta::client_info,
-                                    mcp::meta::log_level, "progressToken"});
+    meta.add_members(request.meta, {mcp::meta::client_capabilities, mcp::meta::log_level});
+    if (terms.is_verbatim()) meta.add(mcp::meta::client_capabilities, request.meta[mcp::meta::client_capabilities]);
   } else {
     request.meta.each_member([&](json::View key, json::View value) {
       for (const std::string_view name : trace_keys) meta.add_if(key.is(name), name, value);
