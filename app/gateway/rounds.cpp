@@ -98,9 +98,14 @@ std::string Rounds::play_round(const Request& request, const Offer::Terms& terms
   options.approve = [&](const Approval& approval) {
     if (is_approved || verdict) return is_approved;
     form = approval_form(*request.client, approval);
-    throw Error(Status::denied, "the call waits for an approval, which the client has been asked for").before_it_ran();
+    throw Error(Status::cancelled, "put off until it is approved");  // no denial, so none is audited
   };
-  std::string result = offer_.answer(request, std::move(options));  // a denial is a result
+  std::string result;
+  try {
+    result = offer_.answer(request, std::move(options));
+  } catch (const Error&) {
+    if (form.empty()) throw;
+  }
 
   if (!form.empty()) {
     return input_required(
