@@ -21,7 +21,8 @@ class Collector {
 
   /// Returns whether the page brought anything new.
   bool add(json::View page) {
-    listing.lifetime = std::clamp(Millis(page["ttlMs"].integer().value_or(0)), Millis::zero(), listing.lifetime);
+    if (const std::optional<int64_t> ttl = page["ttlMs"].integer())
+ listing.lifetime = std::clamp(Millis(*ttl), Millis::zero(), listing.lifetime.value_or(forever));
     const size_t known = seen_.size();
     size_t nameless = 0;
     page[kind_.member].each_item([&](json::View item) {
@@ -41,7 +42,7 @@ class Collector {
     endpoint_.log(LogLevel::warning, fmt::format("{}: {}", kind_.method, what));
   }
 
-  Listing listing{{}, forever};
+  Listing listing;
 
  private:
   const ListKind& kind_;
@@ -71,7 +72,7 @@ Listing collect_pages(const ListKind& kind, const std::function<std::string(json
       if (number == 1 && mcp::is_unknown_method(error)) return {};
       if (number == 1 || !spoils_only_its_page(error)) throw;
       collector.warn(fmt::format("page {} failed, so the list may be incomplete: {}", number, error.message));
-      return {std::move(collector.listing.items)};
+      return {std::move(collector.listing.items), Millis::zero()};
     }
     const bool brought_news = collector.add(json::View(page));
     const json::View cursor = json::View(page)["nextCursor"];

@@ -51,8 +51,7 @@ std::vector<Tool> tools_from(const config::Server& entry, std::vector<std::strin
   return tools;
 }
 
-ToolSet::ToolSet(std::vector<Tool> tools, const std::function<Standing(const Tool&)>& standing, Millis lifetime)
-    : fresh_until_(Clock::now() + lifetime) {
+ToolSet::ToolSet(std::vector<Tool> tools, const std::function<Standing(const Tool&)>& standing) {
   for (Tool& tool : tools) {
     const Standing given = standing(tool);
     if (given != Standing::offered) why_withheld_.emplace(tool.name, given);

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "catalog/pagination.hpp"
-#include "support/time.hpp"
+
 
 namespace tenon::catalog {
 
@@ -23,7 +23,7 @@ std::vector<Tool> tools_from(const config::Server& entry, std::vector<std::strin
 /// One server's tools at one moment. Immutable.
 class ToolSet {
  public:
-  ToolSet(std::vector<Tool> tools, const std::function<Standing(const Tool&)>& standing, Millis lifetime);
+  ToolSet(std::vector<Tool> tools, const std::function<Standing(const Tool&)>& standing);
   ToolSet(const ToolSet&) = delete;
   ToolSet& operator=(const ToolSet&) = delete;
 
@@ -38,8 +38,7 @@ class ToolSet {
   /// By its own name or its wire name.
   bool offers(std::string_view name) const;
 
-  /// Whether the time that the server gave it has run out.
-  bool is_stale() const { return Clock::now() >= fresh_until_; }
+  
 
  private:
   using Index = std::unordered_map<std::string_view, const Tool*>;
@@ -50,7 +49,7 @@ class ToolSet {
   std::unordered_map<std::string, Standing> why_withheld_;
   Index by_name_;
   Index by_wire_name_;
-  Clock::time_point fresh_until_;
+  
 };
 
 }  // namespace tenon::catalog

@@ -13,18 +13,20 @@ namespace {
 using files::Path;
 
 std::optional<Node> read_tree(const Environment& environment, const Path& file, Accept accept, Config& config) {
-  const std::optional<Source> source = read_source(environment, file, accept);
+  config.sought.push_back(file);
+const std::optional<Source> source = read_source(environment, file, accept);
   if (!source) return std::nullopt;
   config.files.push_back(file);
   return ascii_lower(file.extension().string()) == ".json" ? parse_json(*source) : parse_yaml(*source);
 }
 
 /// The nearest one, from the working directory up to the repository's root.
-std::optional<Path> find_project_file(const Environment& environment) {
+std::optional<Path> find_project_file(const Environment& environment, Config& config) {
   const Path top = environment.repository().value_or(environment.working_directory());
   std::error_code ignored;
   for (Path folder = environment.working_directory();; folder = folder.parent_path()) {
     if (Path file = folder / "tenon.yaml"; std::filesystem::exists(file, ignored)) return file;
+config.sought.push_back(folder / "tenon.yaml");
     if (folder == top || !folder.has_relative_path()) return std::nullopt;
   }
 }
@@ -34,7 +36,7 @@ void read_default_files(const Environment& environment, Reader& reader) {
   Node users = read_tree(environment, config.user_file, Accept::any_file, config).value_or(Node());
   apply_profile(users, config.profile);
   reader.read(users, {config.user_file, Origin::Owner::user, false}, true);
-  const std::optional<Path> file = find_project_file(environment);
+  const std::optional<Path> file = find_project_file(environment, config);
   if (const auto tree = file ? read_tree(environment, *file, Accept::regular_file, config) : std::nullopt) {
     reader.read(*tree, {*file, Origin::Owner::project, true}, false);
   }

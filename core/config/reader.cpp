@@ -72,7 +72,8 @@ struct Reader::Tables {
       {"max_tools", [](Reader& r, const Entry& e) { r.read_limit(r.config_.limits.max_tools, e); }},
       {"max_pages", [](Reader& r, const Entry& e) { r.read_limit(r.config_.limits.max_pages, e); }},
       {"max_input_rounds", [](Reader& r, const Entry& e) { r.read_limit(r.config_.limits.max_input_rounds, e); }},
-      {"max_wire_name_length", read_wire_name_length},
+      {"max_instances", [](Reader& r, const Entry& e) { r.read_limit(r.config_.limits.max_instances, e); }},
+{"max_wire_name_length", read_wire_name_length},
   });
 
   static constexpr auto plugin = std::to_array<Key<PluginEntry>>({
@@ -89,7 +90,8 @@ struct Reader::Tables {
       {"connection_timeout", [](Reader& r, const Entry& e) { r.read_timeout(r.timeouts_.connection, e); }},
       {"call_timeout", [](Reader& r, const Entry& e) { r.read_timeout(r.timeouts_.call, e); }},
       {"max_call_time", [](Reader& r, const Entry& e) { r.read_timeout(r.timeouts_.max_call, e); }},
-      {"limits", [](Reader& r, const Entry& e) { read_keys(as_map(e), limits, r, warn_in(r)); }},
+      {"idle_timeout", [](Reader& r, const Entry& e) { r.read_timeout(r.timeouts_.idle, e); }},
+{"limits", [](Reader& r, const Entry& e) { read_keys(as_map(e), limits, r, warn_in(r)); }},
       {"tls", [](Reader& r, const Entry& e) { r.read_shared_tls(e); }},
       {"sanitize", [](Reader& r, const Entry& e) { 
 r.read_guard(r.config_.sanitize, r.config_.sanitize, read_sanitize, e);

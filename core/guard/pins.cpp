@@ -117,6 +117,13 @@ ToolChange Pins::change_of(const std::string& tool, const Pin& pin) const {
   return {server_, tool, pin.accepted.empty(), holds_changes_, changes_between(before, now), sha256(pin.pending)};
 }
 
+std::vector<Pins::Finding> Pins::differences(const std::vector<Tool>& tools) const {
+  Contents contents = read();
+  std::vector<Finding> findings;
+  update(contents, tools, findings);
+  return findings;
+}
+
 std::vector<ToolChange> Pins::pending() const {
   std::vector<ToolChange> changes;
   for (const auto& [name, pin] : read().pins) {

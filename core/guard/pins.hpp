@@ -24,7 +24,12 @@ class Pins {
   /// Pins what is seen for the first time, and returns the tools that differ from their pins.
   std::vector<Finding> compare(const std::vector<Tool>& tools, Endpoint log) const;
 
-  /// What earlier comparisons found, and nobody has accepted.
+  /// The same, but nothing is pinned.
+std::vector<Finding> differences(const std::vector<Tool>& tools) const;
+
+const std::filesystem::path& file() const { return file_; }
+
+/// What earlier comparisons found, and nobody has accepted.
   std::vector<ToolChange> pending() const;
 
   /// Returns false if that change is no longer the pending one.

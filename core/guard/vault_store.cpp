@@ -48,6 +48,11 @@ std::string VaultStore::sign_in_entry(const std::string& url, const std::string&
                      sha256(json::encode(std::array{url, profile, project.string()})).substr(0, 16));
 }
 
+std::string VaultStore::record_entry(const std::string& name) {
+  if (is_secret_name(name)) return "records/" + name;
+  throw vault_error("that is no name for a record", "Name it as you would a secret.");
+}
+
 std::string VaultStore::user_key() const {
   if (std::string key = environment_.get("TENON_VAULT_KEY").value_or(""); !key.empty()) return key;
   const std::string named = environment_.get("TENON_VAULT_KEY_FILE").value_or("");
@@ -140,6 +145,8 @@ void VaultStore::save(const std::string& entry, json::View value, const Sealing&
 }
 
 bool VaultStore::has(const std::string& entry) const { return files::stamp(file_of(entry)).has_value(); }
+
+std::string VaultStore::stamp(const std::string& entry) const { return files::stamp(file_of(entry)).value_or(files::Stamp()).text; }
 
 std::optional<std::string> VaultStore::read(const std::string& entry) const {
   const std::shared_ptr<const Sealing> key = sealing();

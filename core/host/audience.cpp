@@ -5,8 +5,8 @@
 
 namespace tenon {
 
-std::string Audience::owner_of(const Context& context, std::string_view caller) {
-  return json::encode(std::array<std::string_view, 2>{context.config.profile, caller});
+std::string Audience::owner_of(std::string_view profile, std::string_view caller) {
+  return json::encode(std::array<std::string_view, 2>{profile, caller});
 }
 
 const config::Sanitize& Audience::settings_of(std::string_view server) const {
@@ -15,12 +15,18 @@ const config::Sanitize& Audience::settings_of(std::string_view server) const {
 }
 
 guard::Sanitizer Audience::sanitizer(const std::string& server, std::string_view subject) const {
-  return {settings_of(server), server, std::string(subject), context_.overflows, owner_of(context_, options_.caller)};
+  return {settings_of(server), server, std::string(subject), *context_.overflows, owner_of(context_.config.profile, options_.caller)};
 }
 
 std::string Audience::result(Shape shape, const Server& server, std::string_view subject, std::string raw) const {
   if (!options_.for_model) return raw;
-  return (sanitizer(server.name(), subject).*shape)(json::View(raw));
+  const json::View result(raw);
+  if (options_.relay && options_.relay->leave != Relay::Leave::nothing && result["resultType"].is("input_required")) {
+    json::Object question;  // it is for the client, and has no content for a model
+    for (const char* key : {"resultType", "inputRequests", "requestState"}) question.add(key, result[key]);
+    return question.take();
+  }
+  return (sanitizer(server.name(), subject).*shape)(result);
 }
 
 std::string Audience::definition(const SourceName& source, std::string raw) const {

@@ -34,7 +34,7 @@ class Audience {
   }
 
   /// Who may read what is cut from this caller's results.
-  static std::string owner_of(const Context& context, std::string_view caller);
+  static std::string owner_of(std::string_view profile, std::string_view caller);
 
  private:
   const config::Sanitize& settings_of(std::string_view server) const;

@@ -2,29 +2,61 @@
 
 #include <fmt/core.h>
 
+#include "support/time.hpp"
+
 namespace tenon {
 
-Caller::Caller(const Errand& errand, const config::Timeouts& timeouts, Link& link)
+namespace {
+
+std::string laid_over(json::View params, json::View more) {
+  json::Object all;
+  params.each_member([&](json::View key, json::View value) {
+    if (const std::string name = key.text(); !more[name].exists()) all.add(name, value);
+  });
+  return all.add_members(more).take();
+}
+
+}  // namespace
+
+Caller::Caller(const Errand& errand, const config::Server& entry, Link& link)
     : options_(errand.options()),
+      relay_(errand.relay()),
       link_(link),
-      call_timeout_(options_.timeout.value_or(timeouts.call)),
-      max_call_time_(timeouts.max_call),
+      call_timeout_(options_.timeout.value_or(entry.timeouts.call)),
+      max_call_time_(entry.timeouts.max_call),
       in_all_(errand.call(), max_call_time_),
-      without_progress_(in_all_.call(), call_timeout_) {}
+      without_progress_(in_all_.call(), call_timeout_) {
+  if (!relay_) return;
+  client_ = relay_->request ? relay_->request : relay_->client.get();
+  if (!entry.per_client && !relay_->is_alone) id_ = client_->id();
+}
+
+std::string Caller::send(std::string_view method, json::View params) {
+  const bool has_more = relay_ && relay_->more_params.raw().size() > 2;
+  const std::string merged = has_more ? laid_over(params, relay_->more_params) : "";
+  try {
+    return link_.send(method, has_more ? json::View(merged) : params, *this, relay_ ? relay_->leave : Relay::Leave::nothing, without_progress_);
+  } catch (Error& error) {
+    if (error.status == Status::timeout) name_the_limit(error);
+    throw;
+  }
+}
 
 void Caller::notify(std::string_view method, json::View params) noexcept {
+  if (method == "notifications/message") return link_.take_log_message(params, client_);
   if (method != "notifications/progress") return;
   without_progress_.restart(call_timeout_);
+  if (client_) return client_->notify(method, params);
   if (!options_.progress) return;
   try {
     options_.progress({params["progress"].number().value_or(0), params["total"].number(), params["message"].text()});
   } catch (const std::exception& error) {
-    link_.endpoint().log(LogLevel::warning, fmt::format("the progress handler failed: {}", error.what()));
+    link_.log().write(LogLevel::warning, fmt::format("the progress handler failed: {}", error.what()));
   }
 }
 
 std::string Caller::ask(std::string_view method, json::View params, Call call) {
-  std::string answer = link_.ask(method, params, call);
+  std::string answer = client_ ? link_.input().answer(method, params, client_, call) : link_.ask(method, params, call);
   without_progress_.restart(call_timeout_);
   return answer;
 }

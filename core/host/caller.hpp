@@ -1,6 +1,7 @@
 #pragma once
 
-#include "host/server.hpp"
+#include "host/errand.hpp"
+#include "host/link.hpp"
 
 namespace tenon {
 
@@ -8,20 +9,12 @@ namespace tenon {
 class Caller final : public Peer {
  public:
   /// All must outlive this.
-  Caller(const Errand& errand, const config::Timeouts& timeouts, Link& link);
+  Caller(const Errand& errand, const config::Server& entry, Link& link);
 
-  /// Runs `work(Call)` against the clocks, and says which of them ran out.
-  template <class Work>
-  std::string timed(Work&& work) {
-    try {
-      return work(without_progress_.call());
-    } catch (Error& error) {
-      if (error.status == Status::timeout) name_the_limit(error);
-      throw;
-    }
-  }
+  /// Sends the request against the clocks, and says which of them ran out.
+  std::string send(std::string_view method, json::View params);
 
-  std::string_view id() const override { return {}; }
+  std::string_view id() const override { return id_; }
   json::View capabilities() const override { return link_.capabilities(); }
   void notify(std::string_view method, json::View params) noexcept override;
   std::string ask(std::string_view method, json::View params, Call call) override;
@@ -30,6 +23,9 @@ class Caller final : public Peer {
   void name_the_limit(Error& error) const;
 
   const RequestOptions& options_;
+  const Relay* const relay_;
+  Peer* client_ = nullptr;
+  std::string_view id_;
   Link& link_;
   const Millis call_timeout_;
   const Millis max_call_time_;

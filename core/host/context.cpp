@@ -7,6 +7,11 @@
 namespace tenon {
 namespace {
 
+uint64_t next_generation() {
+ static std::atomic<uint64_t> last = 0;
+ return ++last;
+}
+
 Environment environment_of(const Context& context) {
   const HostOptions& options = context.options;
   Environment environment(options.environment ? *options.environment : Environment::of_this_process(),
@@ -35,15 +40,14 @@ plugin::Loader::Hooks loader_hooks(Context& context) {
 
 }  // namespace
 
-Context::Context(HostOptions given)
-    : options(std::move(given)),
+Context::Context(HostOptions given, const Context* earlier) : generation(next_generation()), options(std::move(given)),
       environment(environment_of(*this)),
       vault(environment),
       services(options, environment, vault),
       config(config::load(environment, options.config_file, options.profile)),
       cache(environment.state_directory() / "cache", options.record),
       examiner(environment, cache),
-      overflows(options.overflow_on_disk ? environment.state_directory() / "overflow" : ""),
+      overflows(earlier ? earlier->overflows : std::make_shared<guard::OverflowStore>(options.overflow_on_disk ? environment.state_directory() / "overflow" : "")),
       audit(config),
       gate(config, environment, options, audit),
       plugins(config, environment),

@@ -14,8 +14,9 @@
 namespace tenon {
 
 /// What all of a Host's servers share.
-struct Context {
-  explicit Context(HostOptions given);
+struct Context : std::enable_shared_from_this<Context> {
+/// `earlier` is the last reading of the config, or null.
+ Context(HostOptions given, const Context* earlier);
 
   /// The transports to try for an entry, in order. `url` is expanded, if that can be done.
   std::vector<std::string> transports_for(const config::Server& entry, const std::string& url) const;
@@ -26,14 +27,15 @@ struct Context {
   /// For what concerns no one server.
   void log(LogLevel level, std::string_view text) const;
 
-  const HostOptions options;
+  const uint64_t generation;  ///< Differs between any two.
+const HostOptions options;
   const Environment environment;
   const guard::VaultStore vault;
   const HostServices services;
   const config::Config config;
   const DiskCache cache;
   const guard::Examiner examiner;
-  guard::OverflowStore overflows;
+  const std::shared_ptr<guard::OverflowStore> overflows;
   const guard::AuditLog audit;
   guard::TrustGate gate;
   const plugin::Directory plugins;

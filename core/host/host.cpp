@@ -6,19 +6,14 @@ namespace tenon {
 
 std::string_view version() { return TENON_VERSION; }
 
-Host::Host(HostOptions options) : state_(std::make_unique<State>(std::move(options))) {}
+Host::Host(HostOptions options) : Host(std::make_unique<State>(std::move(options), nullptr)) {}
+
+Host::Host(std::unique_ptr<State> state) : state_(std::move(state)) {}
 
 Host::~Host() = default;
 
-Host::State::State(HostOptions options) : context(std::move(options)), servers(context) {
-  const auto read_more = [this](const BuiltInCall& call) {
-    return guard::read_more(context.overflows, call.arguments, Audience::owner_of(context, call.caller));
-  };
-  built_ins.add(guard::read_more_definition, read_more, /*is_for_models_only=*/true);
-}
-
 Callee Host::State::resolve(std::string_view name, const Errand& errand) const {
-  std::shared_ptr<const BuiltIns::Entry> built_in = built_ins.find(name);
+  std::shared_ptr<const BuiltIns::Entry> built_in = built_ins->find(name);
   if (!built_in || context.config.override_builtins) {
     try {
       ServerSet::Target target = servers.resolve(name, errand);
@@ -33,21 +28,21 @@ Callee Host::State::resolve(std::string_view name, const Errand& errand) const {
 }
 
 void Host::add_built_in(std::string_view definition, BuiltInFunction run) {
-  state_->built_ins.add(definition, std::move(run));
+  state_->built_ins->add(definition, std::move(run));
 }
 
 Catalog Host::tools(const RequestOptions& options) {
   const Audience audience = state_->audience(options);
   const bool overrides = state_->context.config.override_builtins;
-  std::vector<Tool> built_ins = state_->built_ins.tools(options.for_model);
+  std::vector<Tool> built_ins = state_->built_ins->tools(options.for_model);
   Catalog catalog;
-  for (auto& listed : ServerSet::list(state_->servers.enabled(), Link::Freshness::current, Errand(options))) {
+  for (auto& listed : ServerSet::list(state_->servers.enabled(), &Server::tools, Errand(options))) {
     if (listed.error) catalog.errors.push_back(audience.failure(std::move(*listed.error)));
     if (!listed.tools) continue;
     // Whichever would lose a call by that name is left out.
     if (overrides) std::erase_if(built_ins, [&](const Tool& own) { return listed.tools->offers(own.name); });
     for (const Tool& tool : listed.tools->all()) {
-      if (overrides || !state_->built_ins.find(tool.wire_name)) catalog.tools.push_back(audience.tool(tool));
+      if (overrides || !state_->built_ins->find(tool.wire_name)) catalog.tools.push_back(audience.tool(tool));
     }
   }
   catalog.tools.insert(catalog.tools.begin(), built_ins.begin(), built_ins.end());
@@ -56,11 +51,7 @@ Catalog Host::tools(const RequestOptions& options) {
 
 std::vector<Tool> Host::tools_of(std::string_view server, const RequestOptions& options) {
   const Audience audience = state_->audience(options);
-  const Errand errand(options);
-  std::vector<Tool> tools = audience.guarding({}, [&] {
-    return state_->servers.named(server).use(
-        errand, [&](Link& link) { return link.tools(Link::Freshness::current, errand.call())->all(); });
-  });
+  std::vector<Tool> tools = audience.guarding({}, [&] { return state_->servers.named(server).tools(Errand(options))->all(); });
   for (Tool& tool : tools) tool = audience.tool(std::move(tool));
   return tools;
 }

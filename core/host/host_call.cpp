@@ -44,33 +44,34 @@ std::string_view approve(const Context& context, const Tool& tool, json::View ar
   if (ruling.policy == ActionPolicy::allow) return tool.read_only ? "read-only" : "allowed";
   if (ruling.policy == ActionPolicy::deny) throw denial(tool, fmt::format("`{}` forbids it", ruling.reason), {});
 
-  const auto& ask = context.options.handlers.approve;
-  if (!ask || !errand.call().is_attended()) {
+  const RequestOptions& options = errand.options();
+  const auto& ask = options.approve ? options.approve : context.options.handlers.approve;
+  if (!options.approve && (!ask || !errand.call().is_attended())) {
     throw denial(tool, "it needs approval, and there is nobody to ask",
                  "Run it where a person can answer, or list it under `approvals.allow`.");
   }
-  const bool approved = ask({tool, arguments, errand.options().caller, errand.call()});
-  errand.call().check();
+  const bool approved = ask({tool, arguments, options.caller, errand.call()}); errand.call().check();
   if (!approved) throw denial(tool, "the answer was no", {});
   return "approved";
 }
 
-CallResult run_on_server(Server& server, const Tool& tool, json::View arguments, const Errand& errand) {
+CallResult run_on_server(const Callee& callee, json::View arguments, json::View more_params, const Errand& errand) {
+  Server& server = *callee.server;
+  const Tool& tool = *callee.tool;
   json::Object params;
-  params.add("name", tool.name).add("arguments", arguments);
-  CallResult result{server.use(errand, [&](Link& link) {
+  params.add("name", tool.name).add("arguments", arguments).add_members(more_params);
+  return {server.use(errand, [&](Link& link) {
     // The connection may be a new one by now. What was approved must be what it offers.
-    const auto offered = link.tools(Link::Freshness::known, errand.call());
+    const auto offered = server.known_tools_on(link, errand.call());
     const Tool* live = offered->by_name(tool.name);
     if (live) require_offered(*live, offered->standing_of(*live));
-    if (!live || (tool.read_only && !live->read_only))
+    if (callee.is_listed && (!live || (tool.read_only && !live->read_only)))
       throw denial(tool, "the tool changed just before it was sent", "Try again.");
 
-    Caller caller(errand, server.entry().timeouts, link);
-    return caller.timed([&](Call call) { return link.source().call_tool(params.view(), caller, call); });
+    std::string result = Caller(errand, server.entry(), link).send("tools/call", params.view());
+    link.instance().note_success();
+    return result;
   })};
-  server.note_success();
-  return result;
 }
 
 CallResult run_built_in(const BuiltIns::Entry& built_in, json::View arguments, const Errand& errand) {
@@ -88,25 +89,29 @@ CallResult run_built_in(const BuiltIns::Entry& built_in, json::View arguments, c
 }  // namespace
 
 CallResult Host::call(std::string_view name, std::string_view arguments, const RequestOptions& options) {
-  const Context& context = state_->context;
+  return state_->call(name, arguments, {}, options, [&](const Errand& errand) { return state_->resolve(name, errand); });
+}
+
+CallResult Host::State::call(std::string_view name, std::string_view arguments, json::View more_params, const RequestOptions& options, const std::function<Callee(const Errand&)>& find) {
   check_arguments(arguments, context.config.limits);
   const json::View given(arguments);
   const Errand errand(options);
-  const Audience audience = state_->audience(options);
+  const Audience reader = audience(options);
   CallRecord record(context, name, given, options.caller);
   try {
-    const Callee callee = state_->resolve(name, errand);
+    const Callee callee = find(errand);
     record.concerns(*callee.tool, callee.server);
     require_offered(*callee.tool, callee.standing);
-    record.before_sending(approve(context, *callee.tool, given, errand));
-    CallResult result = callee.server ? run_on_server(*callee.server, *callee.tool, given, errand)
+    if (options.admit) options.admit(*callee.tool);
+record.before_sending(approve(context, *callee.tool, given, errand));
+    CallResult result = callee.server ? run_on_server(callee, given, more_params, errand)
                                       : run_built_in(*callee.built_in, given, errand);
     record.succeeded(result);
     if (!callee.server) return result;
-    return {audience.result(&guard::Sanitizer::tool_result, *callee.server, callee.tool->name, std::move(result.raw))};
+    return {reader.result(&guard::Sanitizer::tool_result, *callee.server, callee.tool->name, std::move(result.raw))};
   } catch (Error& error) {
     record.failed(error);
-    throw audience.failure(std::move(error), name);
+    throw reader.failure(std::move(error), name);
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <tenon/mcp/protocol.hpp>
 
+#include "catalog/names.hpp"
 #include "host/state.hpp"
 #include "support/parallel.hpp"
 #include "support/strings.hpp"
@@ -16,19 +17,14 @@ template <class Take>
 std::vector<Error> gather(const ServerSet& all, const Audience& audience, std::string_view name,
                           std::span<const catalog::ListKind> kinds, const RequestOptions& options, Take take) {
   struct Share {
-    std::vector<catalog::Listing> listings;
-    std::optional<Error> error;
+    std::vector<std::shared_ptr<const KnownList>> listings; std::optional<Error> error;
   };
   const Errand errand(options);
   const std::vector<Server*> servers = name.empty() ? all.enabled() : std::vector{&all.named(name)};
   std::vector<Share> shares(servers.size());
   in_parallel(servers.size(), [&](size_t index) {
     try {
-      shares[index].listings = servers[index]->use(errand, [&](Link& link) {
-        std::vector<catalog::Listing> listings;
-        for (const catalog::ListKind& kind : kinds) listings.push_back(link.list(kind, errand.call()));
-        return listings;
-      });
+      for (const catalog::ListKind& kind : kinds) shares[index].listings.push_back(servers[index]->list(kind, errand));
     } catch (Error& error) {
       shares[index].error = audience.failure(std::move(error));
       if (!name.empty()) throw std::move(*shares[index].error);
@@ -41,8 +37,7 @@ std::vector<Error> gather(const ServerSet& all, const Audience& audience, std::s
     auto& [listings, error] = shares[index];
     if (error) errors.push_back(std::move(*error));
     for (size_t kind = 0; kind < listings.size(); ++kind) {
-      for (std::string& item : listings[kind].items) {
-        item = audience.definition(servers[index]->entry().name, std::move(item));
+      for (const std::string& listed : listings[kind]->listing.items) { std::string item = audience.definition(servers[index]->entry().name, listed);
         std::string identity = json::View(item)[kinds[kind].identity].text();
         take(kinds[kind], servers[index]->entry().name, std::move(identity), std::move(item));
       }
@@ -75,7 +70,8 @@ PromptCatalog Host::prompts(std::string_view server, const RequestOptions& optio
   found.errors =
       gather(state_->servers, state_->audience(options), server, std::array{catalog::prompt_list}, options,
              [&](const catalog::ListKind&, const SourceName& source, std::string name, std::string definition) {
-               found.prompts.push_back({source, std::move(name), std::move(definition)});
+               std::string wire_name = catalog::wire_name(source, name, state_->context.config.limits.max_wire_name_length);
+found.prompts.push_back({source, std::move(name), std::move(definition), std::move(wire_name)});
              });
   return found;
 }
@@ -95,6 +91,13 @@ void Host::unsubscribe(std::string_view server, std::string_view uri, const Requ
 
 Prompt Host::find_prompt(std::string_view name, const RequestOptions& options) {
   const auto [server, own_name] = state_->servers.split(name);
+  for (const Server* owner : server ? std::vector<Server*>() : state_->servers.owners_of(name)) {
+    for (Prompt& prompt : prompts(owner->name(), options).prompts) {
+      if (prompt.wire_name == name) return std::move(prompt);
+    }
+  }
+  if (!server && !options.bare_names) throw unknown_name("prompt", excerpt(name, 128), {}, "List the prompts again.");
+
   PromptCatalog offered = prompts(server ? server->name() : "", options);
   std::vector<std::string> names;
   std::vector<std::string> matches;
@@ -140,9 +143,10 @@ Completion Host::complete(std::string_view server, const CompletionQuery& query,
   }
 }
 
-void Host::roots_changed() {
+void Host::roots_changed(const RequestOptions& options) {
+const Errand errand(options);
   const std::vector<Server*> servers = state_->servers.enabled();
-  in_parallel(servers.size(), [&](size_t index) { servers[index]->announce("notifications/roots/list_changed"); });
+  in_parallel(servers.size(), [&](size_t index) { servers[index]->announce_new_roots(errand); });
 }
 
 }  // namespace tenon

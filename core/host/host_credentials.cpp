@@ -24,6 +24,22 @@ void Host::remove_secret(const std::string& name) {
     throw unknown_name("secret", name, secret_names(), "See `tenon secret list`.");
 }
 
+std::string Host::record(const std::string& name) {
+  return state_->context.vault.read(guard::VaultStore::record_entry(name)).value_or("");
+}
+
+void Host::update_record(const std::string& name, const std::function<std::string(json::View)>& change) {
+  const std::string entry = guard::VaultStore::record_entry(name);
+  const auto lock = state_->context.vault.lock(entry, CallScope());
+  const std::string before = record(name);
+  const std::string after = change(json::View(before));
+  if (after != before) state_->context.vault.write(entry, json::View(after));
+}
+
+std::string Host::record_stamp(const std::string& name) const {
+  return state_->context.vault.stamp(guard::VaultStore::record_entry(name));
+}
+
 std::vector<std::string> Host::secret_names() { return state_->context.vault.secret_names(); }
 
 }  // namespace tenon

@@ -74,15 +74,19 @@ Roster Host::roster() {
 ServerInfo Host::info(std::string_view server, const RequestOptions& options) {
   const Audience audience = state_->audience(options);
   Server& asked = state_->servers.named(server);
-  const auto describe = [&](Link& link) {
-    const json::View said = link.description();
+  const auto describe = [&](const std::string& transport, json::View said) {
     const auto object = [&](std::string_view key) {
       return audience.definition(asked.entry().name, std::string(said[key].is_object() ? said[key].raw() : "{}"));
     };
-    return ServerInfo{link.transport(), audience.text(asked, said["protocolVersion"].text()), object("serverInfo"),
+    return ServerInfo{transport, audience.text(asked, said["protocolVersion"].text()), object("serverInfo"),
                       object("capabilities"), audience.text(asked, said["instructions"].text())};
   };
-  return audience.guarding({}, [&] { return asked.use(Errand(options), describe); });
+  return audience.guarding({}, [&] {
+    const Errand errand(options);
+    if (options.freshness == Freshness::live) return asked.use(errand, [&](Link& link) { return describe(link.transport(), link.description()); });
+    const std::vector<std::string> said = asked.list(self_description, errand)->listing.items;
+    return describe(transport_label(state_->context, asked.entry()), said.empty() ? json::View() : json::View(said.front()));
+  });
 }
 
 std::vector<ServerStatus> Host::status(const RequestOptions& options) {
@@ -94,10 +98,8 @@ std::vector<ServerStatus> Host::status(const RequestOptions& options) {
     status = {servers[index]->name(), "disabled"};
     if (!servers[index]->entry().enabled) return;
     try {
-      servers[index]->use(errand, [&](Link& link) {
-        status.tools = link.tools(Link::Freshness::current, errand.call())->all().size();
-        status.resources = link.list(catalog::resource_list, errand.call()).items.size();
-      });
+      status.tools = servers[index]->live_tools(errand)->all().size();
+      status.resources = servers[index]->list(catalog::resource_list, errand)->listing.items.size();
       status.state = "connected";
     } catch (Error& error) {
       status.state = state_after(error);

@@ -3,78 +3,87 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
-#include <tenon/turns.hpp>
 
-#include "catalog/tool_set.hpp"
-#include "guard/pins.hpp"
-#include "host/context.hpp"
+#include "catalog/pagination.hpp"
+#include "host/clearance.hpp"
 #include "host/input_desk.hpp"
 #include "host/server_endpoint.hpp"
 
 namespace tenon {
 
-/// One connection to a server, and what has been learned over it. It is the source's owner, so it
-/// gets the server's log messages and list changes.
+class Instance;
+namespace mcp {
+class Client;
+}
+
+/// One connection to a server. It is the source's owner, so it gets what belongs to no one request.
 class Link final : public Peer {
  public:
   struct Opening {
     const config::Server& entry;
-    const config::ResolvedServer& resolved;
-    std::string fingerprint;
-    const guard::Pins& pins;
+    const Clearance& cleared;
+    std::function<std::string()> cache_scope;   ///< Asked once any sign-in is done.
     std::function<void(const Error&)> on_loss;  ///< Runs on any thread, once at most.
   };
 
-  /// Connects. `context`, `log` and the entry must outlive this.
-  Link(Context& context, ServerLog& log, const Opening& opening, Call call);
+  /// Connects. `log` and `instance` must outlive this. It keeps `context`, and so the entry, alive.
+  Link(Context& context, ServerLog& log, Instance& instance, const Opening& opening, Call call);
   ~Link() override;
 
+  Instance& instance() const { return instance_; }
   ToolSource& source() const { return *source_; }
-  Endpoint endpoint() const { return endpoint_.view(); }
+  ServerLog& log() const { return log_; }
+  const InputDesk& input() const { return input_; }
   const std::string& transport() const { return transport_; }
   json::View description() const { return json::View(description_); }
+  uint64_t serial() const { return serial_; }
+  /// What the keys of its lists in the disk cache start with.
+  std::string cache_scope() const;
 
   bool is_lost() const { return lost_; }
   void mark_lost() { lost_ = true; }
+  /// Whether it has been sent anything but listings.
+  bool has_served() const { return has_served_; }
 
-  enum class Freshness {
-    known,    ///< The last listing, unless the server has announced a change since.
-    current,  ///< Fetched again once its time is up.
-  };
-  std::shared_ptr<const catalog::ToolSet> tools(Freshness freshness, Call call);
-
-  void forget_tools();
+  std::string send(std::string_view method, json::View params, Peer& caller, Relay::Leave leave, Call call);
 
   /// Empty for a kind other than tools that the server does not claim to have.
-  catalog::Listing list(const catalog::ListKind& kind, Call call);
+  catalog::Listing list(const catalog::ListKind& kind, const config::Timeouts& timeouts, const config::Limits& limits, Call call);
+
+  /// Logs a server's message, and passes it on to any `client` with its secrets masked.
+  void take_log_message(json::View params, Peer* client) const;
 
   std::string_view id() const override { return {}; }
   json::View capabilities() const override { return input_.capabilities(); }
   void notify(std::string_view method, json::View params) noexcept override;
   std::string ask(std::string_view method, json::View params, Call call) override;
+  
 
  private:
+  enum class Roots { unasked, asked, answered };
+
   void open_mcp(const Opening& opening, json::View settings, Call call);
   void let_roots_settle(Call call);
-  void report(Change::What what, std::string uri = {}) const;
+  void note_roots(Roots step);
 
-  Context& context_;
+  const std::shared_ptr<Context> context_;
   const config::Server& entry_;
-  const guard::Pins& pins_;
   ServerLog& log_;
+  Instance& instance_;
+  const uint64_t serial_;
   ServerEndpoint endpoint_;
   const InputDesk input_;
   std::string transport_;
   std::string description_;
   std::atomic<bool> lost_ = false;
+  std::atomic<bool> has_served_ = false;
 
-  Turns listing_;
-  std::mutex mutex_;
-  std::shared_ptr<const catalog::ToolSet> tools_;
-  uint64_t tool_changes_ = 0;
-  bool asked_for_roots_ = false;
-  std::condition_variable roots_asked_;
+  mutable std::mutex mutex_;
+  std::string cache_scope_;
+  Roots roots_ = Roots::unasked;
+  std::condition_variable roots_moved_on_;
 
+  mcp::Client* mcp_ = nullptr;  ///< The source, if it is an MCP server.
   std::unique_ptr<ToolSource> source_;
 };
 

@@ -22,12 +22,6 @@ std::filesystem::path state_file_of(const config::Server& entry, const Context& 
              extension);
 }
 
-/// Whether the server or the way to it is at fault, and not the config or a person.
-bool is_servers_fault(const Error& error) {
-  return error.stage != Stage::config && error.stage != Stage::trust && error.status != Status::cancelled &&
-         error.status != Status::auth_required;
-}
-
 }  // namespace
 
 Server::Server(Context& context, const config::Server& entry)
@@ -35,8 +29,17 @@ Server::Server(Context& context, const config::Server& entry)
       entry_(entry),
       name_(entry.name.text()),
       wire_prefix_(catalog::wire_prefix(entry.name, context.config.limits.max_wire_name_length)),
-      log_(name_, state_file_of(entry, context, "logs", "jsonl"), context.options),
-      pins_(name_, state_file_of(entry, context, "pins", "json"), entry.tools.hold_changes, context.options.record) {}
+      pins_(name_, state_file_of(entry, context, "pins", "json"), entry.tools.hold_changes, context.options.record),
+      pool_(std::make_shared<InstancePool>(context.shared_from_this(), name_, state_file_of(entry, context, "logs", "jsonl"))) {}
+
+void Server::inherit(const Server& earlier) {
+  const std::string identity = earlier.pool_->identity();
+  try {
+    if (!identity.empty() && identity == connection_identity(clearance(CallScope()))) pool_ = earlier.pool_;
+  } catch (const Error&) {
+    // It may no longer run. The next request says why.
+  }
+}
 
 bool Server::may_own(std::string_view wire_name) const {
   return wire_name.starts_with(wire_prefix_) ||
@@ -48,80 +51,60 @@ guard::Evidence Server::evidence() const {
   return context_.examiner.examine(entry_, config::ResolvedServer(entry_, context_.environment));
 }
 
-std::shared_ptr<Link> Server::connect(const Errand& errand) {
-  std::unique_lock lock(mutex_);
-  if (link_ && !link_->is_lost()) return link_;
-  const uint64_t failed_before = failed_connects_;
-  lock.unlock();
-
-  const auto turn = connecting_.take(errand.call());
-  lock.lock();
-  if (link_ && !link_->is_lost()) return link_;
-  if (failed_connects_ != failed_before) throw Error(*last_failure_);  // the attempt that we waited for
-  if (const Millis wait = back_off_.wait(Clock::now()); wait > Millis::zero()) {
-    Error error = *last_failure_;
-    error.message =
-        fmt::format("it keeps failing, so the next attempt is in {}. Last time: {}", in_seconds(wait), error.message);
-    throw std::move(error).before_it_ran();
-  }
-  std::shared_ptr<Link> link = std::move(link_);
-  const uint64_t stops_before = stops_;
-  lock.unlock();
-  link.reset();
-
-  try {
-    link = open_link(errand);
-  } catch (Error& failure) {
-    const Error error = explained(std::move(failure).before_it_ran(), Stage::connect);
-    if (!is_servers_fault(error)) throw Error(error);
-    log_.write(LogLevel::error, error.message.substr(0, error.message.find('\n')));
-    note_failure(error);
-    lock.lock();
-    ++failed_connects_;
-    throw Error(error);
-  }
-  lock.lock();
-  back_off_.connected(Clock::now());
-  if (stops_ == stops_before) link_ = link;  // else its trust may have been withdrawn meanwhile
-  return link;
+ServerActivity Server::activity() const {
+  const auto instances = pool_->all();
+  const auto running = std::count_if(instances.begin(), instances.end(), [](const auto& one) { return one->is_running(); });
+  return {name_, entry_.enabled, static_cast<size_t>(running), pool_->failure()};
 }
 
-Server::Cleared Server::clear(const Errand& errand) {
-  if (!entry_.enabled) {
-    throw Error(Status::invalid, "the server is disabled",
-                context_.options.servers_enabled ? "See `enabled` in " + entry_.origin->file.string() + '.'
-                                                 : "Leave out --no-mcp.")
-        .at(Stage::config);
-  }
+Clearance Server::clearance(Call call) { return clear(context_, entry_, log().redactor(), call); }
 
-  std::optional<config::ResolvedServer> resolved;
-  std::string fingerprint;
-  const auto examine = [&] {
-    conceal_secrets(resolved.emplace(entry_, context_.environment));
-    if (resolved->problem) throw Error(*resolved->problem);
-    guard::Evidence evidence = context_.examiner.examine(entry_, *resolved);
-    fingerprint = evidence.fingerprint();
-    return evidence;
-  };
-  context_.gate.require(examine, errand.call());
-
-  return {std::move(*resolved), std::move(fingerprint)};
+// A renewed token leaves a connection as it is, but signing in or out does not.
+std::string Server::connection_identity(const Clearance& cleared) const {
+  return fmt::format("{} {} {}", cleared.identity, entry_.per_client, context_.vault.has(cleared.sign_in_entry));
 }
 
-std::shared_ptr<Link> Server::open_link(const Errand& errand) {
-  log_.forget_stderr();
-  const Cleared cleared = clear(errand);
-  const auto on_loss = [this](const Error& why) {
-    log_.write(LogLevel::error, "connection lost: " + why.message);
-    note_failure(explained(why, Stage::call));
+std::string Server::cache_scope(const Clearance& cleared, const Seat& seat) const {
+  const std::string sign_in = context_.vault.has(cleared.sign_in_entry) ? context_.vault.read(cleared.sign_in_entry).value_or("") : "";
+  return fmt::format("list {} {} {} ", cleared.identity, sha256(sign_in), seat.capabilities);
+}
+
+std::shared_ptr<Link> Server::connect(Instance& instance, Call call) {
+  if (std::shared_ptr<Link> link = instance.live_link()) return link;
+  InstancePool::Reservation room;
+  return instance.connect(call, [&] {
+    try {
+      room = pool_->reserve(context_.config.limits.max_instances);
+      std::shared_ptr<Link> link = open_link(instance, call);
+      pool_->note_outcome(std::nullopt);
+      return link;
+    } catch (Error& failure) {
+      Error error = pool_->explained(std::move(failure).before_it_ran(), Stage::connect);
+      if (is_servers_fault(error)) log().write(LogLevel::error, error.message.substr(0, error.message.find('\n')));
+      pool_->note_outcome(error);
+      throw std::move(error);
+    }
+  });
+}
+
+std::shared_ptr<Link> Server::open_link(Instance& instance, Call call) {
+  log().forget_stderr();
+  const Clearance cleared = clearance(call);
+  pool_->note_identity(connection_identity(cleared));
+  const auto on_loss = [&pool = *pool_, &instance](const Error& why) {
+    pool.log().write(LogLevel::error, "connection lost: " + why.message);
+    const Error error = pool.explained(why, Stage::call);
+    instance.note_failure(error);
+    pool.note_outcome(error);
   };
-  const CallScope opening(errand.call(), entry_.timeouts.connection);
+  const auto scope = [&] { return cache_scope(cleared, instance.seat); };
+  const CallScope opening(call, entry_.timeouts.connection);
   try {
-    auto link = std::make_shared<Link>(
-        context_, log_, Link::Opening{entry_, cleared.resolved, cleared.fingerprint, pins_, on_loss}, opening);
-    log_.write(LogLevel::info,
-               fmt::format("connected over {} {}", link->transport(), link->description()["protocolVersion"].text()));
-    renew_subscriptions(*link, opening);
+    auto link = std::make_shared<Link>(context_, log(), instance, Link::Opening{entry_, cleared, scope, on_loss}, opening);
+    log().write(LogLevel::info, fmt::format("connected over {} {}", link->transport(), link->description()["protocolVersion"].text()));
+    pool_->note_identity(connection_identity(cleared));  // it may have signed in
+    list_on(*link, self_description, forever, opening);
+    send_for_each(*link, "resources/subscribe", instance.followers.uris(), opening);
     return link;
   } catch (Error& error) {
     if (error.status == Status::timeout && opening.expired()) {
@@ -134,43 +117,53 @@ std::shared_ptr<Link> Server::open_link(const Errand& errand) {
 }
 
 std::string Server::request(std::string_view method, json::View params, const Errand& errand) {
-  return use(errand, [&](Link& link) {
-    Caller caller(errand, entry_.timeouts, link);
-    return caller.timed([&](Call call) { return link.source().request(method, params, caller, call); });
-  });
+  return use(errand, [&](Link& link) { return Caller(errand, entry_, link).send(method, params); });
 }
 
 void Server::follow(const std::string& uri, bool wanted, const Errand& errand) {
-  if (!wanted) {
-    const std::lock_guard lock(mutex_);
-    if (followed_.erase(uri) == 0) return;
-  }
+  const Lease lease(*this, errand);
+  Instance& instance = *lease.instance;
+  const std::shared_ptr<Peer> client = errand.relay() ? errand.relay()->client : nullptr;
+  const auto turn = instance.following.take(errand.call());
+  if (!wanted && (!instance.followers.remove(uri, client) || !instance.is_running())) return;
   request(wanted ? "resources/subscribe" : "resources/unsubscribe", json::Object().add("uri", uri).view(), errand);
-  const std::lock_guard lock(mutex_);
-  if (wanted) followed_.insert(uri);
+  if (wanted) instance.followers.add(uri, client);
 }
 
-void Server::renew_subscriptions(Link& link, Call call) {
-  std::unique_lock lock(mutex_);
-  const std::set<std::string> followed = followed_;
-  lock.unlock();
-  for (const std::string& uri : followed) {
+void Server::send_for_each(Link& link, std::string_view method, const std::vector<std::string>& uris, Call call) {
+  for (const std::string& uri : uris) {
     try {
-      link.source().request("resources/subscribe", json::Object().add("uri", uri).view(), link, call);
+      link.source().request(method, json::Object().add("uri", uri).view(), link, call);
     } catch (const Error& error) {
-      log_.write(LogLevel::warning, fmt::format("could not renew the subscription to {}: {}", uri, error.message));
+      log().write(LogLevel::warning, fmt::format("{} failed for {}: {}", method, uri, error.message));
     }
   }
 }
 
+void Server::tidy() {
+  for (const auto& instance : pool_->all()) {
+    if (instance->followers.uris().empty()) continue;
+    try {
+      const CallScope scope(entry_.timeouts.connection);
+      const auto turn = instance->following.take(scope);
+      const std::vector<std::string> unwanted = instance->followers.remove_gone();
+      if (const auto link = instance->live_link()) send_for_each(*link, "resources/unsubscribe", unwanted, scope);
+      if (!instance->followers.uris().empty()) connect(*instance, scope);
+    } catch (const Error&) {
+      // It is logged, and the back-off spaces out the next attempts.
+    }
+  }
+  pool_->drop_idle(entry_.timeouts.idle);
+}
+
 void Server::change_sign_in(const Errand& errand, const std::function<void(AuthProvider&, Call)>& change) {
   try {
-    const Cleared cleared = clear(errand);
+    const Clearance cleared = clearance(errand.call());
     const CallScope scope(errand.call(), entry_.timeouts.connection);
-    ServerEndpoint endpoint(context_, entry_, cleared.resolved, log_, scope);
+    ServerEndpoint endpoint(context_, entry_, cleared.resolved, log(), scope);
     change(endpoint.auth(scope), scope);
   } catch (Error& error) {
-    throw explained(std::move(error), Stage::sign_in);
+    throw pool_->explained(std::move(error), Stage::sign_in);
   }
   stop();  // its session belongs to the former identity
 }
@@ -179,86 +172,26 @@ bool Server::accept(const ToolChange& change) {
   if (!pins_.accept(change)) return false;
   context_.audit.write("tool-change",
                        json::Object().add("source", name_).add("tool", change.tool).add("decision", "accepted").view());
-  if (const std::shared_ptr<Link> link = present_link()) link->forget_tools();
+  for (const auto& instance : pool_->all()) {
+    instance->lists.forget(catalog::tool_list);
+    instance->report(Change::What::tools);
+  }
   return true;
 }
 
-std::shared_ptr<Link> Server::present_link() {
-  const std::lock_guard lock(mutex_);
-  return link_;
-}
-
-void Server::announce(std::string_view method) {
-  const std::shared_ptr<Link> link = present_link();
+void Server::announce_new_roots(const Errand& errand) {
+  const Lease lease(*this, errand);
+  const std::shared_ptr<Link> link = lease.instance->live_link();
+  if (!link || (errand.relay() && !lease.instance->seat.has_clients_roots)) return;
   try {
-    if (link) link->source().request(method, {}, *link, CallScope(entry_.timeouts.connection));
+    link->source().request("notifications/roots/list_changed", {}, *link, CallScope(entry_.timeouts.connection));
   } catch (const Error& error) {
-    log_.write(LogLevel::debug, fmt::format("could not send {}: {}", method, error.message));
+    log().write(LogLevel::debug, "could not announce new roots: " + error.message);
   }
-}
-
-void Server::conceal_secrets(const config::ResolvedServer& resolved) {
-  guard::Redactor& redactor = log_.redactor();
-  // Any variable may hold a secret. Its name in its place loses nothing, and paths are left alone.
-  constexpr size_t shortest_unnamed_secret = 12;
-  for (const auto& use : resolved.variables) {
-    const bool may_be_secret = use.value.size() >= shortest_unnamed_secret && !use.value.starts_with('/');
-    if (use.source != config::Variables::Use::Source::unset && (guard::names_a_secret(use.name) || may_be_secret)) {
-      redactor.add(use.value, "${" + use.name + '}');
-    }
-  }
-  const auto add_all = [&](const std::vector<std::string_view>& secrets) {
-    for (const std::string_view secret : secrets) redactor.add(secret);
-  };
-  for (const auto& [name, value] : resolved.env) add_all(guard::secrets_in(name, value));
-  for (size_t index = 0; index < resolved.args.size(); ++index)
-    add_all(guard::secrets_in_argument(resolved.args, index));
-  for (const auto& [name, value] : resolved.headers) add_all(guard::secrets_in(name, value));
-  for (const std::string* text : {&resolved.url, &resolved.auth_settings, &resolved.extra})
-    add_all(guard::secrets_in("", *text));
-}
-
-void Server::note_failure(const Error& error) {
-  const std::lock_guard lock(mutex_);
-  back_off_.failed(Clock::now());
-  last_failure_ = error;
-}
-
-void Server::note_success() {
-  const std::lock_guard lock(mutex_);
-  back_off_.worked();
-}
-
-Error Server::explained(Error error, Stage stage) {
-  error.server = name_;
-  if (error.status == Status::untrusted) return error;  // a screen does its own masking, and hides nothing else
-  for (std::string* text : {&error.message, &error.hint, &error.detail})
-    *text = log_.redactor().apply(std::move(*text));
-
-  const bool broke_down =
-      error.status == Status::unavailable || error.status == Status::timeout || error.status == Status::protocol;
-  if (const auto tail = log_.stderr_tail(); broke_down && !tail.empty()) {
-    error.message += "\nIts last lines on stderr:\n  " + joined(tail, "\n  ");
-  }
-  error = std::move(error).at(stage);
-  if (broke_down && error.hint.empty()) {
-    const bool may_have_run = error.stage == Stage::call && !error.not_run;
-    error.hint = fmt::format("{}See `tenon logs {}`.",
-                             may_have_run ? "The request may have run, so it was not repeated. " : "", name_);
-  }
-  return error;
 }
 
 void Server::stop() {
-  std::unique_lock lock(mutex_);
-  ++stops_;
-  const std::shared_ptr<Link> link = std::move(link_);
-  lock.unlock();
-}
-
-bool Server::is_running() {
-  const std::lock_guard lock(mutex_);
-  return link_ != nullptr;
+  for (const auto& instance : pool_->all()) instance->stop();
 }
 
 }  // namespace tenon

@@ -1,65 +1,61 @@
 #pragma once
 
-#include <memory>
-#include <mutex>
-#include <optional>
-#include <set>
-
-#include "host/back_off.hpp"
-#include "host/link.hpp"
+#include "guard/pins.hpp"
+#include "host/clearance.hpp"
+#include "host/errand.hpp"
+#include "host/instance_pool.hpp"
 
 namespace tenon {
 
-/// One request to the Host, on its way to the servers.
-
-class Errand {
- public:
-  /// `options` must outlive this.
-  explicit Errand(const RequestOptions& options, bool may_ask = true)
-      : options_(options), scope_(options.cancellation ? CallScope(options.cancellation->call()) : CallScope()) {
-    scope_.set_attended(may_ask && options.attended);
-  }
-
-  const RequestOptions& options() const { return options_; }
-  Call call() const { return scope_; }
-
- private:
-  const RequestOptions& options_;
-  CallScope scope_;
-};
-
-/// A configured server through its life: trusted, started on demand, lost, and started again.
+/// A configured server under one reading of the config: its guards, and the way to its connections.
 class Server {
  public:
+  using Tools = std::shared_ptr<const catalog::ToolSet>;
+
   /// Both must outlive this.
   Server(Context& context, const config::Server& entry);
+
+  /// Shares what runs of `earlier`, if it is still trusted and would be started in the same way.
+  void inherit(const Server& earlier);
 
   const config::Server& entry() const { return entry_; }
   const std::string& name() const { return name_; }
   /// Whether one of its tools could have that name for a model.
   bool may_own(std::string_view wire_name) const;
-  ServerLog& log() { return log_; }
+  ServerLog& log() { return pool_->log(); }
   const guard::Pins& pins() const { return pins_; }
   bool accept(const ToolChange& change);
 
   guard::Evidence evidence() const;
+  ServerActivity activity() const;
 
   /// Runs `work(Link&)`, connecting if need be. If the connection turns out to be gone and the work
   /// certainly did not run, it gets a new one. Every failure leaves here fully explained.
   template <class Work>
   auto use(const Errand& errand, Work&& work) {
+    const Lease lease(*this, errand);
     for (int attempt = 1;; ++attempt) {
-      const std::shared_ptr<Link> link = connect(errand);
+      const std::shared_ptr<Link> link = connect(*lease.instance, errand.call());
       try {
         return work(*link);
       } catch (Error& error) {
         if (error.status == Status::session_lost) link->mark_lost();
-        if (attempt == 2 || !error.not_run || !link->is_lost()) throw explained(std::move(error), Stage::call);
+        if (attempt == 2 || !error.not_run || !link->is_lost()) throw pool_->explained(std::move(error), Stage::call);
       }
     }
   }
 
-  /// Sends any request but a tool call or a listing.
+  /// These two are as fresh as the errand asks.
+  std::shared_ptr<const KnownList> list(const catalog::ListKind& kind, const Errand& errand);
+  Tools tools(const Errand& errand);
+
+  /// The last listing on the present connection, unless the server has announced a change since.
+  Tools known_tools(const Errand& errand);
+  Tools known_tools_on(Link& link, Call call);
+  /// Fetched again once its time is up.
+  Tools live_tools(const Errand& errand);
+
+  /// Sends any request but a tool call.
   std::string request(std::string_view method, json::View params, const Errand& errand);
 
   /// Subscribes to a resource, on this connection and later ones, or ends that.
@@ -68,47 +64,48 @@ class Server {
   /// Hands the server's AuthProvider to `change`, without connecting.
   void change_sign_in(const Errand& errand, const std::function<void(AuthProvider&, Call)>& change);
 
-  /// Sends a notification, if the server is connected.
-  void announce(std::string_view method);
+  /// Tells the errand's connection, if there is one.
+  void announce_new_roots(const Errand& errand);
 
-  /// A call has had its answer, so the server is in no crash loop.
-  void note_success();
+  void tidy();
 
-  /// Ends the connection, and waits for a child to exit.
+  /// Ends the connections, and waits for children to exit.
   void stop();
-  bool is_running();
+  /// Ends them only if no other reading of the config shares them. Nothing else may be called afterwards.
+  void let_go() { pool_.reset(); }
 
  private:
-  struct Cleared {
-    config::ResolvedServer resolved;
-    std::string fingerprint;
+  /// Keeps the errand's instance from being stopped as idle.
+  struct Lease {
+    Lease(Server& server, const Errand& errand)
+        : instance(server.pool_->instance_for({server.entry_, errand.relay()})) {}
+    ~Lease() { instance->touch(); }
+    Lease(const Lease&) = delete;
+    Lease& operator=(const Lease&) = delete;
+
+    const std::shared_ptr<Instance> instance;
   };
 
-  /// The entry as it is now, if it is enabled, complete and trusted.
-  Cleared clear(const Errand& errand);
-  std::shared_ptr<Link> connect(const Errand& errand);
-  std::shared_ptr<Link> open_link(const Errand& errand);
-  void renew_subscriptions(Link& link, Call call);
-  void conceal_secrets(const config::ResolvedServer& resolved);
-  std::shared_ptr<Link> present_link();
-  void note_failure(const Error& error);
-  Error explained(Error error, Stage stage);
+  Clearance clearance(Call call);
+  std::string connection_identity(const Clearance& cleared) const;
+  std::string cache_scope(const Clearance& cleared, const Seat& seat) const;
+  std::shared_ptr<Link> connect(Instance& instance, Call call);
+  std::shared_ptr<Link> open_link(Instance& instance, Call call);
+  void send_for_each(Link& link, std::string_view method, const std::vector<std::string>& uris, Call call);
+
+  /// Asks the server, unless this connection has given a listing that is fresh. `otherwise` is as for KnownList.
+  std::shared_ptr<const KnownList> list_on(Link& link, const catalog::ListKind& kind, Millis otherwise, Call call);
+  std::shared_ptr<const KnownList> fetch(Link& link, const catalog::ListKind& kind, const Lists::Slot& before,
+                                         Call call);
+  std::shared_ptr<const KnownList> recall(Instance& instance, const catalog::ListKind& kind, const Errand& errand);
+  Tools vetted(Instance& instance, const std::shared_ptr<const KnownList>& tools);
 
   Context& context_;
   const config::Server& entry_;
   const std::string name_;
   const std::string wire_prefix_;
-  ServerLog log_;
   const guard::Pins pins_;
-
-  Turns connecting_;
-  std::mutex mutex_;
-  BackOff back_off_;
-  std::optional<Error> last_failure_;
-  uint64_t failed_connects_ = 0;
-  uint64_t stops_ = 0;
-  std::set<std::string> followed_;
-  std::shared_ptr<Link> link_;
+  std::shared_ptr<InstancePool> pool_;
 };
 
 }  // namespace tenon

@@ -17,14 +17,15 @@ std::string auth_scheme_of(const config::Server& entry, const Context& context) 
   return schemes.empty() ? "" : schemes.front();
 }
 
-std::string vault_entry_of(const config::Server& entry, const config::ResolvedServer& resolved,
+}  // namespace
+
+std::string sign_in_entry_of(const config::Server& entry, const config::ResolvedServer& resolved,
                            const Context& context) {
   const bool of_project = entry.origin->owner == config::Origin::Owner::project;
   return guard::VaultStore::sign_in_entry(resolved.url.empty() ? "//" + entry.name.text() : resolved.url,
                                           context.config.profile, of_project ? entry.origin->file.parent_path() : "");
 }
 
-}  // namespace
 
 ServerEndpoint::ServerEndpoint(Context& context, const config::Server& entry, const config::ResolvedServer& resolved,
                                ServerLog& log, Call call)
@@ -32,7 +33,7 @@ ServerEndpoint::ServerEndpoint(Context& context, const config::Server& entry, co
       name_(entry.name.text()),
       url_(resolved.url),
       network_(config::network_json(resolved.headers, resolved.tls, context.environment)),
-      vault_entry_(vault_entry_of(entry, resolved, context)),
+      vault_entry_(sign_in_entry_of(entry, resolved, context)),
       auth_scheme_(auth_scheme_of(entry, context)),
       auth_settings_(entry.auth.scheme.empty() ? R"({"implied":true})" : resolved.auth_settings),
       log_(log) {

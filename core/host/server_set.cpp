@@ -10,7 +10,7 @@
 namespace tenon {
 namespace {
 
-using Freshness = Link::Freshness;
+
 using Lookup = const Tool* (catalog::ToolSet::*)(std::string_view) const;
 
 Error name_error(std::string message, const std::string& near, std::string otherwise) {
@@ -38,9 +38,9 @@ std::string nearest_tool(std::string_view name, const std::vector<ServerSet::Lis
 /// Looks in what is known first, and asks the servers again before it gives up. `listings` gets the last word.
 std::optional<ServerSet::Target> search(const std::vector<Server*>& servers, Lookup lookup, std::string_view name,
                                         const Errand& errand, std::vector<ServerSet::Listed>& listings) {
-  for (const Freshness freshness : {Freshness::known, Freshness::current}) {
+  for (const bool is_live : {false, true}) {
     std::vector<Server*> asked = servers;
-    if (freshness == Freshness::current) {
+    if (is_live) {
       // One that has just failed is not tried twice.
       asked.clear();
       std::erase_if(listings, [&](const ServerSet::Listed& listed) {
@@ -48,7 +48,7 @@ std::optional<ServerSet::Target> search(const std::vector<Server*>& servers, Loo
         return !listed.error;
       });
     }
-    for (auto& listed : ServerSet::list(asked, freshness, errand)) listings.push_back(std::move(listed));
+    for (auto& listed : ServerSet::list(asked, is_live ? &Server::live_tools : &Server::known_tools, errand)) listings.push_back(std::move(listed));
 
     std::vector<ServerSet::Target> found;
     for (const auto& listed : listings) {
@@ -59,7 +59,7 @@ std::optional<ServerSet::Target> search(const std::vector<Server*>& servers, Loo
     const auto is_withheld = [](const ServerSet::Target& one) {
       return one.owner->standing_of(*one.tool) != catalog::Standing::offered;
     };
-    if (!found.empty() && freshness == Freshness::current && std::all_of(found.begin(), found.end(), is_withheld))
+    if (!found.empty() && is_live && std::all_of(found.begin(), found.end(), is_withheld))
       return std::move(found.front());
     std::erase_if(found, is_withheld);
     if (found.size() == 1) return std::move(found.front());
@@ -96,9 +96,29 @@ ServerSet::ServerSet(Context& context) {
 ServerSet::~ServerSet() {
   std::vector<Server*> running;
   for (const auto& server : servers_) {
-    if (server->is_running()) running.push_back(server.get());
+    if (server->activity().connections > 0) running.push_back(server.get());
   }
-  in_parallel(running.size(), [&](size_t index) { running[index]->stop(); });
+  in_parallel(running.size(), [&](size_t index) { running[index]->let_go(); }); }
+
+void ServerSet::inherit(const ServerSet& earlier) {
+  for (const auto& server : servers_) {
+    if (const Server* same = earlier.find(server->name())) server->inherit(*same);
+  }
+}
+
+std::vector<ServerActivity> ServerSet::activity() const {
+  std::vector<ServerActivity> all;
+  all.reserve(servers_.size());
+  for (const auto& server : servers_) all.push_back(server->activity());
+  return all;
+}
+
+std::vector<Server*> ServerSet::owners_of(std::string_view wire_name) const {
+  std::vector<Server*> owners;
+  for (const auto& server : servers_) {
+    if (server->may_own(wire_name)) owners.push_back(server.get());
+  }
+  return owners;
 }
 
 std::vector<Server*> ServerSet::enabled() const {
@@ -122,14 +142,14 @@ Server& ServerSet::named(std::string_view name) const {
   throw unknown_name("server", name, names, "See `tenon list`.");
 }
 
-std::vector<ServerSet::Listed> ServerSet::list(const std::vector<Server*>& servers, Freshness freshness,
+std::vector<ServerSet::Listed> ServerSet::list(const std::vector<Server*>& servers, Lister lister,
                                                const Errand& errand) {
   std::vector<Listed> listings(servers.size());
   in_parallel(servers.size(), [&](size_t index) {
     Listed& listed = listings[index];
     listed.server = servers[index];
     try {
-      listed.tools = listed.server->use(errand, [&](Link& link) { return link.tools(freshness, errand.call()); });
+      listed.tools = (listed.server->*lister)(errand);
     } catch (Error& error) {
       listed.error = std::move(error);
     }
@@ -157,39 +177,38 @@ std::pair<Server*, std::string_view> ServerSet::split(std::string_view name) con
 // For Gemini, a wire name that starts with a digit or hyphen gets an underscore before it.
 std::string_view ServerSet::without_added_underscore(std::string_view name) const {
   if (!name.starts_with('_') || name.find_first_of("0123456789-") != 1) return name;
-  const auto has_server = [&](std::string_view wire) {
-    return std::any_of(servers_.begin(), servers_.end(), [&](const auto& server) { return server->may_own(wire); });
-  };
-  return !has_server(name) && has_server(name.substr(1)) ? name.substr(1) : name;
+  return owners_of(name).empty() && !owners_of(name.substr(1)).empty() ? name.substr(1) : name;
 }
 
 ServerSet::Target ServerSet::resolve(std::string_view name, const Errand& errand) const {
   const auto [server, tool] = split(name);
-  if (!server) return resolve_bare(without_added_underscore(tool), errand);
+  return server ? resolve_on(*server, tool, errand) : resolve_bare(without_added_underscore(tool), errand);
+}
+
+ServerSet::Target ServerSet::resolve_on(Server& server, std::string_view tool, const Errand& errand) {
 
   std::vector<Listed> listings;
-  if (auto target = search({server}, &catalog::ToolSet::by_name, tool, errand, listings)) return std::move(*target);
+  if (auto target = search({&server}, &catalog::ToolSet::by_name, tool, errand, listings)) return std::move(*target);
   if (listings.front().error) throw std::move(*listings.front().error);
   Error error = name_error(fmt::format("there is no tool named '{}'", tool), nearest_tool(tool, listings),
-                           fmt::format("See `tenon tools {}`.", server->name()));
-  error.server = server->name();
+                           fmt::format("See `tenon tools {}`.", server.name())); error.server = server.name();
   throw std::move(error);
 }
 
 ServerSet::Target ServerSet::resolve_bare(std::string_view name, const Errand& errand) const {
-  std::vector<Server*> by_prefix;
-  for (const auto& server : servers_) {
-    if (server->may_own(name)) by_prefix.push_back(server.get());
-  }
+  
   std::vector<Listed> listings;
-  if (auto target = search(by_prefix, &catalog::ToolSet::by_wire_name, name, errand, listings))
+  if (auto target = search(owners_of(name), &catalog::ToolSet::by_wire_name, name, errand, listings))
     return std::move(*target);
   // The name points at that server, so no other may answer for it.
   for (Listed& listed : listings) {
     if (listed.error) throw std::move(*listed.error);
   }
 
-  listings.clear();
+  if (!errand.options().bare_names)
+    throw name_error(fmt::format("there is no tool named '{}'", excerpt(name, 128)), nearest_tool(name, listings), "List the tools again.");
+
+listings.clear();
   std::optional<Target> target = search(enabled(), &catalog::ToolSet::by_name, name, errand, listings);
   std::vector<std::string> unlisted;
   for (const Listed& listed : listings) {

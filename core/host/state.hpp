@@ -5,6 +5,7 @@
 #include "host/audience.hpp"
 #include "host/built_ins.hpp"
 #include "host/server_set.hpp"
+#include "support/file_watch.hpp"
 
 namespace tenon {
 
@@ -15,18 +16,25 @@ struct Callee {
   Server* server = nullptr;
   std::shared_ptr<const catalog::ToolSet> listing;  ///< One of these two keeps `tool` alive.
   std::shared_ptr<const BuiltIns::Entry> built_in;
+bool is_listed = true;  ///< False: it is forwarded so that the server can refuse the name itself.
 };
 
 struct Host::State {
-  explicit State(HostOptions options);
+  /// `earlier` is the state that this one follows, or null.
+State(HostOptions options, State* earlier);
 
   Audience audience(const RequestOptions& options) { return {context, servers, options}; }
 
   Callee resolve(std::string_view name, const Errand& errand) const;
 
-  Context context;
-  BuiltIns built_ins;
+/// The one call path.
+CallResult call(std::string_view name, std::string_view arguments, json::View more_params, const RequestOptions& options, const std::function<Callee(const Errand&)>& find);
+
+  const std::shared_ptr<Context> shared_context;  ///< Connections and services that outlive this Host keep it.
+  Context& context;
+  const std::shared_ptr<BuiltIns> built_ins;
   ServerSet servers;
+  FileWatch watch;
 };
 
 }  // namespace tenon

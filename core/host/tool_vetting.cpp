@@ -41,9 +41,14 @@ std::vector<std::string> idle_approval_globs(const config::Approvals& approvals,
 
 }  // namespace
 
-std::shared_ptr<const catalog::ToolSet> vet_tools(catalog::Listing listing, const config::Server& entry,
-                                                  const guard::Pins& pins, const Context& context, Endpoint endpoint) {
-  std::vector<Tool> tools = catalog::tools_from(entry, std::move(listing.items), context.exact_tool_prefix(entry),
+std::shared_ptr<const catalog::ToolSet> vet_tools(std::vector<std::string> definitions, const config::Server& entry,
+                                                  const guard::Pins& pins, const Context& context, ServerLog* log) {
+  tenon_endpoint only_a_log{sizeof(tenon_endpoint), log};
+  only_a_log.log = [](void* target, int32_t level, tenon_str text) noexcept {
+    if (target) static_cast<ServerLog*>(target)->write(static_cast<LogLevel>(level), bridge::from_abi(text));
+  };
+  const Endpoint endpoint(&only_a_log);
+  std::vector<Tool> tools = catalog::tools_from(entry, std::move(definitions), context.exact_tool_prefix(entry),
                                                 context.config.limits, endpoint);
   for (const std::string& glob : guard::idle_globs(entry.tools, tools)) {
     endpoint.log(LogLevel::warning, fmt::format("the pattern '{}' under `tools` matches no tool", glob));
@@ -54,8 +59,9 @@ std::shared_ptr<const catalog::ToolSet> vet_tools(catalog::Listing listing, cons
   }
 
   std::map<std::string, guard::Pins::Finding> changed;
-  for (auto& finding : entry.offers_skills ? std::vector<guard::Pins::Finding>() : pins.compare(tools, endpoint)) {
-    if (guard::passes_filter(entry.tools, finding.change.tool)) report_change(finding, context, endpoint);
+  std::vector<guard::Pins::Finding> findings;
+if (!entry.offers_skills) findings = log ? pins.compare(tools, endpoint) : pins.differences(tools);
+for (const auto& finding : findings) { if (log && guard::passes_filter(entry.tools, finding.change.tool)) report_change(finding, context, endpoint);
     changed.emplace(finding.change.tool, finding);
   }
   for (Tool& tool : tools) {
@@ -67,7 +73,7 @@ std::shared_ptr<const catalog::ToolSet> vet_tools(catalog::Listing listing, cons
     return entry.tools.hold_changes && changed.contains(tool.name) ? catalog::Standing::held
                                                                    : catalog::Standing::offered;
   };
-  return std::make_shared<const catalog::ToolSet>(std::move(tools), standing, listing.lifetime);
+  return std::make_shared<const catalog::ToolSet>(std::move(tools), standing);
 }
 
 }  // namespace tenon

@@ -5,11 +5,13 @@
 #include "catalog/tool_set.hpp"
 #include "guard/pins.hpp"
 #include "host/context.hpp"
+#include "host/server_log.hpp"
 
 namespace tenon {
 
-/// Puts a fresh listing through the server's filter and pins, and reports what they find.
-std::shared_ptr<const catalog::ToolSet> vet_tools(catalog::Listing listing, const config::Server& entry,
-                                                  const guard::Pins& pins, const Context& context, Endpoint endpoint);
+/// Puts a listing through the server's filter and pins, and reports what they find to `log`.
+/// That is null for a listing from the cache, which may be old, and so is neither reported nor pinned.
+std::shared_ptr<const catalog::ToolSet> vet_tools(std::vector<std::string> definitions, const config::Server& entry,
+                                                  const guard::Pins& pins, const Context& context, ServerLog* log);
 
 }  // namespace tenon

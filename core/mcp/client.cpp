@@ -83,26 +83,49 @@ Client::Manners Client::manners_of(const std::string& tool) {
 }
 
 std::string Client::call_tool(json::View params, Peer& caller, Call call) {
-  try {
-    return call_once(params, caller, call);
+  return send("tools/call", params, caller, Relay::Leave::nothing, call);
+}
+
+std::string Client::request(std::string_view method, json::View params, Peer& caller, Call call) {
+  return send(method, params, caller, Relay::Leave::nothing, call);
+}
+
+std::string Client::call_with_manners(const Request& request, Call call) { try { return call_once(request, call);
   } catch (const Error& error) {
     if (code_of(error) != code::header_mismatch || !error.not_run) throw;
   }
   // The tool's annotations may have changed since it was listed.
   catalog::collect_pages(
       catalog::tool_list, [&](json::View page) { return list_tools(page, call); }, limits_, endpoint_);
-  return call_once(params, caller, call);
+  return call_once(request, call);
 }
 
-std::string Client::call_once(json::View params, Peer& caller, Call call) {
+std::string Client::call_once(Request request, Call call) {
+const json::View params = request.params;
   const Manners manners = manners_of(params["name"].text());
-  Request request{"tools/call", params, &caller};
+  
   if (!manners.header_params.empty()) request.header_params = header_values(manners.header_params, params["arguments"]);
-  return manners.needs_task ? converse(request, call).finish_as_task() : converse(request, call).finish();
+  const bool waits_for_task = manners.needs_task && request.leave != Relay::Leave::everything;
+return waits_for_task ? converse(request, call).finish_as_task() : converse(request, call).finish();
 }
 
-std::string Client::request(std::string_view method, json::View params, Peer& caller, Call call) {
-  if (method.starts_with("notifications/")) {
+void Client::widen_log_level(json::View params, Call call) {
+  const json::View wanted = params["_meta"][meta::log_level];
+  if (!wanted || session_.connection->is_stateless()) return;
+  const auto level = static_cast<size_t>(std::find(log_levels.begin(), log_levels.end(), wanted.text()) - log_levels.begin());
+  if (level >= log_level_ || !server_capabilities()["logging"]) return;
+  log_level_ = level;
+  try {
+    session_.connection->request({"logging/setLevel", json::Object().add("level", wanted).view()}, CallScope(call, std::chrono::seconds(2)));
+  } catch (const Error& error) {
+    endpoint_.log(LogLevel::info, "could not set the log level: " + error.message);
+  }
+}
+
+std::string Client::send(std::string_view method, json::View params, Peer& caller, Relay::Leave leave, Call call) {
+  widen_log_level(params, call);
+  if (method == "tools/call") return call_with_manners({method, params, &caller, {}, leave}, call);
+ if (method.starts_with("notifications/")) {
     if (!session_.connection->is_stateless()) session_.connection->notify(method, params, call);
     return "{}";
   }
@@ -114,14 +137,13 @@ std::string Client::request(std::string_view method, json::View params, Peer& ca
       return "{}";
     }
   }
-  const bool is_cacheable =
-      session_.connection->is_stateless() && (method == "resources/read" || method.ends_with("/list"));
+  const bool is_cacheable = session_.connection->is_stateless() && leave != Relay::Leave::everything && !params["requestState"] && !params["inputResponses"] && (method == "resources/read" || method.ends_with("/list"));
   const std::string key = is_cacheable ? fmt::format("{} {}", method, params.raw()) : "";
   if (auto cached = is_cacheable ? cache_.find(key) : std::nullopt) return std::move(*cached);
 
   const uint64_t epoch = cache_.epoch();
-  const bool may_take_long = method == "resources/read" || method == "prompts/get";
-  const Request request{method, params, may_take_long ? &caller : nullptr};
+  const bool may_take_long = method == "resources/read" || method == "prompts/get" || method == "tasks/result";
+  const Request request{method, params, may_take_long ? &caller : nullptr, {}, leave};
   Conversation conversation = converse(request, call);
   std::string result = conversation.finish();
   if (is_cacheable && conversation.was_direct()) cache_.keep(key, result, epoch);

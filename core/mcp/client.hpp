@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <tenon/mcp/header_params.hpp>
+#include <tenon/mcp/protocol.hpp>
 #include <tenon/tool_source.hpp>
 
 #include "config/config.hpp"
@@ -25,7 +26,10 @@ class Client final : public ToolSource, private Peer {
   std::string describe(Call call) override;
   std::string request(std::string_view method, json::View params, Peer& caller, Call call) override;
 
-  /// Has the server report changes to its lists, where it needs asking. Never fails the connection.
+  /// A call or any other request, of which `leave` says how far to take it.
+std::string send(std::string_view method, json::View params, Peer& caller, Relay::Leave leave, Call call);
+
+/// Has the server report changes to its lists, where it needs asking. Never fails the connection.
   void follow_changes(Call call);
 
   const Session& session() const { return session_; }
@@ -48,7 +52,10 @@ class Client final : public ToolSource, private Peer {
   /// Notes the manners of a page's tools, and leaves out those that can't be called properly.
   std::string learn_manners(std::string page);
   Manners manners_of(const std::string& tool);
-  std::string call_once(json::View params, Peer& caller, Call call);
+  std::string call_with_manners(const Request& request, Call call);
+std::string call_once(Request request, Call call);
+/// In the handshake era the level is set for the connection, so the most talkative one that was asked for holds.
+void widen_log_level(json::View params, Call call);
   Conversation converse(const Request& request, Call call) const;
   json::View server_capabilities() const { return json::View(session_.description)["capabilities"]; }
 
@@ -60,7 +67,9 @@ class Client final : public ToolSource, private Peer {
   std::mutex manners_mutex_;
   std::map<std::string, Manners> manners_;  ///< Only of tools that have any.
 
-  std::mutex listener_mutex_;
+  std::atomic<size_t> log_level_ = log_levels.size();  ///< An index into them. Past the end: none is set.
+
+std::mutex listener_mutex_;
   std::unique_ptr<Listener> listener_;  ///< For a stateless server.
   Session session_;
 };

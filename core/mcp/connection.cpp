@@ -150,23 +150,23 @@ void Connection::take_notification(const Envelope& notification, json::View mess
   if (const json::View id = notification.params["requestId"]; id && notification.method.is("notifications/cancelled"))
     return withdraw_questions(id);
   const bool is_progress = notification.method.is("notifications/progress");
+  if ((is_progress || notification.method.is("notifications/message")) && hand_to_caller(notification, message, stream)) return;
   if (!is_progress) surroundings_.owner->notify(notification.method.text(), notification.params);
-  if (!is_progress && !notification.method.is("notifications/message")) return;
+}
 
+bool Connection::hand_to_caller(const Envelope& notification, json::View message, Exchange* stream) {
   std::unique_lock lock(mutex_);
   Exchange* exchange = stream;
-  if (is_progress) {
+  if (notification.method.is("notifications/progress")) {
     exchange = find_exchange(notification.params["progressToken"]);
-  } else if (!stream) {
+  } else if (!stream && !traits_.per_request_stream) {
     exchange = sole_client_exchange();
   }
-  if (!exchange || !exchange->request_.caller) return;
-  if (exchange != stream) {
-    exchange->post(message);
-    return;
-  }
+  if (!exchange || !exchange->request_.caller) return false;
+  if (exchange != stream) return exchange->post(message);
   lock.unlock();
   handle(notification, *stream->request_.caller, *stream->sending_);
+  return true;
 }
 
 void Connection::take_request(const Envelope& request, json::View message, Exchange* stream) {

@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 #include <tenon/mcp/json_rpc.hpp>
+#include <tenon/relay.hpp>
 #include <thread>
 
 #include "plugin/foreign.hpp"
@@ -30,6 +31,7 @@ struct Request {
   /// requesting thread. With none, no progress is asked for.
   Peer* caller = nullptr;
   Pairs header_params;
+Relay::Leave leave = Relay::Leave::nothing;
 };
 
 /// JSON-RPC over one transport, with any number of requests in flight.
@@ -66,7 +68,9 @@ class Connection {
   void take_unreadable(std::string_view text, const Error& why, Exchange* stream);
   void take_response(const Envelope& response, Exchange* stream);
   void take_notification(const Envelope& notification, json::View message, Exchange* stream);
-  void take_request(const Envelope& request, json::View message, Exchange* stream);
+  /// Returns false if it belongs to no request that has a caller.
+bool hand_to_caller(const Envelope& notification, json::View message, Exchange* stream);
+void take_request(const Envelope& request, json::View message, Exchange* stream);
   void take_loss(Error why);
 
   /// These need `mutex_`.

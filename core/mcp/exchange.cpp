@@ -1,5 +1,7 @@
 #include "mcp/connection.hpp"
 
+#include <tenon/mcp/protocol.hpp>
+
 namespace tenon::mcp {
 namespace {
 
@@ -36,11 +38,17 @@ Connection::Exchange::~Exchange() {
 
 std::string Connection::Exchange::params_text() const {
   // The id doubles as the progress token, so no caller's token can clash with another's.
-  json::Object meta;
-  meta.add_members(request_.params["_meta"], {"progressToken"})
-      .add_if(request_.caller != nullptr, "progressToken", id_);
-  meta.add_members(json::View(connection_.request_meta_));
-  return json::Object().add_members(request_.params, {"_meta"}).add_if(!meta.empty(), "_meta", meta).take();
+  const json::View given = request_.params["_meta"];
+  json::Object all;
+  all.add_members(given, {"progressToken", meta::protocol_version, meta::client_info, meta::client_capabilities, meta::log_level});
+  all.add_if(request_.caller != nullptr, "progressToken", id_);
+  // A relayed client may speak for itself, in all but the revision.
+  json::View(connection_.request_meta_).each_member([&](json::View key, json::View ours) {
+    const std::string name = key.text();
+    const json::View theirs = name == meta::protocol_version ? json::View() : given[name];
+    all.add(name, theirs ? theirs : ours);
+  });
+  return json::Object().add_members(request_.params, {"_meta"}).add_if(!all.empty(), "_meta", all).take();
 }
 
 void Connection::Exchange::send(Call call) {

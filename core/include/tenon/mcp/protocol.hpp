@@ -16,6 +16,9 @@ inline constexpr std::string_view stateless_revision = "2026-07-28";
 inline constexpr std::array<std::string_view, 4> handshake_revisions{"2025-11-25", "2025-06-18", "2025-03-26",
                                                                      "2024-11-05"};
 
+/// From the most talkative to the least.
+inline constexpr std::array<std::string_view, 8> log_levels{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"};
+
 namespace code {
 inline constexpr int64_t parse_error = -32700;
 inline constexpr int64_t invalid_request = -32600;

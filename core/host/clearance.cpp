@@ -1,0 +1,71 @@
+#include "host/clearance.hpp"
+
+#include <tenon/digest.hpp>
+
+#include "config/network.hpp"
+#include "host/server_endpoint.hpp"
+
+namespace tenon {
+namespace {
+
+void conceal_secrets(const config::ResolvedServer& resolved, guard::Redactor& redactor) {
+  // Any variable may hold a secret. Its name in its place loses nothing, and paths are left alone.
+  constexpr size_t shortest_unnamed_secret = 12;
+  for (const auto& use : resolved.variables) {
+    const bool may_be_secret = use.value.size() >= shortest_unnamed_secret && !use.value.starts_with('/');
+    if (use.source != config::Variables::Use::Source::unset && (guard::names_a_secret(use.name) || may_be_secret)) {
+      redactor.add(use.value, "${" + use.name + '}');
+    }
+  }
+  const auto add_all = [&](const std::vector<std::string_view>& secrets) {
+    for (const std::string_view secret : secrets) redactor.add(secret);
+  };
+  for (const auto& [name, value] : resolved.env) add_all(guard::secrets_in(name, value));
+  for (size_t index = 0; index < resolved.args.size(); ++index)
+    add_all(guard::secrets_in_argument(resolved.args, index));
+  for (const auto& [name, value] : resolved.headers) add_all(guard::secrets_in(name, value));
+  for (const std::string* text : {&resolved.url, &resolved.auth_settings, &resolved.extra})
+    add_all(guard::secrets_in("", *text));
+}
+
+/// The plugins' own settings may hold credentials too, and any of them may carry this server.
+std::string plugin_settings(const config::Config& config) {
+  json::Object all;
+  for (const auto& [name, plugin] : config.plugins) all.add_if(plugin.settings != "{}", name, plugin.settings);
+  return all.take();
+}
+
+}  // namespace
+
+Clearance clear(Context& context, const config::Server& entry, guard::Redactor& redactor, Call call) {
+  if (!entry.enabled) {
+    throw Error(Status::invalid, "the server is disabled",
+                context.options.servers_enabled ? "See `enabled` in " + entry.origin->file.string() + '.'
+                                                : "Leave out --no-mcp.")
+        .at(Stage::config);
+  }
+
+  std::optional<config::ResolvedServer> resolved;
+  std::string fingerprint;
+  const auto examine = [&] {
+    conceal_secrets(resolved.emplace(entry, context.environment), redactor);
+    if (resolved->problem) throw Error(*resolved->problem);
+    guard::Evidence evidence = context.examiner.examine(entry, *resolved);
+    fingerprint = evidence.fingerprint();
+    return evidence;
+  };
+  context.gate.require(examine, call);
+
+  const config::Limits& limits = context.config.limits;
+  std::string sign_in_entry = sign_in_entry_of(entry, *resolved, context);
+  json::Array facts;
+  facts.add(std::array{context.config.profile, entry.name.text(), fingerprint, entry.source, entry.transport, entry.protocol,
+                       entry.auth.scheme, resolved->url, resolved->auth_settings, resolved->settings(), sign_in_entry,
+                       config::network_json(resolved->headers, resolved->tls, context.environment),
+                       plugin_settings(context.config)});
+  for (const std::filesystem::path& root : resolved->roots) facts.add(root.string());
+  facts.add(std::array{limits.max_message_bytes, limits.max_json_depth, limits.max_input_rounds});
+  return {std::move(*resolved), std::move(fingerprint), sha256(facts.raw()), std::move(sign_in_entry)};
+}
+
+}  // namespace tenon

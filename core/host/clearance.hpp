@@ -1,0 +1,20 @@
+#pragma once
+
+#include "config/resolved_server.hpp"
+#include "host/context.hpp"
+
+namespace tenon {
+
+/// A server's entry as it is now, found to be enabled, complete and trusted.
+struct Clearance {
+  config::ResolvedServer resolved;
+  std::string fingerprint;
+  /// A hash of all that a connection is opened with: profile, fingerprint, and the values of variables and secrets.
+  std::string identity;
+  std::string sign_in_entry;
+};
+
+/// Throws unless the server may be used. `redactor` learns its secrets in either case.
+Clearance clear(Context& context, const config::Server& entry, guard::Redactor& redactor, Call call);
+
+}  // namespace tenon

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <tenon/options.hpp>
+
+namespace tenon {
+
+/// One request to the Host, on its way to the servers.
+class Errand {
+ public:
+  /// `options` must outlive this.
+  explicit Errand(const RequestOptions& options, bool may_ask = true)
+      : options_(options), scope_(options.cancellation ? CallScope(options.cancellation->call()) : CallScope()) {
+    scope_.set_attended(may_ask && options.attended);
+  }
+
+  const RequestOptions& options() const { return options_; }
+  const Relay* relay() const { return options_.relay ? &*options_.relay : nullptr; }
+  Call call() const { return scope_; }
+
+ private:
+  const RequestOptions& options_;
+  CallScope scope_;
+};
+
+}  // namespace tenon

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+
+#include "host/back_off.hpp"
+#include "host/followers.hpp"
+#include "host/link.hpp"
+#include "host/lists.hpp"
+
+namespace tenon {
+
+/// A server as the clients of one Seat have it: started on demand, lost, and started again.
+class Instance {
+ public:
+  /// `context` must outlive this.
+  Instance(const Context& context, std::string server, Seat for_whom)
+      : seat(std::move(for_whom)), context_(context), server_(std::move(server)) {}
+
+  /// Null if there is none, or it is lost.
+  std::shared_ptr<Link> live_link();
+
+  /// Runs `open` unless there is a live link. One thread at a time does, and those who waited share the outcome.
+  std::shared_ptr<Link> connect(Call call, const std::function<std::shared_ptr<Link>()>& open);
+
+  /// Ends the connection, and waits for a child to exit.
+  void stop();
+  bool is_running();
+
+  void note_failure(const Error& error);
+  /// A call has had its answer, so the server is in no crash loop.
+  void note_success();
+
+  void touch() { last_used_ = Clock::now(); }
+  Clock::time_point last_used() const { return last_used_; }
+
+  /// Drops what is outdated by the change, and tells those whom it concerns.
+  void changed(Change::What what, const std::string& uri, const std::string& cache_scope);
+  void report(Change::What what) const;
+
+  const Seat seat;
+  Lists lists;
+  Followers followers;
+  Turns following;  ///< Keeps subscribing and unsubscribing in order.
+
+ private:
+  const Context& context_;
+  const std::string server_;
+  std::atomic<Clock::time_point> last_used_ = Clock::now();
+
+  Turns connecting_;
+  std::mutex mutex_;
+  BackOff back_off_;
+  std::optional<Error> last_failure_;
+  uint64_t failed_connects_ = 0;
+  uint64_t stops_ = 0;
+  std::shared_ptr<Link> link_;  // last, since it reports to the members above until it has ended
+};
+
+/// Whether the server or the way to it is at fault, and not the config or a person.
+bool is_servers_fault(const Error& error);
+
+}  // namespace tenon

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+
+#include "host/instance.hpp"
+
+namespace tenon {
+
+/// All that runs of one server. It passes to the next reading of the config if the server is the same there.
+class InstancePool {
+ public:
+  InstancePool(std::shared_ptr<const Context> context, std::string server, std::filesystem::path log_file);
+  /// Stops all at once.
+  ~InstancePool();
+  InstancePool(const InstancePool&) = delete;
+  InstancePool& operator=(const InstancePool&) = delete;
+
+  ServerLog& log() { return log_; }
+
+  /// An instance is in use, and so is never dropped, while someone holds it.
+  std::shared_ptr<Instance> instance_for(Seat seat);
+  std::vector<std::shared_ptr<Instance>> all();
+
+  /// Counts as a connection while it is being made.
+  using Reservation = std::shared_ptr<void>;
+  /// Makes room by stopping an unused connection that no client owns, or else throws.
+  [[nodiscard]] Reservation reserve(size_t max_instances);
+
+  void drop_idle(Millis idle_timeout);
+
+  /// What the connections were last opened with. Empty if there has been none.
+  std::string identity() const;
+  void note_identity(std::string identity);
+
+  std::optional<Error> failure() const;
+  void note_outcome(std::optional<Error> failure);
+
+  /// Masks secrets, and adds the server's name, the stage, the tail of stderr and what to do.
+  Error explained(Error error, Stage stage);
+
+ private:
+  const std::shared_ptr<const Context> context_;
+  const std::string server_;
+  ServerLog log_;
+  const Reservation reservations_ = std::make_shared<char>();
+
+  mutable std::mutex mutex_;
+  std::string identity_;
+  std::optional<Error> failure_;
+  std::map<std::string, std::shared_ptr<Instance>> instances_;
+};
+
+}  // namespace tenon

@@ -1,0 +1,127 @@
+// Where a server's lists come from: its connection, memory or the disk.
+#include "host/server.hpp"
+#include "host/tool_vetting.hpp"
+
+namespace tenon {
+namespace {
+
+constexpr Millis usual_list_lifetime = std::chrono::minutes(10);
+
+/// What one client's process lists may come from that client's roots or calls, and is then for nobody else.
+bool is_fit_to_share(const Link& link, const catalog::ListKind& kind) {
+  const Seat& seat = link.instance().seat;
+  const bool may_show_roots = seat.has_clients_roots && kind.capability == "resources";
+  return seat.owner_id.empty() || (!link.has_served() && !may_show_roots);
+}
+
+Change::What change_to(const catalog::ListKind& kind) {
+  if (kind.capability == "tools") return Change::What::tools;
+  return kind.capability == "prompts" ? Change::What::prompts : Change::What::resources;
+}
+
+}  // namespace
+
+std::shared_ptr<const KnownList> Server::list(const catalog::ListKind& kind, const Errand& errand) {
+  const bool is_live = errand.options().freshness == Freshness::live;
+  if (!is_live) {
+    const Lease lease(*this, errand);
+    if (auto known = recall(*lease.instance, kind, errand)) return known;
+  }
+  return use(errand, [&](Link& link) { return list_on(link, kind, is_live ? Millis::zero() : usual_list_lifetime, errand.call()); });
+}
+
+std::shared_ptr<const KnownList> Server::recall(Instance& instance, const catalog::ListKind& kind, const Errand& errand) {
+  const Freshness wanted = errand.options().freshness;
+  const auto will_do = [&](const std::shared_ptr<const KnownList>& list) {
+    return list && (wanted != Freshness::cached || list->is_fresh(usual_list_lifetime));
+  };
+  const Lists::Slot before = instance.lists.slot(kind);
+  if (instance.is_running()) {
+    if (will_do(before.known)) return before.known;
+    if (wanted != Freshness::stored) return nullptr;
+  }
+
+  std::string scope;
+  try {
+    scope = cache_scope(clearance(errand.call()), instance.seat);
+  } catch (Error& failure) {
+    Error error = pool_->explained(std::move(failure).before_it_ran(), Stage::connect);
+    pool_->note_outcome(error);
+    throw std::move(error);
+  }
+  const std::string key = scope + std::string(kind.method);
+  if (will_do(before.known) && before.known->cache_key == key) return before.known;
+  if (auto stored = KnownList::load(context_.cache, key); will_do(stored)) {
+    instance.lists.keep(kind, stored, before);
+    return stored;
+  }
+  if (wanted == Freshness::stored) return std::make_shared<KnownList>();
+
+  // No server is started only to hear that it has no such list.
+  if (kind.capability.empty() || kind.capability == "tools") return nullptr;
+  const auto said = KnownList::load(context_.cache, scope + std::string(self_description.method));
+  const bool lacks_it = will_do(said) && !said->listing.items.empty() &&
+                        !json::View(said->listing.items.front())["capabilities"][kind.capability];
+  return lacks_it ? std::make_shared<KnownList>() : nullptr;
+}
+
+std::shared_ptr<const KnownList> Server::list_on(Link& link, const catalog::ListKind& kind, Millis otherwise, Call call) {
+  Lists& lists = link.instance().lists;
+  const auto is_from_link = [&](const Lists::Slot& slot) { return slot.known && slot.known->link == link.serial(); };
+  const Lists::Slot seen = lists.slot(kind);
+  if (is_from_link(seen) && seen.known->is_fresh(otherwise)) return seen.known;
+
+  const auto turn = lists.fetching(kind).take(call);
+  const Lists::Slot before = lists.slot(kind);
+  return is_from_link(before) && before.known != seen.known ? before.known : fetch(link, kind, before, call);
+}
+
+std::shared_ptr<const KnownList> Server::fetch(Link& link, const catalog::ListKind& kind, const Lists::Slot& before, Call call) {
+  const bool is_description = kind.method == self_description.method;
+  auto fetched = std::make_shared<const KnownList>(
+      KnownList{is_description ? catalog::Listing{{std::string(link.description().raw())}}
+                               : link.list(kind, entry_.timeouts, context_.config.limits, call),
+                link.cache_scope() + std::string(kind.method), link.serial()});
+  Instance& instance = link.instance();
+  if (!instance.lists.keep(kind, fetched, before)) return fetched;
+  if (is_fit_to_share(link, kind)) fetched->store(context_.cache);
+  // A client may be working from what an earlier process listed.
+  const bool is_news = before.known && before.known->link != link.serial() && before.known->listing.items != fetched->listing.items;
+  if (is_news && !is_description) instance.report(change_to(kind));
+  return fetched;
+}
+
+Server::Tools Server::vetted(Instance& instance, const std::shared_ptr<const KnownList>& tools) {
+  if (Tools known = instance.lists.vetted(*tools, context_.generation)) return known;
+  Tools fresh = vet_tools(tools->listing.items, entry_, pins_, context_, tools->link != 0 ? &log() : nullptr);
+  instance.lists.keep_vetted(tools, context_.generation, fresh);
+  return fresh;
+}
+
+Server::Tools Server::tools(const Errand& errand) {
+  const Lease lease(*this, errand);
+  const std::shared_ptr<const KnownList> listed = list(catalog::tool_list, errand);
+  try {
+    return vetted(*lease.instance, listed);
+  } catch (Error& error) {
+    throw pool_->explained(std::move(error), Stage::call);
+  }
+}
+
+Server::Tools Server::known_tools_on(Link& link, Call call) {
+  std::shared_ptr<const KnownList> known = link.instance().lists.slot(catalog::tool_list).known;
+  if (!known || known->link != link.serial()) known = list_on(link, catalog::tool_list, forever, call);
+  return vetted(link.instance(), known);
+}
+
+Server::Tools Server::known_tools(const Errand& errand) {
+  return use(errand, [&](Link& link) { return known_tools_on(link, errand.call()); });
+}
+
+Server::Tools Server::live_tools(const Errand& errand) {
+  return use(errand, [&](Link& link) {
+    return vetted(link.instance(), list_on(link, catalog::tool_list, Millis::zero(), errand.call()));
+  });
+}
+
+}  // namespace tenon
