@@ -21,13 +21,16 @@ void show_request_progress(const Progress& progress) {
   console::show_progress(fmt::format("[{}] {}", amount, one_line(progress.message)));
 }
 
-void show_log_entry(const LogEntry& entry, bool verbose) {
-  const std::string text = entry.server.empty() ? entry.text : entry.server + ": " + entry.text;
-  if (entry.origin == LogEntry::Origin::tenon && entry.level == LogLevel::warning) {  // an error is also thrown
-    Context::warn(text);
-  } else if (verbose) {
-    console::tell(indented(text, fmt::format("[{}] ", to_string(entry.level))));
-  }
+/// What Tenon itself logs at one of the `notable` levels is shown as a warning, and the rest only with --verbose.
+std::function<void(const LogEntry&)> log_display(const Invocation& invocation, std::vector<LogLevel> notable) {
+  return [verbose = invocation.has("--verbose"), notable = std::move(notable)](const LogEntry& entry) {
+    const std::string text = entry.server.empty() ? entry.text : entry.server + ": " + entry.text;
+    if (entry.origin == LogEntry::Origin::tenon && std::ranges::count(notable, entry.level) > 0) {
+      Context::warn(text);
+    } else if (verbose) {
+      console::tell(indented(text, fmt::format("[{}] ", to_string(entry.level))));
+    }
+  };
 }
 
 }  // namespace
@@ -52,9 +55,7 @@ HostOptions Context::unattended_options() const {
   if (const std::optional<double> seconds = invocation.amount("--timeout")) {
     options.timeout = std::chrono::ceil<Millis>(std::chrono::duration<double>(*seconds));
   }
-  options.handlers.log = [verbose = invocation.has("--verbose")](const LogEntry& entry) {
-    show_log_entry(entry, verbose);
-  };
+  options.handlers.log = log_display(invocation, {LogLevel::warning, LogLevel::error});
   options.actions_when_unset = ActionPolicy::allow;
   return options;
 }
@@ -63,6 +64,7 @@ Host& Context::host() {
   if (host_) return *host_;
   HostOptions options = unattended_options();
   options.open_browser = !invocation.has("--no-browser") && browser_is_in_sight();
+  options.handlers.log = log_display(invocation, {LogLevel::warning});  // an error is also thrown
   options.overflow_on_disk = true;
   if (can_ask()) options.handlers.approve = approve_on_console;
   options.handlers.changed = changed_;

@@ -5,17 +5,14 @@
 #include "gateway/faults.hpp"
 
 namespace tenon::gateway {
-namespace {
 
 void require_source(const Host& host, const std::string& name) {
   for (const ServerActivity& source : host.activity()) {
     if (source.name == name) return;
   }
-  throw Error(Status::not_found, fmt::format("no server is named '{}'", shown(name)), "See `tenon servers`.")
+  throw Error(Status::not_found, fmt::format("no server is named '{}'", shown(name)), "See `tenon list`.")
       .at(Stage::config);
 }
-
-}  // namespace
 
 Hosts::Hosts(Options options, Events events) : options_(std::move(options)), events_(std::move(events)) {
   const std::shared_ptr<Host> host = of({});

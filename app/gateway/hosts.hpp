@@ -8,6 +8,9 @@
 
 namespace tenon::gateway {
 
+/// Throws unless the Host has a source of exactly that name.
+void require_source(const Host& host, const std::string& name);
+
 class Hosts {
  public:
   struct Events {

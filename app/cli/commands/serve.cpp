@@ -9,6 +9,7 @@
 #include "cli/plugins/subprocess.hpp"
 #include "gateway/door/address.hpp"
 #include "gateway/door/door.hpp"
+#include "gateway/hosts.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -64,7 +65,7 @@ Exit print_agent_config(Context& context) {
   const Invocation& invocation = context.invocation;
   const Agent& agent = Agent::named(invocation.text("--print-config"));
   Host& host = context.host();
-  if (invocation.has("--passthrough")) host.logs(invocation.text("--passthrough"), 0);  // throws for an unknown name
+  if (invocation.has("--passthrough")) gateway::require_source(host, invocation.text("--passthrough"));
   const std::string entry = invocation.has("--http")
                                 ? http_entry_for(agent, invocation, host)
                                 : agent.stdio_entry(Subprocess::own_program(), stdio_arguments(invocation));

@@ -53,9 +53,7 @@ Health HealthCheck::of(const std::string& profile) {
     health.servers.push_back({server.name, state, server.connections, server.failure});
   }
   if (!passthrough_.empty()) {
-    std::erase_if(health.servers, [&](const Health::Server& server) {
-      return server.name != passthrough_ && !server.name.ends_with(':' + passthrough_);
-    });
+    std::erase_if(health.servers, [&](const Health::Server& server) { return server.name != passthrough_; });
   }
   return health;
 }

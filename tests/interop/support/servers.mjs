@@ -53,8 +53,12 @@ export class Recording {
     return lines.map((line) => JSON.parse(line));
   }
 
+  get pids() {
+    return this.#entries.map((entry) => entry.started).filter(Boolean);
+  }
+
   get starts() {
-    return this.#entries.filter((entry) => entry.started).length;
+    return this.pids.length;
   }
 
   get methods() {
