@@ -15,6 +15,7 @@ inline constexpr int bad_request = 400;
 inline constexpr int not_found = 404;
 inline constexpr int method_not_allowed = 405;
 inline constexpr int not_acceptable = 406;
+inline constexpr int request_timeout = 408;
 inline constexpr int too_large = 413;
 inline constexpr int unsupported_media_type = 415;
 inline constexpr int unavailable = 503;

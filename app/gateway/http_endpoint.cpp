@@ -27,6 +27,7 @@ class McpExchange {
     } catch (const Error& error) {
       if (exchange_.call().cancelled()) return;
       int status = error.status == Status::too_large ? http_status::too_large : http_status::bad_request;
+      if (error.status == Status::timeout) status = http_status::request_timeout;
       if (error.status == Status::remote && error.http_status != 0) status = error.http_status;
       reply_.finish({error_response(id_, error), status});
     }
