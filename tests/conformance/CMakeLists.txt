@@ -1,4 +1,4 @@
-# The official MCP conformance suite, with the embedding API as the client. One CTest test for each revision.
+# The official MCP conformance suite, with the embedding API as the client and the gateway as the server.
 add_executable(tenon-conformance-driver driver.cpp scenarios.cpp)
 target_include_directories(tenon-conformance-driver PRIVATE ../unit)
 target_link_libraries(tenon-conformance-driver PRIVATE Tenon::tenon GTest::gtest Poco::Foundation)
@@ -9,8 +9,13 @@ add_dependencies(tenon-conformance-driver tenon) # for the plugins
 foreach(revision IN ITEMS 2025-11-25 2026-07-28)
   add_test(NAME conformance.client.${revision}
            COMMAND "${node}" ${CMAKE_CURRENT_SOURCE_DIR}/run.js $<TARGET_FILE:tenon-conformance-driver> ${revision})
-  # The suite times a reconnection, so it should not compete with other tests.
-  set_tests_properties(conformance.client.${revision} PROPERTIES LABELS conformance TIMEOUT 600 RUN_SERIAL ON)
+  add_test(NAME conformance.server.${revision}
+           COMMAND "${node}" "--test-name-pattern=${revision}: the gateway" ${CMAKE_CURRENT_SOURCE_DIR}/server.test.mjs)
+  # The suite times a reconnection and waits only briefly on streams, so it should not compete with other tests.
+  set_tests_properties(conformance.client.${revision} conformance.server.${revision} PROPERTIES
+                       LABELS conformance TIMEOUT 600 RUN_SERIAL ON)
+  set_tests_properties(conformance.server.${revision} PROPERTIES
+                       ENVIRONMENT "TENON_BIN=${PROJECT_BINARY_DIR}/bin/tenon" PASS_REGULAR_EXPRESSION " pass 2\n")
 endforeach()
 
 # The suite has no list for this revision, whose servers find their authorization server in another way.
