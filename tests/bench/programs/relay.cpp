@@ -5,6 +5,7 @@
 #include <Poco/PipeStream.h>
 #include <Poco/Process.h>
 
+#include <algorithm>
 #include <iostream>
 #include <tenon/json.hpp>
 
@@ -54,14 +55,15 @@ int main(int argc, char** argv) try {
   // One for each client, then the listener's.
   std::vector<poco_socket_t> handles{listener.impl()->sockfd()};
   for (;;) {
-    const std::vector<size_t> ready = bench::wait_for_input(handles, 60);
+    std::vector<size_t> ready = bench::wait_for_input(handles, 60);
     // From the back, so that a change moves none that is still to be served.
-    for (auto position = ready.rbegin(); position != ready.rend(); ++position) {
-      if (*position == clients.size()) {
+    std::reverse(ready.begin(), ready.end());
+    for (const size_t position : ready) {
+      if (position == clients.size()) {
         handles.insert(handles.end() - 1, clients.emplace_back(listener.acceptConnection()).handle());
-      } else if (!serve(clients[*position], server)) {
-        clients.erase(clients.begin() + static_cast<ptrdiff_t>(*position));
-        handles.erase(handles.begin() + static_cast<ptrdiff_t>(*position));
+      } else if (!serve(clients[position], server)) {
+        clients.erase(clients.begin() + static_cast<ptrdiff_t>(position));
+        handles.erase(handles.begin() + static_cast<ptrdiff_t>(position));
       }
     }
   }
