@@ -41,30 +41,51 @@ export async function everythingBackend(box) {
   return Number(child.output.match(/loopback port (\d+)/)[1]);
 }
 
+/** `sitesOn(port)` gives the rest of the http block. */
+function startNginx(box, sitesOn) {
+  return startDaemon(box, (port, folder) => {
+    const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((kind) => `${kind}_temp_path ${kind};`);
+    const config = `daemon off; master_process off; pid pid; events {}
+      http { ${temporary.join(" ")} ${sitesOn(port)} }`;
+    const args = ["-p", folder, "-e", "stderr", "-c", box.write(`${folder}/nginx.conf`, config)];
+    return box.spawn("nginx", args, { env: { PATH: `${box.env.PATH}:/usr/sbin` } });
+  });
+}
+
 /**
  * nginx with TLS, in front of the port `backend`. `directives` go into its server block.
  * Gives `{port, log}`; the log has a line for each request: connection, SNI, method, path and status.
  */
 export function nginx(box, { backend, certificate, directives = "" }) {
-  return startDaemon(box, (port, folder) => {
-    const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((kind) => `${kind}_temp_path ${kind};`);
-    const config = `daemon off; master_process off; pid pid; events {}
-      http {
-        ${temporary.join(" ")}
-        log_format brief '$connection $ssl_server_name $request_method $uri $status';
-        access_log log brief;
-        server {
-          listen 127.0.0.1:${port} ssl;
-          ssl_protocols TLSv1.2 TLSv1.3;
-          ssl_certificate ${certificate.cert};
-          ssl_certificate_key ${certificate.key};
-          ${directives}
-          location / { proxy_pass http://127.0.0.1:${backend}; proxy_http_version 1.1; proxy_buffering off; }
-        }
-      }`;
-    const args = ["-p", folder, "-e", "stderr", "-c", box.write(`${folder}/nginx.conf`, config)];
-    return box.spawn("nginx", args, { env: { PATH: `${box.env.PATH}:/usr/sbin` } });
-  });
+  return startNginx(
+    box,
+    (port) => `
+      log_format brief '$connection $ssl_server_name $request_method $uri $status';
+      access_log log brief;
+      server {
+        listen 127.0.0.1:${port} ssl;
+        ssl_protocols TLSv1.2 TLSv1.3;
+        ssl_certificate ${certificate.cert};
+        ssl_certificate_key ${certificate.key};
+        ${directives}
+        location / { proxy_pass http://127.0.0.1:${backend}; proxy_http_version 1.1; proxy_buffering off; }
+      }`,
+  );
+}
+
+/** nginx, giving requests to these ports in turn. Gives `{port, log}`; each line has Mcp-Method and the backend. */
+export function roundRobin(box, ports) {
+  return startNginx(
+    box,
+    (port) => `
+      log_format brief '$http_mcp_method $upstream_addr';
+      access_log log brief;
+      upstream replicas { ${ports.map((each) => `server 127.0.0.1:${each};`).join(" ")} }
+      server {
+        listen 127.0.0.1:${port};
+        location / { proxy_pass http://replicas; proxy_http_version 1.1; proxy_set_header Host $http_host; }
+      }`,
+  );
 }
 
 /** A proxy that takes every host for 127.0.0.1, so that a name under .test needs no resolver. Gives its port. */

@@ -8,7 +8,7 @@ import { describe, it } from "node:test";
 import { Child } from "./child.mjs";
 import { until } from "./wait.mjs";
 
-const TENON = resolve(process.env.TENON_BIN ?? join(import.meta.dirname, "../../../build/bin/tenon"));
+export const TENON = resolve(process.env.TENON_BIN ?? join(import.meta.dirname, "../../../build/bin/tenon"));
 
 const shellWord = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 

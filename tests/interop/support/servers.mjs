@@ -32,6 +32,8 @@ export function mockWithTools(tools, ...args) {
   return mock("--tools", JSON.stringify(tools.map(define)), ...args);
 }
 
+export const isRunning = (pid) => existsSync(`/proc/${pid}`);
+
 /** What mocks received, over all their runs. */
 export class Recording {
   #box;
