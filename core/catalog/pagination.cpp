@@ -22,7 +22,7 @@ class Collector {
   /// Returns whether the page brought anything new.
   bool add(json::View page) {
     if (const std::optional<int64_t> ttl = page["ttlMs"].integer())
- listing.lifetime = std::clamp(Millis(*ttl), Millis::zero(), listing.lifetime.value_or(forever));
+      listing.lifetime = std::clamp(Millis(*ttl), Millis::zero(), listing.lifetime.value_or(forever));
     const size_t known = seen_.size();
     size_t nameless = 0;
     page[kind_.member].each_item([&](json::View item) {

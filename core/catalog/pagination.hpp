@@ -25,7 +25,7 @@ inline constexpr ListKind prompt_list{"prompts/list", "prompts", "name", "prompt
 
 struct Listing {
   std::vector<std::string> items;  ///< As JSON.
-  std::optional<Millis> lifetime;               ///< How long the server says that it stays fresh.
+  std::optional<Millis> lifetime;  ///< How long the server says that it stays fresh.
 };
 
 /// Follows the cursors to the end. `fetch` takes a page's params. If a page brings nothing new, or

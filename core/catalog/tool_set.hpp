@@ -8,7 +8,6 @@
 
 #include "catalog/pagination.hpp"
 
-
 namespace tenon::catalog {
 
 enum class Standing { offered, filtered, held };
@@ -38,8 +37,6 @@ class ToolSet {
   /// By its own name or its wire name.
   bool offers(std::string_view name) const;
 
-  
-
  private:
   using Index = std::unordered_map<std::string_view, const Tool*>;
   static const Tool* look_up(const Index& index, std::string_view name);
@@ -49,7 +46,6 @@ class ToolSet {
   std::unordered_map<std::string, Standing> why_withheld_;
   Index by_name_;
   Index by_wire_name_;
-  
 };
 
 }  // namespace tenon::catalog

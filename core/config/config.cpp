@@ -14,7 +14,7 @@ using files::Path;
 
 std::optional<Node> read_tree(const Environment& environment, const Path& file, Accept accept, Config& config) {
   config.sought.push_back(file);
-const std::optional<Source> source = read_source(environment, file, accept);
+  const std::optional<Source> source = read_source(environment, file, accept);
   if (!source) return std::nullopt;
   config.files.push_back(file);
   return ascii_lower(file.extension().string()) == ".json" ? parse_json(*source) : parse_yaml(*source);
@@ -26,7 +26,7 @@ std::optional<Path> find_project_file(const Environment& environment, Config& co
   std::error_code ignored;
   for (Path folder = environment.working_directory();; folder = folder.parent_path()) {
     if (Path file = folder / "tenon.yaml"; std::filesystem::exists(file, ignored)) return file;
-config.sought.push_back(folder / "tenon.yaml");
+    config.sought.push_back(folder / "tenon.yaml");
     if (folder == top || !folder.has_relative_path()) return std::nullopt;
   }
 }

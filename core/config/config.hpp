@@ -30,7 +30,7 @@ struct Timeouts {
   Millis connection = std::chrono::seconds(30);
   Millis call = std::chrono::seconds(120);  ///< Without progress.
   Millis max_call = std::chrono::hours(1);
-Millis idle = std::chrono::minutes(10);  ///< Until a Host that is kept tidy stops the server.
+  Millis idle = std::chrono::minutes(10);  ///< Until a Host that is kept tidy stops the server.
 };
 
 struct Limits {
@@ -39,7 +39,7 @@ struct Limits {
   size_t max_tools = 100'000;
   size_t max_pages = 10'000;
   size_t max_input_rounds = 10;
-size_t max_instances = 64;  ///< Connections to one server.
+  size_t max_instances = 64;         ///< Connections to one server.
   size_t max_wire_name_length = 64;  ///< At least 32 and at most 64.
 };
 
@@ -111,7 +111,7 @@ struct Server {
   bool offers_skills = false;                     ///< It stands for its package's skills, and is no server.
   bool enabled = true;
   bool per_client = false;
-std::string description;
+  std::string description;
   std::string transport;  ///< Empty: the plugins' manifests decide, by `command` or the URL's scheme.
   std::string protocol;   ///< Empty: probe.
   Timeouts timeouts;      ///< With the top-level values laid under the server's own.
@@ -167,10 +167,10 @@ struct Config {
   std::map<std::string, Plugin> plugins;
   std::vector<std::string> trusted;
 
-  std::filesystem::path user_file;           ///< Where `trusted:` belongs, whether or not it exists.
-  std::vector<std::filesystem::path> files;  ///< Those that were read.
+  std::filesystem::path user_file;            ///< Where `trusted:` belongs, whether or not it exists.
+  std::vector<std::filesystem::path> files;   ///< Those that were read.
   std::vector<std::filesystem::path> sought;  ///< Those too that would be read if they were there.
-std::vector<std::string> warnings;         ///< Each starts with `file:line:column: `.
+  std::vector<std::string> warnings;          ///< Each starts with `file:line:column: `.
 };
 
 /// Reads the user's file and the project's, or `chosen_file` (else $TENON_CONFIG) in place of both.

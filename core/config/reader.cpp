@@ -73,7 +73,7 @@ struct Reader::Tables {
       {"max_pages", [](Reader& r, const Entry& e) { r.read_limit(r.config_.limits.max_pages, e); }},
       {"max_input_rounds", [](Reader& r, const Entry& e) { r.read_limit(r.config_.limits.max_input_rounds, e); }},
       {"max_instances", [](Reader& r, const Entry& e) { r.read_limit(r.config_.limits.max_instances, e); }},
-{"max_wire_name_length", read_wire_name_length},
+      {"max_wire_name_length", read_wire_name_length},
   });
 
   static constexpr auto plugin = std::to_array<Key<PluginEntry>>({

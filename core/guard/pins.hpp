@@ -25,11 +25,11 @@ class Pins {
   std::vector<Finding> compare(const std::vector<Tool>& tools, Endpoint log) const;
 
   /// The same, but nothing is pinned.
-std::vector<Finding> differences(const std::vector<Tool>& tools) const;
+  std::vector<Finding> differences(const std::vector<Tool>& tools) const;
 
-const std::filesystem::path& file() const { return file_; }
+  const std::filesystem::path& file() const { return file_; }
 
-/// What earlier comparisons found, and nobody has accepted.
+  /// What earlier comparisons found, and nobody has accepted.
   std::vector<ToolChange> pending() const;
 
   /// Returns false if that change is no longer the pending one.

@@ -146,7 +146,9 @@ void VaultStore::save(const std::string& entry, json::View value, const Sealing&
 
 bool VaultStore::has(const std::string& entry) const { return files::stamp(file_of(entry)).has_value(); }
 
-std::string VaultStore::stamp(const std::string& entry) const { return files::stamp(file_of(entry)).value_or(files::Stamp()).text; }
+std::string VaultStore::stamp(const std::string& entry) const {
+  return files::stamp(file_of(entry)).value_or(files::Stamp()).text;
+}
 
 std::optional<std::string> VaultStore::read(const std::string& entry) const {
   const std::shared_ptr<const Sealing> key = sealing();

@@ -26,11 +26,11 @@ class VaultStore {
                                    const std::filesystem::path& project);
 
   /// The entry for one of the application's own records.
-static std::string record_entry(const std::string& name);
+  static std::string record_entry(const std::string& name);
 
-bool has(const std::string& entry) const;
-/// Changes when the entry does. Empty if there is none.
-std::string stamp(const std::string& entry) const;
+  bool has(const std::string& entry) const;
+  /// Changes when the entry does. Empty if there is none.
+  std::string stamp(const std::string& entry) const;
   /// JSON, or nothing.
   std::optional<std::string> read(const std::string& entry) const;
   void write(const std::string& entry, json::View value) const;

@@ -15,7 +15,8 @@ const config::Sanitize& Audience::settings_of(std::string_view server) const {
 }
 
 guard::Sanitizer Audience::sanitizer(const std::string& server, std::string_view subject) const {
-  return {settings_of(server), server, std::string(subject), *context_.overflows, owner_of(context_.config.profile, options_.caller)};
+  return {settings_of(server), server, std::string(subject), *context_.overflows,
+          owner_of(context_.config.profile, options_.caller)};
 }
 
 std::string Audience::result(Shape shape, const Server& server, std::string_view subject, std::string raw) const {

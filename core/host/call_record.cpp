@@ -55,8 +55,8 @@ void CallRecord::before_sending(std::string_view decision) {
 
 void CallRecord::succeeded(const CallResult& result) const {
   if (id_.empty()) return;
-if (result.view()["resultType"].is("input_required")) return finish("input-required", result.raw.size());
-finish(result.is_error() ? "tool-error" : "ok", result.raw.size());
+  if (result.view()["resultType"].is("input_required")) return finish("input-required", result.raw.size());
+  finish(result.is_error() ? "tool-error" : "ok", result.raw.size());
 }
 
 void CallRecord::failed(const Error& error) const {

@@ -35,7 +35,8 @@ std::string Caller::send(std::string_view method, json::View params) {
   const bool has_more = relay_ && relay_->more_params.raw().size() > 2;
   const std::string merged = has_more ? laid_over(params, relay_->more_params) : "";
   try {
-    return link_.send(method, has_more ? json::View(merged) : params, *this, relay_ ? relay_->leave : Relay::Leave::nothing, without_progress_);
+    return link_.send(method, has_more ? json::View(merged) : params, *this,
+                      relay_ ? relay_->leave : Relay::Leave::nothing, without_progress_);
   } catch (Error& error) {
     if (error.status == Status::timeout) name_the_limit(error);
     throw;

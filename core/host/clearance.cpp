@@ -59,9 +59,9 @@ Clearance clear(Context& context, const config::Server& entry, guard::Redactor& 
   const config::Limits& limits = context.config.limits;
   std::string sign_in_entry = sign_in_entry_of(entry, *resolved, context);
   json::Array facts;
-  facts.add(std::array{context.config.profile, entry.name.text(), fingerprint, entry.source, entry.transport, entry.protocol,
-                       entry.auth.scheme, resolved->url, resolved->auth_settings, resolved->settings(), sign_in_entry,
-                       config::network_json(resolved->headers, resolved->tls, context.environment),
+  facts.add(std::array{context.config.profile, entry.name.text(), fingerprint, entry.source, entry.transport,
+                       entry.protocol, entry.auth.scheme, resolved->url, resolved->auth_settings, resolved->settings(),
+                       sign_in_entry, config::network_json(resolved->headers, resolved->tls, context.environment),
                        plugin_settings(context.config)});
   for (const std::filesystem::path& root : resolved->roots) facts.add(root.string());
   facts.add(std::array{limits.max_message_bytes, limits.max_json_depth, limits.max_input_rounds});

@@ -8,8 +8,8 @@ namespace tenon {
 namespace {
 
 uint64_t next_generation() {
- static std::atomic<uint64_t> last = 0;
- return ++last;
+  static std::atomic<uint64_t> last = 0;
+  return ++last;
 }
 
 Environment environment_of(const Context& context) {
@@ -40,14 +40,18 @@ plugin::Loader::Hooks loader_hooks(Context& context) {
 
 }  // namespace
 
-Context::Context(HostOptions given, const Context* earlier) : generation(next_generation()), options(std::move(given)),
+Context::Context(HostOptions given, const Context* earlier)
+    : generation(next_generation()),
+      options(std::move(given)),
       environment(environment_of(*this)),
       vault(environment),
       services(options, environment, vault),
       config(config::load(environment, options.config_file, options.profile)),
       cache(environment.state_directory() / "cache", options.record),
       examiner(environment, cache),
-      overflows(earlier ? earlier->overflows : std::make_shared<guard::OverflowStore>(options.overflow_on_disk ? environment.state_directory() / "overflow" : "")),
+      overflows(earlier ? earlier->overflows
+                        : std::make_shared<guard::OverflowStore>(
+                              options.overflow_on_disk ? environment.state_directory() / "overflow" : "")),
       audit(config),
       gate(config, environment, options, audit),
       plugins(config, environment),

@@ -15,8 +15,8 @@ namespace tenon {
 
 /// What all of a Host's servers share.
 struct Context : std::enable_shared_from_this<Context> {
-/// `earlier` is the last reading of the config, or null.
- Context(HostOptions given, const Context* earlier);
+  /// `earlier` is the last reading of the config, or null.
+  Context(HostOptions given, const Context* earlier);
 
   /// The transports to try for an entry, in order. `url` is expanded, if that can be done.
   std::vector<std::string> transports_for(const config::Server& entry, const std::string& url) const;
@@ -28,7 +28,7 @@ struct Context : std::enable_shared_from_this<Context> {
   void log(LogLevel level, std::string_view text) const;
 
   const uint64_t generation;  ///< Differs between any two.
-const HostOptions options;
+  const HostOptions options;
   const Environment environment;
   const guard::VaultStore vault;
   const HostServices services;

@@ -51,7 +51,8 @@ Catalog Host::tools(const RequestOptions& options) {
 
 std::vector<Tool> Host::tools_of(std::string_view server, const RequestOptions& options) {
   const Audience audience = state_->audience(options);
-  std::vector<Tool> tools = audience.guarding({}, [&] { return state_->servers.named(server).tools(Errand(options))->all(); });
+  std::vector<Tool> tools =
+      audience.guarding({}, [&] { return state_->servers.named(server).tools(Errand(options))->all(); });
   for (Tool& tool : tools) tool = audience.tool(std::move(tool));
   return tools;
 }

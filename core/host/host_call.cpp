@@ -50,7 +50,8 @@ std::string_view approve(const Context& context, const Tool& tool, json::View ar
     throw denial(tool, "it needs approval, and there is nobody to ask",
                  "Run it where a person can answer, or list it under `approvals.allow`.");
   }
-  const bool approved = ask({tool, arguments, options.caller, errand.call()}); errand.call().check();
+  const bool approved = ask({tool, arguments, options.caller, errand.call()});
+  errand.call().check();
   if (!approved) throw denial(tool, "the answer was no", {});
   return "approved";
 }
@@ -89,10 +90,12 @@ CallResult run_built_in(const BuiltIns::Entry& built_in, json::View arguments, c
 }  // namespace
 
 CallResult Host::call(std::string_view name, std::string_view arguments, const RequestOptions& options) {
-  return state_->call(name, arguments, {}, options, [&](const Errand& errand) { return state_->resolve(name, errand); });
+  return state_->call(name, arguments, {}, options,
+                      [&](const Errand& errand) { return state_->resolve(name, errand); });
 }
 
-CallResult Host::State::call(std::string_view name, std::string_view arguments, json::View more_params, const RequestOptions& options, const std::function<Callee(const Errand&)>& find) {
+CallResult Host::State::call(std::string_view name, std::string_view arguments, json::View more_params,
+                             const RequestOptions& options, const std::function<Callee(const Errand&)>& find) {
   check_arguments(arguments, context.config.limits);
   const json::View given(arguments);
   const Errand errand(options);
@@ -103,7 +106,7 @@ CallResult Host::State::call(std::string_view name, std::string_view arguments, 
     record.concerns(*callee.tool, callee.server);
     require_offered(*callee.tool, callee.standing);
     if (options.admit) options.admit(*callee.tool);
-record.before_sending(approve(context, *callee.tool, given, errand));
+    record.before_sending(approve(context, *callee.tool, given, errand));
     CallResult result = callee.server ? run_on_server(callee, given, more_params, errand)
                                       : run_built_in(*callee.built_in, given, errand);
     record.succeeded(result);

@@ -17,7 +17,8 @@ template <class Take>
 std::vector<Error> gather(const ServerSet& all, const Audience& audience, std::string_view name,
                           std::span<const catalog::ListKind> kinds, const RequestOptions& options, Take take) {
   struct Share {
-    std::vector<std::shared_ptr<const KnownList>> listings; std::optional<Error> error;
+    std::vector<std::shared_ptr<const KnownList>> listings;
+    std::optional<Error> error;
   };
   const Errand errand(options);
   const std::vector<Server*> servers = name.empty() ? all.enabled() : std::vector{&all.named(name)};
@@ -37,7 +38,8 @@ std::vector<Error> gather(const ServerSet& all, const Audience& audience, std::s
     auto& [listings, error] = shares[index];
     if (error) errors.push_back(std::move(*error));
     for (size_t kind = 0; kind < listings.size(); ++kind) {
-      for (const std::string& listed : listings[kind]->listing.items) { std::string item = audience.definition(servers[index]->entry().name, listed);
+      for (const std::string& listed : listings[kind]->listing.items) {
+        std::string item = audience.definition(servers[index]->entry().name, listed);
         std::string identity = json::View(item)[kinds[kind].identity].text();
         take(kinds[kind], servers[index]->entry().name, std::move(identity), std::move(item));
       }
@@ -67,12 +69,12 @@ ResourceCatalog Host::resources(std::string_view server, const RequestOptions& o
 
 PromptCatalog Host::prompts(std::string_view server, const RequestOptions& options) {
   PromptCatalog found;
-  found.errors =
-      gather(state_->servers, state_->audience(options), server, std::array{catalog::prompt_list}, options,
-             [&](const catalog::ListKind&, const SourceName& source, std::string name, std::string definition) {
-               std::string wire_name = catalog::wire_name(source, name, state_->context.config.limits.max_wire_name_length);
-found.prompts.push_back({source, std::move(name), std::move(definition), std::move(wire_name)});
-             });
+  found.errors = gather(
+      state_->servers, state_->audience(options), server, std::array{catalog::prompt_list}, options,
+      [&](const catalog::ListKind&, const SourceName& source, std::string name, std::string definition) {
+        std::string wire_name = catalog::wire_name(source, name, state_->context.config.limits.max_wire_name_length);
+        found.prompts.push_back({source, std::move(name), std::move(definition), std::move(wire_name)});
+      });
   return found;
 }
 
@@ -144,7 +146,7 @@ Completion Host::complete(std::string_view server, const CompletionQuery& query,
 }
 
 void Host::roots_changed(const RequestOptions& options) {
-const Errand errand(options);
+  const Errand errand(options);
   const std::vector<Server*> servers = state_->servers.enabled();
   in_parallel(servers.size(), [&](size_t index) { servers[index]->announce_new_roots(errand); });
 }

@@ -4,7 +4,9 @@
 namespace tenon {
 namespace {
 
-bool withholds_tools(const config::ToolRules& rules) { return !rules.allow.empty() || !rules.deny.empty() || rules.hold_changes; }
+bool withholds_tools(const config::ToolRules& rules) {
+  return !rules.allow.empty() || !rules.deny.empty() || rules.hold_changes;
+}
 
 /// A server may read a name more loosely than a glob does, so only an unrestricted one gets to judge it.
 Callee callee_on(Server& server, const Tool& if_unlisted, const config::Approvals& approvals, const Errand& errand) {
@@ -28,7 +30,8 @@ std::string offered_only(json::View page, const catalog::ToolSet& vetted) {
 
 }  // namespace
 
-std::string Host::forward(std::string_view server, std::string_view method, json::View params, const RequestOptions& options) {
+std::string Host::forward(std::string_view server, std::string_view method, json::View params,
+                          const RequestOptions& options) {
   Server& asked = state_->servers.named(server);
   if (method == "tools/call") {
     const Tool named{asked.entry().name, params["name"].text()};
@@ -36,7 +39,9 @@ std::string Host::forward(std::string_view server, std::string_view method, json
     json::Object more;
     for (const char* key : {"_meta", "inputResponses", "requestState", "task"}) more.add(key, params[key]);
     const json::View arguments = params["arguments"];
-    const auto find = [&](const Errand& errand) { return callee_on(asked, named, state_->context.config.approvals, errand); };
+    const auto find = [&](const Errand& errand) {
+      return callee_on(asked, named, state_->context.config.approvals, errand);
+    };
     return state_->call(named.name, arguments ? arguments.raw() : "{}", more.view(), options, find).raw;
   }
   const Errand errand(options);

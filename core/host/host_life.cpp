@@ -7,7 +7,8 @@ namespace {
 
 std::vector<std::filesystem::path> deciding_files(const Context& context, const ServerSet& servers) {
   const std::filesystem::path state = context.environment.state_directory();
-  std::vector<std::filesystem::path> paths{state / "trust.json", state / "vault" / "secrets", state / "vault" / "sign-ins", context.plugins.users_folder()};
+  std::vector<std::filesystem::path> paths{state / "trust.json", state / "vault" / "secrets",
+                                           state / "vault" / "sign-ins", context.plugins.users_folder()};
   paths.insert(paths.end(), context.config.sought.begin(), context.config.sought.end());
   for (const std::filesystem::path& file : context.config.files) paths.push_back(file.parent_path() / ".env");
   for (const Server* server : servers.all()) {

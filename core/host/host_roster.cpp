@@ -83,9 +83,11 @@ ServerInfo Host::info(std::string_view server, const RequestOptions& options) {
   };
   return audience.guarding({}, [&] {
     const Errand errand(options);
-    if (options.freshness == Freshness::live) return asked.use(errand, [&](Link& link) { return describe(link.transport(), link.description()); });
+    if (options.freshness == Freshness::live)
+      return asked.use(errand, [&](Link& link) { return describe(link.transport(), link.description()); });
     const std::vector<std::string> said = asked.list(self_description, errand)->listing.items;
-    return describe(transport_label(state_->context, asked.entry()), said.empty() ? json::View() : json::View(said.front()));
+    return describe(transport_label(state_->context, asked.entry()),
+                    said.empty() ? json::View() : json::View(said.front()));
   });
 }
 

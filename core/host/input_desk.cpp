@@ -22,25 +22,32 @@ json::View checked_object(const std::string& text, std::string_view handler) {
 }
 
 Error not_offered(std::string_view method) {
-  return {Status::unsupported, fmt::format("the server asked for {}, which this client does not offer", excerpt(method, 80))};
+  return {Status::unsupported,
+          fmt::format("the server asked for {}, which this client does not offer", excerpt(method, 80))};
 }
 
 }  // namespace
 
-
-InputDesk::InputDesk(std::string server, const Handlers& handlers, const std::vector<std::filesystem::path>& roots, const Seat& seat) : server_(std::move(server)), handlers_(handlers), is_relayed_(seat.is_relayed()), capabilities_(seat.capabilities) {
+InputDesk::InputDesk(std::string server, const Handlers& handlers, const std::vector<std::filesystem::path>& roots,
+                     const Seat& seat)
+    : server_(std::move(server)),
+      handlers_(handlers),
+      is_relayed_(seat.is_relayed()),
+      capabilities_(seat.capabilities) {
   for (const auto& folder : roots) configured_roots_.push_back({file_uri(folder), folder.filename().string()});
   if (is_relayed_) return;
-capabilities_ = json::Object()
+  capabilities_ =
+      json::Object()
           .add_if(handlers.elicit != nullptr, "elicitation", json::View(R"({"form":{},"url":{}})"))
           .add_if(handlers.sample != nullptr, "sampling", json::Object())
           .add_if(handlers.roots || !roots.empty(), "roots", json::Object().add("listChanged", roots.empty()))
           .take();
 }
 
-std::string InputDesk::answer(std::string_view method, json::View params, Peer* client, Call call) const { const ClockPause pause(call);
- if (method == "roots/list" && !configured_roots_.empty()) return list_roots();
- if (is_relayed_) return pass_on(method, params, client, call);
+std::string InputDesk::answer(std::string_view method, json::View params, Peer* client, Call call) const {
+  const ClockPause pause(call);
+  if (method == "roots/list" && !configured_roots_.empty()) return list_roots();
+  if (is_relayed_) return pass_on(method, params, client, call);
   if (method == "elicitation/create") return elicit(params, call);
   if (method == "roots/list" && capabilities()["roots"]) return list_roots();
   if (method == "sampling/createMessage" && handlers_.sample) {
@@ -55,7 +62,8 @@ std::string InputDesk::pass_on(std::string_view method, json::View params, Peer*
   if (!capabilities()[method.substr(0, method.find('/'))]) throw not_offered(method);
   if (client) return client->ask(method, params, call);
   throw Error(Status::denied, fmt::format("Tenon cannot tell which client {} is for, since several share this server. "
-                                          "Set `per_client: true` on the server '{}'.", excerpt(method, 80), server_));
+                                          "Set `per_client: true` on the server '{}'.",
+                                          excerpt(method, 80), server_));
 }
 
 std::string InputDesk::elicit(json::View params, Call call) const {

@@ -12,22 +12,23 @@ namespace tenon {
 class InputDesk {
  public:
   /// `handlers` must outlive this. `roots` are the folders in the server's config.
-  InputDesk(std::string server, const Handlers& handlers, const std::vector<std::filesystem::path>& roots, const Seat& seat);
+  InputDesk(std::string server, const Handlers& handlers, const std::vector<std::filesystem::path>& roots,
+            const Seat& seat);
 
   /// Promises only what answer() can do.
   json::View capabilities() const { return json::View(capabilities_); }
 
   /// `client` is the relayed one that the request is known to be for, or null.
-std::string answer(std::string_view method, json::View params, Peer* client, Call call) const;
+  std::string answer(std::string_view method, json::View params, Peer* client, Call call) const;
 
  private:
   std::string pass_on(std::string_view method, json::View params, Peer* client, Call call) const;
-std::string elicit(json::View params, Call call) const;
+  std::string elicit(json::View params, Call call) const;
   std::string list_roots() const;
 
   const std::string server_;
   const Handlers& handlers_;
-const bool is_relayed_;
+  const bool is_relayed_;
   std::vector<Root> configured_roots_;
   std::string capabilities_;
 };

@@ -62,7 +62,8 @@ InstancePool::Reservation InstancePool::reserve(size_t max_instances) {
   }
   if (count < max_instances) return reservations_;
   if (oldest == instances_.end()) {
-    throw Error(Status::too_large, fmt::format("it already runs {} times for other clients (limits.max_instances)", count),
+    throw Error(Status::too_large,
+                fmt::format("it already runs {} times for other clients (limits.max_instances)", count),
                 "Close a client, lower the server's idle_timeout, or raise limits.max_instances.")
         .at(Stage::config);
   }

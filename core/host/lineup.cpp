@@ -88,7 +88,8 @@ Lineup::Lineup(const config::Config& config, const plugin::Directory& plugins, c
     }
     server.enabled = server.enabled && config.enabled && options.servers_enabled;
     if (options.timeout)
-      server.timeouts = {*options.timeout, *options.timeout, std::max(*options.timeout, server.timeouts.max_call), server.timeouts.idle};
+      server.timeouts = {*options.timeout, *options.timeout, std::max(*options.timeout, server.timeouts.max_call),
+                         server.timeouts.idle};
   }
   std::set<std::string> names;
   std::erase_if(servers, [&](const config::Server& server) {

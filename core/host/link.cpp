@@ -18,8 +18,8 @@ void make_data_folder(const config::Server& bundled) {
 }
 
 uint64_t next_link_serial() {
- static std::atomic<uint64_t> last = 0;
- return ++last;
+  static std::atomic<uint64_t> last = 0;
+  return ++last;
 }
 
 }  // namespace
@@ -45,9 +45,9 @@ Link::Link(Context& context, ServerLog& log, Instance& instance, const Opening& 
                   .open(json::View(settings), endpoint_.view(), *this, context.config.limits.max_json_depth, call);
   }
   description_ = source_->describe(call);
- std::string scope = opening.cache_scope();
- const std::lock_guard lock(mutex_);
- cache_scope_ = std::move(scope);
+  std::string scope = opening.cache_scope();
+  const std::lock_guard lock(mutex_);
+  cache_scope_ = std::move(scope);
 }
 
 Link::~Link() { source_.reset(); }
@@ -55,8 +55,8 @@ Link::~Link() { source_.reset(); }
 void Link::open_mcp(const Opening& opening, json::View settings, Call call) {
   constexpr auto verdict_lifetime = std::chrono::hours(24);
   const config::ResolvedServer& resolved = opening.cleared.resolved;
-  const std::string verdict_key = fmt::format("era of {} {} {} {}", context_->config.profile, opening.cleared.fingerprint,
-                                              resolved.url, json::encode(resolved.args));
+  const std::string verdict_key = fmt::format("era of {} {} {} {}", context_->config.profile,
+                                              opening.cleared.fingerprint, resolved.url, json::encode(resolved.args));
   const mcp::Dialing dialing{context_->transports_for(entry_, resolved.url),
                              [&](const std::string& name) { return context_->loader.transport(name, call); }, settings,
                              entry_.protocol, context_->cache.get(verdict_key).value_or("")};
@@ -80,10 +80,10 @@ void Link::open_mcp(const Opening& opening, json::View settings, Call call) {
   });
   if (context_->options.handlers.changed) client->follow_changes(call);
   const bool has_roots = !resolved.roots.empty() || instance_.seat.has_clients_roots;
-if (has_roots && !session.connection->is_stateless()) let_roots_settle(call);
+  if (has_roots && !session.connection->is_stateless()) let_roots_settle(call);
   transport_ = session.transport;
   mcp_ = client.get();
-source_ = std::move(client);
+  source_ = std::move(client);
 }
 
 // A handshake-era server fetches its roots in the background, and nothing says when it has applied them.
@@ -130,10 +130,12 @@ std::string Link::send(std::string_view method, json::View params, Peer& caller,
   if (!method.ends_with("/list")) has_served_ = true;
   if (method == "tools/list") return source_->list_tools(params, call);
   if (mcp_) return mcp_->send(method, params, caller, leave, call);
-  return method == "tools/call" ? source_->call_tool(params, caller, call) : source_->request(method, params, caller, call);
+  return method == "tools/call" ? source_->call_tool(params, caller, call)
+                                : source_->request(method, params, caller, call);
 }
 
-catalog::Listing Link::list(const catalog::ListKind& kind, const config::Timeouts& timeouts, const config::Limits& limits, Call call) {
+catalog::Listing Link::list(const catalog::ListKind& kind, const config::Timeouts& timeouts,
+                            const config::Limits& limits, Call call) {
   const bool is_tools = kind.method == catalog::tool_list.method;
   if (!is_tools && !description()["capabilities"][kind.capability]) return {};
   const CallScope whole(call, timeouts.max_call);

@@ -48,7 +48,8 @@ class Link final : public Peer {
   std::string send(std::string_view method, json::View params, Peer& caller, Relay::Leave leave, Call call);
 
   /// Empty for a kind other than tools that the server does not claim to have.
-  catalog::Listing list(const catalog::ListKind& kind, const config::Timeouts& timeouts, const config::Limits& limits, Call call);
+  catalog::Listing list(const catalog::ListKind& kind, const config::Timeouts& timeouts, const config::Limits& limits,
+                        Call call);
 
   /// Logs a server's message, and passes it on to any `client` with its secrets masked.
   void take_log_message(json::View params, Peer* client) const;
@@ -57,7 +58,6 @@ class Link final : public Peer {
   json::View capabilities() const override { return input_.capabilities(); }
   void notify(std::string_view method, json::View params) noexcept override;
   std::string ask(std::string_view method, json::View params, Call call) override;
-  
 
  private:
   enum class Roots { unasked, asked, answered };

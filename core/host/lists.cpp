@@ -58,7 +58,8 @@ std::shared_ptr<const catalog::ToolSet> Lists::vetted(const KnownList& tools, ui
   return vetted_from_.get() == &tools && vetted_in_ == generation ? vetted_ : nullptr;
 }
 
-void Lists::keep_vetted(std::shared_ptr<const KnownList> tools, uint64_t generation, std::shared_ptr<const catalog::ToolSet> set) {
+void Lists::keep_vetted(std::shared_ptr<const KnownList> tools, uint64_t generation,
+                        std::shared_ptr<const catalog::ToolSet> set) {
   const std::lock_guard lock(mutex_);
   vetted_from_ = std::move(tools);
   vetted_in_ = generation;

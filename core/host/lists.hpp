@@ -47,7 +47,8 @@ class Lists {
 
   /// What the guards of one reading of the config made of `tools`, or null.
   std::shared_ptr<const catalog::ToolSet> vetted(const KnownList& tools, uint64_t generation);
-  void keep_vetted(std::shared_ptr<const KnownList> tools, uint64_t generation, std::shared_ptr<const catalog::ToolSet> set);
+  void keep_vetted(std::shared_ptr<const KnownList> tools, uint64_t generation,
+                   std::shared_ptr<const catalog::ToolSet> set);
 
  private:
   std::mutex mutex_;

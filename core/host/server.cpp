@@ -30,7 +30,8 @@ Server::Server(Context& context, const config::Server& entry)
       name_(entry.name.text()),
       wire_prefix_(catalog::wire_prefix(entry.name, context.config.limits.max_wire_name_length)),
       pins_(name_, state_file_of(entry, context, "pins", "json"), entry.tools.hold_changes, context.options.record),
-      pool_(std::make_shared<InstancePool>(context.shared_from_this(), name_, state_file_of(entry, context, "logs", "jsonl"))) {}
+      pool_(std::make_shared<InstancePool>(context.shared_from_this(), name_,
+                                           state_file_of(entry, context, "logs", "jsonl"))) {}
 
 void Server::inherit(const Server& earlier) {
   const std::string identity = earlier.pool_->identity();
@@ -53,7 +54,8 @@ guard::Evidence Server::evidence() const {
 
 ServerActivity Server::activity() const {
   const auto instances = pool_->all();
-  const auto running = std::count_if(instances.begin(), instances.end(), [](const auto& one) { return one->is_running(); });
+  const auto running =
+      std::count_if(instances.begin(), instances.end(), [](const auto& one) { return one->is_running(); });
   return {name_, entry_.enabled, static_cast<size_t>(running), pool_->failure()};
 }
 
@@ -65,7 +67,8 @@ std::string Server::connection_identity(const Clearance& cleared) const {
 }
 
 std::string Server::cache_scope(const Clearance& cleared, const Seat& seat) const {
-  const std::string sign_in = context_.vault.has(cleared.sign_in_entry) ? context_.vault.read(cleared.sign_in_entry).value_or("") : "";
+  const std::string sign_in =
+      context_.vault.has(cleared.sign_in_entry) ? context_.vault.read(cleared.sign_in_entry).value_or("") : "";
   return fmt::format("list {} {} {} ", cleared.identity, sha256(sign_in), seat.capabilities);
 }
 
@@ -100,8 +103,10 @@ std::shared_ptr<Link> Server::open_link(Instance& instance, Call call) {
   const auto scope = [&] { return cache_scope(cleared, instance.seat); };
   const CallScope opening(call, entry_.timeouts.connection);
   try {
-    auto link = std::make_shared<Link>(context_, log(), instance, Link::Opening{entry_, cleared, scope, on_loss}, opening);
-    log().write(LogLevel::info, fmt::format("connected over {} {}", link->transport(), link->description()["protocolVersion"].text()));
+    auto link =
+        std::make_shared<Link>(context_, log(), instance, Link::Opening{entry_, cleared, scope, on_loss}, opening);
+    log().write(LogLevel::info,
+                fmt::format("connected over {} {}", link->transport(), link->description()["protocolVersion"].text()));
     pool_->note_identity(connection_identity(cleared));  // it may have signed in
     list_on(*link, self_description, forever, opening);
     send_for_each(*link, "resources/subscribe", instance.followers.uris(), opening);

@@ -20,12 +20,11 @@ std::string auth_scheme_of(const config::Server& entry, const Context& context) 
 }  // namespace
 
 std::string sign_in_entry_of(const config::Server& entry, const config::ResolvedServer& resolved,
-                           const Context& context) {
+                             const Context& context) {
   const bool of_project = entry.origin->owner == config::Origin::Owner::project;
   return guard::VaultStore::sign_in_entry(resolved.url.empty() ? "//" + entry.name.text() : resolved.url,
                                           context.config.profile, of_project ? entry.origin->file.parent_path() : "");
 }
-
 
 ServerEndpoint::ServerEndpoint(Context& context, const config::Server& entry, const config::ResolvedServer& resolved,
                                ServerLog& log, Call call)

@@ -13,7 +13,8 @@
 namespace tenon {
 
 /// Where in the vault the server's sign-in is kept.
-std::string sign_in_entry_of(const config::Server& entry, const config::ResolvedServer& resolved, const Context& context);
+std::string sign_in_entry_of(const config::Server& entry, const config::ResolvedServer& resolved,
+                             const Context& context);
 
 /// The host's side of a tenon_endpoint, with the server's AuthProvider.
 class ServerEndpoint {

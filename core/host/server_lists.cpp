@@ -27,10 +27,13 @@ std::shared_ptr<const KnownList> Server::list(const catalog::ListKind& kind, con
     const Lease lease(*this, errand);
     if (auto known = recall(*lease.instance, kind, errand)) return known;
   }
-  return use(errand, [&](Link& link) { return list_on(link, kind, is_live ? Millis::zero() : usual_list_lifetime, errand.call()); });
+  return use(errand, [&](Link& link) {
+    return list_on(link, kind, is_live ? Millis::zero() : usual_list_lifetime, errand.call());
+  });
 }
 
-std::shared_ptr<const KnownList> Server::recall(Instance& instance, const catalog::ListKind& kind, const Errand& errand) {
+std::shared_ptr<const KnownList> Server::recall(Instance& instance, const catalog::ListKind& kind,
+                                                const Errand& errand) {
   const Freshness wanted = errand.options().freshness;
   const auto will_do = [&](const std::shared_ptr<const KnownList>& list) {
     return list && (wanted != Freshness::cached || list->is_fresh(usual_list_lifetime));
@@ -65,7 +68,8 @@ std::shared_ptr<const KnownList> Server::recall(Instance& instance, const catalo
   return lacks_it ? std::make_shared<KnownList>() : nullptr;
 }
 
-std::shared_ptr<const KnownList> Server::list_on(Link& link, const catalog::ListKind& kind, Millis otherwise, Call call) {
+std::shared_ptr<const KnownList> Server::list_on(Link& link, const catalog::ListKind& kind, Millis otherwise,
+                                                 Call call) {
   Lists& lists = link.instance().lists;
   const auto is_from_link = [&](const Lists::Slot& slot) { return slot.known && slot.known->link == link.serial(); };
   const Lists::Slot seen = lists.slot(kind);
@@ -76,7 +80,8 @@ std::shared_ptr<const KnownList> Server::list_on(Link& link, const catalog::List
   return is_from_link(before) && before.known != seen.known ? before.known : fetch(link, kind, before, call);
 }
 
-std::shared_ptr<const KnownList> Server::fetch(Link& link, const catalog::ListKind& kind, const Lists::Slot& before, Call call) {
+std::shared_ptr<const KnownList> Server::fetch(Link& link, const catalog::ListKind& kind, const Lists::Slot& before,
+                                               Call call) {
   const bool is_description = kind.method == self_description.method;
   auto fetched = std::make_shared<const KnownList>(
       KnownList{is_description ? catalog::Listing{{std::string(link.description().raw())}}
@@ -86,7 +91,8 @@ std::shared_ptr<const KnownList> Server::fetch(Link& link, const catalog::ListKi
   if (!instance.lists.keep(kind, fetched, before)) return fetched;
   if (is_fit_to_share(link, kind)) fetched->store(context_.cache);
   // A client may be working from what an earlier process listed.
-  const bool is_news = before.known && before.known->link != link.serial() && before.known->listing.items != fetched->listing.items;
+  const bool is_news =
+      before.known && before.known->link != link.serial() && before.known->listing.items != fetched->listing.items;
   if (is_news && !is_description) instance.report(change_to(kind));
   return fetched;
 }

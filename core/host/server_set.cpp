@@ -10,7 +10,6 @@
 namespace tenon {
 namespace {
 
-
 using Lookup = const Tool* (catalog::ToolSet::*)(std::string_view) const;
 
 Error name_error(std::string message, const std::string& near, std::string otherwise) {
@@ -48,7 +47,8 @@ std::optional<ServerSet::Target> search(const std::vector<Server*>& servers, Loo
         return !listed.error;
       });
     }
-    for (auto& listed : ServerSet::list(asked, is_live ? &Server::live_tools : &Server::known_tools, errand)) listings.push_back(std::move(listed));
+    for (auto& listed : ServerSet::list(asked, is_live ? &Server::live_tools : &Server::known_tools, errand))
+      listings.push_back(std::move(listed));
 
     std::vector<ServerSet::Target> found;
     for (const auto& listed : listings) {
@@ -98,7 +98,8 @@ ServerSet::~ServerSet() {
   for (const auto& server : servers_) {
     if (server->activity().connections > 0) running.push_back(server.get());
   }
-  in_parallel(running.size(), [&](size_t index) { running[index]->let_go(); }); }
+  in_parallel(running.size(), [&](size_t index) { running[index]->let_go(); });
+}
 
 void ServerSet::inherit(const ServerSet& earlier) {
   for (const auto& server : servers_) {
@@ -186,17 +187,16 @@ ServerSet::Target ServerSet::resolve(std::string_view name, const Errand& errand
 }
 
 ServerSet::Target ServerSet::resolve_on(Server& server, std::string_view tool, const Errand& errand) {
-
   std::vector<Listed> listings;
   if (auto target = search({&server}, &catalog::ToolSet::by_name, tool, errand, listings)) return std::move(*target);
   if (listings.front().error) throw std::move(*listings.front().error);
   Error error = name_error(fmt::format("there is no tool named '{}'", tool), nearest_tool(tool, listings),
-                           fmt::format("See `tenon tools {}`.", server.name())); error.server = server.name();
+                           fmt::format("See `tenon tools {}`.", server.name()));
+  error.server = server.name();
   throw std::move(error);
 }
 
 ServerSet::Target ServerSet::resolve_bare(std::string_view name, const Errand& errand) const {
-  
   std::vector<Listed> listings;
   if (auto target = search(owners_of(name), &catalog::ToolSet::by_wire_name, name, errand, listings))
     return std::move(*target);
@@ -206,9 +206,10 @@ ServerSet::Target ServerSet::resolve_bare(std::string_view name, const Errand& e
   }
 
   if (!errand.options().bare_names)
-    throw name_error(fmt::format("there is no tool named '{}'", excerpt(name, 128)), nearest_tool(name, listings), "List the tools again.");
+    throw name_error(fmt::format("there is no tool named '{}'", excerpt(name, 128)), nearest_tool(name, listings),
+                     "List the tools again.");
 
-listings.clear();
+  listings.clear();
   std::optional<Target> target = search(enabled(), &catalog::ToolSet::by_name, name, errand, listings);
   std::vector<std::string> unlisted;
   for (const Listed& listed : listings) {

@@ -37,9 +37,9 @@ class ServerSet {
   ServerSet& operator=(const ServerSet&) = delete;
 
   void inherit(const ServerSet& earlier);
-std::vector<ServerActivity> activity() const;
+  std::vector<ServerActivity> activity() const;
 
-/// Without those that stand for skills.
+  /// Without those that stand for skills.
   const std::vector<Server*>& all() const { return listed_; }
   std::vector<Server*> enabled() const;
   Server* find(std::string_view name) const;
@@ -47,16 +47,16 @@ std::vector<ServerActivity> activity() const;
   /// Throws Status::not_found, with the nearest name.
   Server& named(std::string_view name) const;
   Target resolve(std::string_view name, const Errand& errand) const;
-static Target resolve_on(Server& server, std::string_view tool, const Errand& errand);
+  static Target resolve_on(Server& server, std::string_view tool, const Errand& errand);
 
-/// Those that a name for a model could belong to.
-std::vector<Server*> owners_of(std::string_view wire_name) const;
+  /// Those that a name for a model could belong to.
+  std::vector<Server*> owners_of(std::string_view wire_name) const;
 
   /// The server that `source:name` or `mcp:source:name` starts with, and the rest. For a bare name, null and that name.
   std::pair<Server*, std::string_view> split(std::string_view name) const;
 
   using Lister = Server::Tools (Server::*)(const Errand&);
-/// In parallel.
+  /// In parallel.
   static std::vector<Listed> list(const std::vector<Server*>& servers, Lister lister, const Errand& errand);
 
  private:

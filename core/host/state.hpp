@@ -16,19 +16,20 @@ struct Callee {
   Server* server = nullptr;
   std::shared_ptr<const catalog::ToolSet> listing;  ///< One of these two keeps `tool` alive.
   std::shared_ptr<const BuiltIns::Entry> built_in;
-bool is_listed = true;  ///< False: it is forwarded so that the server can refuse the name itself.
+  bool is_listed = true;  ///< False: it is forwarded so that the server can refuse the name itself.
 };
 
 struct Host::State {
   /// `earlier` is the state that this one follows, or null.
-State(HostOptions options, State* earlier);
+  State(HostOptions options, State* earlier);
 
   Audience audience(const RequestOptions& options) { return {context, servers, options}; }
 
   Callee resolve(std::string_view name, const Errand& errand) const;
 
-/// The one call path.
-CallResult call(std::string_view name, std::string_view arguments, json::View more_params, const RequestOptions& options, const std::function<Callee(const Errand&)>& find);
+  /// The one call path.
+  CallResult call(std::string_view name, std::string_view arguments, json::View more_params,
+                  const RequestOptions& options, const std::function<Callee(const Errand&)>& find);
 
   const std::shared_ptr<Context> shared_context;  ///< Connections and services that outlive this Host keep it.
   Context& context;

@@ -60,8 +60,9 @@ std::shared_ptr<const catalog::ToolSet> vet_tools(std::vector<std::string> defin
 
   std::map<std::string, guard::Pins::Finding> changed;
   std::vector<guard::Pins::Finding> findings;
-if (!entry.offers_skills) findings = log ? pins.compare(tools, endpoint) : pins.differences(tools);
-for (const auto& finding : findings) { if (log && guard::passes_filter(entry.tools, finding.change.tool)) report_change(finding, context, endpoint);
+  if (!entry.offers_skills) findings = log ? pins.compare(tools, endpoint) : pins.differences(tools);
+  for (const auto& finding : findings) {
+    if (log && guard::passes_filter(entry.tools, finding.change.tool)) report_change(finding, context, endpoint);
     changed.emplace(finding.change.tool, finding);
   }
   for (Tool& tool : tools) {

@@ -90,7 +90,9 @@ std::string Client::request(std::string_view method, json::View params, Peer& ca
   return send(method, params, caller, Relay::Leave::nothing, call);
 }
 
-std::string Client::call_with_manners(const Request& request, Call call) { try { return call_once(request, call);
+std::string Client::call_with_manners(const Request& request, Call call) {
+  try {
+    return call_once(request, call);
   } catch (const Error& error) {
     if (code_of(error) != code::header_mismatch || !error.not_run) throw;
   }
@@ -101,22 +103,24 @@ std::string Client::call_with_manners(const Request& request, Call call) { try {
 }
 
 std::string Client::call_once(Request request, Call call) {
-const json::View params = request.params;
+  const json::View params = request.params;
   const Manners manners = manners_of(params["name"].text());
-  
+
   if (!manners.header_params.empty()) request.header_params = header_values(manners.header_params, params["arguments"]);
   const bool waits_for_task = manners.needs_task && request.leave != Relay::Leave::everything;
-return waits_for_task ? converse(request, call).finish_as_task() : converse(request, call).finish();
+  return waits_for_task ? converse(request, call).finish_as_task() : converse(request, call).finish();
 }
 
 void Client::widen_log_level(json::View params, Call call) {
   const json::View wanted = params["_meta"][meta::log_level];
   if (!wanted || session_.connection->is_stateless()) return;
-  const auto level = static_cast<size_t>(std::find(log_levels.begin(), log_levels.end(), wanted.text()) - log_levels.begin());
+  const auto level =
+      static_cast<size_t>(std::find(log_levels.begin(), log_levels.end(), wanted.text()) - log_levels.begin());
   if (level >= log_level_ || !server_capabilities()["logging"]) return;
   log_level_ = level;
   try {
-    session_.connection->request({"logging/setLevel", json::Object().add("level", wanted).view()}, CallScope(call, std::chrono::seconds(2)));
+    session_.connection->request({"logging/setLevel", json::Object().add("level", wanted).view()},
+                                 CallScope(call, std::chrono::seconds(2)));
   } catch (const Error& error) {
     endpoint_.log(LogLevel::info, "could not set the log level: " + error.message);
   }
@@ -125,7 +129,7 @@ void Client::widen_log_level(json::View params, Call call) {
 std::string Client::send(std::string_view method, json::View params, Peer& caller, Relay::Leave leave, Call call) {
   widen_log_level(params, call);
   if (method == "tools/call") return call_with_manners({method, params, &caller, {}, leave}, call);
- if (method.starts_with("notifications/")) {
+  if (method.starts_with("notifications/")) {
     if (!session_.connection->is_stateless()) session_.connection->notify(method, params, call);
     return "{}";
   }
@@ -137,7 +141,9 @@ std::string Client::send(std::string_view method, json::View params, Peer& calle
       return "{}";
     }
   }
-  const bool is_cacheable = session_.connection->is_stateless() && leave != Relay::Leave::everything && !params["requestState"] && !params["inputResponses"] && (method == "resources/read" || method.ends_with("/list"));
+  const bool is_cacheable = session_.connection->is_stateless() && leave != Relay::Leave::everything &&
+                            !params["requestState"] && !params["inputResponses"] &&
+                            (method == "resources/read" || method.ends_with("/list"));
   const std::string key = is_cacheable ? fmt::format("{} {}", method, params.raw()) : "";
   if (auto cached = is_cacheable ? cache_.find(key) : std::nullopt) return std::move(*cached);
 

@@ -27,9 +27,9 @@ class Client final : public ToolSource, private Peer {
   std::string request(std::string_view method, json::View params, Peer& caller, Call call) override;
 
   /// A call or any other request, of which `leave` says how far to take it.
-std::string send(std::string_view method, json::View params, Peer& caller, Relay::Leave leave, Call call);
+  std::string send(std::string_view method, json::View params, Peer& caller, Relay::Leave leave, Call call);
 
-/// Has the server report changes to its lists, where it needs asking. Never fails the connection.
+  /// Has the server report changes to its lists, where it needs asking. Never fails the connection.
   void follow_changes(Call call);
 
   const Session& session() const { return session_; }
@@ -53,9 +53,9 @@ std::string send(std::string_view method, json::View params, Peer& caller, Relay
   std::string learn_manners(std::string page);
   Manners manners_of(const std::string& tool);
   std::string call_with_manners(const Request& request, Call call);
-std::string call_once(Request request, Call call);
-/// In the handshake era the level is set for the connection, so the most talkative one that was asked for holds.
-void widen_log_level(json::View params, Call call);
+  std::string call_once(Request request, Call call);
+  /// In the handshake era the level is set for the connection, so the most talkative one that was asked for holds.
+  void widen_log_level(json::View params, Call call);
   Conversation converse(const Request& request, Call call) const;
   json::View server_capabilities() const { return json::View(session_.description)["capabilities"]; }
 
@@ -69,7 +69,7 @@ void widen_log_level(json::View params, Call call);
 
   std::atomic<size_t> log_level_ = log_levels.size();  ///< An index into them. Past the end: none is set.
 
-std::mutex listener_mutex_;
+  std::mutex listener_mutex_;
   std::unique_ptr<Listener> listener_;  ///< For a stateless server.
   Session session_;
 };

@@ -150,7 +150,8 @@ void Connection::take_notification(const Envelope& notification, json::View mess
   if (const json::View id = notification.params["requestId"]; id && notification.method.is("notifications/cancelled"))
     return withdraw_questions(id);
   const bool is_progress = notification.method.is("notifications/progress");
-  if ((is_progress || notification.method.is("notifications/message")) && hand_to_caller(notification, message, stream)) return;
+  if ((is_progress || notification.method.is("notifications/message")) && hand_to_caller(notification, message, stream))
+    return;
   if (!is_progress) surroundings_.owner->notify(notification.method.text(), notification.params);
 }
 

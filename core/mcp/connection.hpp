@@ -31,7 +31,7 @@ struct Request {
   /// requesting thread. With none, no progress is asked for.
   Peer* caller = nullptr;
   Pairs header_params;
-Relay::Leave leave = Relay::Leave::nothing;
+  Relay::Leave leave = Relay::Leave::nothing;
 };
 
 /// JSON-RPC over one transport, with any number of requests in flight.
@@ -69,8 +69,8 @@ class Connection {
   void take_response(const Envelope& response, Exchange* stream);
   void take_notification(const Envelope& notification, json::View message, Exchange* stream);
   /// Returns false if it belongs to no request that has a caller.
-bool hand_to_caller(const Envelope& notification, json::View message, Exchange* stream);
-void take_request(const Envelope& request, json::View message, Exchange* stream);
+  bool hand_to_caller(const Envelope& notification, json::View message, Exchange* stream);
+  void take_request(const Envelope& request, json::View message, Exchange* stream);
   void take_loss(Error why);
 
   /// These need `mutex_`.

@@ -25,7 +25,9 @@ std::string Conversation::finish() {
     try {
       result = connection_.request(request_, call_);
     } catch (const Error& error) {
-      if (code_of(error) != code::url_elicitation_required || connection_.is_stateless() || request_.leave == Relay::Leave::everything) throw;
+      if (code_of(error) != code::url_elicitation_required || connection_.is_stateless() ||
+          request_.leave == Relay::Leave::everything)
+        throw;
       return send_after_visits(error);
     }
     while (connection_.is_stateless()) {
@@ -33,8 +35,10 @@ std::string Conversation::finish() {
       const json::View type = step["resultType"];
       if (!type || type.is("complete")) break;
       begun_ = true;
-if (request_.leave == Relay::Leave::everything || (request_.leave == Relay::Leave::input_required && type.is("input_required"))) break;
- if (request_.caller && type.is("task")) return await_task(std::move(result));
+      if (request_.leave == Relay::Leave::everything ||
+          (request_.leave == Relay::Leave::input_required && type.is("input_required")))
+        break;
+      if (request_.caller && type.is("task")) return await_task(std::move(result));
       if (!request_.caller || !type.is("input_required")) {
         throw Error(Status::protocol,
                     fmt::format("the server gave a result of the type {}, which Tenon did not ask for",

@@ -1,6 +1,6 @@
-#include "mcp/connection.hpp"
-
 #include <tenon/mcp/protocol.hpp>
+
+#include "mcp/connection.hpp"
 
 namespace tenon::mcp {
 namespace {
@@ -40,7 +40,8 @@ std::string Connection::Exchange::params_text() const {
   // The id doubles as the progress token, so no caller's token can clash with another's.
   const json::View given = request_.params["_meta"];
   json::Object all;
-  all.add_members(given, {"progressToken", meta::protocol_version, meta::client_info, meta::client_capabilities, meta::log_level});
+  all.add_members(
+      given, {"progressToken", meta::protocol_version, meta::client_info, meta::client_capabilities, meta::log_level});
   all.add_if(request_.caller != nullptr, "progressToken", id_);
   // A relayed client may speak for itself, in all but the revision.
   json::View(connection_.request_meta_).each_member([&](json::View key, json::View ours) {

@@ -14,7 +14,7 @@ struct Relay {
   enum class Leave {
     nothing,         ///< Questions go to `request`, and tasks are waited for.
     input_required,  ///< Such a result is returned. Tasks are waited for.
-    everything,      ///< Tasks too, in both eras. 
+    everything,      ///< Tasks too, in both eras.
   };
 
   /// Its id and capabilities choose the process. It gets what a process of its own sends between
@@ -26,8 +26,8 @@ struct Relay {
   /// True: no process is shared with another client.
   bool is_alone = false;
   /// True: the server is told the client's capabilities as they are, and not only those that Tenon can relay.
-bool exact_capabilities = false;
-Leave leave = Leave::nothing;
+  bool exact_capabilities = false;
+  Leave leave = Leave::nothing;
   /// Members to add to the request's params, such as `_meta`, `inputResponses` and `requestState`.
   /// A log level in `_meta` reaches a server of either era.
   json::View more_params;

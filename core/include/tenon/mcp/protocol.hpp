@@ -17,7 +17,8 @@ inline constexpr std::array<std::string_view, 4> handshake_revisions{"2025-11-25
                                                                      "2024-11-05"};
 
 /// From the most talkative to the least.
-inline constexpr std::array<std::string_view, 8> log_levels{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"};
+inline constexpr std::array<std::string_view, 8> log_levels{"debug", "info",     "notice", "warning",
+                                                            "error", "critical", "alert",  "emergency"};
 
 namespace code {
 inline constexpr int64_t parse_error = -32700;
