@@ -19,6 +19,7 @@ class Client : public Peer {
     std::string_view revision;  ///< One of those in <tenon/mcp/protocol.hpp>.
     std::string capabilities;   ///< JSON
     bool is_on_stream = false;  ///< Rather than on HTTP.
+    bool is_bridged = false;    ///< To one server, which is told its capabilities as they are.
     Millis input_timeout{};
   };
 

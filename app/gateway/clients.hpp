@@ -9,6 +9,8 @@ namespace tenon::gateway {
 
 class Clients {
  public:
+  explicit Clients(bool are_bridged) : are_bridged_(are_bridged) {}
+
   /// It lasts for as long as the caller keeps it.
   std::shared_ptr<Client> add(Client::Traits traits);
 
@@ -32,6 +34,7 @@ class Clients {
 
   std::shared_ptr<Client> add_locked(Client::Traits traits);
 
+  const bool are_bridged_;
   mutable std::mutex mutex_;
   uint64_t last_id_ = 0;
   std::vector<std::weak_ptr<Client>> all_;

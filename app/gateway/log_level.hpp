@@ -1,14 +1,12 @@
 // MCP's log levels.
 #pragma once
 
-#include <array>
 #include <tenon/json.hpp>
+#include <tenon/mcp/protocol.hpp>
 
 namespace tenon::gateway {
 
-/// The least severe comes first.
-inline constexpr auto log_levels =
-    std::to_array<std::string_view>({"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"});
+using mcp::log_levels;
 
 inline constexpr int no_log_level = -1;
 

@@ -20,7 +20,9 @@ RequestOptions options_for(const std::shared_ptr<Client>& client, const Cancella
           .attended = false,
           .caller = "gateway:" + client->principal().name,
           .bare_names = false,
-          .relay = Relay{.client = client, .is_alone = client->traits().is_on_stream}};
+          .relay = Relay{.client = client,
+                         .is_alone = client->traits().is_on_stream,
+                         .exact_capabilities = client->traits().is_bridged}};
 }
 
 RequestPeer::RequestPeer(const Request& request, Channel& channel) : request_(request), channel_(channel) {

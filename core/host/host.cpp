@@ -13,7 +13,7 @@ Host::Host(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Host::~Host() = default;
 
 Callee Host::State::resolve(std::string_view name, const Errand& errand) const {
-  std::shared_ptr<const BuiltIns::Entry> built_in = built_ins->find(name);
+  const std::shared_ptr<const BuiltIns::Entry> built_in = built_ins->find(name);
   if (!built_in || context.config.override_builtins) {
     try {
       ServerSet::Target target = servers.resolve(name, errand);
@@ -24,7 +24,7 @@ Callee Host::State::resolve(std::string_view name, const Errand& errand) const {
       if (!built_in || error.status == Status::cancelled) throw;
     }
   }
-  return {.tool = &built_in->tool, .built_in = std::move(built_in)};
+  return {.tool = &built_in->tool, .built_in = built_in};
 }
 
 void Host::add_built_in(std::string_view definition, BuiltInFunction run) {

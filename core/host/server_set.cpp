@@ -34,19 +34,21 @@ std::string nearest_tool(std::string_view name, const std::vector<ServerSet::Lis
   return found == spellings.end() ? "" : tools[static_cast<size_t>(found - spellings.begin())]->id();
 }
 
+/// Takes out the listings that worked, and returns their servers. One that has just failed is not tried twice.
+std::vector<Server*> take_working(std::vector<ServerSet::Listed>& listings) {
+  std::vector<Server*> working;
+  std::erase_if(listings, [&](const ServerSet::Listed& listed) {
+    if (!listed.error) working.push_back(listed.server);
+    return !listed.error;
+  });
+  return working;
+}
+
 /// Looks in what is known first, and asks the servers again before it gives up. `listings` gets the last word.
 std::optional<ServerSet::Target> search(const std::vector<Server*>& servers, Lookup lookup, std::string_view name,
                                         const Errand& errand, std::vector<ServerSet::Listed>& listings) {
   for (const bool is_live : {false, true}) {
-    std::vector<Server*> asked = servers;
-    if (is_live) {
-      // One that has just failed is not tried twice.
-      asked.clear();
-      std::erase_if(listings, [&](const ServerSet::Listed& listed) {
-        if (!listed.error) asked.push_back(listed.server);
-        return !listed.error;
-      });
-    }
+    const std::vector<Server*> asked = is_live ? take_working(listings) : servers;
     for (auto& listed : ServerSet::list(asked, is_live ? &Server::live_tools : &Server::known_tools, errand))
       listings.push_back(std::move(listed));
 
