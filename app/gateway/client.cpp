@@ -1,5 +1,6 @@
 #include "gateway/client.hpp"
 
+#include <tenon/digest.hpp>
 #include <tenon/mcp/protocol.hpp>
 
 namespace tenon::gateway {
@@ -32,7 +33,11 @@ std::string Client::ask(std::string_view method, json::View params, Call call) {
 
 std::string Client::ask_through(Channel& channel, std::string_view method, json::View params, Call call) {
   if (is_stateless()) throw Error(Status::unsupported, "the client can't be asked for " + std::string(method) + " now");
-  return questions_.ask(channel, method, params, call, traits_.input_timeout);
+  // Revision 2026-07-28 dropped this id, which the one before it requires.
+  const bool lacks_id = params["mode"].is("url") && !params["elicitationId"];
+  const std::string named =
+      lacks_id ? json::Object().add_members(params).add("elicitationId", random_hex(16)).take() : "";
+  return questions_.ask(channel, method, lacks_id ? json::View(named) : params, call, traits_.input_timeout);
 }
 
 bool Client::is_stateless() const { return traits_.revision == mcp::stateless_revision; }

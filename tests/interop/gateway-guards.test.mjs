@@ -11,7 +11,7 @@ import { assertHas, assertLacks, ESC } from "./support/text.mjs";
 import { until } from "./support/wait.mjs";
 
 const CAN_ASK = { capabilities: { elicitation: { form: {} } } };
-const PLAIN = { sanitize: { envelope: false } };
+const ASKING = { approvals: { actions: "ask" }, sanitize: { envelope: false } };
 const auditOf = (box) =>
   box
     .read("audit.jsonl")
@@ -22,7 +22,7 @@ const auditOf = (box) =>
 /** Makes `m` a mock with the actions `launch` and `land`. Gives a function that counts their runs. */
 async function useActions(box, settings) {
   const recording = new Recording(box);
-  await box.use({ m: recording.of(mockWithTools(["launch", "land"])) }, { ...PLAIN, ...settings });
+  await box.use({ m: recording.of(mockWithTools(["launch", "land"])) }, { ...ASKING, ...settings });
   return () => recording.received("tools/call").length;
 }
 
@@ -64,7 +64,7 @@ for (const era of ERAS) {
 
     for (const serverEra of ERAS) {
       scenario(`are asked once, before the question of a ${serverEra} server`, async (box, t) => {
-        await box.use({ s: sdkServer(serverEra) }, PLAIN);
+        await box.use({ s: sdkServer(serverEra) }, ASKING);
         const filled = { action: "accept", content: { name: "Ada" } };
         const answer = (form) => (form.message.includes("Who travels?") ? filled : approve(form));
         const agent = await Agent.connect(box, t, { era, answers: { "elicitation/create": answer } });
@@ -76,12 +76,18 @@ for (const era of ERAS) {
 }
 
 suite("the other guards", () => {
+  scenario("with no rule, an action runs, since the agent does the asking", async (box, t) => {
+    await box.use({ m: mockWithTools(["launch"]) });
+    assertHas(await (await Agent.connect(box, t)).text("m__launch"), "ran launch");
+  });
+
   scenario("an approval goes by the live definition, not the cached one", async (box, t) => {
     const listed = (readOnlyHint) => [
       { name: "launch", inputSchema: { type: "object" }, annotations: { readOnlyHint } },
     ];
     const tools = listed(true);
     const server = await useMock(box, t, { tools });
+    box.amend(ASKING);
     const first = await Agent.connect(box, t);
     await first.toolNames();
     await first.client.close();

@@ -46,13 +46,13 @@ const FEATURES = {
     assert.deepEqual(await agent.json("s__roots"), ROOTS);
   },
 
-  async cancellation(agent, box) {
+  async cancellation(agent, box, ending = "cancelled") {
     const stop = new AbortController();
     const call = agent.call("s__wait", { file: box.path("wait") }, { signal: stop.signal });
     await until("the call to start", () => box.read("wait") === "waiting");
     stop.abort();
     await assert.rejects(call);
-    await until("the server to be told", () => box.read("wait") === "cancelled");
+    await until("the server to be told", () => box.read("wait") === ending);
   },
 
   async logs(agent) {
@@ -106,8 +106,8 @@ const FEATURES = {
   },
 };
 
-async function checkFeatures(agent, box, context) {
-  for (const [name, check] of Object.entries(FEATURES)) await context.test(name, () => check(agent, box));
+async function checkFeatures(agent, box, context, ending) {
+  for (const [name, check] of Object.entries(FEATURES)) await context.test(name, () => check(agent, box, ending));
 }
 
 async function startRemote(box, era) {
@@ -126,7 +126,9 @@ suite("every pairing of eras", () => {
 
       scenario(`a ${era} client and a ${serverEra} server, on HTTP`, async (box, t) => {
         await box.use({ s: await startRemote(box, serverEra) }, UNGUARDED);
-        await checkFeatures(await Agent.connect(box, t, { era, answers, ...(await startGateway(box)) }), box, t);
+        const agent = await Agent.connect(box, t, { era, answers, ...(await startGateway(box)) });
+        // Under 2026-07-28, to cancel over HTTP is to close the request's stream.
+        await checkFeatures(agent, box, t, serverEra === "stateless" ? "disconnected" : "cancelled");
       });
     }
   }

@@ -84,6 +84,11 @@ export class Sandbox {
     this.write(this.userFile, config);
   }
 
+  /** Replaces these top-level keys in the user's file. */
+  amend(settings) {
+    this.configure({ ...this.#config, ...settings });
+  }
+
   async fingerprint(name, options) {
     return (await this.json(["show", name], options)).fingerprint;
   }
@@ -91,7 +96,7 @@ export class Sandbox {
   /** Adds the present fingerprints of these servers to `trusted:` in the user's file. */
   async trust(...names) {
     const fingerprints = await Promise.all(names.map((name) => this.fingerprint(name)));
-    this.configure({ ...this.#config, trusted: [...(this.#config.trusted ?? []), ...fingerprints] });
+    this.amend({ trusted: [...(this.#config.trusted ?? []), ...fingerprints] });
   }
 
   /** Replaces the user's file with these servers, all trusted, and these top-level settings. */
