@@ -77,6 +77,7 @@ std::optional<Error> Gateway::config_failure() const { return state_->engine.hos
 Stats Gateway::stats() const {
   Stats stats = state_->engine.meter.read();
   stats.sessions = state_->engine.clients.session_count();
+  stats.parked = state_->engine.rounds.parked();
   return stats;
 }
 

@@ -45,7 +45,9 @@ Items fetch_resources(Host& host, const std::string& source, const RequestOption
 }
 
 Items fetch_templates(Host& host, const std::string& source, const RequestOptions& options) {
-  return under_public_uris(source, host.resources(source, options).templates, "uriTemplate");
+  const ResourceCatalog found = host.resources(source, options);
+  if (!found.errors.empty()) throw Error(found.errors.front());
+  return under_public_uris(source, found.templates, "uriTemplate");
 }
 
 constexpr Survey::List tool_list{"tools", Change::What::tools, &fetch_tools};
@@ -128,9 +130,10 @@ std::string complete_merged(const Request& request, const RequestOptions& option
     throw Error(Status::invalid, "`ref.type` must be ref/prompt or ref/resource");
   }
   const Completion completion = request.host->complete(source, query, options);
-  return json::Object()
-      .add("completion", json::Object().add("values", completion.values).add("hasMore", completion.has_more))
-      .take();
+  json::Object found;
+  found.add("values", completion.values).add("hasMore", completion.has_more);
+  if (completion.total) found.add("total", *completion.total);
+  return json::Object().add("completion", found).take();
 }
 
 std::string stored_instructions(const Request& request, const std::string& source) {

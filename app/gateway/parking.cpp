@@ -111,6 +111,11 @@ std::shared_ptr<ParkedCall> Parking::take(const std::string& ticket) {
               "that asks questions needs affinity.");
 }
 
+size_t Parking::size() {
+  const std::lock_guard lock(mutex_);
+  return parked_.size();
+}
+
 void Parking::expire() {
   const std::lock_guard lock(mutex_);
   std::erase_if(parked_, [](const auto& entry) {

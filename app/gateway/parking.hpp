@@ -69,6 +69,8 @@ class Parking {
   /// Cancels the calls that nobody came back for.
   void expire();
 
+  size_t size();
+
  private:
   struct Place {
     std::shared_ptr<ParkedCall> call;

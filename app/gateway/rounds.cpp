@@ -91,6 +91,8 @@ std::string Rounds::play_round(const Request& request, const Offer::Terms& terms
   const json::View responses = was_asked ? carried["responses"] : given;
   const bool is_approved = carried["approval"].is("given") || is_accepted(verdict);
 
+  if (is_approved) seal_.spend(request.params["requestState"]);
+
   json::Object more = more_params_for(request, terms);
   more.add("inputResponses", responses).add("requestState", carried["state"]);
   RequestOptions options = relaying_options(request, terms, peer, more.view());

@@ -21,6 +21,7 @@ class Rounds {
   std::string answer(const Request& request, const Offer::Terms& terms, Peer& peer);
 
   void expire() { parking_.expire(); }
+  size_t parked() { return parking_.size(); }
 
  private:
   std::string answer_in_one_round(const Request& request, const Offer::Terms& terms, Peer& peer);

@@ -83,6 +83,18 @@ std::string Seal::open(const Request& request, json::View state) {
   return std::string(opened["content"].raw());
 }
 
+void Seal::spend(json::View state) {
+  const std::string digest = sha256(from_base64(state.text().substr(sealed_prefix.size())).value_or(""));
+  const Clock::time_point now = Clock::now();
+  const Millis lifetime = hosts_.settings()->input_timeout;
+  const std::lock_guard lock(mutex_);
+  for (; !spent_until_.empty() && spent_until_.front().first < now; spent_until_.pop_front())
+    spent_.erase(spent_until_.front().second);
+  if (!spent_.insert(digest).second)
+    throw Error(Status::invalid, "that approval has been used", "Send the request again without its requestState.");
+  spent_until_.emplace_back(now + lifetime, digest);
+}
+
 std::string Seal::secret() {
   if (const auto settings = hosts_.settings(); !settings->state_key.empty()) return settings->state_key;
   const std::lock_guard lock(mutex_);

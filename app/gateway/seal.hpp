@@ -1,6 +1,9 @@
 // The gateway's own `requestState`, which a client can neither read nor change, nor use for another request.
 #pragma once
 
+#include <deque>
+#include <set>
+
 #include "gateway/hosts.hpp"
 #include "gateway/request.hpp"
 
@@ -18,12 +21,17 @@ class Seal {
   /// The content. Throws Status::invalid if `state` was not made for such a request, or is too old.
   std::string open(const Request& request, json::View state);
 
+  /// For a state that open() has taken. Throws if this gateway has been brought it before.
+  void spend(json::View state);
+
  private:
   std::string secret();
 
   Hosts& hosts_;
   std::mutex mutex_;
   std::string vault_secret_;
+  std::set<std::string> spent_;
+  std::deque<std::pair<Clock::time_point, std::string>> spent_until_;
 };
 
 }  // namespace tenon::gateway

@@ -31,8 +31,11 @@ std::optional<Url> plain_url(const std::string& text) {
 std::optional<std::string> usual_public_url(const std::string& text) {
   const std::optional<Url> url = plain_url(text);
   if (!url || (url->scheme != "http" && url->scheme != "https")) return std::nullopt;
-  const std::string whole = url->text();
-  return whole.substr(0, whole.find_last_not_of('/') + 1);
+  constexpr std::string_view endpoint = "/mcp";  // people paste the URL that their agents use
+  std::string whole = url->text();
+  whole.erase(whole.find_last_not_of('/') + 1);
+  if (whole.ends_with(endpoint) && url->target != "/") whole.erase(whole.size() - endpoint.size());
+  return whole;
 }
 
 std::optional<std::string> usual_origin(const std::string& text) {

@@ -12,7 +12,7 @@ namespace tenon {
 namespace {
 
 /// Calls `take(source, identity, definition)` for each item that the servers list, in their order.
-/// One server by name throws its failure. Otherwise the failures are returned.
+/// One server by name throws its failure, unless it has listed something. Other failures are returned.
 template <class Take>
 std::vector<Error> gather(const ServerSet& all, const Audience& audience, std::string_view name,
                           std::span<const catalog::ListKind> kinds, const RequestOptions& options, Take take) {
@@ -28,7 +28,7 @@ std::vector<Error> gather(const ServerSet& all, const Audience& audience, std::s
       for (const catalog::ListKind& kind : kinds) shares[index].listings.push_back(servers[index]->list(kind, errand));
     } catch (Error& error) {
       shares[index].error = audience.failure(std::move(error));
-      if (!name.empty()) throw std::move(*shares[index].error);
+      if (!name.empty() && shares[index].listings.empty()) throw std::move(*shares[index].error);
     }
   });
   errand.call().check();
@@ -138,7 +138,7 @@ Completion Host::complete(std::string_view server, const CompletionQuery& query,
     const std::string result =
         audience.definition(asked.entry().name, asked.request("completion/complete", params.view(), Errand(options)));
     const json::View completion = json::View(result)["completion"];
-    return {completion["values"].texts(), completion["hasMore"].flag()};
+    return {completion["values"].texts(), completion["hasMore"].flag(), completion["total"].integer()};
   } catch (Error& error) {
     if (!mcp::is_unknown_method(error)) throw audience.failure(std::move(error));
     return {};

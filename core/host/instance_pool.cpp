@@ -96,14 +96,16 @@ void InstancePool::note_identity(std::string identity) {
 }
 
 std::optional<Error> InstancePool::failure() const {
+  constexpr auto memory = std::chrono::seconds(90);
   const std::lock_guard lock(mutex_);
-  return failure_;
+  return failure_ && is_servers_fault(*failure_) && Clock::now() - failed_at_ > memory ? std::nullopt : failure_;
 }
 
 void InstancePool::note_outcome(std::optional<Error> failure) {
   if (failure && failure->status == Status::cancelled) return;
   const std::lock_guard lock(mutex_);
   failure_ = std::move(failure);
+  failed_at_ = Clock::now();
 }
 
 Error InstancePool::explained(Error error, Stage stage) {

@@ -32,6 +32,7 @@ class InstancePool {
   std::string identity() const;
   void note_identity(std::string identity);
 
+  /// A fault of the server's is forgotten after a while, or a load balancer would never try this gateway again.
   std::optional<Error> failure() const;
   void note_outcome(std::optional<Error> failure);
 
@@ -47,6 +48,7 @@ class InstancePool {
   mutable std::mutex mutex_;
   std::string identity_;
   std::optional<Error> failure_;
+  Clock::time_point failed_at_;
   std::map<std::string, std::shared_ptr<Instance>> instances_;
 };
 

@@ -84,7 +84,7 @@ std::shared_ptr<Link> Server::connect(Instance& instance, Call call) {
     } catch (Error& failure) {
       Error error = pool_->explained(std::move(failure).before_it_ran(), Stage::connect);
       if (is_servers_fault(error)) log().write(LogLevel::error, error.message.substr(0, error.message.find('\n')));
-      pool_->note_outcome(error);
+      if (room) pool_->note_outcome(error);  // a server that runs too often works
       throw std::move(error);
     }
   });
@@ -96,9 +96,7 @@ std::shared_ptr<Link> Server::open_link(Instance& instance, Call call) {
   pool_->note_identity(connection_identity(cleared));
   const auto on_loss = [&pool = *pool_, &instance](const Error& why) {
     pool.log().write(LogLevel::error, "connection lost: " + why.message);
-    const Error error = pool.explained(why, Stage::call);
-    instance.note_failure(error);
-    pool.note_outcome(error);
+    instance.note_failure(pool.explained(why, Stage::call));
   };
   const auto scope = [&] { return cache_scope(cleared, instance.seat); };
   const CallScope opening(call, entry_.timeouts.connection);

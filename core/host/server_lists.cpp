@@ -106,11 +106,15 @@ Server::Tools Server::vetted(Instance& instance, const std::shared_ptr<const Kno
 
 Server::Tools Server::tools(const Errand& errand) {
   const Lease lease(*this, errand);
-  const std::shared_ptr<const KnownList> listed = list(catalog::tool_list, errand);
+  std::shared_ptr<const KnownList> listed;
   try {
+    listed = list(catalog::tool_list, errand);
+    if (listed->link != 0) pool_->note_outcome(std::nullopt);
     return vetted(*lease.instance, listed);
-  } catch (Error& error) {
-    throw pool_->explained(std::move(error), Stage::call);
+  } catch (Error& failure) {
+    Error error = listed ? pool_->explained(std::move(failure), Stage::call) : std::move(failure);
+    if (error.stage == Stage::call) pool_->note_outcome(error);
+    throw std::move(error);
   }
 }
 

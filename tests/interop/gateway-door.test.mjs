@@ -123,7 +123,7 @@ suite("the door", () => {
     const Origin = "https://app.test";
     const block = { public_url: "${PUBLIC}", allowed_origins: ["https://App.test:443/"] };
     box.configure({ gateway: block });
-    const gateway = await startGateway(box, [], { env: { PUBLIC: "https://tools.test/" } });
+    const gateway = await startGateway(box, [], { env: { PUBLIC: "https://tools.test/mcp/" } });
     assert.equal(await statusFor(gateway, { ...gateway.headers, Host: "tools.test", Origin: "https://tools.test" }), 200);
 
     const wanted = { "Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "authorization" };
@@ -289,6 +289,16 @@ suite("health, metrics and the drain", () => {
     assert.equal((await healthOf(gateway, gateway.headers))[1].servers[0].state, "untrusted");
     await box.trust("m");
     await until("the grant to count", async () => (await healthOf(gateway))[0] === 200);
+  });
+
+  scenario("health minds a failed listing, but no crash that the next call mends", async (box) => {
+    const script = box.write("script.json", { "tools/list": [{ error: { code: -32603, message: "no list" } }] });
+    await box.use({ crashing: mock(), mute: mock("--script", script) });
+    const gateway = await startGateway(box);
+    const session = await openSession(gateway);
+    for (const body of [request("tools/list", {}), toolCall("crashing__crash", {})]) await session.post(body);
+    const { servers } = (await healthOf(gateway, gateway.headers))[1];
+    assert.deepEqual(servers.map(({ state }) => state), ["idle", "failed"]);
   });
 
   scenario("metrics count requests, and no client chooses a label", async (box) => {

@@ -143,6 +143,8 @@ suite("requestState", () => {
     }
     assert.equal(runs(), 0);
     assert.equal(textOf((await send(gateway, retry)).result), "ran launch");
+    assert.match((await send(gateway, retry)).error.message, /has been used/);
+    assert.equal(runs(), 1);
   });
 
   scenario("is needed for a yes to count, and without an answer the question is asked again", async (box) => {
@@ -178,6 +180,16 @@ suite("requestState", () => {
     await send(gateway, await answered(gateway, { name: "m__echo" }));
     const { requestState, inputResponses } = recording.received("tools/call")[1].params;
     assert.deepEqual([requestState, inputResponses], ["the server's", { sure: { action: "accept", content: {} } }]);
+  });
+
+  scenario("is still taken during a drain", async (box) => {
+    await box.use({ s: sdkServer("handshake") }, UNGUARDED);
+    const gateway = await startGateway(box);
+    const retry = await answered(gateway, { name: "s__form" }, () => ({ action: "decline" }));
+    gateway.child.kill("SIGTERM");
+    await until("the drain", async () => (await fetch(`${gateway.origin}/health`)).status === 503);
+    assertHas(textOf((await send(gateway, retry)).result), "decline");
+    await gateway.child.ends(0);
   });
 
   scenario("that is never brought back frees the call that waited for it", async (box) => {

@@ -173,7 +173,8 @@ void Door::drain() {
   const CallScope allowance(hall_.gateway.settings().drain_timeout);
   hall_.draining = true;
   hall_.gateway.begin_drain();
-  while (hall_.exchanges > 0 && !allowance.expired()) std::this_thread::sleep_for(drain_interval);
+  const auto is_busy = [&] { return hall_.exchanges > 0 || hall_.gateway.stats().parked > 0; };
+  while (is_busy() && !allowance.expired()) std::this_thread::sleep_for(drain_interval);
   if (listener_) listener_->stop(allowance.call().remaining());
 }
 

@@ -54,6 +54,8 @@ Health HealthCheck::of(const std::string& profile) {
   }
   if (!passthrough_.empty()) {
     std::erase_if(health.servers, [&](const Health::Server& server) { return server.name != passthrough_; });
+    if (health.servers.empty())
+      health.servers.push_back({passthrough_, "failed", 0, Error(Status::not_found, "it is gone from the config")});
   }
   return health;
 }

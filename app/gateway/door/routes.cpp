@@ -22,7 +22,7 @@ void send_page(const HttpExchange& exchange, int status, std::string_view type, 
 bool brings_new_work(const HttpExchange& exchange) {
   if (exchange.method() != "POST") return exchange.method() == "GET";
   const json::View message(exchange.body());
-  return !message.is_object() || mcp::Envelope(message).is_request();
+  return !message.is_object() || (mcp::Envelope(message).is_request() && !message["params"]["requestState"]);
 }
 
 void serve_mcp(Hall& hall, const Visit& visit) {

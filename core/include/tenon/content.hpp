@@ -1,6 +1,7 @@
 // Resources and prompts.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <tenon/bridge.hpp>
 #include <tenon/catalog.hpp>
@@ -49,6 +50,7 @@ struct CompletionQuery {
 struct Completion {
   std::vector<std::string> values;
   bool has_more = false;
+  std::optional<int64_t> total;
 };
 
 }  // namespace tenon

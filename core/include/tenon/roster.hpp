@@ -30,7 +30,7 @@ struct ServerActivity {
   std::string name;
   bool enabled = true;
   size_t connections = 0;        ///< Processes, for a command.
-  std::optional<Error> failure;  ///< Of the last attempt to reach it, until one works.
+  std::optional<Error> failure;  ///< Of a recent attempt to reach it or list its tools, until one works.
 };
 
 /// What a server says about itself.
