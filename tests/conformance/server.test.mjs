@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 
+import { statelessRequest } from "../interop/support/agents.mjs";
 import { startGateway } from "../interop/support/gateway.mjs";
 import { scenario } from "../interop/support/sandbox.mjs";
 import { examineServer } from "./suite.js";
@@ -27,7 +28,10 @@ async function fixtureOverHttp(box, era) {
 async function gatewayBefore(box, entry) {
   // The suite's tools are not marked read-only, and it would answer an approval as if it were the tool's question.
   await box.use({ fixture: entry }, { approvals: { actions: "allow" } });
-  return startGateway(box, ["--no-auth", "--passthrough", "fixture"]);
+  const gateway = await startGateway(box, ["--no-auth", "--passthrough", "fixture"]);
+  // Each set of capabilities gets a process, and the suite allows this one 600 ms: too little to start Node.js under load.
+  await statelessRequest(gateway, "tools/list", {}, { capabilities: { elicitation: {} } });
+  return gateway;
 }
 
 const SUBJECTS = {
