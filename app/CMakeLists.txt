@@ -1,5 +1,5 @@
-# The gateway knows nothing of the command line.
-tenon_sources(sources gateway)
+# The gateway and the daemon know nothing of the command line.
+tenon_sources(sources gateway daemon)
 add_library(tenon_gateway STATIC ${sources})
 target_include_directories(tenon_gateway PUBLIC .)
 target_link_libraries(tenon_gateway PUBLIC Tenon::tenon fmt::fmt PRIVATE PkgConfig::sodium Threads::Threads)

@@ -11,6 +11,7 @@
 #include "cli/layout.hpp"
 #include "cli/sign_in.hpp"
 #include "cli/utf8.hpp"
+#include "daemon/kept_source.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -31,6 +32,16 @@ std::function<void(const LogEntry&)> log_display(const Invocation& invocation, s
       console::tell(indented(text, fmt::format("[{}] ", to_string(entry.level))));
     }
   };
+}
+
+/// It inherits the environment and the working directory, and so reads the config as this command does.
+std::vector<std::string> daemon_arguments(const Invocation& invocation) {
+  std::vector<std::string> arguments{"daemon", "run"};
+  for (const char* flag : {"--config", "--profile", "--timeout"}) {
+    if (invocation.has(flag)) arguments.insert(arguments.end(), {flag, invocation.text(flag)});
+  }
+  arguments.emplace_back("--");
+  return arguments;
 }
 
 }  // namespace
@@ -66,6 +77,7 @@ Host& Context::host() {
   options.open_browser = !invocation.has("--no-browser") && browser_is_in_sight();
   options.handlers.log = log_display(invocation, {LogLevel::warning});  // an error is also thrown
   options.overflow_on_disk = true;
+  options.keeper = daemon::keeper_started_with(daemon_arguments(invocation));
   if (can_ask()) options.handlers.approve = approve_on_console;
   options.handlers.changed = changed_;
   options.handlers.elicit = elicit_on_console;

@@ -15,7 +15,7 @@ Engine::Engine(const Options& options)
 
 std::unique_ptr<Offer> Engine::make_offer(const Options& options) {
   if (!options.passthrough.empty()) return std::make_unique<PassthroughOffer>(options.passthrough);
-  return std::make_unique<MergedOffer>(hosts, std::bind_front(&Engine::announce, this));
+  return std::make_unique<MergedOffer>(options.mode, hosts, std::bind_front(&Engine::announce, this));
 }
 
 void Engine::announce(const std::string& profile, const Change& change) const {

@@ -21,11 +21,19 @@ struct Principal {
   bool operator==(const Principal&) const = default;
 };
 
+/// How the merged tools are offered.
+enum class Mode {
+  all,     ///< Each is listed.
+  search,  ///< Through tools that search, load and call them.
+  single,  ///< Through one tool that lists and calls them.
+};
+
 struct Options {
   /// Its `log` handler also gets what the gateway has to say.
   HostOptions host;
   /// The one server to bridge unaltered. Empty: all are merged.
   std::string passthrough;
+  Mode mode = Mode::all;
 };
 
 struct Stats {

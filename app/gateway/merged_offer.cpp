@@ -2,21 +2,13 @@
 
 #include "gateway/addresses.hpp"
 #include "gateway/faults.hpp"
+#include "gateway/merged_tools.hpp"
 #include "gateway/status_tool.hpp"
 
 namespace tenon::gateway {
 namespace {
 
 using Items = std::vector<std::string>;
-
-/// `execution` is about tasks, which the gateway waits for itself.
-template <class Named>
-std::string under_wire_name(const Named& item) {
-  return json::Object()
-      .add("name", item.wire_name)
-      .add_members(json::View(item.definition), {"name", "execution"})
-      .take();
-}
 
 template <class Named>
 Items under_wire_names(const std::vector<Named>& all) {
@@ -55,38 +47,10 @@ constexpr Survey::List prompt_list{"prompts", Change::What::prompts, &fetch_prom
 constexpr Survey::List resource_list{"resources", Change::What::resources, &fetch_resources};
 constexpr Survey::List template_list{"resourceTemplates", Change::What::resources, &fetch_templates};
 
-RequestOptions lookup_options(const Request& request, Freshness freshness) {
-  RequestOptions options = options_for(request.client, request.cancellation);
-  options.for_model = true;
-  options.freshness = freshness;
-  return options;
-}
-
 Pairs texts_of_members(json::View object) {
   Pairs pairs;
   for (const auto& [name, value] : object.members()) pairs.emplace_back(name, value.text(value.raw()));
   return pairs;
-}
-
-std::string call_merged_tool(const Request& request, const std::string& name, RequestOptions& options) {
-  const json::View arguments = request.params["arguments"];
-  if (arguments && !arguments.is_object()) throw Error(Status::invalid, "`arguments` must be an object");
-  struct {
-    std::function<void(const Tool&)> admit;
-    std::string source;
-  } seen{std::move(options.admit), {}};
-  options.admit = [&seen](const Tool& tool) {
-    seen.source = tool.source.text();
-    if (seen.admit) seen.admit(tool);
-  };
-  try {
-    CallResult result = request.host->call(name, arguments ? arguments.raw() : "{}", options);
-    return seen.source.empty() ? std::move(result.raw)
-                               : Addresses().with_public_uris(seen.source, std::move(result.raw));
-  } catch (const Error& error) {
-    if (error.status == Status::remote || error.status == Status::not_found || error.status == Status::cancelled) throw;
-    return CallResult::of_text(explained(error), /*is_error=*/true).raw;  // a model sees this, but no protocol error
-  }
 }
 
 std::string get_merged_prompt(const Request& request, const RequestOptions& options) {
@@ -136,22 +100,19 @@ std::string complete_merged(const Request& request, const RequestOptions& option
   return json::Object().add("completion", found).take();
 }
 
-std::string stored_instructions(const Request& request, const std::string& source) {
-  try {
-    return request.host->info(source, lookup_options(request, Freshness::stored)).instructions;
-  } catch (const Error&) {
-    return {};  // a listing says what is wrong
-  }
-}
-
 }  // namespace
+
+MergedOffer::MergedOffer(Mode mode, Hosts& hosts, Survey::Announce announce)
+    : hosts_(hosts), survey_(hosts, std::move(announce)) {
+  if (mode != Mode::all) compact_.emplace(mode, hosts_, survey_);
+}
 
 ServerInfo MergedOffer::describe(const Request& request) {
   ServerInfo info{.implementation = own_implementation(),
                   .capabilities =
                       R"({"tools":{"listChanged":true},"prompts":{"listChanged":true},)"
                       R"("resources":{"listChanged":true,"subscribe":true},"completions":{},"logging":{}})"};
-  if (request.method == "subscriptions/listen") return info;
+  if (request.method == "subscriptions/listen" || compact_) return info;
   for (const ServerActivity& source : request.host->activity()) {
     const std::string instructions = source.enabled ? stored_instructions(request, source.name) : "";
     if (instructions.empty()) continue;
@@ -180,7 +141,9 @@ std::string MergedOffer::route(const Request& request, RequestOptions& options) 
   const std::string& method = request.method;
   if (method == "tools/call") {
     const std::string name = request.required_text("name");
-    return name == status_tool_name ? report_status(request) : call_merged_tool(request, name, options);
+    if (compact_ && compact_->has(name)) return compact_->call(request, name, options);
+    if (name == status_tool_name) return report_status(request);
+    return call_merged_tool(request, name, request.params["arguments"], options);
   }
   if (method == "tools/list") return list(tool_list, request);
   if (method == "prompts/list") return list(prompt_list, request);
@@ -195,8 +158,9 @@ std::string MergedOffer::route(const Request& request, RequestOptions& options) 
 std::string MergedOffer::list(const Survey::List& list, const Request& request) {
   if (!request.params["cursor"].text().empty())
     throw Error(Status::invalid, "the cursor is unknown: lists have one page");
-  Survey::Findings findings = survey_.take(list, request);
-  if (&list == &tool_list) {
+  const bool is_compact = compact_ && &list == &tool_list;
+  Survey::Findings findings = is_compact ? compact_->list(request) : survey_.take(list, request);
+  if (&list == &tool_list && !is_compact) {
     for (const Tool& tool : request.host->tools(lookup_options(request, Freshness::stored)).tools) {
       if (tool.is_built_in()) findings.items.push_back(under_wire_name(tool));
     }

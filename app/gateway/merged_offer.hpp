@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gateway/compact_tools.hpp"
 #include "gateway/offer.hpp"
 #include "gateway/survey.hpp"
 
@@ -8,7 +9,7 @@ namespace tenon::gateway {
 /// The tools, prompts and resources of all servers, under names that can't clash, and sanitised for a model.
 class MergedOffer : public Offer {
  public:
-  MergedOffer(Hosts& hosts, Survey::Announce announce) : hosts_(hosts), survey_(hosts, std::move(announce)) {}
+  MergedOffer(Mode mode, Hosts& hosts, Survey::Announce announce);
 
   ServerInfo describe(const Request& request) override;
   Terms terms_for(const Request& request) override;
@@ -23,6 +24,7 @@ class MergedOffer : public Offer {
 
   Hosts& hosts_;
   Survey survey_;
+  std::optional<CompactTools> compact_;
 };
 
 }  // namespace tenon::gateway

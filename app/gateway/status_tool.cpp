@@ -36,6 +36,7 @@ json::Object describe_source(const ServerActivity& source, const std::vector<Err
   if (!source.enabled) state = "disabled";
   json::Object entry;
   entry.add("server", source.name).add("state", state);
+  entry.add_if(!source.description.empty(), "description", printable(source.description));
   return entry;
 }
 

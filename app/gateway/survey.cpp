@@ -18,12 +18,13 @@ Error still_starting(const std::string& source) {
 
 }  // namespace
 
-Survey::Findings Survey::take(const List& list, const Request& request) {
+Survey::Findings Survey::take(const List& list, const Request& request, const Filter& is_wanted) {
   const Millis list_wait = hosts_.settings()->list_wait;
   std::vector<Pending> all;
   for (const ServerActivity& source : request.host->activity()) {
     const std::lock_guard lock(mutex_);
-    if (source.enabled) all.push_back(begin(list, source.name, request, list_wait));
+    if (source.enabled && (!is_wanted || is_wanted(source)))
+      all.push_back(begin(list, source.name, request, list_wait));
   }
   for (const Pending& pending : all) {
     if (!pending.fetch) continue;

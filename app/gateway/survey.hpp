@@ -26,13 +26,15 @@ class Survey {
   /// Told of a source that was missing from a list, and is there now.
   using Announce = std::function<void(const std::string& profile, const Change&)>;
 
+  using Filter = std::function<bool(const ServerActivity&)>;
+
   Survey(Hosts& hosts, Announce announce) : hosts_(hosts), announce_(std::move(announce)) {}
   ~Survey() { closing_.cancel(); }
   Survey(const Survey&) = delete;
   Survey& operator=(const Survey&) = delete;
 
   /// `list` must outlive this.
-  Findings take(const List& list, const Request& request);
+  Findings take(const List& list, const Request& request, const Filter& is_wanted = {});
 
   /// Tries failed sources again, ever more rarely, while a client that missed them is there.
   void retry();

@@ -76,6 +76,11 @@ bool ToolSet::offers(std::string_view name) const {
   return tool && standing_of(*tool) == Standing::offered;
 }
 
+const SearchIndex& ToolSet::search_index(const std::function<std::string()>& about) const {
+  const std::lock_guard lock(indexing_);
+  return search_index_ ? *search_index_ : search_index_.emplace(offered_, about());
+}
+
 const Tool* ToolSet::look_up(const Index& index, std::string_view name) {
   const auto found = index.find(name);
   return found == index.end() ? nullptr : found->second;

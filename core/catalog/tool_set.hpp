@@ -1,12 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 #include <string_view>
 #include <tenon/catalog.hpp>
 #include <unordered_map>
 #include <vector>
 
 #include "catalog/pagination.hpp"
+#include "catalog/search.hpp"
 
 namespace tenon::catalog {
 
@@ -37,6 +39,9 @@ class ToolSet {
   /// By its own name or its wire name.
   bool offers(std::string_view name) const;
 
+  /// Of those that are offered. It is built on first use, which is when `about` is asked for the server's description.
+  const SearchIndex& search_index(const std::function<std::string()>& about) const;
+
  private:
   using Index = std::unordered_map<std::string_view, const Tool*>;
   static const Tool* look_up(const Index& index, std::string_view name);
@@ -46,6 +51,8 @@ class ToolSet {
   std::unordered_map<std::string, Standing> why_withheld_;
   Index by_name_;
   Index by_wire_name_;
+  mutable std::mutex indexing_;
+  mutable std::optional<SearchIndex> search_index_;
 };
 
 }  // namespace tenon::catalog

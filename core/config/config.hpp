@@ -111,6 +111,7 @@ struct Server {
   bool offers_skills = false;                     ///< It stands for its package's skills, and is no server.
   bool enabled = true;
   bool per_client = false;
+  bool keep_alive = false;
   std::string description;
   std::string transport;  ///< Empty: the plugins' manifests decide, by `command` or the URL's scheme.
   std::string protocol;   ///< Empty: probe.
@@ -131,7 +132,8 @@ struct Server {
 
   std::vector<std::string> roots;
   ToolRules tools;
-  Sanitize sanitize;  ///< With the top-level values laid under the server's own.
+  std::vector<std::string> always_list;  ///< Globs
+  Sanitize sanitize;                     ///< With the top-level values laid under the server's own.
 
   std::vector<ExtraSetting> extra;
 

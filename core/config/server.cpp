@@ -65,6 +65,8 @@ constexpr auto usage_keys = std::to_array<Key<Server>>({
     {"max_call_time", [](Server& s, const Entry& e) { s.timeouts.max_call = as_seconds(e); }},
     {"idle_timeout", [](Server& s, const Entry& e) { s.timeouts.idle = as_seconds(e); }},
     {"per_client", [](Server& s, const Entry& e) { s.per_client = as_flag(e); }},
+    {"keep_alive", [](Server& s, const Entry& e) { s.keep_alive = as_flag(e); }},
+    {"always_list", [](Server& s, const Entry& e) { s.always_list = as_texts(e); }},
     {"env", read_server_env},
     {"inherit_env", [](Server& s, const Entry& e) { s.inherit_env = as_flag(e); }},
     {"headers", [](Server& s, const Entry& e) { s.headers = read_headers(e); }},
@@ -74,7 +76,6 @@ constexpr auto usage_keys = std::to_array<Key<Server>>({
     {"tools", [](Server& s, const Entry& e) { read_tool_rules(s.tools, e); }},
     {"sanitize", [](Server& s, const Entry& e) { read_sanitize(s.sanitize, e); }},
     {"approvals", [](Server&, const Entry& e) { refuse_misplaced(e, "at the top level"); }},
-
 });
 
 constexpr auto server_keys = [] {

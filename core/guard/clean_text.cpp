@@ -31,7 +31,9 @@ size_t harmless_prefix(std::string_view text) {
   const auto continues = [&](size_t at) { return at < text.size() && (byte(at) & 0xc0U) == 0x80U; };
   size_t at = 0;
   while (at < text.size()) {
-    const size_t length = harmless_lengths[byte(at)];
+    // Kana are too common for the slow way. The one invisible character near them is U+3164, or E3 85 A4.
+    const bool is_near_kana = byte(at) == 0xe3 && continues(at + 1) && byte(at + 1) != 0x85;
+    const size_t length = is_near_kana ? 3 : harmless_lengths[byte(at)];
     if (length == 1) {
       ++at;
     } else if (length == 2 && continues(at + 1)) {

@@ -5,10 +5,6 @@
 namespace tenon::guard {
 namespace {
 
-bool any_matches(const std::vector<std::string>& globs, const std::string& text) {
-  return std::any_of(globs.begin(), globs.end(), [&](const std::string& glob) { return matches_glob(glob, text); });
-}
-
 /// A glob with a colon is about `source:tool`, and one without is about the tool's own name.
 bool names_tool(const std::string& glob, const Tool& tool) {
   if (glob.find(':') == std::string::npos) return matches_glob(glob, tool.name);
@@ -20,6 +16,10 @@ bool names_tool(const std::string& glob, const Tool& tool) {
 
 bool matches_glob(const std::string& glob, const std::string& text) {
   return ::fnmatch(glob.c_str(), text.c_str(), 0) == 0;
+}
+
+bool any_matches(const std::vector<std::string>& globs, const std::string& text) {
+  return std::any_of(globs.begin(), globs.end(), [&](const std::string& glob) { return matches_glob(glob, text); });
 }
 
 bool passes_filter(const config::ToolRules& rules, const std::string& tool) {

@@ -65,7 +65,12 @@ Clearance clear(Context& context, const config::Server& entry, guard::Redactor& 
                        plugin_settings(context.config)});
   for (const std::filesystem::path& root : resolved->roots) facts.add(root.string());
   facts.add(std::array{limits.max_message_bytes, limits.max_json_depth, limits.max_input_rounds});
-  return {std::move(*resolved), std::move(fingerprint), sha256(facts.raw()), std::move(sign_in_entry)};
+  Clearance cleared{std::move(*resolved), std::move(fingerprint), sha256(facts.raw()), std::move(sign_in_entry)};
+  if (entry.keep_alive) {
+    cleared.kept_identity = sha256(json::encode(
+        std::array{cleared.identity, entry.home().file.string(), context.environment.state_directory().string()}));
+  }
+  return cleared;
 }
 
 }  // namespace tenon

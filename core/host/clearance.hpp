@@ -12,6 +12,8 @@ struct Clearance {
   /// A hash of all that a connection is opened with: profile, fingerprint, and the values of variables and secrets.
   std::string identity;
   std::string sign_in_entry;
+  /// For `keep_alive`: the identity, with the files that a keeper would go by.
+  std::string kept_identity;
 };
 
 /// Throws unless the server may be used. `redactor` learns its secrets in either case.

@@ -1,6 +1,8 @@
 // What the Host says about its servers.
 #include <fmt/core.h>
 
+#include <tenon/json/canonical.hpp>
+
 #include "host/state.hpp"
 #include "support/parallel.hpp"
 #include "support/strings.hpp"
@@ -25,6 +27,17 @@ bool is_stale(const guard::Grant& grant, const Context& context, const ServerSet
 std::string_view state_after(const Error& error) {
   if (error.status == Status::untrusted) return "untrusted";
   return error.status == Status::auth_required ? "sign-in-needed" : "failed";
+}
+
+/// Four ASCII characters make about one token, and any other character about one.
+size_t estimated_tokens(const Tool& tool) {
+  size_t quarters = 0;
+  for (const char byte : tool.wire_name + tool.description() + json::canonical(tool.input_schema())) {
+    const auto value = static_cast<unsigned char>(byte);
+    if (value < 0x80U) quarters += 1;
+    if (value >= 0xC0U) quarters += 4;
+  }
+  return (quarters + 3) / 4;
 }
 
 }  // namespace
@@ -100,7 +113,9 @@ std::vector<ServerStatus> Host::status(const RequestOptions& options) {
     status = {servers[index]->name(), "disabled"};
     if (!servers[index]->entry().enabled) return;
     try {
-      status.tools = servers[index]->live_tools(errand)->all().size();
+      const Server::Tools tools = servers[index]->live_tools(errand);
+      status.tools = tools->all().size();
+      for (const Tool& tool : tools->all()) status.tokens += estimated_tokens(tool);
       status.resources = servers[index]->list(catalog::resource_list, errand)->listing.items.size();
       status.state = "connected";
     } catch (Error& error) {

@@ -41,7 +41,8 @@ class Instance {
   const Seat seat;
   Lists lists;
   Followers followers;
-  Turns following;  ///< Keeps subscribing and unsubscribing in order.
+  std::atomic<bool> shuns_keeper = false;  ///< It needs a sign-in, which only this process can ask for.
+  Turns following;                         ///< Keeps subscribing and unsubscribing in order.
 
  private:
   const Context& context_;

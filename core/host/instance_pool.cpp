@@ -116,9 +116,10 @@ Error InstancePool::explained(Error error, Stage stage) {
 
   const bool broke_down =
       error.status == Status::unavailable || error.status == Status::timeout || error.status == Status::protocol;
-  if (const auto tail = log_.stderr_tail(); broke_down && !tail.empty()) {
-    error.message += "\nIts last lines on stderr:\n  " + joined(tail, "\n  ");
-  }
+  const std::string heading = "\nIts last lines on stderr:\n  ";
+  const bool has_tail = error.message.find(heading) != std::string::npos;  // from a keeper
+  if (const auto tail = log_.stderr_tail(); broke_down && !tail.empty() && !has_tail)
+    error.message += heading + joined(tail, "\n  ");
   error = std::move(error).at(stage);
   if (broke_down && error.hint.empty()) {
     const bool may_have_run = error.stage == Stage::call && !error.not_run;

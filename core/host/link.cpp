@@ -36,6 +36,8 @@ Link::Link(Context& context, ServerLog& log, Instance& instance, const Opening& 
   if (entry_.offers_skills) {
     transport_ = "skills";
     source_ = std::make_unique<plugin::SkillSource>(entry_.package->root);
+  } else if (open_kept(opening, call)) {
+    is_kept_ = true;
   } else if (entry_.source.empty()) {
     if (entry_.package && !entry_.command.empty()) make_data_folder(entry_);
     open_mcp(opening, json::View(settings), call);
@@ -51,6 +53,22 @@ Link::Link(Context& context, ServerLog& log, Instance& instance, const Opening& 
 }
 
 Link::~Link() { source_.reset(); }
+
+bool Link::open_kept(const Opening& opening, Call call) {
+  const HostOptions& options = context_->options;
+  if (!entry_.keep_alive || !options.keeper || !options.record || instance_.shuns_keeper || instance_.seat.is_relayed())
+    return false;
+  kept_ = {entry_.name.text(), opening.cleared.kept_identity, options.handlers.changed ? this : nullptr,
+           [this](const LogEntry& entry) { log_.show(entry); }, [this] { mark_lost(); }};
+  try {
+    KeptConnection connection = options.keeper(kept_, call);
+    source_ = std::move(connection.source);
+    transport_ = std::move(connection.transport);
+  } catch (const Error& error) {
+    if (error.status != Status::auth_required) throw;
+  }
+  return source_ != nullptr;
+}
 
 void Link::open_mcp(const Opening& opening, json::View settings, Call call) {
   constexpr auto verdict_lifetime = std::chrono::hours(24);

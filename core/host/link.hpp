@@ -40,6 +40,8 @@ class Link final : public Peer {
   /// What the keys of its lists in the disk cache start with.
   std::string cache_scope() const;
 
+  /// Whether another process runs the server.
+  bool is_kept() const { return is_kept_; }
   bool is_lost() const { return lost_; }
   void mark_lost() { lost_ = true; }
   /// Whether it has been sent anything but listings.
@@ -62,6 +64,7 @@ class Link final : public Peer {
  private:
   enum class Roots { unasked, asked, answered };
 
+  bool open_kept(const Opening& opening, Call call);
   void open_mcp(const Opening& opening, json::View settings, Call call);
   void let_roots_settle(Call call);
   void note_roots(Roots step);
@@ -75,6 +78,8 @@ class Link final : public Peer {
   const InputDesk input_;
   std::string transport_;
   std::string description_;
+  KeptServer kept_;
+  bool is_kept_ = false;
   std::atomic<bool> lost_ = false;
   std::atomic<bool> has_served_ = false;
 

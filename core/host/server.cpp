@@ -56,7 +56,12 @@ ServerActivity Server::activity() const {
   const auto instances = pool_->all();
   const auto running =
       std::count_if(instances.begin(), instances.end(), [](const auto& one) { return one->is_running(); });
-  return {name_, entry_.enabled, static_cast<size_t>(running), pool_->failure()};
+  return {name_,
+          entry_.enabled,
+          static_cast<size_t>(running),
+          pool_->failure(),
+          !entry_.always_list.empty(),
+          entry_.description};
 }
 
 Clearance Server::clearance(Call call) { return clear(context_, entry_, log().redactor(), call); }
@@ -103,8 +108,9 @@ std::shared_ptr<Link> Server::open_link(Instance& instance, Call call) {
   try {
     auto link =
         std::make_shared<Link>(context_, log(), instance, Link::Opening{entry_, cleared, scope, on_loss}, opening);
-    log().write(LogLevel::info,
-                fmt::format("connected over {} {}", link->transport(), link->description()["protocolVersion"].text()));
+    if (!link->is_kept())
+      log().write(LogLevel::info, fmt::format("connected over {} {}", link->transport(),
+                                              link->description()["protocolVersion"].text()));
     pool_->note_identity(connection_identity(cleared));  // it may have signed in
     list_on(*link, self_description, forever, opening);
     send_for_each(*link, "resources/subscribe", instance.followers.uris(), opening);
@@ -194,7 +200,10 @@ void Server::announce_new_roots(const Errand& errand) {
 }
 
 void Server::stop() {
-  for (const auto& instance : pool_->all()) instance->stop();
+  for (const auto& instance : pool_->all()) {
+    instance->stop();
+    instance->lists.forget(catalog::tool_list);
+  }
 }
 
 }  // namespace tenon

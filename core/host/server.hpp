@@ -28,6 +28,7 @@ class Server {
 
   guard::Evidence evidence() const;
   ServerActivity activity() const;
+  std::string kept_identity() { return clearance(CallScope()).kept_identity; }
 
   /// Runs `work(Link&)`, connecting if need be. If the connection turns out to be gone and the work
   /// certainly did not run, it gets a new one. Every failure leaves here fully explained.
@@ -39,7 +40,9 @@ class Server {
       try {
         return work(*link);
       } catch (Error& error) {
-        if (error.status == Status::session_lost) link->mark_lost();
+        const bool needs_a_person = error.status == Status::auth_required && link->is_kept();
+        if (needs_a_person) lease.instance->shuns_keeper = true;
+        if (needs_a_person || error.status == Status::session_lost) link->mark_lost();
         if (attempt == 2 || !error.not_run || !link->is_lost()) throw pool_->explained(std::move(error), Stage::call);
       }
     }
@@ -48,6 +51,13 @@ class Server {
   /// These two are as fresh as the errand asks.
   std::shared_ptr<const KnownList> list(const catalog::ListKind& kind, const Errand& errand);
   Tools tools(const Errand& errand);
+
+  /// What tools() gives under Freshness::stored if there is no listing.
+  static const Tools& never_listed();
+  /// What tools() last gave under this reading of the config, if the errand takes any age. Else null.
+  Tools tools_at_hand(const Errand& errand);
+  /// Its description, with what it is known to have said of itself. Starts nothing.
+  std::string about(const Errand& errand);
 
   /// The last listing on the present connection, unless the server has announced a change since.
   Tools known_tools(const Errand& errand);

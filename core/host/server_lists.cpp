@@ -1,6 +1,7 @@
 // Where a server's lists come from: its connection, memory or the disk.
 #include "host/server.hpp"
 #include "host/tool_vetting.hpp"
+#include "support/strings.hpp"
 
 namespace tenon {
 namespace {
@@ -109,6 +110,7 @@ Server::Tools Server::tools(const Errand& errand) {
   std::shared_ptr<const KnownList> listed;
   try {
     listed = list(catalog::tool_list, errand);
+    if (listed->cache_key.empty()) return never_listed();
     if (listed->link != 0) pool_->note_outcome(std::nullopt);
     return vetted(*lease.instance, listed);
   } catch (Error& failure) {
@@ -116,6 +118,36 @@ Server::Tools Server::tools(const Errand& errand) {
     if (error.stage == Stage::call) pool_->note_outcome(error);
     throw std::move(error);
   }
+}
+
+const Server::Tools& Server::never_listed() {
+  static const Tools none = std::make_shared<const catalog::ToolSet>(std::vector<Tool>(), nullptr);
+  return none;
+}
+
+Server::Tools Server::tools_at_hand(const Errand& errand) {
+  const Freshness wanted = errand.options().freshness;
+  if (wanted != Freshness::stale && wanted != Freshness::stored) return nullptr;
+  const Lease lease(*this, errand);
+  const std::shared_ptr<const KnownList> known = lease.instance->lists.slot(catalog::tool_list).known;
+  return known ? lease.instance->lists.vetted(*known, context_.generation) : nullptr;
+}
+
+std::string Server::about(const Errand& errand) {
+  constexpr size_t most_of_its_instructions = 400;
+  const RequestOptions stored{.attended = false, .freshness = Freshness::stored, .relay = errand.options().relay};
+  std::string text = entry_.description;
+  try {
+    const std::shared_ptr<const KnownList> known = list(self_description, Errand(stored));
+    for (const std::string& item : known->listing.items) {
+      const json::View said(item);
+      text += ' ' + said["serverInfo"]["description"].text() + ' ' +
+              excerpt(said["instructions"].text(), most_of_its_instructions);
+    }
+  } catch (const Error&) {
+    // Listing its tools says what is wrong.
+  }
+  return text;
 }
 
 Server::Tools Server::known_tools_on(Link& link, Call call) {

@@ -33,7 +33,16 @@ void ServerLog::write(LogLevel level, std::string_view text, LogEntry::Origin or
   if (level == LogLevel::child_stderr) origin = LogEntry::Origin::server;
   const LogEntry entry{timestamp(), server_, origin, level,
                        excerpt(redactor_.apply(std::string(text)), longest_log_text)};
-  if (level == LogLevel::child_stderr && !text.empty()) {
+  show(entry);
+  try {
+    if (options_.record && (level != LogLevel::debug || origin == LogEntry::Origin::server)) store(entry);
+  } catch (const std::exception&) {
+    // A full disk must not stop the server that is being logged.
+  }
+}
+
+void ServerLog::show(const LogEntry& entry) noexcept {
+  if (entry.level == LogLevel::child_stderr && !entry.text.empty()) {
     constexpr size_t tail_lines = 12;
     constexpr size_t tail_line_bytes = 400;
     const std::lock_guard lock(mutex_);
@@ -42,9 +51,8 @@ void ServerLog::write(LogLevel level, std::string_view text, LogEntry::Origin or
   }
   try {
     if (options_.handlers.log) options_.handlers.log(entry);
-    if (options_.record && (level != LogLevel::debug || origin == LogEntry::Origin::server)) store(entry);
   } catch (const std::exception&) {
-    // A full disk must not stop the server that is being logged.
+    // Nor must a handler that fails.
   }
 }
 

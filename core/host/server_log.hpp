@@ -20,6 +20,9 @@ class ServerLog {
 
   void write(LogLevel level, std::string_view text, LogEntry::Origin origin = LogEntry::Origin::tenon) noexcept;
 
+  /// For what is in the file already.
+  void show(const LogEntry& entry) noexcept;
+
   /// The params of an MCP `notifications/message`.
   void write_server_message(json::View params) noexcept;
 

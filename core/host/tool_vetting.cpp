@@ -68,6 +68,7 @@ std::shared_ptr<const catalog::ToolSet> vet_tools(std::vector<std::string> defin
   for (Tool& tool : tools) {
     if (const auto found = changed.find(tool.name); found != changed.end() && !found->second.was_read_only)
       tool.read_only = false;
+    tool.always_listed = guard::any_matches(entry.always_list, tool.name);
   }
   const auto standing = [&](const Tool& tool) {
     if (!guard::passes_filter(entry.tools, tool.name)) return catalog::Standing::filtered;

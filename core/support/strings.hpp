@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 #include <string_view>
+#include <tenon/text.hpp>
 
 namespace tenon {
 
@@ -22,18 +23,6 @@ inline std::string identifier_from(std::string_view text) {
   std::replace_if(
       plain.begin(), plain.end(), [](char c) { return !is_ascii_alnum(c) && c != '-'; }, '_');
   return plain;
-}
-
-/// At most `max_bytes` of `text`, cut between characters.
-inline std::string_view whole_characters(std::string_view text, size_t max_bytes) {
-  if (text.size() <= max_bytes) return text;
-  while (max_bytes > 0 && (static_cast<unsigned char>(text[max_bytes]) & 0xC0U) == 0x80U) --max_bytes;
-  return text.substr(0, max_bytes);
-}
-
-/// The same, with an ellipsis if some is missing.
-inline std::string excerpt(std::string_view text, size_t max_bytes) {
-  return std::string(whole_characters(text, max_bytes)) + (text.size() > max_bytes ? "…" : "");
 }
 
 template <class Texts>

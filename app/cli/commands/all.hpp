@@ -21,10 +21,16 @@ Command logs_command();
 
 // tools.cpp
 Command tools_command();
+Command search_command();
 Command call_command();
 
 // serve.cpp
 Command serve_command();
+
+// daemon.cpp
+Command daemon_status_command();
+Command daemon_stop_command();
+Command daemon_run_command();
 
 // tokens.cpp
 Command token_list_command();

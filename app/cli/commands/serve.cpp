@@ -14,12 +14,22 @@
 namespace tenon::cli {
 namespace {
 
+gateway::Mode chosen_mode(const Invocation& invocation) {
+  const std::string name = invocation.has("--mode") ? invocation.text("--mode") : "all";
+  if (name == "all") return gateway::Mode::all;
+  if (name == "search") return gateway::Mode::search;
+  if (name == "single") return gateway::Mode::single;
+  throw Error(Status::invalid, "--mode must be all, search or single");
+}
+
 void check_serve_flags(const Invocation& invocation) {
   const auto refuse_if = [](bool is_wrong, const std::string& message) {
     if (is_wrong) throw Error(Status::invalid, message, "see `tenon serve --help`");
   };
   refuse_if(invocation.has("--no-auth") && !invocation.has("--http"), "--no-auth needs --http");
   refuse_if(invocation.has("--passthrough") && invocation.text("--passthrough").empty(), "--passthrough is empty");
+  refuse_if(chosen_mode(invocation) != gateway::Mode::all && invocation.has("--passthrough"),
+            "--mode has no use with --passthrough");
   if (!invocation.has("--token")) return;
   refuse_if(!invocation.has("--print-config") || !invocation.has("--http"), "--token needs --print-config and --http");
   refuse_if(invocation.has("--no-auth"), "--token has no use with --no-auth");
@@ -40,6 +50,7 @@ std::vector<std::string> stdio_arguments(const Invocation& invocation) {
                         : std::filesystem::absolute(config).lexically_normal().string());
   carry("--profile", chosen("--profile", "TENON_PROFILE"));
   carry("--passthrough", invocation.text("--passthrough"));
+  carry("--mode", invocation.text("--mode"));
   carry("--timeout", invocation.text("--timeout"));
   if (invocation.has("--no-mcp")) arguments.emplace_back("--no-mcp");
   return arguments;
@@ -79,7 +90,9 @@ Exit print_agent_config(Context& context) {
 }
 
 gateway::Options gateway_options(const Context& context) {
-  return {.host = context.unattended_options(), .passthrough = context.invocation.text("--passthrough")};
+  return {.host = context.unattended_options(),
+          .passthrough = context.invocation.text("--passthrough"),
+          .mode = chosen_mode(context.invocation)};
 }
 
 void tell_config_warnings(gateway::Gateway& gateway) {
@@ -131,11 +144,13 @@ Command serve_command() {
           .summary = "Serve all servers as one, on stdio or HTTP",
           .flags = {{"--http", "[HOST:]PORT", "Listen there, on 127.0.0.1 unless a host is given"},
                     {"--no-auth", "", "Ask for no token; on loopback only"},
+                    {"--mode", "MODE",
+                     "List all tools (all), tools to search and call them (search), or one tool (single)"},
                     {"--passthrough", "NAME", "Bridge this one server, with its names and results unaltered"},
                     {"--print-config", "AGENT",
                      "Only print the entry for claude-code, claude-desktop, cursor, vscode, codex or gemini"},
                     {"--token", "NAME", "Put this token in that entry, instead of the default one"}},
-          .examples = {"tenon serve --print-config cursor", "tenon serve --http 8080",
+          .examples = {"tenon serve --print-config cursor", "tenon serve --http 8080 --mode search",
                        "tenon serve --http 8080 --passthrough files --no-auth"},
           .run = run_serve};
 }

@@ -61,15 +61,16 @@ Exit run_status(Context& context) {
                       .add("state", status.state)
                       .add("tools", status.tools)
                       .add("resources", status.resources)
+                      .add("tokens", status.tokens)
                       .add("error", json::View(error)));
     }
     Context::print_json(json::Object().add("servers", servers));
     return Exit::done;
   }
-  Rows rows = {{"NAME", "STATE", "TOOLS", "RESOURCES"}};
+  Rows rows = {{"NAME", "STATE", "TOOLS", "RESOURCES", "TOKENS"}};
   for (const ServerStatus& status : statuses) {
     const auto count = [&](size_t number) { return status.state == "connected" ? std::to_string(number) : "-"; };
-    rows.push_back({status.name, status.state, count(status.tools), count(status.resources)});
+    rows.push_back({status.name, status.state, count(status.tools), count(status.resources), count(status.tokens)});
   }
   console::print(statuses.empty() ? "No servers are configured. `tenon list` says how to add one.\n" : columns(rows));
   for (const ServerStatus& status : statuses) {

@@ -1,18 +1,19 @@
-// tools and call.
+// tools, search and call.
 #include <tenon/providers.hpp>
 
 #include "cli/commands/all.hpp"
 #include "cli/commands/common.hpp"
 #include "cli/console.hpp"
 #include "cli/failure.hpp"
+#include "cli/layout.hpp"
 #include "cli/signature.hpp"
 
 namespace tenon::cli {
 namespace {
 
-json::Array tools_json(const Catalog& catalog) {
+json::Array tools_json(const std::vector<Tool>& listed) {
   json::Array tools;
-  for (const Tool& tool : catalog.tools) {
+  for (const Tool& tool : listed) {
     tools.add(json::Object()
                   .add("id", tool.id())
                   .add("source", tool.source.text())
@@ -54,9 +55,21 @@ Exit run_tools(Context& context) {
   if (provider) return print_for_provider(context, catalog, *provider);
   return print_listing(context,
                        {.noun = "tools",
-                        .json = json::Object().add("tools", tools_json(catalog)),
+                        .json = json::Object().add("tools", tools_json(catalog.tools)),
                         .text = tool_listing(catalog.tools, context.invocation.has("--full"))},
                        catalog.errors);
+}
+
+Exit run_search(Context& context) {
+  const Invocation& invocation = context.invocation;
+  context.request.freshness = invocation.has("--refresh") ? Freshness::live : Freshness::stale;
+  const size_t limit = invocation.count("--limit", 10);
+  const SearchResult found = context.host().search(joined(invocation.operands, " "), limit, context.request);
+  return print_listing(context,
+                       {.noun = "matching tools",
+                        .json = json::Object().add("tools", tools_json(found.tools)),
+                        .text = tool_listing(found.tools, invocation.has("--full"))},
+                       found.errors);
 }
 
 Exit run_call(Context& context) {
@@ -85,6 +98,17 @@ Command tools_command() {
                     {"--format", "PROVIDER", "Print sanitised definitions for openai, anthropic or gemini"}},
           .examples = {"tenon tools", "tenon tools files --full", "tenon tools --format anthropic"},
           .run = run_tools};
+}
+
+Command search_command() {
+  return {.name = "search",
+          .summary = "Find tools by what they do",
+          .operands = {"WORDS...", 1, Operands::any},
+          .flags = {{"--limit", "N", "Show the best N (default 10)"},
+                    {"--full", "", "Show whole descriptions, of parameters too"},
+                    {"--refresh", "", "Ask the servers, instead of using their cached lists"}},
+          .examples = {"tenon search take a screenshot", "tenon search 'create issue' --limit 3 --json"},
+          .run = run_search};
 }
 
 Command call_command() {

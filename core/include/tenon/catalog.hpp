@@ -20,11 +20,12 @@ struct SourceName {
 
 struct Tool {
   SourceName source;
-  std::string name;          ///< As its server calls it.
-  std::string wire_name;     ///< For a model: matches [A-Za-z0-9_-]{1,64}, whatever other servers exist.
-  std::string definition;    ///< The MCP Tool object, as the server sent it.
-  bool read_only = false;    ///< The server says so, and is believed.
-  bool destructive = false;  ///< The server says so in as many words.
+  std::string name;            ///< As its server calls it.
+  std::string wire_name;       ///< For a model: matches [A-Za-z0-9_-]{1,64}, whatever other servers exist.
+  std::string definition;      ///< The MCP Tool object, as the server sent it.
+  bool read_only = false;      ///< The server says so, and is believed.
+  bool destructive = false;    ///< The server says so in as many words.
+  bool always_listed = false;  ///< By the server's `always_list`: a model sees it without searching.
 
   bool is_built_in() const { return source.server.empty(); }
 
@@ -38,6 +39,12 @@ struct Tool {
 struct Catalog {
   std::vector<Tool> tools;
   std::vector<Error> errors;
+};
+
+struct SearchResult {
+  std::vector<Tool> tools;            ///< The best comes first.
+  std::vector<Error> errors;          ///< Of the servers that could not be searched.
+  std::vector<std::string> unlisted;  ///< Under Freshness::stored, those that have never been listed.
 };
 
 struct CallResult {

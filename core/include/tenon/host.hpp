@@ -60,6 +60,11 @@ class TENON_API Host {
   /// The tools of one server. Throws if it fails.
   std::vector<Tool> tools_of(std::string_view server, const RequestOptions& options = {});
 
+  /// Ranks the tools that tools() would give. Any text is a query. With Freshness::stale or ::stored, repeated
+  /// searches read no file.
+  SearchResult search(std::string_view query, size_t limit = 10,
+                      const RequestOptions& options = {.freshness = Freshness::stale});
+
   /// `name` is `source:tool` (also after `mcp:`), a wire name, or a bare name that only one tool has.
   Tool find_tool(std::string_view name, const RequestOptions& options = {});
 
@@ -119,6 +124,15 @@ class TENON_API Host {
 
   /// The last `count` entries of a server's log, oldest first, earlier runs included. Starts nothing.
   std::vector<LogEntry> logs(std::string_view server, size_t count);
+
+  // ---- As the keeper of another Host's server ----
+
+  /// As KeptServer::identity. Throws unless the server has `keep_alive` and may run.
+  std::string kept_identity(std::string_view server);
+
+  /// Sends a request that the other Host has guarded. This one checks trust and `keep_alive`, and nothing else.
+  std::string request_as_keeper(std::string_view server, std::string_view method, json::View params,
+                                const RequestOptions& options);
 
   // ---- Trust ----
 

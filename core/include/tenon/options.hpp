@@ -10,6 +10,7 @@
 #include <tenon/call.hpp>
 #include <tenon/guards.hpp>
 #include <tenon/input.hpp>
+#include <tenon/keeper.hpp>
 #include <tenon/relay.hpp>
 #include <tenon/roster.hpp>
 #include <tenon/trust.hpp>
@@ -115,6 +116,8 @@ struct HostOptions {
   /// Default: the process's.
   std::filesystem::path working_directory;
   Handlers handlers;
+  /// Without one, `keep_alive` has no effect.
+  Keeper keeper;
 };
 
 /// How old a list of tools, resources or prompts may be.

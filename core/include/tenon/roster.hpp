@@ -31,6 +31,8 @@ struct ServerActivity {
   bool enabled = true;
   size_t connections = 0;        ///< Processes, for a command.
   std::optional<Error> failure;  ///< Of a recent attempt to reach it or list its tools, until one works.
+  bool has_always_list = false;
+  std::string description;
 };
 
 /// What a server says about itself.
@@ -48,6 +50,7 @@ struct ServerStatus {
   size_t tools = 0;
   size_t resources = 0;
   std::optional<Error> error;
+  size_t tokens = 0;  ///< Roughly what the definitions of its tools cost a model.
 };
 
 struct LogEntry {

@@ -13,6 +13,7 @@ export const benchSanitizer = path.join(root, 'build/bin/tenon-bench-sanitizer')
 export const benchLoad = path.join(root, 'build/bin/tenon-bench-load');
 export const benchRelay = path.join(root, 'build/bin/tenon-bench-relay');
 export const sdkClient = path.join(root, 'tests/bench/programs/sdk-client.js');
+export const everythingServer = path.join(root, 'tests/node_modules/.bin/mcp-server-everything');
 export const mcporter = path.join(root, 'tests/node_modules/.bin/mcporter');
 export const mcpProxy = path.join(root, 'tests/node_modules/.bin/mcp-proxy');
 export const supergateway = path.join(root, 'tests/node_modules/.bin/supergateway');
@@ -23,13 +24,22 @@ export function writeConfig(file, content) {
   writeFileSync(file, JSON.stringify(content));
 }
 
-/** Writes the user's config under `home`, with each server trusted. @param {string} home @param {object} servers */
-export function configureTenon(home, servers) {
+/** The entry of a mock server that lists these tools, which it reads from `file`. @param {string} file @param {object[]} tools */
+export function listingServer(file, tools) {
+  writeConfig(file, {'tools/list': [{result: {tools}}]});
+  return {command: path.join(root, 'tests/fixtures/mock-server.mjs'), args: ['--script', file]};
+}
+
+/**
+ * Writes the user's config under `home`, with each server trusted.
+ * @param {string} home @param {object} servers @param {object} settings
+ */
+export function configureTenon(home, servers, settings = {}) {
   const file = path.join(home, '.config/tenon/config.yaml');
   writeConfig(file, {servers});
   const env = {PATH: process.env.PATH, HOME: home};
   const trusted = Object.keys(servers).map(
     (name) => JSON.parse(execFileSync(tenon, ['show', name, '--json'], {cwd: home, env, encoding: 'utf8'})).fingerprint,
   );
-  writeConfig(file, {servers, trusted});
+  writeConfig(file, {...settings, servers, trusted});
 }

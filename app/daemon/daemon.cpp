@@ -1,0 +1,242 @@
+#include "daemon/daemon.hpp"
+
+#include <ctime>
+#include <list>
+#include <thread>
+
+#include "daemon/visit.hpp"
+
+namespace tenon::daemon {
+namespace {
+
+/// To the Host all commands are one client, so that they share a process.
+class AllCommands final : public Peer {
+ public:
+  std::string_view id() const override { return "commands"; }
+  json::View capabilities() const override { return json::View(command_capabilities); }
+  void notify(std::string_view /*method*/, json::View /*params*/) noexcept override {}
+  std::string ask(std::string_view /*method*/, json::View /*params*/, Call /*call*/) override {
+    throw Error(Status::denied, "no one command is there to answer");
+  }
+};
+
+std::string_view notification_for(Change::What what) {
+  switch (what) {
+    case Change::What::tools: return "notifications/tools/list_changed";
+    case Change::What::prompts: return "notifications/prompts/list_changed";
+    case Change::What::resources: return "notifications/resources/list_changed";
+    default: return "notifications/resources/updated";
+  }
+}
+
+std::string description_of(const ServerInfo& info) {
+  return json::Object()
+      .add("transport", info.transport)
+      .add("protocolVersion", info.protocol_version)
+      .add("serverInfo", json::View(info.implementation))
+      .add("capabilities", json::View(info.capabilities))
+      .add("instructions", info.instructions)
+      .take();
+}
+
+class Daemon {
+ public:
+  Daemon(HostOptions options, std::string server) : server_(std::move(server)), profile_(options.profile) {
+    options.handlers.log = [this](const LogEntry& entry) {
+      broadcast(&Visit::hears_logs, json::Object().add("log", encode_log(entry)));
+    };
+    options.handlers.changed = [this](const Change& change) {
+      const json::Object params = json::Object().add("uri", change.uri);
+      broadcast(&Visit::hears_changes,
+                json::Object().add("notify", notification_for(change.what)).add("params", params));
+    };
+    options.working_directory = std::filesystem::current_path();
+    try {
+      host_ = std::make_shared<Host>(std::move(options));
+      identity_ = host_->kept_identity(server_);
+    } catch (const Error& error) {
+      unfit_ = error.status == Status::untrusted ? "it is trusted for this run only" : error.message;
+    }
+    listener_.move_in();
+  }
+
+  ~Daemon() {
+    listener_.close();
+    end_visits();
+    attendants_.clear();
+    host_.reset();  // before those who asked for the stop are hung up on
+  }
+  Daemon(const Daemon&) = delete;
+  Daemon& operator=(const Daemon&) = delete;
+
+  void serve(Call stop) {
+    constexpr Millis chore_interval(250);
+    const OnCancel on_stop(stop, [this] { leaving_.cancel(); });
+    while (!leaving_.cancelled()) {
+      if (std::optional<Socket> socket = listener_.accept(CallScope(leaving_.call(), chore_interval))) {
+        admit(std::move(*socket));
+      } else if (!has_work()) {
+        break;
+      }
+      attendants_.remove_if([](const Attendant& attendant) { return attendant.visit->ended.cancelled(); });
+    }
+    listener_.close();
+    while (!stop.cancelled() && !is_urgent_ && count_users() > 0) std::this_thread::sleep_for(Millis(20));
+  }
+
+ private:
+  struct Attendant {
+    std::shared_ptr<Visit> visit;
+    std::jthread worker;
+    std::jthread lookout;  ///< Cancels the worker's request when the command hangs up.
+  };
+
+  void admit(Socket socket) {
+    const std::optional<int> process = socket.peer_process();
+    if (!process) return;
+    const auto visit = std::make_shared<Visit>(std::move(socket), *process);
+    {
+      const std::lock_guard lock(mutex_);
+      std::erase_if(visits_, [](const auto& known) { return known->ended.cancelled(); });
+      visits_.push_back(visit);
+    }
+    attendants_.push_back({visit, std::jthread([this, visit] { attend(visit); }), std::jthread([visit] {
+                             visit->wire.socket().await_hang_up(visit->ended.call());
+                             visit->ended.cancel();
+                           })});
+  }
+
+  void attend(const std::shared_ptr<Visit>& visit) {
+    const Call call = visit->ended.call();
+    try {
+      visit->wire.send(greeting(), call);
+      while (const std::optional<std::string> message = visit->wire.receive(call)) {
+        const json::View request(*message);
+        if (request["stop"].is("now")) is_urgent_ = true;
+        if (request["stop"]) return leaving_.cancel();  // it learns of the end by the hang-up
+        if (request["question"]) continue;              // an answer that came too late
+        visit->is_using = true;
+        visit->wire.send(reply_to(request, *visit), call);
+      }
+    } catch (const std::exception&) {
+      // The command sees the hang-up.
+    }
+    visit->wire.socket().hang_up();
+    // After a failure the next command starts afresh, as it would without a daemon.
+    if (visit->is_using.exchange(false) && count_users() == 0 && !runs_server()) leaving_.cancel();
+  }
+
+  json::Object reply_to(json::View request, Visit& visit) try {
+    const RequestOptions options{.cancellation = visit.ended,
+                                 .timeout = forever,  // the command keeps the time
+                                 .attended = false,
+                                 .relay = Relay{.client = commands_, .request = &visit}};
+    json::Object reply;
+    if (request["follow"]) {
+      visit.hears_logs = visit.hears_changes = true;
+      return reply.add("result", true);
+    }
+    if (const json::View identity = request["open"]) {
+      if (const std::string why = why_unfit_for(identity.text()); !why.empty()) return reply.add("unfit", why);
+      visit.hears_logs = request["logs"].flag();
+      const std::string description = description_of(host()->info(server_, options));
+      return reply.add("result", json::View(description));
+    }
+    const std::string result = host()->request_as_keeper(server_, request["method"].text(), request["params"], options);
+    return reply.add("result", json::View(result));
+  } catch (const Error& error) {
+    return json::Object().add("error", encode_error(error));
+  }
+
+  json::Object greeting() {
+    return json::Object()
+        .add("build", build_stamp())
+        .add("server", server_)
+        .add("profile", profile_)
+        .add("pid", own_process())
+        .add("started", started_)
+        .add("busy", count_users());
+  }
+
+  std::string why_unfit_for(const std::string& identity) {
+    refresh();
+    return unfit_.empty() && identity != identity_ ? "the daemon reads the config differently" : unfit_;
+  }
+
+  /// A server that has changed or lost its trust is not kept.
+  void refresh() {
+    const std::lock_guard reloading(reloading_);
+    const std::shared_ptr<Host> old = host_;
+    if (!old || !old->is_outdated()) return;
+    std::shared_ptr<Host> next;
+    try {
+      next = old->reloaded();
+      if (next->kept_identity(server_) != identity_) leaving_.cancel();
+    } catch (const Error&) {
+      if (!next) return;  // an edit that broke the config may yet be mended
+      leaving_.cancel();
+    }
+    const std::lock_guard lock(mutex_);
+    if (!leaving_.cancelled()) host_ = std::move(next);
+  }
+
+  bool has_work() {
+    refresh();
+    if (host_is_whole()) host()->tidy();
+    return listener_.is_reachable() && (!attendants_.empty() || runs_server());
+  }
+
+  bool runs_server() {
+    return host_is_whole() && std::ranges::any_of(host()->activity(), &ServerActivity::connections);
+  }
+
+  bool host_is_whole() const { return unfit_.empty(); }
+
+  std::shared_ptr<Host> host() {
+    const std::lock_guard lock(mutex_);
+    if (!host_is_whole()) throw Error(Status::unavailable, unfit_);
+    return host_;
+  }
+
+  std::vector<std::shared_ptr<Visit>> visits() {
+    const std::lock_guard lock(mutex_);
+    return visits_;
+  }
+
+  int64_t count_users() {
+    return std::ranges::count_if(visits(),
+                                 [](const auto& visit) { return visit->is_using && !visit->ended.cancelled(); });
+  }
+
+  void end_visits() {
+    for (const auto& visit : visits()) visit->ended.cancel();
+  }
+
+  void broadcast(std::atomic<bool> Visit::*hears, const json::Object& message) {
+    for (const auto& visit : visits()) {
+      if (*visit.*hears) visit->wire.offer(message);
+    }
+  }
+
+  const std::string server_;
+  const std::string profile_;
+  const int64_t started_ = std::time(nullptr);
+  const std::shared_ptr<Peer> commands_ = std::make_shared<AllCommands>();
+  const Cancellation leaving_;
+  std::atomic<bool> is_urgent_ = false;
+  Listener listener_;
+  std::string identity_;
+  std::string unfit_;  ///< Why it can't run the server.
+
+  std::mutex reloading_;
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<Visit>> visits_;
+  std::shared_ptr<Host> host_;
+  std::list<Attendant> attendants_;
+};
+
+}  // namespace
+
+void run(HostOptions options, const std::string& server, Call stop) { Daemon(std::move(options), server).serve(stop); }
+
+}  // namespace tenon::daemon

@@ -1,0 +1,176 @@
+#include "daemon/kept_source.hpp"
+
+#include <tenon/options.hpp>
+#include <thread>
+
+#include "daemon/control.hpp"
+
+namespace tenon::daemon {
+namespace {
+
+/// Why a server can't be kept alive. Nothing has been sent to it.
+struct Unfit : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Has a question answered on a thread of its own, since the daemon may withdraw it or go on without it.
+class OpenQuestion {
+ public:
+  OpenQuestion(std::string message, Peer& caller, Wire& wire, Call call)
+      : scope_(call),
+        thread_([this, text = std::move(message), &caller, &wire] { answer(json::View(text), caller, wire); }) {}
+  ~OpenQuestion() { scope_.cancel(); }
+  OpenQuestion(const OpenQuestion&) = delete;
+  OpenQuestion& operator=(const OpenQuestion&) = delete;
+
+ private:
+  void answer(json::View question, Peer& caller, Wire& wire) const try {
+    json::Object reply;
+    reply.add("question", question["question"]);
+    try {
+      const std::string result = caller.ask(question["ask"].text(), question["params"], scope_);
+      reply.add("result", json::View(result));
+    } catch (const Error& error) {
+      reply.add("error", encode_error(error));
+    }
+    wire.send(reply, scope_);
+  } catch (const std::exception&) {
+    wire.socket().hang_up();
+  }
+
+  CallScope scope_;
+  std::jthread thread_;
+};
+
+class KeptSource final : public ToolSource {
+ public:
+  explicit KeptSource(const KeptServer& server) : server_(server), name_(server.identity.substr(0, 32)) {}
+  ~KeptSource() override { closing_.cancel(); }
+
+  /// Returns the server's transport.
+  std::string open(std::vector<std::string> arguments, Call call) {
+    arguments.push_back(server_.name);
+    idle_.push_back(reach_or_start(arguments, call));
+    if (server_.follower) start_following(call);
+    description_ = exchange(json::Object().add("open", server_.identity).add("logs", !server_.follower), nullptr, call);
+    return json::View(description_)["transport"].text();
+  }
+
+  std::string describe(Call /*call*/) override { return description_; }
+  std::string list_tools(json::View params, Call call) override { return send("tools/list", params, nullptr, call); }
+  std::string call_tool(json::View params, Peer& caller, Call call) override {
+    return send("tools/call", params, &caller, call);
+  }
+  std::string request(std::string_view method, json::View params, Peer& caller, Call call) override {
+    return send(method, params, &caller, call);
+  }
+
+ private:
+  std::unique_ptr<Wire> reach_or_start(const std::vector<std::string>& arguments, Call call) try {
+    constexpr int most_attempts = 5;  // each may meet a daemon that is just leaving
+    constexpr Millis time_to_make_way = std::chrono::seconds(5);
+    const SocketFolder& folder = folder_.emplace();
+    for (int attempt = 0; attempt < most_attempts; ++attempt) {
+      std::optional<Greeted> daemon = Greeted::at(folder, name_, call);
+      if (daemon && daemon->fact("build").is(build_stamp())) return std::move(daemon->wire);
+      if (daemon && daemon->wire->send(json::Object().add("stop", "when-done"), call))
+        daemon->wire->socket().await_hang_up(CallScope(call, time_to_make_way));
+      folder.start_unless_running(name_, arguments, call);
+    }
+    throw Unfit("the daemon does not start");
+  } catch (const Error& error) {
+    call.check();
+    throw Unfit(error.message);
+  }
+
+  std::unique_ptr<Wire> take_wire(Call call) {
+    std::unique_lock lock(mutex_);
+    if (idle_.empty()) {
+      lock.unlock();
+      std::optional<Greeted> daemon = folder_ ? Greeted::at(*folder_, name_, call) : std::nullopt;
+      if (!daemon || !daemon->fact("build").is(build_stamp())) throw gone().before_it_ran();
+      return std::move(daemon->wire);
+    }
+    std::unique_ptr<Wire> wire = std::move(idle_.back());
+    idle_.pop_back();
+    return wire;
+  }
+
+  Error gone() const {
+    server_.lost();
+    return {Status::unavailable, "the daemon that kept the server alive has ended"};
+  }
+
+  std::string send(std::string_view method, json::View params, Peer* caller, Call call) {
+    return exchange(json::Object().add("method", method).add("params", params), caller, call);
+  }
+
+  /// A wire that is not put back is closed, which cancels the request.
+  std::string exchange(const json::Object& request, Peer* caller, Call call) {
+    std::unique_ptr<Wire> wire = take_wire(call);
+    if (!wire->send(request, call)) throw gone().before_it_ran();
+    const std::string outcome = await_outcome(*wire, caller, call);
+    const json::View said(outcome);
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(std::move(wire));
+    if (const json::View result = said["result"]; result.exists()) return std::string(result.raw());
+    if (said["unfit"]) throw Unfit(said["unfit"].text());
+    throw decode_error(said["error"]);
+  }
+
+  std::string await_outcome(Wire& wire, Peer* caller, Call call) const {
+    std::optional<OpenQuestion> question;
+    while (std::optional<std::string> message = wire.receive(call)) {
+      const std::vector<json::Member> parts = json::View(*message).members();
+      if (parts.empty()) break;
+      const auto& [kind, value] = parts.front();
+      if (kind == "result" || kind == "error" || kind == "unfit") return std::move(*message);
+      if (kind == "log") server_.log(decode_log(value));
+      if (kind == "notify" && caller) caller->notify(value.text(), json::View(*message)["params"]);
+      if (kind == "withdrawn") question.reset();
+      if (kind == "ask" && caller) question.emplace(*message, *caller, wire, call);
+    }
+    throw gone();
+  }
+
+  void start_following(Call call) {
+    std::unique_ptr<Wire> wire = take_wire(call);
+    wire->send(json::Object().add("follow", true), call);
+    await_outcome(*wire, nullptr, call);
+    follower_ = std::jthread([this, wire = std::move(wire)] {
+      try {
+        await_outcome(*wire, server_.follower, closing_.call());
+      } catch (const Error&) {
+        // As after any lost connection, updates resume with the next request.
+      }
+    });
+  }
+
+  const KeptServer& server_;
+  const std::string name_;
+  std::optional<SocketFolder> folder_;
+  std::string description_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Wire>> idle_;
+  const Cancellation closing_;
+  std::jthread follower_;
+};
+
+}  // namespace
+
+Keeper keeper_started_with(std::vector<std::string> arguments) {
+  return [arguments = std::move(arguments)](const KeptServer& server, Call call) -> KeptConnection {
+    try {
+      auto source = std::make_unique<KeptSource>(server);
+      std::string transport = source->open(arguments, call);
+      return {std::move(source), std::move(transport)};
+    } catch (const Unfit& why) {
+      server.log({.server = server.name,
+                  .level = LogLevel::warning,
+                  .text = std::string("it is not kept alive: ") + why.what()});
+      return {};
+    }
+  };
+}
+
+}  // namespace tenon::daemon

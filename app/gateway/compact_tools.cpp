@@ -1,0 +1,200 @@
+#include "gateway/compact_tools.hpp"
+
+#include <tenon/text.hpp>
+
+#include "gateway/faults.hpp"
+#include "gateway/merged_tools.hpp"
+#include "gateway/status_tool.hpp"
+
+namespace tenon::gateway {
+namespace {
+
+std::vector<std::string> fetch_always_listed(Host& host, const std::string& source, const RequestOptions& options) {
+  std::vector<std::string> items;
+  for (const Tool& tool : host.tools_of(source, options)) {
+    if (tool.always_listed) items.push_back(under_wire_name(tool));
+  }
+  return items;
+}
+
+std::vector<std::string> fetch_for_search(Host& host, const std::string& source, const RequestOptions& options) {
+  host.tools_of(source, options);  // the Host keeps them
+  return {};
+}
+
+constexpr Survey::List always_listed_tools{"always listed", Change::What::tools, &fetch_always_listed};
+constexpr Survey::List searchable_tools{"searchable", Change::What::tools, &fetch_for_search};
+
+/// A model searches better if it knows what there is.
+std::string sentence_naming_servers(const Host& host) {
+  constexpr size_t longest = 400;
+  std::string names;
+  size_t unnamed = 0;
+  for (const ServerActivity& source : host.activity()) {
+    if (!source.enabled) continue;
+    if (names.size() + source.name.size() > longest) {
+      ++unnamed;
+    } else {
+      names += (names.empty() ? " Servers: " : ", ") + printable(source.name);
+    }
+  }
+  if (names.empty()) return {};
+  return unnamed == 0 ? names + '.' : names + " and " + std::to_string(unnamed) + " more.";
+}
+
+std::string definition_text(const compact::Definition& tool, const Host& host) {
+  return json::Object()
+      .add("name", tool.name)
+      .add("description", std::string(tool.description) + (tool.names_servers ? sentence_naming_servers(host) : ""))
+      .add("inputSchema", json::Object()
+                              .add("type", "object")
+                              .add("properties", json::View(tool.properties))
+                              .add("required", json::View(tool.required)))
+      .add("annotations", json::Object().add("readOnlyHint", tool.is_read_only))
+      .take();
+}
+
+std::string text_argument(json::View arguments, std::string_view name) {
+  if (!arguments[name].is_string()) throw Error(Status::invalid, "`" + std::string(name) + "` must be a string");
+  return arguments[name].text();
+}
+
+/// Enough to choose by.
+std::string brief_entry(const Tool& tool) {
+  constexpr size_t longest_description = 240;
+  return json::Object()
+      .add("name", tool.wire_name)
+      .add("description", excerpt(tool.description(), longest_description))
+      .add("readOnly", tool.read_only)
+      .take();
+}
+
+/// Enough to call it through the single tool.
+std::string full_entry(const Tool& tool) {
+  return json::Object()
+      .add_if(!tool.is_built_in(), "server", tool.source.text())
+      .add("tool", tool.name)
+      .add("description", tool.description())
+      .add("inputSchema", tool.input_schema())
+      .add("readOnly", tool.read_only)
+      .take();
+}
+
+std::string load_definition(const Request& request, const std::string& name) {
+  const Tool tool = request.host->find_tool(name, lookup_options(request, Freshness::live));
+  const std::string definition = under_wire_name(tool);
+  const std::string instructions = tool.is_built_in() ? "" : stored_instructions(request, tool.source.text());
+  json::Object loaded;
+  loaded.add_members(json::View(definition), {"callWith", "serverInstructions"})
+      .add("callWith", tool.read_only ? compact::call_read_only : compact::call)
+      .add_if(!instructions.empty(), "serverInstructions", instructions);
+  return CallResult::of_text(loaded.raw()).raw;
+}
+
+std::string list_one_server(const Request& request, const std::string& server, size_t offset) {
+  constexpr size_t page_bytes = 40'000;
+  const std::vector<Tool> tools = request.host->tools_of(server, lookup_options(request, Freshness::cached));
+  const std::string instructions = offset == 0 ? stored_instructions(request, server) : "";
+  json::Array entries;
+  for (; offset < tools.size() && entries.raw().size() < page_bytes; ++offset) {
+    const std::string entry = full_entry(tools[offset]);
+    entries.add(json::View(entry));
+  }
+  json::Object page;
+  page.add_if(!instructions.empty(), "instructions", instructions).add("tools", entries);
+  return CallResult::of_text(page.add_if(offset < tools.size(), "nextOffset", offset).raw()).raw;
+}
+
+void require_read_only(const Tool& tool) {
+  if (tool.read_only) return;
+  throw Error(Status::denied, "the call to " + tool.wire_name + " is denied: the tool is not read-only",
+              "Use " + std::string(compact::call) + '.')
+      .at(Stage::call)
+      .before_it_ran();
+}
+
+std::string call_inner_tool(const Request& request, const std::string& name, json::View arguments,
+                            RequestOptions& options) {
+  // Models often put an object of no fixed shape in quotes.
+  const std::string unquoted = arguments.text();
+  return call_merged_tool(request, name, json::is_valid(unquoted) ? json::View(unquoted) : arguments, options);
+}
+
+}  // namespace
+
+CompactTools::CompactTools(Mode mode, Hosts& hosts, Survey& survey)
+    : mode_(mode),
+      definitions_(mode == Mode::search ? std::span<const compact::Definition>(compact::search_mode)
+                                        : compact::single_mode),
+      hosts_(hosts),
+      survey_(survey) {}
+
+bool CompactTools::has(std::string_view name) const {
+  return std::ranges::count(definitions_, name, &compact::Definition::name) > 0;
+}
+
+Survey::Findings CompactTools::list(const Request& request) {
+  Survey::Findings findings;
+  if (mode_ == Mode::search) findings = survey_.take(always_listed_tools, request, &ServerActivity::has_always_list);
+  auto place = findings.items.begin();
+  for (const compact::Definition& tool : definitions_)
+    place = findings.items.insert(place, definition_text(tool, *request.host)) + 1;
+  return findings;
+}
+
+std::string CompactTools::call(const Request& request, std::string_view name, RequestOptions& options) try {
+  const json::View arguments = request.params["arguments"];
+  // This replaces the check of mirrored headers, which is for the tool that the client named.
+  options.admit = name == compact::call_read_only ? &require_read_only : nullptr;
+  if (name == compact::single) return use_single(request, arguments, options);
+  if (name == compact::search) return search(request, arguments);
+  const std::string tool = text_argument(arguments, "name");
+  return name == compact::load ? load_definition(request, tool)
+                               : call_inner_tool(request, tool, arguments["arguments"], options);
+} catch (const Error& error) {
+  if (error.status == Status::cancelled || mcp::code_of(error) == mcp::code::url_elicitation_required) throw;
+  return CallResult::of_text(explained(error), /*is_error=*/true).raw;  // the model can mend its own slips
+}
+
+std::string CompactTools::use_single(const Request& request, json::View arguments, RequestOptions& options) {
+  const std::string server = arguments["server"].text();
+  if (const std::string tool = arguments["tool"].text(); !tool.empty())
+    return call_inner_tool(request, server.empty() ? tool : server + ':' + tool, arguments["arguments"], options);
+  if (!arguments["query"].text().empty()) return search(request, arguments);
+  const auto offset = static_cast<size_t>(std::max<int64_t>(0, arguments["offset"].integer().value_or(0)));
+  if (!server.empty()) return list_one_server(request, server, offset);
+  const std::vector<Error> failures = find(request, {}, 0).errors;
+  return status_report(request.host->activity(), failures, hosts_.failure()).raw;
+}
+
+std::string CompactTools::search(const Request& request, json::View arguments) {
+  constexpr int64_t most_results = 50;
+  const int64_t usual = mode_ == Mode::search ? 10 : 5;
+  const auto limit =
+      static_cast<size_t>(std::clamp<int64_t>(arguments["limit"].integer().value_or(usual), 1, most_results));
+  const SearchResult found = find(request, text_argument(arguments, "query"), limit);
+  json::Array tools;
+  for (const Tool& tool : found.tools) {
+    const std::string entry = mode_ == Mode::search ? brief_entry(tool) : full_entry(tool);
+    tools.add(json::View(entry));
+  }
+  json::Object result;
+  result.add("tools", tools).add_if(!found.errors.empty(), "unavailable", describe_failures(found.errors));
+  if (const auto broken = hosts_.failure()) result.add("configError", printable(explained(*broken)));
+  return CallResult::of_text(result.raw()).raw;
+}
+
+SearchResult CompactTools::find(const Request& request, std::string_view query, size_t limit) {
+  const RequestOptions stored = lookup_options(request, Freshness::stored);
+  SearchResult found = request.host->search(query, limit, stored);
+  if (found.unlisted.empty()) return found;
+  const auto is_unlisted = [&](const ServerActivity& source) {
+    return std::ranges::count(found.unlisted, source.name) > 0;
+  };
+  const std::vector<Error> failures = survey_.take(searchable_tools, request, is_unlisted).errors;
+  found = request.host->search(query, limit, stored);
+  found.errors.insert(found.errors.end(), failures.begin(), failures.end());
+  return found;
+}
+
+}  // namespace tenon::gateway

@@ -1,0 +1,48 @@
+// Searching the Host's catalog.
+#include "host/state.hpp"
+
+namespace tenon {
+namespace {
+
+/// Only the servers whose tools are not at hand get a thread.
+std::vector<ServerSet::Listed> tools_to_search(const std::vector<Server*>& servers, const Errand& errand) {
+  std::vector<ServerSet::Listed> listings;
+  std::vector<Server*> missing;
+  for (Server* server : servers) {
+    listings.push_back({server, server->tools_at_hand(errand)});
+    if (!listings.back().tools) missing.push_back(server);
+  }
+  std::vector<ServerSet::Listed> fetched = ServerSet::list(missing, &Server::tools, errand);
+  auto next = fetched.begin();
+  for (ServerSet::Listed& listed : listings) {
+    if (!listed.tools) listed = std::move(*next++);
+  }
+  return listings;
+}
+
+}  // namespace
+
+SearchResult Host::search(std::string_view query, size_t limit, const RequestOptions& options) {
+  const Errand errand(options);
+  const Audience audience = state_->audience(options);
+  std::vector<ServerSet::Listed> listings = tools_to_search(state_->servers.enabled(), errand);
+
+  SearchResult result;
+  std::vector<Tool> built_ins = state_->built_ins->tools(/*for_model=*/false);
+  std::vector<const catalog::SearchIndex*> indexes;
+  for (ServerSet::Listed& listed : listings) {
+    if (listed.error) result.errors.push_back(audience.failure(std::move(*listed.error)));
+    if (!listed.tools) continue;
+    if (listed.tools == Server::never_listed()) result.unlisted.push_back(listed.server->name());
+    if (state_->context.config.override_builtins)
+      std::erase_if(built_ins, [&](const Tool& own) { return listed.tools->offers(own.name); });
+    indexes.push_back(&listed.tools->search_index([&] { return listed.server->about(errand); }));
+  }
+  const catalog::SearchIndex own(built_ins, {});
+  indexes.push_back(&own);
+  for (const Tool* tool : catalog::SearchIndex::search(indexes, query, limit))
+    result.tools.push_back(audience.tool(*tool));
+  return result;
+}
+
+}  // namespace tenon

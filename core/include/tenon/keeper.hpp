@@ -1,0 +1,34 @@
+// For servers with `keep_alive`, which another process runs so that they outlive this Host.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <tenon/roster.hpp>
+#include <tenon/tool_source.hpp>
+
+namespace tenon {
+
+/// A server that is enabled and trusted. All of this lasts as long as its KeptConnection.
+struct KeptServer {
+  std::string name;
+  /// Equal for two Hosts only if their config, profile, environment and folder for the server are.
+  std::string identity;
+  /// Gets the changes that the server announces. Null if nobody asks for them.
+  Peer* follower = nullptr;
+  /// Takes what the keeper has logged.
+  std::function<void(const LogEntry&)> log;
+  /// To be called if the keeper goes away.
+  std::function<void()> lost;
+};
+
+struct KeptConnection {
+  std::unique_ptr<ToolSource> source;  ///< Null: this Host is to run the server itself.
+  std::string transport;
+};
+
+/// Finds or starts the other process, which passes each request to Host::request_as_keeper().
+/// Every guard stays with the Host that asks.
+using Keeper = std::function<KeptConnection(const KeptServer&, Call)>;
+
+}  // namespace tenon
