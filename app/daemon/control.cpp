@@ -42,7 +42,8 @@ std::vector<Running> running_daemons(Call call) {
       }
     } catch (const Error&) {
       call.check();
-      all.push_back({name});
+      if (const auto silent = folder.connect(name))
+        all.push_back({.socket = name, .pid = silent->peer_process().value_or(0)});
     }
   }
   std::ranges::sort(all, {}, &Running::server);
@@ -51,7 +52,7 @@ std::vector<Running> running_daemons(Call call) {
 
 void stop_daemon(const Running& daemon, Call call) {
   const SocketFolder folder;
-  if (daemon.server.empty()) return folder.remove(daemon.socket);
+  if (daemon.server.empty()) return kill_process(static_cast<int>(daemon.pid));
   const CallScope patience(call, time_to_stop);
   const auto greeted = Greeted::at(folder, daemon.socket, patience);
   if (!greeted || !greeted->wire->send(json::Object().add("stop", "now"), patience)) return;

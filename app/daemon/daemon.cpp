@@ -50,6 +50,7 @@ class Daemon {
       broadcast(&Visit::hears_changes,
                 json::Object().add("notify", notification_for(change.what)).add("params", params));
     };
+    options.timeout = std::chrono::days(1);  // each command keeps its own time
     options.working_directory = std::filesystem::current_path();
     try {
       host_ = std::make_shared<Host>(std::move(options));
@@ -108,6 +109,7 @@ class Daemon {
 
   void attend(const std::shared_ptr<Visit>& visit) {
     const Call call = visit->ended.call();
+    std::shared_ptr<Peer> subscriber;
     try {
       visit->wire.send(greeting(), call);
       while (const std::optional<std::string> message = visit->wire.receive(call)) {
@@ -116,7 +118,7 @@ class Daemon {
         if (request["stop"]) return leaving_.cancel();  // it learns of the end by the hang-up
         if (request["question"]) continue;              // an answer that came too late
         visit->is_using = true;
-        visit->wire.send(reply_to(request, *visit), call);
+        visit->wire.send(reply_to(request, *visit, subscriber), call);
       }
     } catch (const std::exception&) {
       // The command sees the hang-up.
@@ -126,19 +128,20 @@ class Daemon {
     if (visit->is_using.exchange(false) && count_users() == 0 && !runs_server()) leaving_.cancel();
   }
 
-  json::Object reply_to(json::View request, Visit& visit) try {
+  json::Object reply_to(json::View request, Visit& visit, std::shared_ptr<Peer>& subscriber) try {
+    const bool is_subscription = request["method"].is("resources/subscribe");
+    if (is_subscription) subscriber = all_subscribers();
     const RequestOptions options{.cancellation = visit.ended,
-                                 .timeout = forever,  // the command keeps the time
                                  .attended = false,
-                                 .relay = Relay{.client = commands_, .request = &visit}};
+                                 .relay = Relay{.client = is_subscription ? subscriber : commands_, .request = &visit}};
     json::Object reply;
     if (request["follow"]) {
-      visit.hears_logs = visit.hears_changes = true;
+      visit.hears_changes = true;
       return reply.add("result", true);
     }
     if (const json::View identity = request["open"]) {
       if (const std::string why = why_unfit_for(identity.text()); !why.empty()) return reply.add("unfit", why);
-      visit.hears_logs = request["logs"].flag();
+      visit.hears_logs = true;
       const std::string description = description_of(host()->info(server_, options));
       return reply.add("result", json::View(description));
     }
@@ -146,6 +149,14 @@ class Daemon {
     return reply.add("result", json::View(result));
   } catch (const Error& error) {
     return json::Object().add("error", encode_error(error));
+  }
+
+  /// Subscriptions end when the last command lets go of this.
+  std::shared_ptr<Peer> all_subscribers() {
+    const std::lock_guard lock(mutex_);
+    std::shared_ptr<Peer> all = subscribers_.lock();
+    if (!all) subscribers_ = all = std::make_shared<AllCommands>();
+    return all;
   }
 
   json::Object greeting() {
@@ -182,7 +193,7 @@ class Daemon {
 
   bool has_work() {
     refresh();
-    if (host_is_whole()) host()->tidy();
+    if (runs_server()) host()->tidy();
     return listener_.is_reachable() && (!attendants_.empty() || runs_server());
   }
 
@@ -231,6 +242,7 @@ class Daemon {
   std::mutex reloading_;
   std::mutex mutex_;
   std::vector<std::shared_ptr<Visit>> visits_;
+  std::weak_ptr<Peer> subscribers_;
   std::shared_ptr<Host> host_;
   std::list<Attendant> attendants_;
 };

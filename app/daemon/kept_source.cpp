@@ -50,9 +50,12 @@ class KeptSource final : public ToolSource {
   /// Returns the server's transport.
   std::string open(std::vector<std::string> arguments, Call call) {
     arguments.push_back(server_.name);
-    idle_.push_back(reach_or_start(arguments, call));
+    for (int attempt = 0; description_.empty(); ++attempt) {
+      constexpr int most_attempts = 5;  // each may meet a daemon that is just leaving
+      if (attempt == most_attempts) throw Unfit("the daemon does not start");
+      if (std::unique_ptr<Wire> wire = reach_or_start(arguments, call)) introduce(std::move(wire), call);
+    }
     if (server_.follower) start_following(call);
-    description_ = exchange(json::Object().add("open", server_.identity).add("logs", !server_.follower), nullptr, call);
     return json::View(description_)["transport"].text();
   }
 
@@ -66,21 +69,28 @@ class KeptSource final : public ToolSource {
   }
 
  private:
+  /// Null if it had to start one.
   std::unique_ptr<Wire> reach_or_start(const std::vector<std::string>& arguments, Call call) try {
-    constexpr int most_attempts = 5;  // each may meet a daemon that is just leaving
     constexpr Millis time_to_make_way = std::chrono::seconds(5);
     const SocketFolder& folder = folder_.emplace();
-    for (int attempt = 0; attempt < most_attempts; ++attempt) {
-      std::optional<Greeted> daemon = Greeted::at(folder, name_, call);
-      if (daemon && daemon->fact("build").is(build_stamp())) return std::move(daemon->wire);
-      if (daemon && daemon->wire->send(json::Object().add("stop", "when-done"), call))
-        daemon->wire->socket().await_hang_up(CallScope(call, time_to_make_way));
-      folder.start_unless_running(name_, arguments, call);
-    }
-    throw Unfit("the daemon does not start");
+    std::optional<Greeted> daemon = Greeted::at(folder, name_, call);
+    if (daemon && daemon->fact("build").is(build_stamp())) return std::move(daemon->wire);
+    if (daemon && daemon->wire->send(json::Object().add("stop", "when-done"), call))
+      daemon->wire->socket().await_hang_up(CallScope(call, time_to_make_way));
+    folder.start_unless_running(name_, arguments, call);
+    return nullptr;
   } catch (const Error& error) {
     call.check();
     throw Unfit(error.message);
+  }
+
+  /// Leaves the description empty if the daemon hangs up.
+  void introduce(std::unique_ptr<Wire> wire, Call call) try {
+    if (!wire->send(json::Object().add("open", server_.identity), call)) return;
+    if (const auto outcome = await_outcome(*wire, nullptr, call))
+      description_ = settle(std::move(wire), json::View(*outcome));
+  } catch (Error& error) {
+    throw std::move(error).at(Stage::handshake);
   }
 
   std::unique_ptr<Wire> take_wire(Call call) {
@@ -109,8 +119,12 @@ class KeptSource final : public ToolSource {
   std::string exchange(const json::Object& request, Peer* caller, Call call) {
     std::unique_ptr<Wire> wire = take_wire(call);
     if (!wire->send(request, call)) throw gone().before_it_ran();
-    const std::string outcome = await_outcome(*wire, caller, call);
-    const json::View said(outcome);
+    const std::optional<std::string> outcome = await_outcome(*wire, caller, call);
+    if (!outcome) throw gone();
+    return settle(std::move(wire), json::View(*outcome));
+  }
+
+  std::string settle(std::unique_ptr<Wire> wire, json::View said) {
     const std::lock_guard lock(mutex_);
     idle_.push_back(std::move(wire));
     if (const json::View result = said["result"]; result.exists()) return std::string(result.raw());
@@ -118,19 +132,20 @@ class KeptSource final : public ToolSource {
     throw decode_error(said["error"]);
   }
 
-  std::string await_outcome(Wire& wire, Peer* caller, Call call) const {
+  /// Nothing if the daemon hangs up.
+  std::optional<std::string> await_outcome(Wire& wire, Peer* caller, Call call) const {
     std::optional<OpenQuestion> question;
     while (std::optional<std::string> message = wire.receive(call)) {
       const std::vector<json::Member> parts = json::View(*message).members();
       if (parts.empty()) break;
       const auto& [kind, value] = parts.front();
-      if (kind == "result" || kind == "error" || kind == "unfit") return std::move(*message);
+      if (kind == "result" || kind == "error" || kind == "unfit") return message;
       if (kind == "log") server_.log(decode_log(value));
       if (kind == "notify" && caller) caller->notify(value.text(), json::View(*message)["params"]);
       if (kind == "withdrawn") question.reset();
       if (kind == "ask" && caller) question.emplace(*message, *caller, wire, call);
     }
-    throw gone();
+    return std::nullopt;
   }
 
   void start_following(Call call) {
@@ -139,9 +154,9 @@ class KeptSource final : public ToolSource {
     await_outcome(*wire, nullptr, call);
     follower_ = std::jthread([this, wire = std::move(wire)] {
       try {
-        await_outcome(*wire, server_.follower, closing_.call());
+        if (!await_outcome(*wire, server_.follower, closing_.call())) server_.lost();
       } catch (const Error&) {
-        // As after any lost connection, updates resume with the next request.
+        // This source is closing.
       }
     });
   }

@@ -69,11 +69,11 @@ class SocketFolder {
   void start_unless_running(const std::string& name, std::vector<std::string> arguments, Call call) const;
 
   void remove_if_stale(const std::string& name) const;
-  /// Whoever listens there will notice, and leave.
-  void remove(const std::string& name) const;
 
  private:
   friend class Listener;
+
+  void remove(const std::string& name) const;
 
   /// Short enough for a socket's address, however long the folder's own path is.
   std::string path_of(const std::string& name) const;

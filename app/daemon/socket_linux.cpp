@@ -93,6 +93,7 @@ Handle inherited_listener() {
     throw Error(Status::invalid, "the daemon is not started by hand",
                 "Set `keep_alive: true` on a server, and use it.");
   ::fcntl(listener_in_child, F_SETFD, FD_CLOEXEC);
+  ::listen(listener_in_child, SOMAXCONN);  // again, so that peers are told this process and not its parent
   return Handle(listener_in_child);
 }
 

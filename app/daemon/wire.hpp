@@ -5,8 +5,8 @@
 //
 // Those two are the same in every version. The others are only for a daemon of the command's own build:
 //
-//     command  {open: IDENTITY, logs} | {method, params}       one at a time; hanging up cancels it
-//              {follow: true}                                  asks for changes and logs from now on
+//     command  {open: IDENTITY} | {method, params}             one at a time; hanging up cancels it
+//              {follow: true}                                  asks for changes from now on
 //     daemon   {log} | {notify, params}
 //              {ask, params, question} | {withdrawn}           the command answers {question, result | error}
 //              {result} | {error} | {unfit: WHY}

@@ -59,6 +59,15 @@ std::string text_argument(json::View arguments, std::string_view name) {
   return arguments[name].text();
 }
 
+/// Or a tool whose arguments were put one level too high would run without them.
+void refuse_unknown_arguments(json::View arguments, const compact::Definition& tool) {
+  for (const json::Member& given : arguments.members()) {
+    if (json::View(tool.properties)[given.name]) continue;
+    throw Error(Status::invalid, std::string(tool.name) + " takes no `" + shown(given.name) + '`',
+                "The arguments of the tool that you call belong inside `arguments`.");
+  }
+}
+
 /// Enough to choose by.
 std::string brief_entry(const Tool& tool) {
   constexpr size_t longest_description = 240;
@@ -144,6 +153,7 @@ Survey::Findings CompactTools::list(const Request& request) {
 
 std::string CompactTools::call(const Request& request, std::string_view name, RequestOptions& options) try {
   const json::View arguments = request.params["arguments"];
+  refuse_unknown_arguments(arguments, *std::ranges::find(definitions_, name, &compact::Definition::name));
   // This replaces the check of mirrored headers, which is for the tool that the client named.
   options.admit = name == compact::call_read_only ? &require_read_only : nullptr;
   if (name == compact::single) return use_single(request, arguments, options);
@@ -160,7 +170,10 @@ std::string CompactTools::use_single(const Request& request, json::View argument
   const std::string server = arguments["server"].text();
   if (const std::string tool = arguments["tool"].text(); !tool.empty())
     return call_inner_tool(request, server.empty() ? tool : server + ':' + tool, arguments["arguments"], options);
-  if (!arguments["query"].text().empty()) return search(request, arguments);
+  const bool searches = !arguments["query"].text().empty();
+  if (searches && !server.empty())
+    throw Error(Status::invalid, "a query searches all servers", "Leave out `server`, or name it in the query.");
+  if (searches) return search(request, arguments);
   const auto offset = static_cast<size_t>(std::max<int64_t>(0, arguments["offset"].integer().value_or(0)));
   if (!server.empty()) return list_one_server(request, server, offset);
   const std::vector<Error> failures = find(request, {}, 0).errors;

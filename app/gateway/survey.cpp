@@ -92,6 +92,7 @@ void Survey::run(Subject& subject, const std::shared_ptr<Fetch>& fetch, Host& ho
   fetched_.notify_all();
   const bool was_missed = std::exchange(subject.trouble, failure).has_value();
   if (failure) {
+    subject.is_slow = subject.is_slow || failure->status == Status::timeout;
     subject.retry_pause = std::clamp(subject.retry_pause * 2, first_retry_pause, longest_retry_pause);
     subject.retry_at = Clock::now() + subject.retry_pause;
     return;

@@ -35,6 +35,10 @@ struct ParameterWords {
   void gather(json::View schema, int depth) {
     if (depth == 0 || !schema.is_object()) return;
     gather(schema["items"], depth - 1);
+    for (const char* key : {"anyOf", "oneOf", "allOf", "$defs", "definitions"}) {
+      schema[key].each_item([&](json::View choice) { gather(choice, depth - 1); });
+      schema[key].each_member([&](json::View, json::View named) { gather(named, depth - 1); });
+    }
     schema["properties"].each_member([&](json::View name, json::View property) {
       names += name.text() + ' ';
       texts += property["description"].text() + ' ' + joined(property["enum"].texts(), " ") + ' ';
@@ -94,11 +98,12 @@ SearchIndex::SearchIndex(std::span<const Tool> tools, std::string_view about) : 
     };
     const Tool& tool = tools[index];
     constexpr int schema_depth = 4;
+    const json::View definition(tool.definition);
+    const std::string title = definition["title"].text(definition["annotations"]["title"].text());
     ParameterWords parameters;
     parameters.gather(tool.input_schema(), schema_depth);
     weigh(cutter.terms_of(tool.name), name_field, add);
-    weigh(cutter.terms_of(json::View(tool.definition)["title"].text() + ' ' + tool.description()), description_field,
-          add);
+    weigh(cutter.terms_of(title + ' ' + tool.description()), description_field, add);
     weigh(cutter.terms_of(parameters.names), parameter_names_field, add);
     weigh(cutter.terms_of(parameters.texts), parameter_texts_field, add);
     by_name_.emplace(tool.name, index);

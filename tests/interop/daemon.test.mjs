@@ -160,12 +160,22 @@ suite("a warm command", () => {
     assert.equal(await pidOf(box), first);
   });
 
+  scenario("does not get the time-out of the one that started the daemon", async (box) => {
+    await box.use({ m: kept({ command: box.script("slow", `echo >> ${box.path("starts")}; sleep 2; exec ${mock().command}`) }) });
+    const hasty = box.error("call m:echo text=a --timeout 1", 3);
+    await until("the first start", () => box.exists("starts"));
+    assert.equal(await box.text("call m:echo text=b"), "b");
+    assert.equal((await hasty).stage, "handshake");
+  });
+
   scenario("follows a resource that another command changes", async (box) => {
-    await box.use({ s: kept(sdkServer("handshake")) });
+    await box.use({ s: kept(sdkServer("handshake"), { idle_timeout: 2 }) });
     const follower = box.start("read s note://first --follow");
     await follower.sees(/\n/);
     await box.run("call s:write uri=note://first text=rewritten");
     await follower.sees(/rewritten/);
+    follower.kill("SIGTERM");
+    await box.allProcessesEnd();
   });
 });
 
@@ -180,6 +190,14 @@ suite("a daemon", () => {
     await box.allProcessesEnd();
     assert.deepEqual([sockets(box).length, seen.received("tools/call").length], [1, 1]);
     assert.equal(await pidOf(box), await pidOf(box));
+  });
+
+  scenario("that is frozen can be stopped", async (box) => {
+    await box.use({ m: kept(mock()) });
+    await pidOf(box);
+    process.kill((await daemons(box))[0].pid, "SIGSTOP");
+    assert.equal(await box.text("daemon stop"), "Stopped 1 server.");
+    await box.allProcessesEnd();
   });
 
   scenario("of another build makes way", async (box) => {

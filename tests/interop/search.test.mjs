@@ -17,7 +17,7 @@ const tool = (name, description, properties = {}, readOnlyHint = false) => ({
 const TRACKER = [
   tool("createIssue", "Files a ticket"),
   tool("list_issues", "Shows tickets", { assignee: { type: "string", description: "Whose backlog" } }, true),
-  tool("delete_project", "Removes everything"),
+  tool("delete_project", "Removes everything", { how: { anyOf: [{ properties: { cascade: {} } }] } }),
 ];
 const WEATHER = [tool("forecast", "查询城市的天气预报", {}, true), tool("alerts", `${ESC}[31mStorm warnings`, {}, true)];
 
@@ -39,6 +39,7 @@ suite("tenon search", () => {
     assert.deepEqual(await found(box, "creating", "issues"), ["tracker:createIssue", "tracker:list_issues"]);
     assert.deepEqual(await found(box, "issue", "--limit", "1"), ["tracker:list_issues"]);
     for (const word of ["assignee", "backlog"]) assert.deepEqual(await found(box, word), ["tracker:list_issues"]);
+    assert.deepEqual(await found(box, "cascade"), ["tracker:delete_project"]);
     assert.deepEqual(await found(box, "天气"), ["sky:forecast"]);
     assert.deepEqual(await found(box, "meteorology"), ["sky:forecast", "sky:alerts"]);
     assert.equal(await box.text("search storm"), "sky:alerts() [read-only]\n    Storm warnings");
@@ -107,6 +108,7 @@ for (const era of ERAS) {
       assert.equal(seen.received("tools/call").length, 2);
       assert.equal(await agent.text("call_tool", { name: "tracker__createIssue" }), "ran createIssue");
       assertHas(await agent.failure("call_tool", { name: "tracker__createIsue" }), "createIssue");
+      assertHas(await agent.failure("call_tool", { name: "tracker__createIssue", title: "flat" }), "inside `arguments`");
       assertHas(await agent.failure("search_tools", { query: 7 }), "`query`");
     });
 

@@ -37,7 +37,7 @@ Exit run_daemon_status(Context& context) {
   Rows rows = {{"SERVER", "PROFILE", "PID", "SINCE", "COMMANDS"}};
   for (const daemon::Running& one : all) {
     rows.push_back(one.server.empty()
-                       ? std::vector<std::string>{"(not answering)", "-", "-", "-", "-"}
+                       ? std::vector<std::string>{"(not answering)", "-", std::to_string(one.pid), "-", "-"}
                        : std::vector{one.server, one.profile.empty() ? "-" : one.profile, std::to_string(one.pid),
                                      start_time_of(one), std::to_string(one.commands)});
   }
