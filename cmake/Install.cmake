@@ -12,6 +12,7 @@ set_target_properties(tenon_sdk PROPERTIES EXPORT_NAME sdk)
 install(TARGETS tenon RUNTIME DESTINATION bin)
 install(TARGETS tenon_library tenon_api tenon_sdk EXPORT TenonTargets LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 install(DIRECTORY ${TENON_SHIPPED_PLUGINS} DESTINATION lib/tenon USE_SOURCE_PERMISSIONS)
+install(FILES app/config.schema.json DESTINATION share/tenon)
 install(DIRECTORY core/api/ core/include/ sdk/include/ DESTINATION include)
 install(EXPORT TenonTargets NAMESPACE Tenon:: DESTINATION ${package_folder})
 

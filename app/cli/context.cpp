@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <set>
 #include <tenon/text.hpp>
 
 #include "cli/approval.hpp"
@@ -34,10 +35,17 @@ std::function<void(const LogEntry&)> log_display(const Invocation& invocation, s
   };
 }
 
+std::string ask_secret_on_console(const SecretRequest& request) {
+  const std::string question = fmt::format(
+      "Server {} needs {}{}. It will be kept in the vault.\nValue (not shown): ", spelled_out(request.server),
+      spelled_out(request.name), request.label.empty() ? "" : " (" + spelled_out(request.label) + ')');
+  return console::Dialogue(request.call).ask_unseen(question).value_or("");
+}
+
 /// It inherits the environment and the working directory, and so reads the config as this command does.
 std::vector<std::string> daemon_arguments(const Invocation& invocation) {
   std::vector<std::string> arguments{"daemon", "run"};
-  for (const char* flag : {"--config", "--profile", "--timeout"}) {
+  for (const char* flag : {"--config", "--profile"}) {
     if (invocation.has(flag)) arguments.insert(arguments.end(), {flag, invocation.text(flag)});
   }
   arguments.emplace_back("--");
@@ -84,6 +92,7 @@ Host& Context::host() {
   if (can_ask()) options.handlers.trust = [this](const TrustScreen& screen) { return ask_trust(screen); };
   if (may_sign_in_ || invocation.has("--login")) options.handlers.sign_in = tell_sign_in;
   if (can_ask()) options.handlers.read_callback = ask_callback;
+  if (can_ask()) options.handlers.ask_secret = ask_secret_on_console;
   for (const std::string& warning : host_.emplace(std::move(options)).config_warnings()) warn(warning);
   return *host_;
 }
@@ -104,6 +113,16 @@ void Context::stop_if_interrupted() {
 
 // Messages quote file names and stderr, which can hold any bytes.
 void Context::print_json(const json::Object& object) { console::print(as_valid_utf8(object.raw()) + '\n'); }
+
+Roster Context::roster_with_warnings() {
+  Roster roster = host().roster();
+  const std::vector<std::string> all_told = host().config_warnings();
+  const std::set<std::string_view> told(all_told.begin(), all_told.end());
+  for (const std::string& warning : roster.warnings) {
+    if (!told.contains(warning)) warn(warning);
+  }
+  return roster;
+}
 
 void Context::tell_failure(Error error) const {
   if (showed_screen_) error.detail.clear();

@@ -20,6 +20,9 @@ class Context {
   /// Made on first use, from the global flags.
   Host& host();
 
+  /// Also shows the warnings that other commands leave out.
+  Roster roster_with_warnings();
+
   /// From the global flags, for a Host that never asks a person anything.
   HostOptions unattended_options() const;
 

@@ -42,7 +42,25 @@ std::string anchored(const std::string& word) {
   return is_relative ? std::filesystem::absolute(word).lexically_normal().string() : word;
 }
 
+std::string yaml_flow(json::View value) {
+  if (value.is_string()) return yaml_scalar(value.text());
+  if (!value.is_array() && !value.is_object()) return std::string(value.raw());
+  std::vector<std::string> parts;
+  for (const json::View item : value.items()) parts.push_back(yaml_flow(item));
+  for (const auto& [name, member] : value.members()) parts.push_back(yaml_scalar(name) + ": " + yaml_flow(member));
+  return value.raw().front() + joined(parts, ", ") + value.raw().back();
+}
+
 }  // namespace
+
+std::string yaml_block(json::View object, const std::string& indent) {
+  std::string text;
+  for (const auto& [name, value] : object.members()) {
+    const std::string nested = yaml_block(value, indent + "  ");
+    text += indent + yaml_scalar(name) + (nested.empty() ? ": " + yaml_flow(value) + '\n' : ":\n" + nested);
+  }
+  return text;
+}
 
 bool is_url(std::string_view target) {
   const size_t end = target.find("://");

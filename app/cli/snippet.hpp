@@ -1,11 +1,15 @@
-// The YAML that `tenon add` and `tenon plugins install` print.
+// The YAML that commands print.
 #pragma once
 
 #include <span>
 #include <string>
 #include <string_view>
+#include <tenon/json.hpp>
 
 namespace tenon::cli {
+
+/// A JSON object's members, with lists on one line.
+std::string yaml_block(json::View object, const std::string& indent = {});
 
 bool is_url(std::string_view target);
 

@@ -1,8 +1,7 @@
 // Which files make up the config.
 #include "config/config.hpp"
 
-#include "config/profile.hpp"
-#include "config/reader.hpp"
+#include "config/imports.hpp"
 #include "config/source.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
@@ -12,12 +11,11 @@ namespace {
 
 using files::Path;
 
-std::optional<Node> read_tree(const Environment& environment, const Path& file, Accept accept, Config& config) {
+std::optional<Node> read_main_file(const Environment& environment, const Path& file, Accept accept, Config& config) {
   config.sought.push_back(file);
-  const std::optional<Source> source = read_source(environment, file, accept);
-  if (!source) return std::nullopt;
-  config.files.push_back(file);
-  return ascii_lower(file.extension().string()) == ".json" ? parse_json(*source) : parse_yaml(*source);
+  std::optional<Node> tree = read_tree(environment, file, accept);
+  if (tree) config.files.push_back(file);
+  return tree;
 }
 
 /// The nearest one, from the working directory up to the repository's root.
@@ -31,38 +29,37 @@ std::optional<Path> find_project_file(const Environment& environment, Config& co
   }
 }
 
-void read_default_files(const Environment& environment, Reader& reader) {
-  Config& config = reader.config();
-  Node users = read_tree(environment, config.user_file, Accept::any_file, config).value_or(Node());
-  apply_profile(users, config.profile);
-  reader.read(users, {config.user_file, Origin::Owner::user, false}, true);
+void read_default_files(const Environment& environment, Config& config, Importer& importer) {
+  Node users = read_main_file(environment, config.user_file, Accept::any_file, config).value_or(Node());
+  importer.apply_profile_to(users);
+  importer.read_own(users, {config.user_file, Origin::Owner::user, false}, true);
   const std::optional<Path> file = find_project_file(environment, config);
-  if (const auto tree = file ? read_tree(environment, *file, Accept::regular_file, config) : std::nullopt) {
-    reader.read(*tree, {*file, Origin::Owner::project, true}, false);
+  if (const auto tree = file ? read_main_file(environment, *file, Accept::regular_file, config) : std::nullopt) {
+    importer.read_own(*tree, {*file, Origin::Owner::project, true}, false);
   }
 }
 
-void read_chosen_file(const Environment& environment, const Path& file, Reader& reader) {
+void read_chosen_file(const Environment& environment, const Path& file, Reader& reader, Importer& importer) {
   Config& config = reader.config();
   const Path default_file = config.user_file;
   std::error_code ignored;
   const bool is_default = std::filesystem::equivalent(file, default_file, ignored);
   const bool in_repository = environment.is_in_repository(file);
 
-  auto tree = read_tree(environment, file, in_repository ? Accept::regular_file : Accept::any_file, config);
+  auto tree = read_main_file(environment, file, in_repository ? Accept::regular_file : Accept::any_file, config);
   if (!tree) {
     throw Error(Status::invalid, file.string() + ": the config file does not exist",
                 "Check the path given by --config or TENON_CONFIG.")
         .at(Stage::config);
   }
-  apply_profile(*tree, config.profile);
-  reader.read(*tree, {file, Origin::Owner::user, in_repository}, is_default || !in_repository);
+  const bool is_own_format = !recognise(file, *tree).dialect;
+  importer.read_chosen(std::move(*tree), {file, Origin::Owner::user, in_repository}, is_default || !in_repository);
   if (is_default) return;
 
-  if (const auto defaults = read_tree(environment, default_file, Accept::any_file, config)) {
+  if (const auto defaults = read_main_file(environment, default_file, Accept::any_file, config)) {
     reader.read_trusted_only(*defaults);
   }
-  if (!in_repository && files::stamp(file)) config.user_file = file;
+  if (!in_repository && is_own_format && files::stamp(file)) config.user_file = file;
 }
 
 }  // namespace
@@ -73,11 +70,13 @@ Config load(const Environment& environment, const std::filesystem::path& chosen_
   reader.config().profile = chosen_profile.empty() ? environment.get("TENON_PROFILE").value_or("") : chosen_profile;
   reader.config().user_file = environment.config_directory() / "config.yaml";
   const std::string chosen = chosen_file.empty() ? environment.get("TENON_CONFIG").value_or("") : chosen_file.string();
+  Importer importer(environment, reader);
   if (chosen.empty()) {
-    read_default_files(environment, reader);
+    read_default_files(environment, reader.config(), importer);
   } else {
-    read_chosen_file(environment, environment.resolve(chosen, environment.working_directory()), reader);
+    read_chosen_file(environment, environment.resolve(chosen, environment.working_directory()), reader, importer);
   }
+  importer.finish();
   return std::move(reader.config());
 }
 

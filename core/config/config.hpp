@@ -24,6 +24,11 @@ struct Origin {
   std::filesystem::path file;  ///< Absolute. Relative paths and `.env` start at its folder.
   Owner owner = Owner::user;
   bool screens_urls = false;  ///< False only for the user's own file, outside the repository.
+  std::string product;        ///< Whose format it has. Empty for Tenon's own.
+  bool is_imported = false;
+  bool is_private = false;  ///< A project imports it, but it is the user's, and so are any secrets in it.
+
+  bool is_written_by_user() const { return owner == Owner::user || is_private; }
 };
 
 struct Timeouts {
@@ -120,6 +125,8 @@ struct Server {
   std::string command;
   std::vector<std::string> args;
   Pairs env;
+  std::string env_file;
+  std::vector<std::string> pass_env;
   bool inherit_env = false;
   std::string cwd;  ///< Empty: the project's root for a project's server, else home.
   std::vector<std::string> data_args;
@@ -136,6 +143,7 @@ struct Server {
   Sanitize sanitize;                     ///< With the top-level values laid under the server's own.
 
   std::vector<ExtraSetting> extra;
+  std::vector<std::filesystem::path> also_in;  ///< Other files that have the same server.
 
   /// Where its variables and relative paths are looked up.
   const Origin& home() const { return settings_origin ? *settings_origin : *origin; }
@@ -173,9 +181,12 @@ struct Config {
   std::vector<std::filesystem::path> files;   ///< Those that were read.
   std::vector<std::filesystem::path> sought;  ///< Those too that would be read if they were there.
   std::vector<std::string> warnings;          ///< Each starts with `file:line:column: `.
+  /// The same, for what other products' files hold by right. Their owner can't mend it, so it is told only on request.
+  std::vector<std::string> notes;
+  std::map<std::string, std::string> input_labels;  ///< How to ask for each `${input:ID}`.
 };
 
-/// Reads the user's file and the project's, or `chosen_file` (else $TENON_CONFIG) in place of both.
+/// Reads the user's file and the project's, or `chosen_file` (else $TENON_CONFIG) in place of both, and their imports.
 /// `chosen_profile` (else $TENON_PROFILE) is laid over the user's file.
 /// Fails closed: any error loads nothing, and names file, line and column.
 Config load(const Environment& environment, const std::filesystem::path& chosen_file,

@@ -19,8 +19,14 @@ void append_globs(std::vector<std::string>& globs, const std::vector<std::string
   globs.insert(globs.end(), more.begin(), more.end());
 }
 
+void read_allow_lists(ToolRules& rules, const Entry& entry) {
+  const std::vector<Node>& items = entry.value.items;
+  if (items.empty() || items.front().kind != Node::Kind::list) return rules.allow.push_back(as_texts(entry));
+  for (const Node& list : items) rules.allow.push_back(as_texts({entry.key, entry.where, list}));
+}
+
 constexpr auto tool_rule_keys = std::to_array<Key<ToolRules>>({
-    {"allow", [](ToolRules& r, const Entry& e) { r.allow.push_back(as_texts(e)); }},
+    {"allow", read_allow_lists},
     {"deny", [](ToolRules& r, const Entry& e) { append_globs(r.deny, as_texts(e)); }},
     {"trust_hints", [](ToolRules& r, const Entry& e) { r.trust_hints = as_flag(e); }},
     {"hold_changes", [](ToolRules& r, const Entry& e) { r.hold_changes = as_flag(e); }},
@@ -68,7 +74,7 @@ bool tighten(ToolRules& rules, const ToolRules& wanted) {
 
 bool tighten(Approvals& approvals, const Approvals& wanted) {
   append_globs(approvals.deny, wanted.deny);
-  approvals.at_least = wanted.actions.value_or(ActionPolicy::allow);
+  approvals.at_least = std::max(approvals.at_least, wanted.actions.value_or(ActionPolicy::allow));
   const bool loosens = wanted.actions && *wanted.actions < approvals.actions.value_or(ActionPolicy::ask);
   return wanted.allow.empty() && !loosens;
 }

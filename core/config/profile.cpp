@@ -39,8 +39,8 @@ void merge(Node& under, const Node& over, bool exact_names) {
 
 }  // namespace
 
-void apply_profile(Node& root, const std::string& name) {
-  if (name.empty()) return;
+std::optional<Error> apply_profile(Node& root, const std::string& name) {
+  if (name.empty()) return std::nullopt;
   std::vector<std::string> names;
   for (const Entry& top : root.entries) {
     if (ascii_lower(top.key) != "profiles") continue;
@@ -48,12 +48,13 @@ void apply_profile(Node& root, const std::string& name) {
       names.push_back(profile.key);
       if (profile.key != name) continue;
       const Node overlay{Node::Kind::map, profile.where, {}, false, {}, as_map(profile)};  // a copy: it lies in `root`
-      return merge(root, overlay, false);
+      merge(root, overlay, false);
+      return std::nullopt;
     }
   }
   const std::string near = nearest(name, names);
-  throw Error(Status::not_found, fmt::format("there is no profile named '{}'", name),
-              near.empty() ? "Add it under `profiles:` in your config." : fmt::format("Did you mean '{}'?", near))
+  return Error(Status::not_found, fmt::format("there is no profile named '{}'", name),
+               near.empty() ? "Add it under `profiles:` in your config." : fmt::format("Did you mean '{}'?", near))
       .at(Stage::config);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "config/node.hpp"
@@ -8,6 +9,7 @@ namespace tenon::config {
 
 /// Lays the profile of that name, from the tree's own `profiles`, over the tree. Maps merge, a null
 /// removes its key, and anything else replaces. An empty name changes nothing.
-void apply_profile(Node& root, const std::string& name);
+/// Returns an error if there is none, for the caller to throw unless an imported file has it.
+[[nodiscard]] std::optional<Error> apply_profile(Node& root, const std::string& name);
 
 }  // namespace tenon::config

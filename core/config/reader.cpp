@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <unordered_map>
 
 #include "config/gateway.hpp"
 #include "config/guards.hpp"
@@ -33,11 +32,17 @@ bool only_restricts(const Entry& server) {
          std::all_of(server.value.entries.begin(), server.value.entries.end(), restricts);
 }
 
+bool has_no_address(const Entry& server) {
+  static constexpr std::array<std::string_view, 4> address{"command", "url", "source", "transport"};
+  return std::none_of(server.value.entries.begin(), server.value.entries.end(),
+                      [](const Entry& one) { return contains(address, ascii_lower(one.key)); });
+}
+
 }  // namespace
 
 template <class Guard>
 void Reader::read_guard(Guard& guard, Guard wanted, void (*read_into)(Guard&, const Entry&), const Entry& entry) {
-  if (!in_project()) return read_into(guard, entry);
+  if (!is_limited()) return read_into(guard, entry);
   read_into(wanted, entry);
   if (!tighten(guard, wanted)) ignore_loosening(entry);
 }
@@ -85,40 +90,77 @@ struct Reader::Tables {
       {"tls", [](PluginEntry&, const Entry& e) { refuse_misplaced(e, "under one of the plugin's `servers`"); }},
   });
 
+  static void check_profiles(Reader& reader, const Entry& entry) {
+    if (reader.is_users(entry)) as_map(entry);
+  }
+
   static constexpr auto top_level = std::to_array<Key<Reader>>({
+      {"$schema", [](Reader&, const Entry&) {}},
       {"enabled", [](Reader& r, const Entry& e) { r.read_switch(r.config_.enabled, e); }},
       {"connection_timeout", [](Reader& r, const Entry& e) { r.read_timeout(r.timeouts_.connection, e); }},
       {"call_timeout", [](Reader& r, const Entry& e) { r.read_timeout(r.timeouts_.call, e); }},
       {"max_call_time", [](Reader& r, const Entry& e) { r.read_timeout(r.timeouts_.max_call, e); }},
       {"idle_timeout", [](Reader& r, const Entry& e) { r.read_timeout(r.timeouts_.idle, e); }},
-{"limits", [](Reader& r, const Entry& e) { read_keys(as_map(e), limits, r, warn_in(r)); }},
+      {"limits", [](Reader& r, const Entry& e) { read_keys(as_map(e), limits, r, warn_in(r)); }},
       {"tls", [](Reader& r, const Entry& e) { r.read_shared_tls(e); }},
-      {"sanitize", [](Reader& r, const Entry& e) { 
-r.read_guard(r.config_.sanitize, r.config_.sanitize, read_sanitize, e);
-if (r.in_project()) r.tighten_all(r.config_.sanitize);
-}},
-{"servers", [](Reader& r, const Entry& e) { r.read_servers(e); }},
+      {"sanitize", [](Reader& r, const Entry& e) { r.read_shared_sanitize(e); }},
+      {"servers", [](Reader& r, const Entry& e) { r.read_servers(e); }},
+      {"imports", [](Reader& r, const Entry& e) { r.read_imports(e); }},
       {"plugin_dirs", [](Reader& r, const Entry& e) { r.read_plugin_dirs(e); }},
       {"plugins", read_plugins},
-      {"profiles",
-       [](Reader& r, const Entry& e) {
-         if (r.is_users(e)) as_map(e);
-       }},
+      {"profiles", check_profiles},
       {"trusted", [](Reader& r, const Entry& e) { r.read_trusted(e); }},
       {"tools", [](Reader&, const Entry& e) { refuse_misplaced(e, "under a server"); }},
       {"approvals", [](Reader& r, const Entry& e) { r.read_guard(r.config_.approvals, {}, read_approvals, e); }},
-{"audit", [](Reader& r, const Entry& e) { r.read_audit_log(e); }},
-{"gateway", [](Reader& r, const Entry& e) { if (r.is_users(e)) r.config_.gateway = {r.origin_, read_gateway(e)}; }},
-{"override_builtins", [](Reader& r, const Entry& e) { if (r.is_users(e)) r.config_.override_builtins = as_flag(e); }},
-
+      {"audit", [](Reader& r, const Entry& e) { r.read_audit_log(e); }},
+      {"gateway", [](Reader& r, const Entry& e) { r.read_gateway_block(e); }},
+      {"override_builtins", [](Reader& r, const Entry& e) { r.read_override(e); }},
   });
+
+  static UnknownKey warn_at_top_level(Reader& reader) {
+    return [&reader](const Entry& entry, const std::string& warning) {
+      const bool is_pasted = ascii_lower(entry.key) == "mcpservers";
+      reader.config_.warnings.push_back(warning +
+                                        (is_pasted ? "; write 'servers', or name its file under 'imports'" : ""));
+    };
+  }
 };
 
-void Reader::read(const Node& root, Origin origin, bool may_trust) {
-  origin_ = std::make_shared<const Origin>(std::move(origin));
+std::vector<Node> Reader::read(const Node& root, const Origin& origin, bool may_trust) {
+  origin_ = std::make_shared<const Origin>(origin);
   may_trust_ = may_trust;
-  read_keys(top_level_entries(root), Tables::top_level, *this, Tables::warn_in(*this));
-  if (!in_project()) config_.server_defaults = server_defaults();
+  imports_.clear();
+  read_keys(top_level_entries(root), Tables::top_level, *this, Tables::warn_at_top_level(*this));
+  if (!is_limited()) config_.server_defaults = server_defaults();
+  return std::move(imports_);
+}
+
+void Reader::finish() {
+  for (const auto& [entry, origin] : amendments_) {
+    origin_ = origin;
+    amend(entry);
+  }
+  if (strictest_sanitize_) tighten_all(*strictest_sanitize_);
+}
+
+void Reader::read_shared_sanitize(const Entry& entry) {
+  read_guard(config_.sanitize, config_.sanitize, read_sanitize, entry);
+  if (is_limited()) strictest_sanitize_ = config_.sanitize;
+}
+
+void Reader::read_imports(const Entry& entry) {
+  const bool is_one = entry.value.kind == Node::Kind::scalar;
+  if (!is_one) as_texts(entry);
+  imports_ = is_one ? std::vector{entry.value} : entry.value.items;
+  has_imports_ = has_imports_ || !imports_.empty();
+}
+
+void Reader::read_gateway_block(const Entry& entry) {
+  if (is_users(entry)) config_.gateway = {origin_, read_gateway(entry)};
+}
+
+void Reader::read_override(const Entry& entry) {
+  if (!in_project() || is_users(entry)) config_.override_builtins = as_flag(entry) || config_.override_builtins;
 }
 
 void Reader::tighten_all(const Sanitize& wanted) {
@@ -141,24 +183,25 @@ void Reader::ignore(const Entry& entry, std::string_view reason) {
 }
 
 bool Reader::is_users(const Entry& entry) {
-  if (in_project()) ignore(entry, "a project's file cannot set it");
-  return !in_project();
+  if (is_limited()) ignore(entry, fmt::format("{} cannot set it", kind_of_file()));
+  return !is_limited();
 }
 
 void Reader::read_switch(bool& enabled, const Entry& entry) {
   const bool wanted = as_flag(entry);
-  if (wanted && !enabled) return ignore(entry, "a project's file cannot switch on what the user's file switches off");
+  if (wanted && !enabled)
+    return ignore(entry, fmt::format("{} cannot switch on what the user's file switches off", kind_of_file()));
   enabled = wanted;
 }
 
 void Reader::read_timeout(Millis& timeout, const Entry& entry) {
-  if (in_project()) return ignore(entry, "a project's file can set it only on its own servers");
+  if (is_limited()) return ignore(entry, "a project's file can set it only on its own servers");
   timeout = as_seconds(entry);
 }
 
 void Reader::read_limit(size_t& limit, const Entry& entry) {
   const size_t wanted = as_count(entry);
-  if (in_project() && wanted > limit) return ignore(entry, "a project's file can only lower a limit");
+  if (is_limited() && wanted > limit) return ignore(entry, fmt::format("{} can only lower a limit", kind_of_file()));
   limit = wanted;
 }
 
@@ -169,24 +212,21 @@ void Reader::read_shared_tls(const Entry& entry) {
 }
 
 void Reader::read_servers(const Entry& entry) {
-  std::unordered_map<std::string, size_t> users;
-  for (const Server& server : config_.servers) users.emplace(server.name.text(), users.size());
-
+  if (entry.value.kind == Node::Kind::list)
+    fail_expecting(entry, "a map from names to servers, and not a list",
+                   "Write each as `NAME: {command: ...}` or `NAME: {url: ...}`.");
   for (const Entry& one : as_map(entry)) {
-    if (in_project() && only_restricts(one)) {
-      restrict_users(one, users.size());
-    } else if (users.contains(one.key)) {
-      ignore(one, "the user's file has a server of this name");
-    } else if (Server server = read_server(one, server_defaults()); users.contains(server.name.text())) {
-      ignore(one, "the user's file has a server of this name and source");
-    } else {
-      if (!in_project()) server.inherited_tls = config_.tls;
-      if (in_project()) {
-        const Sanitize wanted = std::exchange(server.sanitize, config_.sanitize);
-        if (!tighten(server.sanitize, wanted)) ignore_loosening(one);
-      }
-      config_.servers.push_back(std::move(server));
+    if (is_limited() ? only_restricts(one) : has_no_address(one)) {
+      amendments_.emplace_back(one, origin_);
+      continue;
     }
+    Server server = read_server(one, server_defaults());
+    if (!in_project()) server.inherited_tls = config_.tls;
+    if (is_limited()) {
+      const Sanitize wanted = std::exchange(server.sanitize, config_.sanitize);
+      if (!tighten(server.sanitize, wanted)) ignore_loosening(one);
+    }
+    book_.add(std::move(server), one);
   }
 }
 
@@ -199,7 +239,7 @@ void Reader::read_plugin(const Entry& entry) {
   const auto is_servers = [](const Entry& key) { return ascii_lower(key.key) == "servers"; };
   const bool only_servers =
       !entry.value.entries.empty() && std::all_of(entry.value.entries.begin(), entry.value.entries.end(), is_servers);
-  if (in_project() && is_new && only_servers) {
+  if (is_limited() && is_new && only_servers) {
     config_.plugins.erase(found);
     return;
   }
@@ -217,8 +257,8 @@ Server Reader::server_defaults() const {
 }
 
 void Reader::ignore_loosening(const Entry& entry) {
-  config_.warnings.push_back(
-      entry.where.say(fmt::format("part of {} is ignored: a project's file can only restrict", shown_key(entry.key))));
+  config_.warnings.push_back(entry.where.say(
+      fmt::format("part of {} is ignored: {} can only restrict", shown_key(entry.key), kind_of_file())));
 }
 
 void Reader::restrict(Server& server, const Entry& entry) {
@@ -229,18 +269,19 @@ void Reader::restrict(Server& server, const Entry& entry) {
   if (!tighten(server.tools, wanted.tools) || !tighten(server.sanitize, wanted.sanitize)) ignore_loosening(entry);
 }
 
-void Reader::restrict_users(const Entry& entry, size_t users_count) {
-  bool found = false;
-  for (Server& server : std::span(config_.servers).first(users_count)) {
-    if (server.name.server != entry.key && server.name.text() != entry.key) continue;
-    restrict(server, entry);
-    found = true;
+void Reader::amend(const Entry& entry) {
+  const std::vector<Server*> servers = book_.named(entry.key);
+  for (Server* server : servers) {
+    if (is_limited()) restrict(*server, entry);
+    if (!is_limited()) *server = read_overlay(entry, std::move(*server), Tables::warn_in(*this));
   }
-  if (!found) ignore(entry, "the user's file has no server of this name to restrict");
+  if (!servers.empty()) return;
+  if (!is_limited() && !has_imports_) read_server(entry, server_defaults());  // which says what it lacks
+  ignore(entry, "it has no 'command' or 'url', and no other file has a server of this name");
 }
 
 void Reader::read_audit_log(const Entry& entry) {
-  if (!is_users(entry)) return;
+  if ((in_project() || !config_.audit.path.empty()) && !is_users(entry)) return;
   Audit& audit = config_.audit;
   read_audit(audit, entry);
   if (audit.path.empty()) entry.where.fail("'audit' needs a 'path'");
@@ -251,7 +292,7 @@ void Reader::read_audit_log(const Entry& entry) {
 
 void Reader::read_overlays(Plugin& plugin, const Entry& entry) {
   for (const Entry& one : as_map(entry)) {
-    if (in_project() && only_restricts(one)) {
+    if (is_limited() && only_restricts(one)) {
       restrict(plugin.servers.try_emplace(one.key, config_.server_defaults).first->second, one);
     } else if (is_users(one)) {
       plugin.servers[one.key] = read_overlay(one, server_defaults(), Tables::warn_in(*this));

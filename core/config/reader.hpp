@@ -2,6 +2,7 @@
 
 #include "config/config.hpp"
 #include "config/node.hpp"
+#include "config/server_book.hpp"
 
 namespace tenon::config {
 
@@ -10,8 +11,12 @@ class Reader {
  public:
   explicit Reader(const Environment& environment) : environment_(environment) {}
 
-  /// The user's file goes before the project's. `may_trust` says whether its `trusted:` counts.
-  void read(const Node& root, Origin origin, bool may_trust);
+  /// All of the user's files go before a project's. `may_trust` says whether its `trusted:` counts.
+  /// Returns what it imports.
+  std::vector<Node> read(const Node& root, const Origin& origin, bool may_trust);
+
+  /// Call last. Applies the entries that amend a server from another file.
+  void finish();
 
   /// Takes `trusted:` and nothing else.
   void read_trusted_only(const Node& root);
@@ -22,8 +27,11 @@ class Reader {
   struct Tables;
 
   bool in_project() const { return origin_->owner == Origin::Owner::project; }
+  /// Such a file may add servers and imports, and restrict.
+  bool is_limited() const { return in_project() || origin_->is_imported; }
+  std::string_view kind_of_file() const { return in_project() ? "a project's file" : "an imported file"; }
   void ignore(const Entry& entry, std::string_view reason);
-  /// False, with a warning, in a project's file.
+  /// False, with a warning, in a limited file.
   bool is_users(const Entry& entry);
 
   void read_switch(bool& enabled, const Entry& entry);
@@ -36,7 +44,11 @@ class Reader {
   template <class Guard>
   void read_guard(Guard& guard, Guard wanted, void (*read_into)(Guard&, const Entry&), const Entry& entry);
   void restrict(Server& server, const Entry& entry);
-  void restrict_users(const Entry& entry, size_t users_count);
+  void amend(const Entry& entry);
+  void read_shared_sanitize(const Entry& entry);
+  void read_imports(const Entry& entry);
+  void read_gateway_block(const Entry& entry);
+  void read_override(const Entry& entry);
   void tighten_all(const Sanitize& wanted);
   void ignore_loosening(const Entry& entry);
   void read_audit_log(const Entry& entry);
@@ -47,9 +59,14 @@ class Reader {
 
   const Environment& environment_;
   Config config_;
+  ServerBook book_{config_};
+  std::vector<std::pair<Entry, std::shared_ptr<const Origin>>> amendments_;
+  std::vector<Node> imports_;
+  std::optional<Sanitize> strictest_sanitize_;
   Timeouts timeouts_;
   std::shared_ptr<const Origin> origin_;  ///< Of the file being read.
   bool may_trust_ = true;
+  bool has_imports_ = false;
 };
 
 }  // namespace tenon::config

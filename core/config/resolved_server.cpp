@@ -63,8 +63,11 @@ std::filesystem::path find_program(const ResolvedServer& server, const Server& e
 void expand_environment(ResolvedServer& server, const Server& entry, const Environment& environment,
                         Variables& variables) {
   for (const auto& [name, value] : environment.variables()) {
-    if (entry.inherit_env ? !name.starts_with("TENON_VAULT_KEY") : passes_to_every_server(name))
-      server.env[name] = value;
+    const bool passes = entry.inherit_env || passes_to_every_server(name) || contains(entry.pass_env, name);
+    if (passes && !name.starts_with("TENON_VAULT_KEY")) server.env[name] = value;
+  }
+  if (!entry.env_file.empty()) {
+    for (const auto& [name, value] : variables.read_env_file(entry.env_file)) server.env[name] = value;
   }
   for (const auto& [name, value] : entry.package ? entry.package->env : Pairs()) server.env[name] = value;
   for (const auto& [name, value] : entry.env) server.env[name] = variables.expand(value);

@@ -27,10 +27,12 @@ void read_server_protocol(Server& server, const Entry& entry) {
 }
 
 void read_server_env(Server& server, const Entry& entry) {
+  const bool is_overlay = !server.env.empty();
   for (const Entry& variable : as_map(entry)) {
     if (variable.key.empty() || variable.key.find_first_of(std::string_view("=\0", 2)) != std::string::npos) {
       variable.where.fail("a name under 'env' cannot be empty, or hold '=' or NUL", "Write `NAME: value`.");
     }
+    if (is_overlay) std::erase_if(server.env, [&](const auto& known) { return known.first == variable.key; });
     server.env.emplace_back(variable.key, as_written(variable));
   }
 }
@@ -68,6 +70,8 @@ constexpr auto usage_keys = std::to_array<Key<Server>>({
     {"keep_alive", [](Server& s, const Entry& e) { s.keep_alive = as_flag(e); }},
     {"always_list", [](Server& s, const Entry& e) { s.always_list = as_texts(e); }},
     {"env", read_server_env},
+    {"env_file", [](Server& s, const Entry& e) { s.env_file = as_text(e); }},
+    {"pass_env", [](Server& s, const Entry& e) { s.pass_env = as_texts(e); }},
     {"inherit_env", [](Server& s, const Entry& e) { s.inherit_env = as_flag(e); }},
     {"headers", [](Server& s, const Entry& e) { s.headers = read_headers(e); }},
     {"auth", read_server_auth},

@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "support/files.hpp"
+#include "support/strings.hpp"
 
 namespace tenon::config {
 namespace {
@@ -80,6 +81,14 @@ std::optional<Source> read_source(const Environment& environment, const std::fil
   }
   if (!bytes) return std::nullopt;
   return Source(file, *bytes);
+}
+
+std::optional<Node> read_tree(const Environment& environment, const std::filesystem::path& file, Accept accept) {
+  const std::optional<Source> source = read_source(environment, file, accept);
+  if (!source) return std::nullopt;
+  const std::string extension = ascii_lower(file.extension().string());
+  if (extension == ".json" || extension == ".jsonc") return parse_json(*source);
+  return extension == ".toml" ? parse_toml(*source) : parse_yaml(*source);
 }
 
 void require_utf8(std::string_view text, const Location& where) {

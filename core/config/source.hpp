@@ -37,6 +37,11 @@ Node parse_yaml(const Source& source);
 /// Allows comments and trailing commas.
 Node parse_json(const Source& source);
 
+Node parse_toml(const Source& source);
+
+/// As JSON or TOML if its name says so, and else as YAML. Nothing if the file does not exist.
+std::optional<Node> read_tree(const Environment& environment, const std::filesystem::path& file, Accept accept);
+
 std::map<std::string, std::string> parse_dotenv(const Source& source);
 
 }  // namespace tenon::config

@@ -3,12 +3,19 @@
 #include <fmt/core.h>
 
 #include "config/source.hpp"
+#include "support/files.hpp"
 
 namespace tenon::config {
 namespace {
 
 constexpr size_t max_nested_defaults = 16;
 constexpr std::string_view secret_prefix = "secret:";
+constexpr std::string_view input_prefix = "input:";
+constexpr std::string_view file_prefix = "file:";
+
+bool is_in_vault(std::string_view name) { return name.starts_with(secret_prefix) || name.starts_with(input_prefix); }
+
+std::string after_prefix(const std::string& name) { return name.substr(name.find(':') + 1); }
 
 /// The length of the `${...}` that starts `text`, with those nested in it. 0 if it is never closed.
 size_t reference_length(std::string_view text) {
@@ -46,10 +53,13 @@ void Variables::require_all_set() const {
   std::string names;
   size_t count = 0;
   for (const Use& use : uses_) {
-    if (use.source == Use::Source::unset && use.name.starts_with(secret_prefix)) {
+    if (use.source == Use::Source::unset && is_in_vault(use.name)) {
       fail_expansion(origin_, Status::invalid, fmt::format("${{{}}} is not set", use.name),
-                     fmt::format("Run `tenon secret set {}`.", use.name.substr(secret_prefix.size())));
+                     fmt::format("Run `tenon secret set {}`.", after_prefix(use.name)));
     }
+    if (use.source == Use::Source::unset && use.name.starts_with(file_prefix))
+      fail_expansion(origin_, Status::invalid, fmt::format("there is no file {}", after_prefix(use.name)),
+                     "Create it, or correct its path.");
     if (use.source == Use::Source::unset) names += fmt::format("{}${{{}}}", count++ > 0 ? ", " : "", use.name);
   }
   if (count == 0) return;
@@ -116,7 +126,8 @@ void Variables::append_json(std::string& out, json::View value) {
 
 Variables::Use Variables::look_up(const std::string& name) {
   if (name == "PWD") return {name, Use::Source::environment, environment_.working_directory().string()};
-  if (name.starts_with(secret_prefix)) return look_up_secret(name);
+  if (is_in_vault(name)) return look_up_secret(name);
+  if (name.starts_with(file_prefix)) return look_up_file(name);
   if (std::optional<std::string> value = environment_.get(name)) {
     return {name, Use::Source::environment, std::move(*value)};
   }
@@ -136,12 +147,37 @@ Variables::Use Variables::look_up(const std::string& name) {
 Variables::Use Variables::look_up_secret(const std::string& name) {
   try {
     std::optional<std::string> value =
-        environment_.find_secret ? environment_.find_secret(name.substr(secret_prefix.size())) : std::nullopt;
+        environment_.find_secret ? environment_.find_secret(after_prefix(name)) : std::nullopt;
     if (value) return {name, Use::Source::vault, std::move(*value)};
   } catch (const Error& error) {
     vault_failure_ = error;
   }
   return {name, Use::Source::unset, {}};
+}
+
+Variables::Use Variables::look_up_file(const std::string& name) const {
+  constexpr std::string_view blanks = " \t\n";
+  const std::filesystem::path file = environment_.resolve(after_prefix(name), origin_.file.parent_path());
+  const std::optional<Source> source = read_source(environment_, file, Accept::regular_file);
+  if (!source) return {name, Use::Source::unset, {}};
+  std::string text = source->text.substr(0, source->text.find_last_not_of(blanks) + 1);
+  return {name, Use::Source::file, text.erase(0, text.find_first_not_of(blanks))};
+}
+
+std::map<std::string, std::string> Variables::read_env_file(const std::string& written) {
+  const std::filesystem::path file = environment_.resolve(expand(written), origin_.file.parent_path());
+  const std::optional<Source> source = read_source(environment_, file, Accept::regular_file);
+  if (!source) record({std::string(file_prefix) + file.string(), Use::Source::unset, {}});
+  std::map<std::string, std::string> values = source ? parse_dotenv(*source) : std::map<std::string, std::string>();
+  // A project may name any file, but only its own are fit to be shown.
+  const bool is_near = environment_.is_in_repository(file) || files::is_within(file, origin_.file.parent_path());
+  for (const auto& [name, value] : values)
+    record({"env_file:" + name, is_near ? Use::Source::dotenv : Use::Source::file, value});
+  return values;
+}
+
+std::optional<std::string> Variables::Use::missing_input() const {
+  return source == Source::unset && name.starts_with(input_prefix) ? std::optional(after_prefix(name)) : std::nullopt;
 }
 
 void Variables::record(Use use) {

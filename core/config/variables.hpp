@@ -11,15 +11,19 @@
 
 namespace tenon::config {
 
-/// Expands `${VAR}`, `${VAR:-default}`, `${secret:NAME}` and `$${` for one entry, and keeps account of what it read.
+/// Expands `${VAR}`, `${VAR:-default}`, `${secret:NAME}`, `${input:ID}`, `${file:PATH}` and `$${` for one entry,
+/// and keeps account of what it read.
 class Variables {
  public:
   struct Use {
-    enum class Source { environment, dotenv, vault, fallback, unset };
+    enum class Source { environment, dotenv, file, vault, fallback, unset };
 
     std::string name;
     Source source;
     std::string value;
+
+    /// The name of the secret, if this is an input that has yet to be asked for.
+    std::optional<std::string> missing_input() const;
   };
 
   /// Both must outlive this. The `.env` beside `origin` is read when a variable first needs it.
@@ -30,6 +34,9 @@ class Variables {
 
   /// Expands every string value, at any depth.
   std::string expand_json(json::View value);
+
+  /// The variables in a file like `.env`.
+  std::map<std::string, std::string> read_env_file(const std::string& written);
 
   /// Each variable that was read, once, in order.
   const std::vector<Use>& uses() const { return uses_; }
@@ -43,6 +50,7 @@ class Variables {
   void append_json(std::string& out, json::View value);
   Use look_up(const std::string& name);
   Use look_up_secret(const std::string& name);
+  Use look_up_file(const std::string& name) const;
   void record(Use use);
 
   const Environment& environment_;

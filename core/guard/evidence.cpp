@@ -21,7 +21,7 @@ Fact masked_fact(std::string label, std::string_view value, const std::vector<st
 
 /// A project's arguments are shown whole: they are no secret of the user's, and a mask could hide code.
 std::vector<std::string_view> hidden_in_argument(const config::Server& entry, size_t index) {
-  if (entry.origin->owner != config::Origin::Owner::user) return {};
+  if (!entry.origin->is_written_by_user()) return {};
   return secrets_in_argument(entry.args, index);
 }
 
@@ -30,7 +30,7 @@ std::vector<std::string_view> hidden_in_argument(const config::Server& entry, si
 Fact setting_fact(const config::Origin& written_in, std::string_view kind, const std::string& name,
                   std::string_view value) {
   std::vector<std::string_view> secrets = secrets_in(name, value);
-  if (written_in.owner != config::Origin::Owner::user) {
+  if (!written_in.is_written_by_user()) {
     std::erase_if(secrets, [](std::string_view secret) { return secret != identifier_from(secret); });
   }
   return masked_fact(fmt::format("{} {}", kind, name), value, secrets);
@@ -69,7 +69,13 @@ void add_variables(Evidence& evidence, const config::Server& entry, const config
   if (!names.empty()) evidence.facts.push_back({"reads", joined(names)});
   if (entry.origin->owner != config::Origin::Owner::project) return;
   for (const auto& use : resolved.variables) {
-    if (use.source == config::Variables::Use::Source::dotenv) evidence.facts.push_back({".env " + use.name, use.value});
+    using Source = config::Variables::Use::Source;
+    const bool is_shown = use.source == Source::dotenv && !entry.origin->is_private;
+    if (is_shown) {
+      evidence.facts.push_back({".env " + use.name, use.value});
+    } else if (use.source == Source::dotenv || use.source == Source::file) {
+      evidence.facts.push_back({use.name, std::string(secret_mask), sha256(use.value)});
+    }
   }
 }
 
@@ -135,6 +141,8 @@ void Examiner::add_command(Evidence& evidence, const config::Server& entry,
   for (const auto& [name, value] : std::map(entry.env.begin(), entry.env.end())) {
     facts.push_back(setting_fact(entry.home(), "env", name, value));
   }
+  if (!entry.env_file.empty()) facts.push_back({"env_file", entry.env_file});
+  if (!entry.pass_env.empty()) facts.push_back({"pass_env", joined(entry.pass_env)});
   facts.push_back({"inherit_env", entry.inherit_env ? "true" : "false"});
   const bool follows_variables = entry.cwd.find("${") != std::string::npos;
   facts.push_back({"cwd", follows_variables ? entry.cwd : resolved.cwd.string()});

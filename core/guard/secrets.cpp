@@ -24,7 +24,9 @@ std::vector<std::string> words_of_name(std::string_view name) {
 }
 
 bool is_written_out(std::string_view value) {
-  return !value.empty() && (value.find("${") == not_there || value.find(":-") != not_there);
+  const size_t fallback = value.rfind(":-");
+  const bool has_default = fallback != not_there && (value.substr(fallback) != ":-}" || value.find(":-") != fallback);
+  return !value.empty() && (value.find("${") == not_there || has_default);
 }
 
 /// The token alone, of "Bearer TOKEN": that is the part that turns up in other places.

@@ -35,6 +35,25 @@ std::string plugin_settings(const config::Config& config) {
   return all.take();
 }
 
+bool lacks_input(const config::ResolvedServer& resolved) {
+  return std::ranges::any_of(resolved.variables, [](const auto& use) { return use.missing_input().has_value(); });
+}
+
+void ask_for_inputs(Context& context, const config::Server& entry, const config::ResolvedServer& resolved, Call call) {
+  const ClockPause pause(call);
+  const auto turn = context.asking.take(call);
+  for (const auto& use : resolved.variables) {
+    const std::optional<std::string> name = use.missing_input();
+    if (!name || context.vault.secret(*name)) continue;  // another server may have asked meanwhile
+    const auto label = context.config.input_labels.find(*name);
+    const std::string value = context.options.handlers.ask_secret(
+        {entry.name.text(), *name, label == context.config.input_labels.end() ? "" : label->second, call});
+    call.check();
+    if (value.empty()) return;
+    context.vault.set_secret(*name, value);
+  }
+}
+
 }  // namespace
 
 Clearance clear(Context& context, const config::Server& entry, guard::Redactor& redactor, Call call) {
@@ -47,14 +66,20 @@ Clearance clear(Context& context, const config::Server& entry, guard::Redactor& 
 
   std::optional<config::ResolvedServer> resolved;
   std::string fingerprint;
+  bool may_ask = call.is_attended() && context.options.handlers.ask_secret;
   const auto examine = [&] {
     conceal_secrets(resolved.emplace(entry, context.environment), redactor);
-    if (resolved->problem) throw Error(*resolved->problem);
+    if (resolved->problem && !(may_ask && lacks_input(*resolved))) throw Error(*resolved->problem);
     guard::Evidence evidence = context.examiner.examine(entry, *resolved);
     fingerprint = evidence.fingerprint();
     return evidence;
   };
   context.gate.require(examine, call);
+  if (resolved->problem) {  // only now, so that no untrusted entry gets to ask for a secret
+    ask_for_inputs(context, entry, *resolved, call);
+    may_ask = false;
+    context.gate.require(examine, call);
+  }
 
   const config::Limits& limits = context.config.limits;
   std::string sign_in_entry = sign_in_entry_of(entry, *resolved, context);

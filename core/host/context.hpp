@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tenon/options.hpp>
+#include <tenon/turns.hpp>
 
 #include "config/config.hpp"
 #include "guard/overflow_store.hpp"
@@ -41,6 +42,7 @@ struct Context : std::enable_shared_from_this<Context> {
   const plugin::Directory plugins;
   const Lineup lineup;
   plugin::Loader loader;
+  Turns asking;  ///< For a secret.
 };
 
 }  // namespace tenon

@@ -6,6 +6,7 @@ namespace tenon::cli {
 
 // roster.cpp
 Command list_command();
+Command config_command();
 Command add_command();
 
 // trust.cpp

@@ -114,6 +114,13 @@ class TENON_API Host {
   /// Throws if it needs a variable that is not set.
   GatewaySettings gateway_settings() const;
 
+  /// The files, imports and profile as one config in Tenon's format, as JSON. Variables stay as they are written,
+  /// and secrets that are written out are masked.
+  std::string effective_config() const;
+
+  /// Other products' configs that have servers for this user or this project, imported or not.
+  std::vector<FoundConfig> other_configs() const;
+
   /// What was ignored in the config files, and why. The roster's warnings include these.
   std::vector<std::string> config_warnings() const;
 

@@ -52,6 +52,14 @@ struct SignIn {
   std::string user_code;  ///< To enter there, in the device flow.
 };
 
+/// A trusted server's entry has `${input:NAME}`, and the vault has no such secret.
+struct SecretRequest {
+  std::string server;
+  std::string name;
+  std::string label;  ///< From the config, if it has one.
+  Call call;
+};
+
 /// A call of a built-in tool. Borrowed until the function returns.
 struct BuiltInCall {
   json::View arguments;
@@ -70,6 +78,9 @@ struct Handlers {
 
   /// Asks a person whether an action may run, on the caller's thread. Without this handler the answer is no.
   std::function<bool(const Approval&)> approve;
+
+  /// Asks a person for a value, which is then kept in the vault. Empty: they gave none.
+  std::function<std::string(const SecretRequest&)> ask_secret;
 
   /// Tells the person, and returns at once. Without this handler a request that needs a sign-in fails
   /// with Status::auth_required, and nothing waits.

@@ -18,11 +18,21 @@ struct ServerEntry {
   std::string origin;  ///< The file that declares it.
   std::string target;  ///< Its command or URL, as written, with secrets masked.
   std::string description;
+  std::string product;               ///< Whose format that file has, such as "cursor". Empty for Tenon's own.
+  std::vector<std::string> also_in;  ///< Other files that have the same server.
+};
+
+/// Another product's config, which `imports` could name.
+struct FoundConfig {
+  std::string product;
+  std::string file;
+  size_t servers = 0;
+  std::string problem;  ///< Why it can't be read.
 };
 
 struct Roster {
   std::vector<ServerEntry> servers;
-  std::vector<std::string> warnings;  ///< About the config, plugins and stored grants.
+  std::vector<std::string> warnings;  ///< About the config, what its imports lose, plugins and stored grants.
 };
 
 /// What a server is doing now, as far as is known without asking it.

@@ -1,0 +1,318 @@
+// The keys of a server. Products hardly ever give one key two meanings, and people mix them, so one table serves all.
+#include <fmt/core.h>
+
+#include <unordered_map>
+
+#include "config/dialects/translation.hpp"
+#include "config/dialects/tree.hpp"
+#include "config/values.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
+
+namespace tenon::config {
+namespace {
+
+/// Splits at blanks outside quotes. No shell is involved.
+std::vector<std::string> command_words(std::string_view line) {
+  std::vector<std::string> words;
+  bool is_in_word = false;
+  char quote = '\0';
+  for (const char c : line) {
+    if (quote == '\0' && (c == ' ' || c == '\t')) {
+      is_in_word = false;
+      continue;
+    }
+    if (!std::exchange(is_in_word, true)) words.emplace_back();
+    if (c == quote || (quote == '\0' && (c == '"' || c == '\''))) {
+      quote = c == quote ? '\0' : c;
+    } else {
+      words.back() += c;
+    }
+  }
+  return words;
+}
+
+class ServerDraft {
+ public:
+  ServerDraft(const Entry& server, const Foreign& from)
+      : server_(server), from_(from), out_{Node::Kind::map, server.where} {}
+
+  Node finish() && {
+    take_all(server_);
+    if (!words_.empty() && find_key(out_, "url")) server_.where.fail("it has both a command and a URL");
+    if (!words_.empty()) finish_command();
+    if (words_.empty()) finish_remote();
+    return std::move(out_);
+  }
+
+ private:
+  using Take = void (*)(ServerDraft&, const Entry&);
+  static const std::unordered_map<std::string, Take>& keys();
+
+  void take_all(const Entry& map) {
+    for (const Entry& entry : as_map(map)) {
+      if (entry.value.kind == Node::Kind::null) continue;
+      const std::string key = loose_key(entry.key);
+      if (const auto known = keys().find(key); known != keys().end()) {
+        known->second(*this, entry);
+      } else if (!key.starts_with("oauth") || !translate_oauth_setting(out_, key.substr(5), entry, from_)) {
+        drop(entry, "Tenon has no such setting");
+      }
+    }
+  }
+
+  void drop(const Entry& entry, std::string_view why) const {
+    from_.note(entry, fmt::format("of {} is ignored: {}", shown_key(server_.key), why));
+  }
+  std::string text_of(const Entry& entry) const { return translate_text(as_written(entry), entry, from_); }
+  void set(const std::string& key, const Entry& entry, std::string text) {
+    put(out_, key, text_node(entry.where, std::move(text)));
+  }
+
+  void append(Node& list, const std::vector<std::string>& texts) const {
+    list.kind = Node::Kind::list;
+    for (const std::string& text : texts) list.items.push_back(text_node(server_.where, text));
+  }
+
+  void take_command(const Entry& entry) {
+    if (entry.value.kind == Node::Kind::map) return take_all(entry);  // Zed's first form
+    const bool is_list = entry.value.kind == Node::Kind::list;
+    std::vector<std::string> words = is_list ? as_texts(entry) : std::vector{as_text(entry)};
+    for (std::string& word : words) word = translate_text(word, entry, from_);
+    if (!is_list && !names_a_file(words.front(), entry)) words = command_words(words.front());
+    words_ = std::move(words);
+  }
+
+  /// A real path may hold spaces, and so does a whole command line.
+  bool names_a_file(const std::string& command, const Entry& entry) const {
+    if (command.find_first_of(" \t") == std::string::npos) return !command.empty();
+    return files::stamp(translate_path(entry.value.text, entry, from_)).has_value();
+  }
+
+  void take_arguments(const Entry& entry) {
+    for (const std::string& argument : as_texts(entry)) arguments_.push_back(translate_text(argument, entry, from_));
+  }
+
+  void take_variables(const Entry& entry) {
+    Node& env = branch(out_, "env", entry.where);
+    if (entry.value.kind != Node::Kind::list) {
+      for (const Entry& one : as_map(entry))
+        env.entries.push_back({one.key, one.where, text_node(one.where, text_of(one))});
+      return;
+    }
+    for (const Node& pair : entry.value.items) {
+      if (pair.items.size() != 2) fail_expecting(entry, "a map, or a list of [name, value] pairs");
+      put(env, pair.items[0].text, text_node(pair.where, text_of({pair.items[0].text, pair.where, pair.items[1]})));
+    }
+  }
+
+  void take_passed_variables(const Entry& entry) {
+    if (entry.value.kind != Node::Kind::list) fail_expecting(entry, "a list");
+    for (const Node& item : entry.value.items) {
+      const Entry* name = find_key(item, "name");
+      const Entry* source = find_key(item, "source");
+      if (source && source->value.text != "local") {
+        drop(*source, "Tenon runs servers on this machine only");
+      } else {
+        passed_.push_back(name ? as_text(*name) : item.text);
+      }
+    }
+  }
+
+  void take_url(const Entry& entry) {
+    if (find_key(server_.value, "httpUrl") && loose_key(entry.key) != "httpurl")
+      return drop(entry, "httpUrl replaces it");
+    const std::string url = text_of(entry);
+    if (url.starts_with("unix:") || url.starts_with("pipe:"))
+      from_.note(entry, "needs a transport that Tenon does not ship");
+    set("url", entry, url);
+    if (loose_key(entry.key) == "httpurl") transport_ = "http";
+  }
+
+  void take_transport(const Entry& entry) {
+    static const std::unordered_map<std::string, std::string> transports{
+        {"stdio", ""},     {"local", ""},  {"remote", ""},   {"ws", ""},
+        {"websocket", ""}, {"sse", "sse"}, {"http", "http"}, {"streamablehttp", "http"}};
+    const auto known = transports.find(loose_key(as_text(entry)));
+    if (known == transports.end()) fail_expecting(entry, "stdio, http or sse");
+    if (!transport_) transport_ = known->second;
+  }
+
+  void set_header(const Entry& entry, const std::string& name, std::string value) {
+    put(branch(out_, "headers", entry.where), name, text_node(entry.where, std::move(value)));
+  }
+
+  void take_auth(const Entry& entry) {
+    const Entry* enabled = find_key(entry.value, "enabled");
+    const std::string word = ascii_lower(enabled ? enabled->value.text : entry.value.text);
+    if (word == "false" || word == "none") return set("auth", entry, "none");
+    if (entry.value.kind != Node::Kind::map && word != "oauth" && word != "true")
+      return drop(entry, "Tenon has no such scheme");
+    if (!find_key(out_, "auth")) set("auth", entry, "oauth");
+    for (const Entry& setting : entry.value.entries) {
+      if (&setting != enabled && !translate_oauth_setting(out_, loose_key(setting.key), setting, from_))
+        drop(setting, "Tenon has no such OAuth setting");
+    }
+  }
+
+  void set_seconds(const std::string& key, const Entry& entry, double in_a_second) {
+    const std::optional<double> amount = json::View(entry.value.text).number();
+    if (!amount || *amount <= 0 || *amount > 1e9) return drop(entry, "it is no length of time");
+    set(key, entry, fmt::format("{}", *amount / in_a_second));
+  }
+
+  void take_timeout(const Entry& entry) {
+    using enum TimeoutKey;
+    if (entry.value.kind == Node::Kind::map) return take_all(entry);
+    const bool is_large = json::View(entry.value.text).number() >= 1000;
+    TimeoutKey meaning = from_.dialect.timeout;
+    if (meaning == whole_call_milliseconds && !is_large)
+      return drop(entry, "below 1000 ms, Claude Code ignores it too");
+    if (meaning == unknown) meaning = is_large ? call_milliseconds : call_seconds;
+    if (from_.is_guess || from_.dialect.timeout == unknown) {
+      from_.note(entry, fmt::format("of {} is read as {}", shown_key(server_.key),
+                                    meaning == call_seconds ? "seconds" : "milliseconds"));
+    }
+    set_seconds(meaning == start_milliseconds ? "connection_timeout" : "call_timeout", entry,
+                meaning == call_seconds ? 1 : 1000);
+    if (meaning == whole_call_milliseconds) set_seconds("max_call_time", entry, 1000);
+  }
+
+  void take_filter(const std::string& kind, const Entry& entry) {
+    append(branch(branch(out_, "tools", entry.where), kind, entry.where), as_texts(entry));
+  }
+
+  void take_lifecycle(const Entry& entry) {
+    const Entry* mode = find_key(entry.value, "mode");
+    if (as_word(mode ? *mode : entry) == "keep-alive") set("keep_alive", entry, "true");
+    if (const Entry* idle = find_key(entry.value, "idleTimeoutMs")) set_seconds("idle_timeout", *idle, 1000);
+  }
+
+  void drop_if_set(const Entry& entry, std::string_view why) const {
+    const Node& value = entry.value;
+    if (!value.items.empty() || !value.entries.empty() || (!value.text.empty() && value.text != "false"))
+      drop(entry, why);
+  }
+
+  void finish_command() {
+    const Location& where = server_.where;
+    const std::filesystem::path folder =
+        from_.dialect.runs_beside_file ? from_.file.parent_path() : from_.workspace.value_or("");
+    if (!find_key(out_, "cwd") && (from_.is_projects || from_.dialect.runs_beside_file))
+      put(out_, "cwd", text_node(where, literal(folder.string())));
+    // To these products a relative program lies in the folder that it runs in.
+    std::string& program = words_.front();
+    const Entry* cwd = find_key(out_, "cwd");
+    if (cwd && program.find('/') != std::string::npos && !program.starts_with("${") && !program.starts_with('~'))
+      program = (std::filesystem::path(cwd->value.text) / program).lexically_normal().string();
+    put(out_, "command", text_node(where, program));
+    arguments_.insert(arguments_.begin(), words_.begin() + 1, words_.end());
+    put(out_, "args", list_node(where, arguments_));
+
+    // Even the strictest of them pass these four, which Tenon does not.
+    if (!from_.dialect.inherits_env) passed_.insert(passed_.end(), {"USER", "LOGNAME", "SHELL", "TERM"});
+    put(out_, "pass_env", list_node(where, passed_));
+    set("inherit_env", server_, from_.dialect.inherits_env ? "true" : "false");
+    if (const Entry* auth = find_key(out_, "auth")) {
+      if (auth->value.text != "none") drop(*auth, "a command gets its credentials from `env`");
+      std::erase_if(out_.entries, [](const Entry& entry) { return entry.key == "auth"; });
+    }
+  }
+
+  void finish_remote() {
+    if (!find_key(out_, "url")) {
+      server_.where.fail(find_key(server_.value, "settings") ? "it belongs to an extension, which has its command"
+                                                             : "it has neither a command nor a URL");
+    }
+    const std::string transport = transport_.value_or(std::string(from_.dialect.untyped_url));
+    if (!transport.empty()) set("transport", server_, transport);
+  }
+
+  const Entry& server_;
+  const Foreign& from_;
+  Node out_;
+  std::vector<std::string> words_;
+  std::vector<std::string> arguments_;
+  std::vector<std::string> passed_;
+  std::optional<std::string> transport_;
+};
+
+const std::unordered_map<std::string, ServerDraft::Take>& ServerDraft::keys() {
+  using Draft = ServerDraft;
+  using In = const Entry&;
+  static const auto table = [] {
+    const std::initializer_list<std::pair<std::initializer_list<const char*>, Take>> rows{
+        {{"command", "path", "executable"}, [](Draft& d, In e) { d.take_command(e); }},
+        {{"args"}, [](Draft& d, In e) { d.take_arguments(e); }},
+        {{"env", "environment"}, [](Draft& d, In e) { d.take_variables(e); }},
+        {{"env_vars"}, [](Draft& d, In e) { d.take_passed_variables(e); }},
+        {{"envFile"}, [](Draft& d, In e) { d.set("env_file", e, translate_path(as_text(e), e, d.from_)); }},
+        {{"cwd"}, [](Draft& d, In e) { d.set("cwd", e, translate_path(as_text(e), e, d.from_)); }},
+        {{"url", "httpUrl", "serverUrl", "baseUrl", "agentUrl"}, [](Draft& d, In e) { d.take_url(e); }},
+        {{"agentId"}, [](Draft& d, In e) { d.set("agent_id", e, d.text_of(e)); }},
+        {{"type", "transport", "transportType"}, [](Draft& d, In e) { d.take_transport(e); }},
+        {{"headers", "http_headers"},
+         [](Draft& d, In e) {
+           for (In header : as_map(e)) d.set_header(header, header.key, d.text_of(header));
+         }},
+        {{"env_http_headers"},
+         [](Draft& d, In e) {
+           for (In header : as_map(e)) d.set_header(header, header.key, "${" + as_text(header) + '}');
+         }},
+        {{"bearer_token_env_var", "bearerTokenEnv"},
+         [](Draft& d, In e) { d.set_header(e, "Authorization", "Bearer ${" + as_text(e) + '}'); }},
+        {{"bearerToken"}, [](Draft& d, In e) { d.set_header(e, "Authorization", "Bearer " + d.text_of(e)); }},
+        {{"auth", "oauth", "authProvider"}, [](Draft& d, In e) { d.take_auth(e); }},
+        {{"scopes"}, [](Draft& d, In e) { translate_oauth_setting(d.out_, "scopes", e, d.from_); }},
+        {{"authProviderType"},
+         [](Draft& d, In e) {
+           if (as_word(e) != "dynamic_discovery") d.drop(e, "Tenon has no such scheme");
+         }},
+        {{"description"}, [](Draft& d, In e) { d.set("description", e, as_text(e)); }},
+        {{"enabled", "disabled"},
+         [](Draft& d, In e) {
+           if (as_flag(e) == (loose_key(e.key) == "disabled")) d.set("enabled", e, "false");
+         }},
+        {{"timeout"}, [](Draft& d, In e) { d.take_timeout(e); }},
+        {{"startup_timeout_sec"}, [](Draft& d, In e) { d.set_seconds("connection_timeout", e, 1); }},
+        {{"startup_timeout_ms", "startup"},
+         [](Draft& d, In e) {
+           if (!find_key(d.server_.value, "startup_timeout_sec")) d.set_seconds("connection_timeout", e, 1000);
+         }},
+        {{"tool_timeout_sec"}, [](Draft& d, In e) { d.set_seconds("call_timeout", e, 1); }},
+        {{"request"}, [](Draft& d, In e) { d.set_seconds("call_timeout", e, 1000); }},
+        {{"enabled_tools", "includeTools", "allowedTools"}, [](Draft& d, In e) { d.take_filter("allow", e); }},
+        {{"disabled_tools", "excludeTools", "blockedTools"}, [](Draft& d, In e) { d.take_filter("deny", e); }},
+        {{"tools"},
+         [](Draft& d, In e) {
+           if (e.value.kind == Node::Kind::list) return d.take_filter("allow", e);
+           d.drop(e, "approvals are set under `approvals` in Tenon's own file");
+         }},
+        {{"lifecycle"}, [](Draft& d, In e) { d.take_lifecycle(e); }},
+        {{"alwaysLoad"},
+         [](Draft& d, In e) {
+           if (as_flag(e)) put(d.out_, "always_list", list_node(e.where, {"*"}));
+         }},
+        {{"trust", "autoApprove", "alwaysAllow", "default_tools_approval_mode"},
+         [](Draft& d, In e) { d.drop_if_set(e, "trust and approvals are set in Tenon alone"); }},
+        {{"headersHelper", "http_headers_helper"},
+         [](Draft& d, In e) { d.drop(e, "Tenon runs no command for headers"); }},
+        {{"sandbox", "sandboxEnabled"}, [](Draft& d, In e) { d.drop_if_set(e, "the server runs with no sandbox"); }},
+        {{"settings", "required", "remote"}, [](Draft& d, In e) { d.drop_if_set(e, "Tenon has no such setting"); }},
+        // Labels, which change nothing in those products either.
+        {{"name", "source", "gallery", "version", "registry"}, [](Draft&, In) {}},
+    };
+    std::unordered_map<std::string, Take> by_key;
+    for (const auto& [names, take] : rows) {
+      for (const char* name : names) by_key.emplace(loose_key(name), take);
+    }
+    return by_key;
+  }();
+  return table;
+}
+
+}  // namespace
+
+Node translate_server(const Entry& server, const Foreign& from) { return ServerDraft(server, from).finish(); }
+
+}  // namespace tenon::config

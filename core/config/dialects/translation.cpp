@@ -1,0 +1,233 @@
+// What other products' files say beside their servers' own keys.
+#include "config/dialects/translation.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "config/dialects/tree.hpp"
+#include "config/server.hpp"
+#include "config/values.hpp"
+#include "support/strings.hpp"
+
+namespace tenon::config {
+namespace {
+
+/// To import the entry by which a product reaches Tenon would make Tenon start itself without end.
+bool is_tenons_gateway(const std::string& name, const Server& server) {
+  if (!server.url.empty()) return name == "tenon";
+  const std::string line =
+      ' ' + std::filesystem::path(server.command).filename().string() + ' ' + joined(server.args, " ") + ' ';
+  const size_t program = std::min(line.find(" tenon "), line.find("/tenon "));
+  return program != std::string::npos && line.find(" serve ", program) != std::string::npos;
+}
+
+class Translator {
+ public:
+  Translator(const Node& root, Foreign& from) : root_(root), from_(from) { out_.root = {Node::Kind::map, root.where}; }
+
+  Translation finish() && {
+    if (root_.kind != Node::Kind::map && root_.kind != Node::Kind::null) root_.where.fail("a config must be a map");
+    take_inputs();
+    take_this_projects_section();
+    const Node* own = servers_in(root_, from_.dialect);
+    const Entry* agents = find_key(root_, "a2aAgents");
+    if (own && (!agents || own != &agents->value)) take_servers(*own, "");
+    if (agents) take_servers(agents->value, "a2a");
+    if (own != &root_) note_misplaced_servers(own);
+    for (const Setting& setting : settings()) {
+      const Entry* entry = setting.dialect == from_.dialect.name ? find_path(root_, setting.path) : nullptr;
+      if (entry && entry->value.kind != Node::Kind::null) setting.take(*this, *entry);
+    }
+    put(out_.root, "servers", std::move(servers_));
+    return std::move(out_);
+  }
+
+ private:
+  struct Setting {
+    std::string_view dialect;
+    std::string_view path;
+    void (*take)(Translator&, const Entry&);
+  };
+  static std::span<const Setting> settings();
+
+  void take_inputs() {
+    const Entry* inputs = find_key(root_, "inputs") ? find_key(root_, "inputs") : find_path(root_, "mcp.inputs");
+    if (!inputs) return;
+    for (const Node& input : inputs->value.items) {
+      const Entry* id = find_key(input, "id");
+      if (!id) continue;
+      if (const Entry* label = find_key(input, "description"))
+        out_.input_labels[input_name(id->value.text)] = label->value.text;
+      if (const Entry* usual = find_key(input, "default"))
+        from_.input_defaults[id->value.text] = literal(usual->value.text);
+      if (const Entry* command = find_key(input, "command"))
+        from_.note(*command, "is not run: Tenon asks for that input instead");
+    }
+  }
+
+  /// Claude Code keeps a user's own servers and switches for each project in the user's file.
+  void take_this_projects_section() {
+    const Entry* projects = from_.dialect.name == "claude-code" ? find_key(root_, "projects") : nullptr;
+    if (!projects) return;
+    const std::filesystem::path& here = from_.environment.working_directory();
+    for (const Entry& project : projects->value.entries) {
+      if (project.key != here && project.key != from_.environment.repository().value_or(here)) continue;
+      for (const char* key : {"disabledMcpjsonServers", "disabledMcpServers"}) {
+        if (const Entry* names = find_key(project.value, key)) switch_off(*names);
+      }
+      Foreign local = from_;
+      local.workspace = project.key;
+      local.is_projects = true;
+      if (const Entry* servers = find_key(project.value, "mcpServers")) {
+        for (const Entry& server : as_map(*servers)) take_server(server, "", local);
+      }
+    }
+  }
+
+  void take_servers(const Node& servers, std::string_view source) {
+    const bool is_list = servers.kind == Node::Kind::list;
+    if (servers.kind == Node::Kind::scalar || (is_list && !from_.dialect.lists_servers)) {
+      servers.where.fail("the servers must be a map from their names to their settings",
+                         R"(Write each as "NAME": {"command": ...} or "NAME": {"url": ...}.)");
+    }
+    for (const Entry& server : servers.entries) take_server(server, source, from_);
+    for (const Node& item : servers.items) {
+      const Entry* name = find_key(item, "name");
+      take_server({name ? name->value.text : "", item.where, item}, source, from_);
+    }
+  }
+
+  void take_server(const Entry& server, std::string_view source, const Foreign& from) try {
+    Entry translated{server.key, server.where, translate_server(server, from)};
+    std::replace(translated.key.begin(), translated.key.end(), ':', '-');
+    if (!source.empty()) put(translated.value, "source", text_node(server.where, std::string(source)));
+    if (is_tenons_gateway(translated.key, read_server(translated, {})))
+      return from.note(server, "is skipped: it is Tenon's own gateway");
+    if (translated.key != server.key) from.note(server, "gets '-' for each ':', which Tenon's names can't hold");
+    servers_.entries.push_back(std::move(translated));
+  } catch (const Error& error) {
+    const size_t after_place =
+        error.message.starts_with(*server.where.file) ? error.message.find(": ", server.where.file->size()) + 2 : 0;
+    from.note(server, "is skipped: " + error.message.substr(after_place));
+  }
+
+  void note_misplaced_servers(const Node* own) const {
+    for (const Entry& entry : root_.entries) {
+      const bool holds_others = loose_key(entry.key) == "servers" || loose_key(entry.key) == "mcpservers";
+      if (&entry.value != own && (holds_others || looks_like_server(entry.value)))
+        from_.note(entry, fmt::format("is not loaded: {} has its servers under '{}'", from_.dialect.name,
+                                      from_.dialect.server_paths.front()));
+    }
+  }
+
+  void switch_off(const Entry& names) {
+    for (std::string& name : as_texts(names)) out_.switched_off.push_back(std::move(name));
+  }
+
+  static void add_globs(Entry& server, const std::string& kind, const std::vector<std::string>& globs) {
+    Node& list = branch(branch(server.value, "tools", server.where), kind, server.where);
+    list.kind = Node::Kind::list;
+    for (const std::string& glob : globs) list.items.push_back(text_node(server.where, glob));
+  }
+
+  /// Gaunt Sloth's one list, of `mcp__SERVER__TOOL` and `a2a_agent_ID`.
+  void allow_only(const Entry& list) {
+    const std::vector<std::string> globs = as_texts(list);
+    for (Entry& server : servers_.entries) {
+      const std::string kept = find_key(server.value, "source") ? "a2a_agent_" : "";
+      std::vector<std::string> own;
+      for (const std::string& glob : globs) {
+        for (const std::string& rest : globs_after(glob, kept.empty() ? "mcp__" + server.key + "__" : kept))
+          own.push_back(kept + (kept.empty() ? rest : as_in_agents_name(rest)));
+      }
+      add_globs(server, "allow", own);
+    }
+  }
+
+  static std::string as_in_agents_name(std::string glob) {
+    std::replace_if(
+        glob.begin(), glob.end(), [](char c) { return !is_ascii_alnum(c) && c != '-' && c != '*'; }, '_');
+    return glob;
+  }
+
+  /// OpenCode's maps, from `SERVER_TOOL` to a verdict.
+  void deny_by_map(const Entry& map) {
+    for (const Entry& rule : map.value.entries) {
+      const bool denies = rule.value.text == "false" || rule.value.text == "deny";
+      bool concerns_a_server = false;
+      for (Entry& server : servers_.entries) {
+        const std::vector<std::string> globs = globs_after(rule.key, identifier_from(server.key) + '_');
+        concerns_a_server = concerns_a_server || !globs.empty();
+        if (denies && !globs.empty()) add_globs(server, "deny", globs);
+      }
+      if (concerns_a_server && !denies)
+        from_.note(rule, "is ignored: of these rules, Tenon takes over only those that deny");
+    }
+  }
+
+  void take_tls(const Entry& block) {
+    Node& tls = branch(out_.root, "tls", block.where);
+    for (const Entry& entry : as_map(block)) {
+      const std::string key = loose_key(entry.key);
+      if (key == "rejectunauthorized") {
+        put(tls, "verify", entry.value);
+      } else if (key == "extracacerts") {
+        std::vector<std::string> paths = as_texts(entry);
+        for (std::string& path : paths) path = translate_path(path, entry, from_);
+        put(tls, "extra_ca_certs", list_node(entry.where, paths));
+      } else {
+        from_.note(entry, "is ignored: Tenon has no such setting");
+      }
+    }
+  }
+
+  void take_audit_path(const Entry& entry) {
+    if (as_text(entry).empty()) return;
+    put(branch(out_.root, "audit", entry.where), "path",
+        text_node(entry.where, translate_path(as_text(entry), entry, from_)));
+  }
+
+  void keep(const std::string& key, const Entry& entry) { put(out_.root, key, entry.value); }
+  void leave(const Entry& entry) const { from_.note(entry, "is ignored: set it in Tenon's own file"); }
+
+  const Node& root_;
+  Foreign& from_;
+  Translation out_;
+  Node servers_{Node::Kind::map, root_.where};
+};
+
+std::span<const Translator::Setting> Translator::settings() {
+  using In = const Entry&;
+  static constexpr auto table = std::to_array<Setting>({
+      {"gaunt-sloth", "tls", [](Translator& t, In e) { t.take_tls(e); }},
+      {"gaunt-sloth", "allowedTools", [](Translator& t, In e) { t.allow_only(e); }},
+      {"aetheris", "mcp.enabled", [](Translator& t, In e) { t.keep("enabled", e); }},
+      {"aetheris", "mcp.connection_timeout", [](Translator& t, In e) { t.keep("connection_timeout", e); }},
+      {"aetheris", "mcp.override_builtins", [](Translator& t, In e) { t.keep("override_builtins", e); }},
+      {"aetheris", "safety.audit_log_path", [](Translator& t, In e) { t.take_audit_path(e); }},
+      {"gemini", "mcp.allowed", [](Translator& t, In e) { t.out_.only_these = as_texts(e); }},
+      {"gemini", "allowMCPServers", [](Translator& t, In e) { t.out_.only_these = as_texts(e); }},
+      {"gemini", "mcp.excluded", [](Translator& t, In e) { t.switch_off(e); }},
+      {"gemini", "excludeMCPServers", [](Translator& t, In e) { t.switch_off(e); }},
+      {"gemini", "tools.exclude", [](Translator& t, In e) { t.leave(e); }},
+      {"gemini", "excludeTools", [](Translator& t, In e) { t.leave(e); }},
+      {"codex", "mcp_oauth_callback_port", [](Translator& t, In e) { t.leave(e); }},
+      {"codex", "mcp_oauth_callback_url", [](Translator& t, In e) { t.leave(e); }},
+      {"opencode", "tools", [](Translator& t, In e) { t.deny_by_map(e); }},
+      {"opencode", "permission", [](Translator& t, In e) { t.deny_by_map(e); }},
+      {"zed", "context_server_timeout", [](Translator& t, In e) { t.keep("call_timeout", e); }},
+      {"mcporter", "imports", [](Translator& t, In e) { t.keep("imports", e); }},
+  });
+  return table;
+}
+
+}  // namespace
+
+void Foreign::note(const Entry& entry, std::string_view what) const {
+  notes.push_back(entry.where.say(fmt::format("{} {}", spelled_out(shown_key(entry.key)), what)));
+}
+
+Translation translate(const Node& root, Foreign& from) { return Translator(root, from).finish(); }
+
+}  // namespace tenon::config

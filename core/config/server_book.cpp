@@ -1,0 +1,60 @@
+#include "config/server_book.hpp"
+
+#include <fmt/core.h>
+
+#include "config/guards.hpp"
+
+namespace tenon::config {
+namespace {
+
+/// What it reaches, and as whom. Products differ in the folder that they start a server in, so that is left out.
+std::string target_key(const Server& server) {
+  json::Array facts;
+  facts.add(std::array{server.source, server.command, server.url, server.env_file, server.auth.settings})
+      .add(server.args);
+  for (const Pairs* pairs : {&server.env, &server.headers})
+    facts.add(json::Object().add_each(std::map(pairs->begin(), pairs->end())));
+  for (const ExtraSetting& setting : server.extra) facts.add(std::array{setting.name, setting.value});
+  return facts.take();
+}
+
+void absorb(Server& kept, const Server& twin) {
+  kept.also_in.push_back(twin.origin->file);
+  if (!kept.origin->is_imported) return;  // what Tenon's own file says of it is the last word
+  tighten(kept.tools, twin.tools);
+  kept.enabled = kept.enabled && twin.enabled;
+}
+
+}  // namespace
+
+void ServerBook::add(Server server, const Entry& entry) {
+  const std::string name = server.name.text();
+  const std::string target = target_key(server);
+  for (Server* earlier : named(name)) {
+    if (earlier->name.text() != name) continue;
+    if (server.origin->is_imported && target_key(*earlier) == target) return absorb(*earlier, server);
+    config_.warnings.push_back(entry.where.say(fmt::format("{} is ignored: {} has another server of this name",
+                                                           shown_key(entry.key), earlier->origin->file.string())));
+    return;
+  }
+  const auto [twin, is_new] = by_target_.try_emplace(target, config_.servers.size());
+  if (!is_new && server.origin->is_imported) {
+    Server& earlier = config_.servers[twin->second];
+    if (earlier.origin != server.origin && earlier.cwd == server.cwd) {
+      config_.notes.push_back(entry.where.say(
+          fmt::format("{} is listed as '{}', which is the same server", shown_key(entry.key), earlier.name.text())));
+      return absorb(earlier, server);
+    }
+  }
+  by_name_.emplace(name, config_.servers.size());
+  if (name != server.name.server) by_name_.emplace(server.name.server, config_.servers.size());
+  config_.servers.push_back(std::move(server));
+}
+
+std::vector<Server*> ServerBook::named(const std::string& name) {
+  std::vector<Server*> found;
+  for (auto [one, end] = by_name_.equal_range(name); one != end; ++one) found.push_back(&config_.servers[one->second]);
+  return found;
+}
+
+}  // namespace tenon::config

@@ -1,0 +1,228 @@
+// The Host's config, written out again.
+#include "config/imports.hpp"
+#include "guard/secrets.hpp"
+#include "host/state.hpp"
+
+namespace tenon {
+namespace {
+
+/// Leaves out what is empty or as usual, as a person would.
+class Settings : public json::Object {
+ public:
+  template <class Value>
+  Settings& unless(const Value& usual, std::string_view name, const Value& value) {
+    if constexpr (std::is_same_v<Value, Millis>) {
+      add_if(value != usual, name, std::chrono::duration<double>(value).count());
+    } else {
+      add_if(value != usual, name, value);
+    }
+    return *this;
+  }
+
+  template <class Value>
+  Settings& any(std::string_view name, const Value& value) {
+    add_if(!value.empty(), name, value);
+    return *this;
+  }
+};
+
+std::string masked_value(std::string_view name, std::string_view value) {
+  return guard::masked(value, guard::secrets_in(name, value));
+}
+
+json::Object masked_pairs(const Pairs& pairs) {
+  json::Object object;
+  for (const auto& [name, value] : pairs) object.add(name, masked_value(name, value));
+  return object;
+}
+
+std::string masked_json(std::string_view name, json::View value) {
+  if (value.is_string()) return json::quote(masked_value(name, value.text()));
+  if (value.is_number() && guard::names_a_secret(name)) return json::quote(guard::secret_mask);
+  json::Object object;
+  json::Array array;
+  for (const auto& [key, member] : value.members()) {
+    const std::string text = masked_json(key, member);
+    object.add(key, json::View(text));
+  }
+  for (const json::View item : value.items()) {
+    const std::string text = masked_json(name, item);
+    array.add(json::View(text));
+  }
+  if (value.is_object()) return object.take();
+  return value.is_array() ? array.take() : std::string(value.raw());
+}
+
+/// So that the result means the same in another folder.
+struct Anchor {
+  std::string operator()(const std::string& path) const {
+    return path.empty() || path.starts_with('~') || path.starts_with("${")
+               ? path
+               : (folder / path).lexically_normal().string();
+  }
+  std::vector<std::string> operator()(std::vector<std::string> paths) const {
+    for (std::string& path : paths) path = (*this)(path);
+    return paths;
+  }
+
+  std::filesystem::path folder;
+};
+
+Settings tls_settings(const config::Tls& tls, const Anchor& anchor) {
+  Settings out;
+  if (tls.verify) out.add("verify", *tls.verify);
+  if (tls.extra_ca_certs) out.add("extra_ca_certs", anchor(*tls.extra_ca_certs));
+  if (tls.client_cert) out.add("client_cert", anchor(*tls.client_cert));
+  if (tls.client_key) out.add("client_key", anchor(*tls.client_key));
+  return out;
+}
+
+Settings sanitize_settings(const config::Sanitize& own, const config::Sanitize& usual) {
+  return Settings()
+      .unless(usual.max_bytes, "max_bytes", own.max_bytes)
+      .unless(usual.max_binary_bytes, "max_binary_bytes", own.max_binary_bytes)
+      .unless(usual.envelope, "envelope", own.envelope);
+}
+
+void add_timeouts(Settings& out, const config::Timeouts& own, const config::Timeouts& usual) {
+  out.unless(usual.connection, "connection_timeout", own.connection)
+      .unless(usual.call, "call_timeout", own.call)
+      .unless(usual.max_call, "max_call_time", own.max_call)
+      .unless(usual.idle, "idle_timeout", own.idle);
+}
+
+Settings tool_settings(const config::ToolRules& rules) {
+  Settings out;
+  if (rules.allow.size() == 1) out.add("allow", rules.allow.front());
+  if (rules.allow.size() > 1) out.add("allow", rules.allow);
+  return out.any("deny", rules.deny)
+      .unless(true, "trust_hints", rules.trust_hints)
+      .unless(false, "hold_changes", rules.hold_changes);
+}
+
+void add_auth(Settings& out, const config::Auth& auth, const Anchor& anchor) {
+  const std::string settings = masked_json("", json::View(auth.settings));
+  Settings whole;
+  whole.add("scheme", auth.scheme);
+  for (const auto& [name, value] : json::View(settings).members())
+    name.ends_with("_file") ? whole.add(name, anchor(value.text())) : whole.add(name, value);
+  settings == "{}" ? out.any("auth", auth.scheme) : out.any("auth", whole);
+}
+
+Settings server_settings(const config::Server& entry, const config::Server& usual) {
+  const Anchor anchor{entry.origin ? entry.origin->file.parent_path() : ""};
+  std::vector<std::string> args;
+  for (size_t index = 0; index < entry.args.size(); ++index)
+    args.push_back(guard::masked(entry.args[index], guard::secrets_in_argument(entry.args, index)));
+  const bool runs_in_project = !entry.command.empty() && entry.origin->owner == config::Origin::Owner::project;
+
+  Settings out;
+  out.any("description", entry.description).unless(true, "enabled", entry.enabled).any("source", entry.source);
+  out.any("command", entry.command.find('/') == std::string::npos ? entry.command : anchor(entry.command))
+      .any("args", args);
+  out.any("cwd", entry.cwd.empty() && runs_in_project ? anchor.folder.string() : anchor(entry.cwd));
+  out.any("env", masked_pairs(entry.env)).any("env_file", anchor(entry.env_file)).any("pass_env", entry.pass_env);
+  out.unless(false, "inherit_env", entry.inherit_env).any("data_args", entry.data_args);
+  out.any("url", masked_value("", entry.url))
+      .any("transport", entry.transport)
+      .any("headers", masked_pairs(entry.headers));
+  add_auth(out, entry.auth, anchor);
+  out.any("tls", tls_settings(entry.tls, anchor)).any("protocol", entry.protocol).any("roots", anchor(entry.roots));
+  add_timeouts(out, entry.timeouts, usual.timeouts);
+  out.unless(false, "keep_alive", entry.keep_alive).unless(false, "per_client", entry.per_client);
+  out.any("tools", tool_settings(entry.tools)).any("always_list", entry.always_list);
+  out.any("sanitize", sanitize_settings(entry.sanitize, usual.sanitize));
+  for (const config::ExtraSetting& setting : entry.extra) {
+    const std::string value = masked_json(setting.name, json::View(setting.value));
+    out.add(setting.name, json::View(value));
+  }
+  return out;
+}
+
+Settings approval_settings(const config::Approvals& approvals) {
+  constexpr std::array<std::string_view, 3> names{"allow", "ask", "deny"};
+  const ActionPolicy actions = std::max(approvals.actions.value_or(ActionPolicy::allow), approvals.at_least);
+  Settings out;
+  out.add_if(approvals.actions || actions != ActionPolicy::allow, "actions", names.at(static_cast<size_t>(actions)));
+  return out.any("allow", approvals.allow).any("deny", approvals.deny);
+}
+
+Settings audit_settings(const config::Audit& own) {
+  const config::Audit usual;
+  return Settings()
+      .any("path", own.path.string())
+      .unless(usual.arguments, "arguments", own.arguments)
+      .unless(usual.max_bytes, "max_bytes", own.max_bytes)
+      .unless(usual.keep, "keep", own.keep);
+}
+
+Settings limit_settings(const config::Limits& own) {
+  const config::Limits usual;
+  return Settings()
+      .unless(usual.max_message_bytes, "max_message_bytes", own.max_message_bytes)
+      .unless(usual.max_json_depth, "max_json_depth", own.max_json_depth)
+      .unless(usual.max_tools, "max_tools", own.max_tools)
+      .unless(usual.max_pages, "max_pages", own.max_pages)
+      .unless(usual.max_input_rounds, "max_input_rounds", own.max_input_rounds)
+      .unless(usual.max_instances, "max_instances", own.max_instances)
+      .unless(usual.max_wire_name_length, "max_wire_name_length", own.max_wire_name_length);
+}
+
+Settings gateway_block(const config::Gateway& gateway) {
+  const GatewaySettings usual;
+  const GatewaySettings& own = gateway.written;
+  const Anchor anchor{gateway.origin ? gateway.origin->file.parent_path() : ""};
+  return Settings()
+      .any("public_url", own.public_url)
+      .any("allowed_hosts", own.allowed_hosts)
+      .any("allowed_origins", own.allowed_origins)
+      .any("private_origins", own.private_origins)
+      .any("tls", Settings().any("cert", anchor(own.tls_cert.string())).any("key", anchor(own.tls_key.string())))
+      .any("state_key", masked_value("state_key", own.state_key))
+      .unless(usual.max_body_bytes, "max_body_bytes", own.max_body_bytes)
+      .unless(usual.max_connections, "max_connections", own.max_connections)
+      .unless(usual.max_sessions, "max_sessions", own.max_sessions)
+      .unless(usual.idle_connection_timeout, "idle_connection_timeout", own.idle_connection_timeout)
+      .unless(usual.io_timeout, "io_timeout", own.io_timeout)
+      .unless(usual.session_timeout, "session_timeout", own.session_timeout)
+      .unless(usual.input_timeout, "input_timeout", own.input_timeout)
+      .unless(usual.list_wait, "list_wait", own.list_wait)
+      .unless(usual.drain_timeout, "drain_timeout", own.drain_timeout);
+}
+
+Settings plugin_block(const config::Config& config) {
+  Settings all;
+  for (const auto& [name, plugin] : config.plugins) {
+    const std::string settings = masked_json("", json::View(plugin.settings));
+    Settings servers;
+    for (const auto& [server, overlay] : plugin.servers)
+      servers.add(server, server_settings(overlay, config.server_defaults));
+    Settings one;
+    one.add("enabled", plugin.enabled).add_if(settings != "{}", "config", json::View(settings));
+    all.add(name, one.any("servers", servers));
+  }
+  return all;
+}
+
+}  // namespace
+
+std::string Host::effective_config() const {
+  const config::Config& config = state_->context.config;
+  Settings servers;
+  for (const config::Server& entry : config.servers)
+    servers.add(entry.name.server, server_settings(entry, config.server_defaults));
+
+  Settings out;
+  out.unless(true, "enabled", config.enabled).unless(false, "override_builtins", config.override_builtins);
+  add_timeouts(out, config.server_defaults.timeouts, {});
+  out.any("tls", tls_settings(config.tls, {})).add("servers", servers);
+  out.any("approvals", approval_settings(config.approvals)).any("sanitize", sanitize_settings(config.sanitize, {}));
+  out.any("audit", audit_settings(config.audit)).any("limits", limit_settings(config.limits));
+  out.any("plugin_dirs", std::vector<std::string>(config.plugin_dirs.begin(), config.plugin_dirs.end()));
+  out.any("plugins", plugin_block(config)).any("gateway", gateway_block(config.gateway)).any("trusted", config.trusted);
+  return out.take();
+}
+
+std::vector<FoundConfig> Host::other_configs() const { return config::find_other_configs(state_->context.environment); }
+
+}  // namespace tenon
