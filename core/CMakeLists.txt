@@ -6,7 +6,7 @@ target_include_directories(tenon_api SYSTEM INTERFACE $<BUILD_INTERFACE:${RAPIDJ
 target_compile_features(tenon_api INTERFACE cxx_std_20)
 
 # The library's insides. Only the library and its unit tests link this.
-tenon_sources(sources catalog config guard host mcp plugin support)
+tenon_sources(sources catalog config doctor guard host mcp plugin support)
 add_library(tenon_core OBJECT ${sources})
 target_include_directories(tenon_core PUBLIC . include)
 target_compile_definitions(tenon_core PRIVATE TENON_BUILDING_LIBRARY BOOST_DLL_USE_STD_FS

@@ -53,13 +53,17 @@ std::string VaultStore::record_entry(const std::string& name) {
   throw vault_error("that is no name for a record", "Name it as you would a secret.");
 }
 
+std::filesystem::path VaultStore::key_file() const {
+  const std::string named = environment_.get("TENON_VAULT_KEY_FILE").value_or("");
+  return named.empty() ? environment_.config_directory() / "vault.key"
+                       : environment_.resolve(named, environment_.working_directory());
+}
+
 std::string VaultStore::user_key() const {
   if (std::string key = environment_.get("TENON_VAULT_KEY").value_or(""); !key.empty()) return key;
-  const std::string named = environment_.get("TENON_VAULT_KEY_FILE").value_or("");
-  const std::filesystem::path file = named.empty() ? environment_.config_directory() / "vault.key"
-                                                   : environment_.resolve(named, environment_.working_directory());
+  const std::filesystem::path file = key_file();
   const std::optional<std::string> text = files::read(file, max_secret_bytes);
-  if (!text && named.empty()) return {};
+  if (!text && environment_.get("TENON_VAULT_KEY_FILE").value_or("").empty()) return {};
   std::string key = text.value_or("");
   if (key.starts_with("\uFEFF")) key.erase(0, 3);
   key.erase(key.find_last_not_of("\r\n") + 1);
@@ -68,7 +72,7 @@ std::string VaultStore::user_key() const {
   return key;
 }
 
-std::shared_ptr<const VaultStore::Sealing> VaultStore::sealing() const {
+std::shared_ptr<const VaultStore::Sealing> VaultStore::sealing(bool may_write) const {
   const std::lock_guard lock(mutex_);
   if (sealing_) return sealing_;
   const auto sealing = std::make_shared<Sealing>();
@@ -80,7 +84,8 @@ std::shared_ptr<const VaultStore::Sealing> VaultStore::sealing() const {
   }
   sealing->cipher = std::make_unique<VaultCipher>(std::move(key));
 
-  const files::Lock whole(folder_ / "locks" / "vault");
+  std::optional<files::Lock> whole;
+  if (may_write) whole.emplace(folder_ / "locks" / "vault");
   // If the check has been deleted, any encrypted entry can vouch for the key.
   std::vector<std::string> witnesses = has(key_check_entry) ? std::vector{key_check_entry} : entries_in("");
   for (const std::string& entry : witnesses) {
@@ -97,6 +102,8 @@ std::shared_ptr<const VaultStore::Sealing> VaultStore::sealing() const {
   }
   if (sealing->salt.empty()) sealing->salt = VaultCipher::new_salt();
   if (!has(key_check_entry)) {
+    sealing->is_applied = may_write;
+    if (!may_write) return sealing;
     seal_plain_entries(*sealing);
     save(key_check_entry, json::View("{}"), *sealing);  // last, so that a run that is cut short is taken up again
   }
@@ -151,12 +158,12 @@ std::string VaultStore::stamp(const std::string& entry) const {
 }
 
 std::optional<std::string> VaultStore::read(const std::string& entry) const {
-  const std::shared_ptr<const Sealing> key = sealing();
+  const std::shared_ptr<const Sealing> key = sealing(seals_on_read_);
   const std::optional<std::string> text = load(entry);
   if (!text) return std::nullopt;
   const json::View stored(*text);
   // In an encrypted vault a plain entry was put there by someone without the key.
-  if (stored["value"] && !key->cipher) return std::string(stored["value"].raw());
+  if (stored["value"] && !(key->cipher && key->is_applied)) return std::string(stored["value"].raw());
   if (std::optional<std::string> value = key->cipher ? key->cipher->open(stored["encrypted"], entry) : std::nullopt)
     return value;
   throw vault_error(fmt::format("{} cannot be decrypted: it is damaged, or from another key", file_of(entry).string()),
@@ -167,7 +174,7 @@ void VaultStore::write(const std::string& entry, json::View value) const {
   if (value.raw().size() > 4 * max_secret_bytes || !json::is_valid(value.raw())) {
     throw Error(Status::invalid, "the vault takes only JSON of up to 4 MiB");
   }
-  const std::shared_ptr<const Sealing> key = sealing();
+  const std::shared_ptr<const Sealing> key = sealing(/*may_write=*/true);
   const files::Lock whole(folder_ / "locks" / "vault");
   if (!key->cipher && has(key_check_entry))
     throw vault_error("the vault has just been encrypted, and there is no key", "Set TENON_VAULT_KEY.");
@@ -175,7 +182,7 @@ void VaultStore::write(const std::string& entry, json::View value) const {
 }
 
 bool VaultStore::erase(const std::string& entry) const {
-  sealing();
+  sealing(/*may_write=*/true);
   return files::remove(file_of(entry));
 }
 
@@ -198,7 +205,7 @@ void VaultStore::set_secret(const std::string& name, std::string_view value) con
 bool VaultStore::remove_secret(const std::string& name) const { return erase(secret_entry(name)); }
 
 std::vector<std::string> VaultStore::secret_names() const {
-  sealing();
+  check_key();
   std::vector<std::string> names = entries_in("secrets");
   for (std::string& name : names) name.erase(0, name.find('/') + 1);
   return names;

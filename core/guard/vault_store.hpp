@@ -18,8 +18,9 @@ namespace tenon::guard {
 class VaultStore {
  public:
   /// Touches no file. `environment` must outlive this.
-  explicit VaultStore(const Environment& environment)
-      : environment_(environment), folder_(environment.state_directory() / "vault") {}
+  /// A first key encrypts what is there: at any use, or without `seals_on_read` only at a change.
+  explicit VaultStore(const Environment& environment, bool seals_on_read = true)
+      : environment_(environment), folder_(environment.state_directory() / "vault"), seals_on_read_(seals_on_read) {}
 
   /// The entry for the sign-in at `url`, named so that a person can find it. `project` may be empty.
   static std::string sign_in_entry(const std::string& url, const std::string& profile,
@@ -28,6 +29,13 @@ class VaultStore {
   /// The entry for one of the application's own records.
   static std::string record_entry(const std::string& name);
 
+  /// Where the key is looked for if TENON_VAULT_KEY is not set.
+  std::filesystem::path key_file() const;
+  /// Throws if the key is missing or wrong.
+  void check_key() const { sealing(seals_on_read_); }
+
+  /// `group` is a folder such as "secrets", or empty for all.
+  std::vector<std::string> entries_in(std::string_view group) const;
   bool has(const std::string& entry) const;
   /// Changes when the entry does. Empty if there is none.
   std::string stamp(const std::string& entry) const;
@@ -46,13 +54,13 @@ class VaultStore {
   struct Sealing {
     std::unique_ptr<VaultCipher> cipher;  ///< Null without a key.
     std::string salt;
+    bool is_applied = true;  ///< False: there is a first key, and entries are still plain.
   };
 
-  /// Checks the key against the vault, and with a first key encrypts all that is there.
-  std::shared_ptr<const Sealing> sealing() const;
+  /// Checks the key against the vault, and if it `may_write` encrypts all that is there with a first key.
+  std::shared_ptr<const Sealing> sealing(bool may_write) const;
   std::string user_key() const;
   void seal_plain_entries(const Sealing& sealing) const;
-  std::vector<std::string> entries_in(std::string_view group) const;
 
   std::filesystem::path file_of(const std::string& entry) const { return folder_ / (entry + ".json"); }
   std::optional<std::string> load(const std::string& entry) const;
@@ -60,6 +68,7 @@ class VaultStore {
 
   const Environment& environment_;
   const std::filesystem::path folder_;
+  const bool seals_on_read_;
   mutable std::mutex mutex_;
   mutable std::shared_ptr<const Sealing> sealing_;  ///< Kept only with a key.
 };

@@ -44,7 +44,7 @@ Context::Context(HostOptions given, const Context* earlier)
     : generation(next_generation()),
       options(std::move(given)),
       environment(environment_of(*this)),
-      vault(environment),
+      vault(environment, options.record),
       services(options, environment, vault),
       config(config::load(environment, options.config_file, options.profile)),
       cache(environment.state_directory() / "cache", options.record),
@@ -71,6 +71,15 @@ std::vector<std::string> Context::transports_for(const config::Server& entry, co
   if (!entry.transport.empty()) return {entry.transport};
   return plugins.defaults_for("transport",
                               entry.command.empty() ? ascii_lower(url.substr(0, url.find(':') + 1)) : "command");
+}
+
+Error no_transport_for(const config::Server& entry) {
+  return Error(
+        Status::invalid,
+        entry.command.empty() ? "no installed transport handles this kind of URL"
+                               : "no installed transport starts commands",
+        "A `url` starts with https:// or http://. For another kind, name its `transport`; see `tenon plugins list`.")
+        .at(Stage::config);
 }
 
 void Context::log(LogLevel level, std::string_view text) const {

@@ -45,4 +45,7 @@ struct Context : std::enable_shared_from_this<Context> {
   Turns asking;  ///< For a secret.
 };
 
+/// For an entry that Context::transports_for has none for.
+Error no_transport_for(const config::Server& entry);
+
 }  // namespace tenon

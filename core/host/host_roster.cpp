@@ -3,6 +3,7 @@
 
 #include <tenon/json/canonical.hpp>
 
+#include "host/stale_grants.hpp"
 #include "host/state.hpp"
 #include "support/parallel.hpp"
 #include "support/strings.hpp"
@@ -14,14 +15,6 @@ std::string transport_label(const Context& context, const config::Server& entry)
   if (!entry.source.empty()) return entry.source;
   const std::vector<std::string> transports = context.transports_for(entry, entry.url);
   return transports.size() == 1 ? transports.front() : "auto";
-}
-
-/// A grant from another project's file is not stale just because that file is not in use here.
-bool is_stale(const guard::Grant& grant, const Context& context, const ServerSet& servers) {
-  std::error_code unknown;
-  if (!std::filesystem::exists(grant.origin, unknown)) return true;
-  if (grant.subject != TrustScreen::Subject::server || !contains(context.config.files, grant.origin)) return false;
-  return grant.profile == context.config.profile && servers.find(grant.name) == nullptr;
 }
 
 std::string_view state_after(const Error& error) {

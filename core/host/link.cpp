@@ -78,14 +78,7 @@ void Link::open_mcp(const Opening& opening, json::View settings, Call call) {
   const mcp::Dialing dialing{context_->transports_for(entry_, resolved.url),
                              [&](const std::string& name) { return context_->loader.transport(name, call); }, settings,
                              entry_.protocol, context_->cache.get(verdict_key).value_or("")};
-  if (dialing.transports.empty()) {
-    throw Error(
-        Status::invalid,
-        entry_.command.empty() ? "no installed transport handles this kind of URL"
-                               : "no installed transport starts commands",
-        "A `url` starts with https:// or http://. For another kind, name its `transport`; see `tenon plugins list`.")
-        .at(Stage::config);
-  }
+  if (dialing.transports.empty()) throw no_transport_for(entry_);
 
   auto client = std::make_unique<mcp::Client>(dialing, endpoint_.view(), *this, context_->config.limits, call);
   const mcp::Session& session = client->session();

@@ -29,6 +29,7 @@ class ServerEndpoint {
 
   Endpoint view() const { return Endpoint(&abi_); }
   const std::string& vault_entry() const { return vault_entry_; }
+  bool has_auth_scheme() const { return !auth_scheme_.empty(); }
 
   /// Opens the provider if need be. Throws if the server can have none.
   AuthProvider& auth(Call call);

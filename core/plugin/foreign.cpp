@@ -104,6 +104,10 @@ class ForeignAuth final : public AuthProvider {
     invoke(call, [&](const tenon_call* inner) { return table_.logout(self_, inner); });
   }
 
+  void check(Call call) override {
+    if (table_.check) invoke(call, [&](const tenon_call* inner) { return table_.check(self_, inner); });
+  }
+
  private:
   tenon_auth table_;
   void* self_ = nullptr;

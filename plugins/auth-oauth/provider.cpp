@@ -275,4 +275,10 @@ void Provider::logout(Call call) {
   if (record.grant) revoke(context_, *record.grant, call);
 }
 
+void Provider::check(Call /*call*/) {
+  const TokenPtr token = current();
+  if (token && token->grant.has_expired() && token->grant.refresh_token.empty() && context_.settings.needs_person())
+    throw context_.sign_in_needed("the sign-in has expired, and can't be refreshed").at(Stage::sign_in);
+}
+
 }  // namespace tenon::oauth

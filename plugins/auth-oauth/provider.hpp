@@ -19,6 +19,7 @@ class Provider final : public AuthProvider {
   bool challenge(const Challenge& challenge, Call call) override;
   void login(json::View wishes, Call call) override;
   void logout(Call call) override;
+  void check(Call call) override;
 
  private:
   /// A grant in use. Only the atomic members change.

@@ -14,6 +14,7 @@ const std::vector<Command>& all_commands() {
       status_command(),
       info_command(),
       logs_command(),
+      doctor_command(),
       tools_command(),
       search_command(),
       call_command(),

@@ -20,6 +20,9 @@ Command status_command();
 Command info_command();
 Command logs_command();
 
+// doctor.cpp
+Command doctor_command();
+
 // tools.cpp
 Command tools_command();
 Command search_command();

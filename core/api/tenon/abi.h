@@ -247,6 +247,9 @@ typedef struct {
   void (*destroy)(void* auth);
   /* [concurrent], optional */
   const void* (*extension)(void* auth, const char* id);
+  /* [concurrent], optional. `tenon doctor`. Fails if what is stored can't work, such as with TENON_AUTH_REQUIRED
+   * for an expired sign-in that can't be renewed. It sends, starts and changes nothing. */
+  tenon_status (*check)(void* auth, const tenon_call* call);
 } tenon_auth;
 
 /* ---- ToolSource: offers tools, in MCP's shapes, from anywhere ---- */

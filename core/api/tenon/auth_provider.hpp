@@ -41,6 +41,9 @@ class AuthProvider {
     throw Error(Status::unsupported, "this scheme has no sign-in");
   }
   virtual void logout(Call /*call*/) { throw Error(Status::unsupported, "this scheme has no sign-in"); }
+
+  /// For `tenon doctor`: throw if what is stored can't work. Send, start and change nothing.
+  virtual void check(Call /*call*/) {}
 };
 
 }  // namespace tenon

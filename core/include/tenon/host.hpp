@@ -9,6 +9,7 @@
 #include <string_view>
 #include <tenon/catalog.hpp>
 #include <tenon/content.hpp>
+#include <tenon/diagnosis.hpp>
 #include <tenon/export.hpp>
 #include <tenon/options.hpp>
 #include <tenon/roster.hpp>
@@ -32,6 +33,11 @@ class TENON_API Host {
   ~Host();
   Host(const Host&) = delete;
   Host& operator=(const Host&) = delete;
+
+  /// What is wrong with the set-up that a Host with these options would have, errors first. A config that doesn't
+  /// load is a finding too. Asks nothing, and unless told to connect starts and writes nothing.
+  static std::vector<Finding> diagnose(HostOptions options, const DiagnosisOptions& how = {},
+                                       const RequestOptions& request = {});
 
   // ---- Staying up ----
 

@@ -80,6 +80,9 @@ tenon_auth auth_table(PluginHost& host) {
   table.logout = [](void* self, const tenon_call* call) {
     return guard(call, [&] { static_cast<Class*>(self)->logout(Call(call)); });
   };
+  table.check = [](void* self, const tenon_call* call) {
+    return guard(call, [&] { static_cast<Class*>(self)->check(Call(call)); });
+  };
   table.destroy = &destroy<Class>;
   return table;
 }

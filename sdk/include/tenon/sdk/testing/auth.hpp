@@ -54,6 +54,10 @@ class Auth {
     bridge::invoke(call, [&](const tenon_call* inner) { return table_.logout(auth_, inner); });
   }
 
+  void check(Call call = CallScope(patience)) {
+    if (table_.check) bridge::invoke(call, [&](const tenon_call* inner) { return table_.check(auth_, inner); });
+  }
+
   FakeEndpoint endpoint;
 
  private:

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "host/server_set.hpp"
+#include "support/strings.hpp"
+
+namespace tenon {
+
+/// A grant from another project's file is not stale just because that file is not in use here.
+inline bool is_stale(const guard::Grant& grant, const Context& context, const ServerSet& servers) {
+  std::error_code unknown;
+  if (!std::filesystem::exists(grant.origin, unknown)) return true;
+  if (grant.subject != TrustScreen::Subject::server || !contains(context.config.files, grant.origin)) return false;
+  return grant.profile == context.config.profile && servers.find(grant.name) == nullptr;
+}
+
+}  // namespace tenon
