@@ -74,12 +74,12 @@ std::vector<std::string> Context::transports_for(const config::Server& entry, co
 }
 
 Error no_transport_for(const config::Server& entry) {
-  return Error(
-        Status::invalid,
-        entry.command.empty() ? "no installed transport handles this kind of URL"
-                               : "no installed transport starts commands",
-        "A `url` starts with https:// or http://. For another kind, name its `transport`; see `tenon plugins list`.")
-        .at(Stage::config);
+  return Error(Status::invalid,
+               entry.command.empty() ? "no installed transport handles this kind of URL"
+                                     : "no installed transport starts commands",
+               "A `url` starts with https:// or http://. For another kind, name its `transport`; see `tenon plugins "
+               "list`.")
+      .at(Stage::config);
 }
 
 void Context::log(LogLevel level, std::string_view text) const {

@@ -15,7 +15,7 @@ HostOptions for_diagnosis(HostOptions options, doctor::Report& report) {
     const bool is_own = entry.origin == LogEntry::Origin::tenon;
     if (is_own && entry.level == LogLevel::warning) {
       report.warning(entry.server.empty() ? "plugins" : entry.server, entry.text, {});
-    } else if (log && !(is_own && entry.level == LogLevel::error)) {  // an error is also thrown
+    } else if (log && (!is_own || entry.level != LogLevel::error)) {  // an error is also thrown
       log(entry);
     }
   }};

@@ -37,8 +37,9 @@ std::string diagnosis_text(const std::vector<Finding>& findings, bool connected)
   std::string text;
   for (const Finding& finding : findings) text += finding_text(finding);
   const auto errors = static_cast<size_t>(std::ranges::count_if(findings, is_error_finding));
-  text += findings.empty() ? "No problems found."
-                           : fmt::format("{}, {}.", counted(errors, "error"), counted(findings.size() - errors, "warning"));
+  text += findings.empty()
+              ? "No problems found."
+              : fmt::format("{}, {}.", counted(errors, "error"), counted(findings.size() - errors, "warning"));
   return text + (connected ? "\n" : " No server was started; --connect tries the trusted ones.\n");
 }
 
