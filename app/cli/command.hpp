@@ -15,11 +15,36 @@ class Context;
 
 enum class Exit { done = 0, reported = 1, usage = 2, unreachable = 3, refused = 4, sign_in = 5, interrupted = 130 };
 
+/// What shell completion offers for an operand, or for a flag's value.
+struct Values {
+  enum class Of {
+    nothing,
+    choices,
+    files,
+    folders,
+    servers,
+    plugins,
+    secrets,
+    tokens,
+    tools,
+    prompts,
+    resources,  ///< These three are of what the first operand names.
+    tool_arguments,
+    prompt_arguments,
+  };
+
+  Of of = Of::nothing;
+  std::string_view choices;  ///< With blanks between them.
+};
+
+constexpr Values one_of(std::string_view choices) { return {Values::Of::choices, choices}; }
+
 struct Flag {
   std::string_view name;   ///< "--timeout"
   std::string_view value;  ///< "SECONDS". Empty for a switch.
   std::string_view help;
   std::string_view letter;  ///< "-v"
+  Values values;
 };
 
 struct Operands {
@@ -36,9 +61,11 @@ struct Command {
   std::string_view name;  ///< One word, or a group and a word: "plugins list".
   std::string_view summary;
   Operands operands;
+  std::vector<Values> operand_values;  ///< One for each operand. The last serves for all further ones.
   std::vector<Flag> flags;
   std::vector<std::string_view> examples;
   Exit (*run)(Context&) = nullptr;
+  bool hidden = false;  ///< For Tenon itself to run: it is not in the help, and is never suggested.
 };
 
 /// In the order of the help. The first is the default, and so is the first of each group.

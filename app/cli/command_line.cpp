@@ -103,6 +103,7 @@ class CommandLineReader {
     std::vector<std::string> known;
     for (const Command& command : commands) {
       if (command.name == name) return command;
+      if (command.hidden) continue;
       known.emplace_back(command.name);
       known.emplace_back(command.name.substr(0, command.name.find(' ')));
     }

@@ -27,7 +27,9 @@ std::string example_section(const std::vector<std::string_view>& examples) {
 
 std::string program_help() {
   Rows rows;
-  for (const Command& command : all_commands()) rows.push_back({synopsis(command), std::string(command.summary)});
+  for (const Command& command : all_commands()) {
+    if (!command.hidden) rows.push_back({synopsis(command), std::string(command.summary)});
+  }
   return "Tenon connects to MCP servers and calls their tools.\n\nUsage: tenon [COMMAND] [FLAGS]\n\nCommands:\n" +
          columns(rows, "  ") + flag_section("Flags", global_flags()) +
          example_section({"tenon add files npx -y @modelcontextprotocol/server-filesystem ~/docs", "tenon tools files",

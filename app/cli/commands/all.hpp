@@ -23,6 +23,10 @@ Command logs_command();
 // doctor.cpp
 Command doctor_command();
 
+// completion.cpp
+Command completion_command();
+Command suggest_command();
+
 // tools.cpp
 Command tools_command();
 Command search_command();

@@ -13,7 +13,8 @@ namespace tenon::cli {
 
 inline constexpr Flag args_flag = {"--args", "JSON", "The arguments as one object; - reads it from stdin"};
 inline constexpr Flag raw_flag = {"--raw", "", "Print the text exactly, terminal escapes included"};
-inline constexpr Flag save_flag = {"--save", "DIR", "Write images, audio and other binary content to new files here"};
+inline constexpr Flag save_flag = {
+    "--save", "DIR", "Write images, audio and other binary content to new files here", "", {Values::Of::folders}};
 inline constexpr Flag max_input_flag = {"--max-input", "MIB", "The most to read from a file or stdin (default 64)"};
 
 /// What servers offer, in both forms.

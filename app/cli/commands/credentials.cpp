@@ -90,6 +90,7 @@ Command login_command() {
   return {.name = "login",
           .summary = "Sign in to a server afresh",
           .operands = {"NAME", 1, 1},
+          .operand_values = {{Values::Of::servers}},
           .flags = {{"--device", "", "Show a code to enter on another device"},
                     {"--no-browser", "", "Only print the sign-in URL"},
                     {"--callback", "ADDRESS", "Finish with the address that a browser ended on; - reads stdin"}},
@@ -101,6 +102,7 @@ Command logout_command() {
   return {.name = "logout",
           .summary = "Revoke and forget a server's tokens",
           .operands = {"NAME", 1, 1},
+          .operand_values = {{Values::Of::servers}},
           .examples = {"tenon logout jira"},
           .run = run_logout};
 }
@@ -116,6 +118,7 @@ Command secret_set_command() {
   return {.name = "secret set",
           .summary = "Store a value for ${secret:NAME}, from a prompt or stdin",
           .operands = {"NAME", 1, Operands::any},
+          .operand_values = {{Values::Of::secrets}, {Values::Of::nothing}},
           .examples = {"tenon secret set github", "tenon secret set signing-key < key.pem"},
           .run = run_secret_set};
 }
@@ -124,6 +127,7 @@ Command secret_remove_command() {
   return {.name = "secret remove",
           .summary = "Delete a stored secret",
           .operands = {"NAME", 1, 1},
+          .operand_values = {{Values::Of::secrets}},
           .examples = {"tenon secret remove github"},
           .run = run_secret_remove};
 }

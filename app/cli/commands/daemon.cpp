@@ -79,6 +79,7 @@ Command daemon_stop_command() {
   return {.name = "daemon stop",
           .summary = "Stop the servers that are kept alive, or one",
           .operands = {"[NAME]", 0, 1},
+          .operand_values = {{Values::Of::servers}},
           .examples = {"tenon daemon stop", "tenon daemon stop browser"},
           .run = run_daemon_stop};
 }
@@ -88,7 +89,8 @@ Command daemon_run_command() {
           .summary = "Be a server's daemon; other commands start this",
           .operands = {"NAME", 1, 1},
           .examples = {"tenon call browser:navigate url=https://example.com   # starts it, given keep_alive"},
-          .run = run_daemon};
+          .run = run_daemon,
+          .hidden = true};
 }
 
 }  // namespace tenon::cli

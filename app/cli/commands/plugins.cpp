@@ -97,6 +97,7 @@ Command plugins_show_command() {
   return {.name = "plugins show",
           .summary = "Show what a plugin brings and its trust screen, without loading it",
           .operands = {"NAME", 1, 1},
+          .operand_values = {{Values::Of::plugins}},
           .examples = {"tenon plugins show acme.tools", "tenon plugins show acme.tools --json | jq -r .fingerprint"},
           .run = run_plugins_show};
 }

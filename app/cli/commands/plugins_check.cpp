@@ -174,6 +174,7 @@ Command plugins_check_command() {
   return {.name = "plugins check",
           .summary = "Check a plugin's files, then try its code in a child process",
           .operands = {"DIR", 1, 1},
+          .operand_values = {{Values::Of::folders}},
           .flags = {{"--child", "", "Be that child process; only Tenon itself passes this"}},
           .examples = {"tenon plugins check build/plugins/acme", "tenon plugins check ./acme --timeout 60"},
           .run = run_plugins_check};

@@ -82,6 +82,7 @@ Command plugins_install_command() {
   return {.name = "plugins install",
           .summary = "Copy or clone a plugin into your plugin directory, running none of it",
           .operands = {"PATH-OR-GIT-URL", 1, 1},
+          .operand_values = {{Values::Of::folders}},
           .examples = {"tenon plugins install ./acme", "tenon plugins install https://example.com/acme.git"},
           .run = run_plugins_install};
 }
@@ -90,6 +91,7 @@ Command plugins_update_command() {
   return {.name = "plugins update",
           .summary = "Fetch a plugin again from where it was installed",
           .operands = {"NAME", 1, 1},
+          .operand_values = {{Values::Of::plugins}},
           .examples = {"tenon plugins update acme"},
           .run = run_plugins_update};
 }
@@ -98,6 +100,7 @@ Command plugins_remove_command() {
   return {.name = "plugins remove",
           .summary = "Delete a plugin and its grants, and keep its data",
           .operands = {"NAME", 1, 1},
+          .operand_values = {{Values::Of::plugins}},
           .examples = {"tenon plugins remove acme"},
           .run = run_plugins_remove};
 }

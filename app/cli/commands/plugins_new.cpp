@@ -139,12 +139,13 @@ Exit run_plugins_new(Context& context) {
 }  // namespace
 
 Command plugins_new_command() {
-  return {.name = "plugins new",
-          .summary = "Write a working plugin project, with its test, to the new folder NAME",
-          .operands = {"NAME", 1, 1},
-          .flags = {{"--kind", "KIND", "What it provides: transport, auth or source"}},
-          .examples = {"tenon plugins new carrier-pigeon --kind transport"},
-          .run = run_plugins_new};
+  return {
+      .name = "plugins new",
+      .summary = "Write a working plugin project, with its test, to the new folder NAME",
+      .operands = {"NAME", 1, 1},
+      .flags = {{"--kind", "KIND", "What it provides: transport, auth or source", "", one_of("transport auth source")}},
+      .examples = {"tenon plugins new carrier-pigeon --kind transport"},
+      .run = run_plugins_new};
 }
 
 }  // namespace tenon::cli

@@ -92,6 +92,7 @@ Command prompts_command() {
   return {.name = "prompts",
           .summary = "List the prompts of all servers, or of one",
           .operands = {"[SOURCE]", 0, 1},
+          .operand_values = {{Values::Of::servers}},
           .flags = {{"--full", "", "Show whole descriptions, of arguments too"}},
           .examples = {"tenon prompts", "tenon prompts demo --full"},
           .run = run_prompts};
@@ -101,6 +102,7 @@ Command prompt_command() {
   return {.name = "prompt",
           .summary = "Print a prompt's messages",
           .operands = {"NAME [k=v k@=FILE]...", 1, Operands::any},
+          .operand_values = {{Values::Of::prompts}, {Values::Of::prompt_arguments}},
           .flags = {args_flag, raw_flag, save_flag, max_input_flag},
           .examples = {"tenon prompt demo:args-prompt city=Lisbon", "tenon prompt review code@=main.cpp --json"},
           .run = run_prompt};
@@ -110,6 +112,7 @@ Command complete_command() {
   return {.name = "complete",
           .summary = "Suggest values for an argument of a prompt or a resource template",
           .operands = {"SOURCE NAME ARGUMENT [TYPED [k=v]...]", 3, Operands::any},
+          .operand_values = {{Values::Of::servers}, {Values::Of::nothing}},
           .examples = {"tenon complete demo completable-prompt department S",
                        "tenon complete demo completable-prompt name '' department=Sales  # given another argument",
                        "tenon complete demo 'demo://resource/dynamic/text/{resourceId}' resourceId 1"},

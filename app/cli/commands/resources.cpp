@@ -84,6 +84,7 @@ Command resources_command() {
   return {.name = "resources",
           .summary = "List the resources and templates of all servers, or of one",
           .operands = {"[SOURCE]", 0, 1},
+          .operand_values = {{Values::Of::servers}},
           .flags = {{"--full", "", "Show whole descriptions"}},
           .examples = {"tenon resources", "tenon resources memory --json"},
           .run = run_resources};
@@ -93,6 +94,7 @@ Command read_command() {
   return {.name = "read",
           .summary = "Print a resource",
           .operands = {"SOURCE URI", 2, 2},
+          .operand_values = {{Values::Of::servers}, {Values::Of::resources}},
           .flags = {raw_flag, save_flag, {"--follow", "", "Print it again on each update, until Ctrl-C"}},
           .examples = {"tenon read memory memory://knowledge-graph",
                        "tenon read demo demo://resource/dynamic/blob/1 --save ./out",

@@ -140,19 +140,26 @@ Exit run_serve(Context& context) {
 }  // namespace
 
 Command serve_command() {
-  return {.name = "serve",
-          .summary = "Serve all servers as one, on stdio or HTTP",
-          .flags = {{"--http", "[HOST:]PORT", "Listen there, on 127.0.0.1 unless a host is given"},
-                    {"--no-auth", "", "Ask for no token; on loopback only"},
-                    {"--mode", "MODE",
-                     "List all tools (all), tools to search and call them (search), or one tool (single)"},
-                    {"--passthrough", "NAME", "Bridge this one server, with its names and results unaltered"},
-                    {"--print-config", "AGENT",
-                     "Only print the entry for claude-code, claude-desktop, cursor, vscode, codex or gemini"},
-                    {"--token", "NAME", "Put this token in that entry, instead of the default one"}},
-          .examples = {"tenon serve --print-config cursor", "tenon serve --http 8080 --mode search",
-                       "tenon serve --http 8080 --passthrough files --no-auth"},
-          .run = run_serve};
+  return {
+      .name = "serve",
+      .summary = "Serve all servers as one, on stdio or HTTP",
+      .flags =
+          {{"--http", "[HOST:]PORT", "Listen there, on 127.0.0.1 unless a host is given"},
+           {"--no-auth", "", "Ask for no token; on loopback only"},
+           {"--mode", "MODE", "List all tools (all), tools to search and call them (search), or one tool (single)", "",
+            one_of("all search single")},
+           {"--passthrough",
+            "NAME",
+            "Bridge this one server, with its names and results unaltered",
+            "",
+            {Values::Of::servers}},
+           {"--print-config", "AGENT",
+            "Only print the entry for claude-code, claude-desktop, cursor, vscode, codex or gemini", "",
+            one_of("claude-code claude-desktop cursor vscode codex gemini")},
+           {"--token", "NAME", "Put this token in that entry, instead of the default one", "", {Values::Of::tokens}}},
+      .examples = {"tenon serve --print-config cursor", "tenon serve --http 8080 --mode search",
+                   "tenon serve --http 8080 --passthrough files --no-auth"},
+      .run = run_serve};
 }
 
 }  // namespace tenon::cli

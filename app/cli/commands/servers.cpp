@@ -143,6 +143,7 @@ Command test_command() {
   return {.name = "test",
           .summary = "Connect to a server and list its tools, recording nothing",
           .operands = {"NAME", 1, 1},
+          .operand_values = {{Values::Of::servers}},
           .examples = {"tenon test files", "tenon test files -v --timeout 5"},
           .run = run_test};
 }
@@ -158,6 +159,7 @@ Command info_command() {
   return {.name = "info",
           .summary = "Show a server's revision, capabilities and instructions",
           .operands = {"NAME", 1, 1},
+          .operand_values = {{Values::Of::servers}},
           .examples = {"tenon info files"},
           .run = run_info};
 }
@@ -166,6 +168,7 @@ Command logs_command() {
   return {.name = "logs",
           .summary = "Show a server's stderr and log messages, from earlier runs too",
           .operands = {"NAME", 1, 1},
+          .operand_values = {{Values::Of::servers}},
           .flags = {{"--lines", "N", "Show the last N entries (default 100)", "-n"}},
           .examples = {"tenon logs files", "tenon logs files -n 10"},
           .run = run_logs};

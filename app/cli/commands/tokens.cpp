@@ -82,6 +82,7 @@ Command token_show_command() {
   return {.name = "token show",
           .summary = "Print a token, or the default one",
           .operands = {"[NAME]", 0, 1},
+          .operand_values = {{Values::Of::tokens}},
           .examples = {"tenon token show", "tenon token show ci"},
           .run = run_token_show};
 }
@@ -90,6 +91,7 @@ Command token_revoke_command() {
   return {.name = "token revoke",
           .summary = "Delete a token, and end what it has open",
           .operands = {"NAME", 1, 1},
+          .operand_values = {{Values::Of::tokens}},
           .examples = {"tenon token revoke laptop"},
           .run = run_token_revoke};
 }

@@ -94,8 +94,10 @@ Command tools_command() {
   return {.name = "tools",
           .summary = "List the tools of all servers, or of one",
           .operands = {"[SOURCE]", 0, 1},
+          .operand_values = {{Values::Of::servers}},
           .flags = {{"--full", "", "Show whole descriptions, of parameters too"},
-                    {"--format", "PROVIDER", "Print sanitised definitions for openai, anthropic or gemini"}},
+                    {"--format", "PROVIDER", "Print sanitised definitions for openai, anthropic or gemini", "",
+                     one_of("openai anthropic gemini")}},
           .examples = {"tenon tools", "tenon tools files --full", "tenon tools --format anthropic"},
           .run = run_tools};
 }
@@ -115,6 +117,7 @@ Command call_command() {
   return {.name = "call",
           .summary = "Call a tool",
           .operands = {"TOOL [k=v k:=JSON k@=FILE]...", 1, Operands::any},
+          .operand_values = {{Values::Of::tools}, {Values::Of::tool_arguments}},
           .flags = {args_flag,
                     raw_flag,
                     {"--for-model", "", "Print the result as a model would get it: cleaned, capped and wrapped"},

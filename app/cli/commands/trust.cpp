@@ -85,6 +85,7 @@ Command show_command() {
   return {.name = "show",
           .summary = "Show a server's trust screen and its recorded grant",
           .operands = {"NAME", 1, 1},
+          .operand_values = {{Values::Of::servers}},
           .examples = {"tenon show files", "tenon show files --json | jq -r .fingerprint"},
           .run = run_show};
 }
@@ -100,6 +101,7 @@ Command untrust_command() {
   return {.name = "untrust",
           .summary = "Drop the grants of a server or plugin",
           .operands = {"NAME | --all", 0, 1},
+          .operand_values = {{Values::Of::servers}},
           .flags = {{"--all", "", "Drop every grant"}},
           .examples = {"tenon untrust files", "tenon untrust --all"},
           .run = run_untrust};

@@ -60,7 +60,8 @@ TEST(CommandLine, NamesTheSlip) {
 
 TEST(CommandLine, EveryCommandHasHelpWithAnExample) {
   for (const Command& command : all_commands()) {
-    EXPECT_THAT(help_text(nullptr), HasSubstr(std::string(command.summary)));
+    const bool is_listed = help_text(nullptr).find(command.summary) != std::string::npos;
+    EXPECT_EQ(is_listed, !command.hidden) << command.name;
     EXPECT_THAT(help_text(&command), HasSubstr("Examples:\n  tenon " + std::string(command.name)));
   }
 }
