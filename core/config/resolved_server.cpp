@@ -33,6 +33,11 @@ bool passes_to_every_server(const std::string& name) {
          name.starts_with("XDG_");
 }
 
+/// These would be wrong for a server, and would make it count as another after each `cd`.
+bool is_shells_bookkeeping(const std::string& name) {
+  return name == "PWD" || name == "OLDPWD" || name == "SHLVL" || name == "_";
+}
+
 Error launch_problem(std::string message, std::string hint) {
   return Error(Status::unavailable, std::move(message), std::move(hint)).at(Stage::launch).before_it_ran();
 }
@@ -63,7 +68,7 @@ std::filesystem::path find_program(const ResolvedServer& server, const Server& e
 void expand_environment(ResolvedServer& server, const Server& entry, const Environment& environment,
                         Variables& variables) {
   for (const auto& [name, value] : environment.variables()) {
-    const bool passes = entry.inherit_env || passes_to_every_server(name) || contains(entry.pass_env, name);
+    const bool passes = (entry.inherit_env && !is_shells_bookkeeping(name)) || passes_to_every_server(name) || contains(entry.pass_env, name);
     if (passes && !name.starts_with("TENON_VAULT_KEY")) server.env[name] = value;
   }
   if (!entry.env_file.empty()) {

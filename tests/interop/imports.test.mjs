@@ -108,7 +108,7 @@ suite("imports", () => {
 
 suite("an imported server", () => {
   scenario("gets the environment that its product would give it", async (box) => {
-    Object.assign(box.env, { PRIVATE: "p", NAMED: "n", USER: "ada", TENON_VAULT_KEY: "k" });
+    Object.assign(box.env, { PRIVATE: "p", NAMED: "n", USER: "ada", TENON_VAULT_KEY: "k", OLDPWD: "/" });
     box.write(desktopFile(box), { mcpServers: { desktop: mock() } });
     atHome(box, ".claude.json", { mcpServers: { code: mock("--noise") } });
     atHome(box, ".codex/config.toml", `[mcp_servers.codex]\ncommand = "${mock().command}"\nargs = ["--page-size", "99"]\nenv_vars = ["NAMED", "UNSET", "TENON_VAULT_KEY"]`);
@@ -117,7 +117,7 @@ suite("an imported server", () => {
     const expected = { desktop: ["USER"], code: ["PRIVATE", "NAMED", "USER"], codex: ["NAMED", "USER"] };
     for (const [server, names] of Object.entries(expected)) {
       const { env } = await processOf(box, server);
-      assert.deepEqual(["PRIVATE", "NAMED", "USER", "UNSET", "TENON_VAULT_KEY"].filter((name) => name in env), names);
+      assert.deepEqual(["PRIVATE", "NAMED", "USER", "UNSET", "TENON_VAULT_KEY", "OLDPWD"].filter((name) => name in env), names);
     }
   });
 

@@ -65,7 +65,7 @@ suite("tenon search", () => {
   scenario("obeys filters, profiles and trust, also from the cache", async (box) => {
     await useCatalog(box, { profiles: { limited: { servers: { tracker: { tools: { deny: ["create*"] } } } } } });
     assertHas(await found(box, "create"), "tracker:createIssue");
-    for (const _ of ["listed", "cached"]) assert.deepEqual(await found(box, "create", "--profile", "limited"), []);
+    for (const list of ["live", "cached"]) assert.deepEqual(await found(box, "create", "--profile", "limited"), [], list);
     box.amend({ trusted: [await box.fingerprint("sky")] });
     const { tools, errors } = await box.json("search issue");
     assert.deepEqual([tools, errors.map(({ server }) => server)], [[], ["tracker"]]);

@@ -44,6 +44,8 @@ const std::vector<Command>& all_commands() {
       plugins_install_command(),
       plugins_update_command(),
       plugins_remove_command(),
+      completion_command(),
+      suggest_command(),
   };
   return commands;
 }

@@ -147,7 +147,8 @@ Command add_command() {
           .summary = "Print a server's entry, to paste into a config file",
           .operands = {"NAME COMMAND-OR-URL...", 2, Operands::any, names_a_program},
           .examples = {add_example, "tenon add jira https://mcp.example.com/v1/mcp"},
-          .run = run_add};
+          .run = run_add,
+ .operand_values = {{}, {Values::Of::files}}};
 }
 
 }  // namespace tenon::cli
