@@ -143,7 +143,8 @@ struct Server {
   Sanitize sanitize;                     ///< With the top-level values laid under the server's own.
 
   std::vector<ExtraSetting> extra;
-  std::vector<std::filesystem::path> also_in;  ///< Other files that have the same server.
+  /// Other files that have the same server, each with its name there.
+  std::vector<std::pair<std::shared_ptr<const Origin>, std::string>> also_in;
 
   /// Where its variables and relative paths are looked up.
   const Origin& home() const { return settings_origin ? *settings_origin : *origin; }

@@ -104,11 +104,12 @@ void Importer::read_chosen(Node root, Origin origin, bool may_trust) {
 
 void Importer::finish() {
   for (size_t next = 0; next < of_projects_.size(); ++next) read_import(of_projects_[next]);  // the list may grow
-  for (const auto& [product, said] : switches_) {
+  for (const auto& [product, rules] : rules_) {
     for (Server& server : reader_.config().servers) {
-      const std::string& name = server.name.server;
-      const bool is_off = contains(said.switched_off, name) || (said.only_these && !contains(*said.only_these, name));
-      if (is_off && server.origin->product == product) server.enabled = false;
+      if (server.origin->product == product) rules.apply_to(server, server.name.server);
+      for (const auto& [origin, name] : server.also_in) {
+        if (origin->product == product && server.origin->is_imported) rules.apply_to(server, name);
+      }
     }
   }
   if (unknown_profile_) throw Error(*unknown_profile_);
@@ -189,9 +190,8 @@ Node Importer::translated(const Node& root, Origin& origin, Recognition format) 
   Foreign from = situate(origin.file, format, environment_, config.notes);
   Translation translation = translate(root, from);
   config.input_labels.merge(translation.input_labels);
-  Node own = std::exchange(translation.root, {});
-  switches_.emplace_back(origin.product, std::move(translation));
-  return own;
+  rules_.emplace_back(origin.product, std::move(translation.rules));
+  return std::move(translation.root);
 }
 
 std::optional<Node> Importer::read_file(const Path& file) {

@@ -43,7 +43,7 @@ class Importer {
   Reader& reader_;
   std::set<std::filesystem::path> seen_;
   std::vector<Wanted> of_projects_;
-  std::vector<std::pair<std::string, Translation>> switches_;  ///< By product.
+  std::vector<std::pair<std::string, ProductRules>> rules_;  ///< By product.
   std::optional<Error> unknown_profile_;
 };
 

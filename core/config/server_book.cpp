@@ -7,7 +7,7 @@
 namespace tenon::config {
 namespace {
 
-/// What it reaches, and as whom. Products differ in the folder that they start a server in, so that is left out.
+/// What it reaches, and as whom. Its folder is compared apart, since many entries leave that open.
 std::string target_key(const Server& server) {
   json::Array facts;
   facts.add(std::array{server.source, server.command, server.url, server.env_file, server.auth.settings})
@@ -19,7 +19,7 @@ std::string target_key(const Server& server) {
 }
 
 void absorb(Server& kept, const Server& twin) {
-  kept.also_in.push_back(twin.origin->file);
+  kept.also_in.emplace_back(twin.origin, twin.name.server);
   if (!kept.origin->is_imported) return;  // what Tenon's own file says of it is the last word
   tighten(kept.tools, twin.tools);
   kept.enabled = kept.enabled && twin.enabled;
@@ -32,7 +32,9 @@ void ServerBook::add(Server server, const Entry& entry) {
   const std::string target = target_key(server);
   for (Server* earlier : named(name)) {
     if (earlier->name.text() != name) continue;
-    if (server.origin->is_imported && target_key(*earlier) == target) return absorb(*earlier, server);
+    const bool runs_elsewhere = !server.cwd.empty() && !earlier->cwd.empty() && server.cwd != earlier->cwd;
+    if (server.origin->is_imported && !runs_elsewhere && target_key(*earlier) == target)
+      return absorb(*earlier, server);
     config_.warnings.push_back(entry.where.say(fmt::format("{} is ignored: {} has another server of this name",
                                                            shown_key(entry.key), earlier->origin->file.string())));
     return;
@@ -43,6 +45,7 @@ void ServerBook::add(Server server, const Entry& entry) {
     if (earlier.origin != server.origin && earlier.cwd == server.cwd) {
       config_.notes.push_back(entry.where.say(
           fmt::format("{} is listed as '{}', which is the same server", shown_key(entry.key), earlier.name.text())));
+      by_name_.emplace(server.name.server, twin->second);
       return absorb(earlier, server);
     }
   }

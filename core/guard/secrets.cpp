@@ -63,6 +63,16 @@ std::vector<std::string_view> secrets_in_url(std::string_view url) {
   return secrets;
 }
 
+std::vector<std::string_view> secrets_in_word(std::string_view flag, std::string_view word) {
+  const size_t name_end = word.find_first_of("=:");
+  const std::string_view name = word.substr(0, name_end);
+  if (name_end != not_there && identifier_from(name) == name && names_a_secret(name)) {
+    return secrets_in(name, word.substr(name_end + 1));
+  }
+  const bool follows_flag = flag.starts_with('-') && flag.find('=') == not_there && !word.starts_with('-');
+  return secrets_in(follows_flag ? flag : "", word);
+}
+
 }  // namespace
 
 bool names_a_secret(std::string_view name) {
@@ -83,6 +93,11 @@ bool names_a_secret(std::string_view name) {
 
 std::vector<std::string_view> secrets_in(std::string_view name, std::string_view value) {
   if (names_a_secret(name) && is_written_out(value)) return {without_scheme(value)};
+  if (const size_t fallback = value.find(":-");
+      value.starts_with("${") && value.ends_with('}') && fallback != not_there) {
+    const std::string_view usual = value.substr(fallback + 2, value.size() - fallback - 3);
+    if (names_a_secret(value.substr(2, fallback - 2)) && is_written_out(usual)) return {usual};
+  }
   if (!json::View(value).is_object() || !json::is_valid(value)) return secrets_in_url(value);
   std::vector<std::string_view> secrets;
   json::View(value).each_member([&](json::View key, json::View member) {
@@ -95,15 +110,17 @@ std::vector<std::string_view> secrets_in(std::string_view name, std::string_view
 }
 
 std::vector<std::string_view> secrets_in_argument(const std::vector<std::string>& args, size_t index) {
+  std::string_view before = index > 0 ? std::string_view(args[index - 1]) : "";
   const std::string_view argument = args[index];
-  const size_t name_end = argument.find_first_of("=:");
-  const std::string_view name = argument.substr(0, name_end);
-  if (name_end != not_there && identifier_from(name) == name && names_a_secret(name)) {
-    return secrets_in(name, argument.substr(name_end + 1));
+  if (before != "-c" || argument.find_first_of("'\"") != not_there) return secrets_in_word(before, argument);
+  // A shell's command line, where a secret ends with its word.
+  std::vector<std::string_view> secrets;
+  for (size_t start = 0, end = 0; start < argument.size(); start = end + 1) {
+    end = std::min(argument.find(' ', start), argument.size());
+    const std::string_view word = argument.substr(start, end - start);
+    for (const std::string_view secret : secrets_in_word(std::exchange(before, word), word)) secrets.push_back(secret);
   }
-  const std::string_view flag = index > 0 ? std::string_view(args[index - 1]) : "";
-  const bool follows_flag = flag.starts_with('-') && flag.find('=') == not_there && !argument.starts_with('-');
-  return secrets_in(follows_flag ? flag : "", argument);
+  return secrets;
 }
 
 std::string masked(std::string_view value, const std::vector<std::string_view>& secrets) {

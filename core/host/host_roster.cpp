@@ -64,15 +64,10 @@ Roster Host::roster() {
   Roster roster{{}, config_warnings()};
   for (const auto& server : state_->servers.all()) {
     const config::Server& entry = server->entry();
-    roster.servers.push_back({server->name(),
-                              transport_label(context, entry),
-                              entry.enabled,
-                              context.gate.screen(server->evidence(), stored).trust,
-                              entry.origin->file.string(),
-                              guard::target_of(entry),
-                              entry.description,
-                              entry.origin->product,
-                              {entry.also_in.begin(), entry.also_in.end()}});
+    roster.servers.push_back({server->name(), transport_label(context, entry), entry.enabled,
+                              context.gate.screen(server->evidence(), stored).trust, entry.origin->file.string(),
+                              guard::target_of(entry), entry.description, entry.origin->product});
+    for (const auto& [origin, name] : entry.also_in) roster.servers.back().also_in.push_back(origin->file.string());
   }
   roster.warnings.insert(roster.warnings.end(), context.config.notes.begin(), context.config.notes.end());
   if (stored.damage) roster.warnings.push_back(*stored.damage);

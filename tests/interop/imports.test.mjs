@@ -46,6 +46,19 @@ suite("imports", () => {
     assert.deepEqual((await box.json("config")).servers.one.tools, { deny: ["rm"] });
   });
 
+  scenario("restrict a product's servers from any of its files, under any of their names", async (box) => {
+    const run = (name, more) => ({ type: "local", command: [name], ...more });
+    atHome(box, ".cursor/mcp.json", { mcpServers: { first: { command: "a" }, b: { command: "b" }, c: { command: "c", cwd: "/one" }, dee: { command: "d" } } });
+    box.write("../config/opencode/opencode.json", { mcp: { a: run("a"), b: run("b"), c: run("c", { cwd: "/two" }), d: run("d") } });
+    box.write("opencode.json", { tools: { "b_rm*": false }, mcp: { a: { enabled: false } } });
+    box.write(".zed/settings.json", { context_server_timeout: 0, context_servers: { z: { command: "z" } } });
+    box.configure({ imports: ["cursor", "opencode", "zed"], servers: { d: { enabled: false } } });
+    const { stdout, stderr } = await box.run("config --json");
+    const { first, b, c, dee, ...others } = JSON.parse(stdout).servers;
+    assert.deepEqual([first.enabled, b.tools, c.cwd, dee.enabled, others], [false, { deny: ["rm*"] }, "/one", false, {}]);
+    assertHas(stderr, "'c' is ignored", "'context_server_timeout' must be");
+  });
+
   scenario("that are broken, or import each other, cost only their own servers", async (box) => {
     box.write(desktopFile(box), '{"mcpServers": {');
     const team = box.write("../team.yaml", { imports: [box.userFile, "team.yaml"], enabled: false, trusted: ["fp1:x"], plugin_dirs: ["x"], servers: { off: { url: URL } } });
@@ -155,13 +168,14 @@ suite("an imported server", () => {
 suite("tenon config", () => {
   scenario("masks secrets, and leaves variables as they are", async (box) => {
     const servers = {
-      run: { command: "run", args: ["--api-key", "hunter1"], env: { A_TOKEN: "hunter2", B_TOKEN: "${B}", C_TOKEN: "${C:-hunter3}" } },
+      run: { command: "run", args: ["--api-key", "hunter1"], env: { A_TOKEN: "hunter2", B_TOKEN: "${B}", C_TOKEN: "${C:-hunter3}", D: "${D_TOKEN:-hunter0}" } },
+      shell: { command: "sh", args: ["-c", "TOKEN=hunter1 exec run --password hunter2 --port 3"] },
       web: { url: `${URL}?token=hunter4`, headers: { Authorization: "Bearer hunter5" }, auth: { scheme: "oauth", client_secret: "hunter6" } },
     };
     box.configure({ servers, plugins: { p: { config: { nested: [{ password: "hunter7" }] } } }, gateway: { state_key: "hunter8".repeat(5) } });
     const { stdout, stderr } = await box.run("config", { env: { B: "hunter9" } });
     assertLacks(stdout + stderr, "hunter");
-    assertHas(stdout + stderr, '"${B}"', "Secrets are shown as ***");
+    assertHas(stdout + stderr, '"${B}"', "TOKEN=*** exec run --password *** --port 3", "Secrets are shown as ***");
   });
 
   scenario("gives back every key of its schema, which refuses slips", async (box) => {

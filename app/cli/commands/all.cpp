@@ -52,7 +52,7 @@ const std::vector<Command>& all_commands() {
 
 const std::vector<Flag>& global_flags() {
   static const std::vector<Flag> flags = {
-      {"--config", "FILE", "Read this file instead of the user's and the project's"},
+      {"--config", "FILE", "Read this file instead of the user's and the project's", "", {Values::Of::files}},
       {"--profile", "NAME", "Lay this profile over the config, with its own sign-ins"},
       {"--json", "", "Print JSON on stdout, failures too"},
       {"--login", "", "Sign in if a server needs it, even with no terminal"},

@@ -146,9 +146,9 @@ Command add_command() {
   return {.name = "add",
           .summary = "Print a server's entry, to paste into a config file",
           .operands = {"NAME COMMAND-OR-URL...", 2, Operands::any, names_a_program},
+          .operand_values = {{}, {Values::Of::files}},
           .examples = {add_example, "tenon add jira https://mcp.example.com/v1/mcp"},
-          .run = run_add,
- .operand_values = {{}, {Values::Of::files}}};
+          .run = run_add};
 }
 
 }  // namespace tenon::cli

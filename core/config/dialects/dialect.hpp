@@ -28,7 +28,7 @@ struct Dialect {
   Words project_files;         ///< From the project's root.
   Words name_hints;            ///< What a copy's name is likely to hold, as loose_key() has it.
   Words server_paths;          ///< Where the servers are. The first that exists counts.
-  Words telltales;             ///< Keys, of the file or a server, that few others have.
+  Words telltales;             ///< Keys that few others have: a server's, or after `/` the file's.
   bool lists_servers = false;  ///< In an array, each with a `name`.
   Syntax syntax;
   bool inherits_env = false;

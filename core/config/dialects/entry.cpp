@@ -6,6 +6,7 @@
 #include "config/dialects/translation.hpp"
 #include "config/dialects/tree.hpp"
 #include "config/values.hpp"
+#include "config/variables.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
 
@@ -86,7 +87,9 @@ class ServerDraft {
   /// A real path may hold spaces, and so does a whole command line.
   bool names_a_file(const std::string& command, const Entry& entry) const {
     if (command.find_first_of(" \t") == std::string::npos) return !command.empty();
-    return files::stamp(translate_path(entry.value.text, entry, from_)).has_value();
+    const Origin origin{from_.file};
+    return files::stamp(Variables(from_.environment, origin).expand(translate_path(entry.value.text, entry, from_)))
+        .has_value();
   }
 
   void take_arguments(const Entry& entry) {
@@ -100,10 +103,12 @@ class ServerDraft {
         env.entries.push_back({one.key, one.where, text_node(one.where, text_of(one))});
       return;
     }
+    std::map<std::string, Node> last;
     for (const Node& pair : entry.value.items) {
       if (pair.items.size() != 2) fail_expecting(entry, "a map, or a list of [name, value] pairs");
-      put(env, pair.items[0].text, text_node(pair.where, text_of({pair.items[0].text, pair.where, pair.items[1]})));
+      last[pair.items[0].text] = text_node(pair.where, text_of({pair.items[0].text, pair.where, pair.items[1]}));
     }
+    for (const auto& [name, value] : last) env.entries.push_back({name, value.where, value});
   }
 
   void take_passed_variables(const Entry& entry) {
@@ -139,7 +144,7 @@ class ServerDraft {
   }
 
   void set_header(const Entry& entry, const std::string& name, std::string value) {
-    put(branch(out_, "headers", entry.where), name, text_node(entry.where, std::move(value)));
+    headers_[name] = text_node(entry.where, std::move(value));
   }
 
   void take_auth(const Entry& entry) {
@@ -213,6 +218,7 @@ class ServerDraft {
     if (!from_.dialect.inherits_env) passed_.insert(passed_.end(), {"USER", "LOGNAME", "SHELL", "TERM"});
     put(out_, "pass_env", list_node(where, passed_));
     set("inherit_env", server_, from_.dialect.inherits_env ? "true" : "false");
+    if (!headers_.empty()) from_.note(server_, "is a command, so its headers are ignored");
     if (const Entry* auth = find_key(out_, "auth")) {
       if (auth->value.text != "none") drop(*auth, "a command gets its credentials from `env`");
       std::erase_if(out_.entries, [](const Entry& entry) { return entry.key == "auth"; });
@@ -224,6 +230,11 @@ class ServerDraft {
       server_.where.fail(find_key(server_.value, "settings") ? "it belongs to an extension, which has its command"
                                                              : "it has neither a command nor a URL");
     }
+    for (const auto& [name, value] : headers_)
+      branch(out_, "headers", value.where).entries.push_back({name, value.where, value});
+    for (const char* key : {"args", "env", "cwd", "envFile"}) {
+      if (const Entry* misplaced = find_key(server_.value, key)) drop_if_set(*misplaced, "it is for a command");
+    }
     const std::string transport = transport_.value_or(std::string(from_.dialect.untyped_url));
     if (!transport.empty()) set("transport", server_, transport);
   }
@@ -234,6 +245,7 @@ class ServerDraft {
   std::vector<std::string> words_;
   std::vector<std::string> arguments_;
   std::vector<std::string> passed_;
+  std::map<std::string, Node> headers_;
   std::optional<std::string> transport_;
 };
 

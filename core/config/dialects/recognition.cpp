@@ -12,7 +12,7 @@ namespace fs = std::filesystem;
 
 bool holds_servers(const Node& map) {
   return std::any_of(map.entries.begin(), map.entries.end(),
-                     [](const Entry& one) { return looks_like_server(one.value); });
+                     [](const Entry& one) { return looks_like_server(one.value) || find_key(one.value, "enabled"); });
 }
 
 /// The folder from which `file` is reached by `relative`.
@@ -38,7 +38,7 @@ bool is_named_for(const fs::path& file, const Dialect& dialect) {
 
 size_t count_telltales(const Node& root, const Node& servers, const Dialect& dialect) {
   std::set<std::string> keys;
-  for (const Entry& entry : root.entries) keys.insert(loose_key(entry.key));
+  for (const Entry& entry : root.entries) keys.insert('/' + loose_key(entry.key));
   for (const Entry& server : servers.entries) {
     for (const Entry& entry : server.value.entries) {
       keys.insert(loose_key(entry.key));

@@ -1,7 +1,5 @@
-// Other products' variables, paths and globs.
+// Other products' variables and paths.
 #include <fmt/core.h>
-
-#include <set>
 
 #include "config/dialects/translation.hpp"
 #include "support/strings.hpp"
@@ -115,23 +113,6 @@ std::string translate_path(std::string_view text, const Entry& entry, const Fore
   const bool is_beside_file = from.dialect.runs_beside_file || !from.workspace;
   return from.environment.resolve(path, literal((is_beside_file ? from.file.parent_path() : *from.workspace).string()))
       .string();
-}
-
-std::vector<std::string> globs_after(std::string_view glob, std::string_view prefix) {
-  std::set<size_t> places{0};
-  for (const char c : prefix) {
-    std::set<size_t> next;
-    for (size_t at : places) {
-      for (; at < glob.size() && glob[at] == '*'; ++at) next.insert(at);
-      if (at < glob.size() && (glob[at] == c || glob[at] == '?')) next.insert(at + 1);
-    }
-    places = std::move(next);
-  }
-  std::vector<std::string> rests;
-  for (const size_t at : places) {
-    if (at < glob.size()) rests.emplace_back(glob.substr(at));
-  }
-  return rests;
 }
 
 }  // namespace tenon::config

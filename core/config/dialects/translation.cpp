@@ -22,6 +22,12 @@ bool is_tenons_gateway(const std::string& name, const Server& server) {
   return program != std::string::npos && line.find(" serve ", program) != std::string::npos;
 }
 
+bool only_switches_off(const Node& server) {
+  const Entry* enabled = find_key(server, "enabled");
+  const Entry* disabled = find_key(server, "disabled");
+  return server.entries.size() == 1 && ((enabled && !as_flag(*enabled)) || (disabled && as_flag(*disabled)));
+}
+
 class Translator {
  public:
   Translator(const Node& root, Foreign& from) : root_(root), from_(from) { out_.root = {Node::Kind::map, root.where}; }
@@ -72,7 +78,12 @@ class Translator {
     if (!projects) return;
     const std::filesystem::path& here = from_.environment.working_directory();
     for (const Entry& project : projects->value.entries) {
-      if (project.key != here && project.key != from_.environment.repository().value_or(here)) continue;
+      if (project.key != here && project.key != from_.environment.repository().value_or(here)) {
+        const Entry* theirs = find_key(project.value, "mcpServers");
+        if (theirs && !theirs->value.entries.empty())
+          from_.note(project, "has servers of its own, which are loaded only in that folder");
+        continue;
+      }
       for (const char* key : {"disabledMcpjsonServers", "disabledMcpServers"}) {
         if (const Entry* names = find_key(project.value, key)) switch_off(*names);
       }
@@ -99,6 +110,7 @@ class Translator {
   }
 
   void take_server(const Entry& server, std::string_view source, const Foreign& from) try {
+    if (only_switches_off(server.value)) return void(out_.rules.switched_off.insert(server.key));
     Entry translated{server.key, server.where, translate_server(server, from)};
     std::replace(translated.key.begin(), translated.key.end(), ':', '-');
     if (!source.empty()) put(translated.value, "source", text_node(server.where, std::string(source)));
@@ -122,47 +134,29 @@ class Translator {
   }
 
   void switch_off(const Entry& names) {
-    for (std::string& name : as_texts(names)) out_.switched_off.push_back(std::move(name));
+    for (std::string& name : as_texts(names)) out_.rules.switched_off.insert(std::move(name));
   }
 
-  static void add_globs(Entry& server, const std::string& kind, const std::vector<std::string>& globs) {
-    Node& list = branch(branch(server.value, "tools", server.where), kind, server.where);
-    list.kind = Node::Kind::list;
-    for (const std::string& glob : globs) list.items.push_back(text_node(server.where, glob));
+  void keep_only(const Entry& names) {
+    const std::vector<std::string> kept = as_texts(names);
+    out_.rules.only_these.emplace(kept.begin(), kept.end());
   }
 
-  /// Gaunt Sloth's one list, of `mcp__SERVER__TOOL` and `a2a_agent_ID`.
-  void allow_only(const Entry& list) {
-    const std::vector<std::string> globs = as_texts(list);
-    for (Entry& server : servers_.entries) {
-      const std::string kept = find_key(server.value, "source") ? "a2a_agent_" : "";
-      std::vector<std::string> own;
-      for (const std::string& glob : globs) {
-        for (const std::string& rest : globs_after(glob, kept.empty() ? "mcp__" + server.key + "__" : kept))
-          own.push_back(kept + (kept.empty() ? rest : as_in_agents_name(rest)));
-      }
-      add_globs(server, "allow", own);
-    }
+  /// Each is tried on each server.
+  static const Entry& few_rules(const Entry& rules) {
+    constexpr size_t most = 1000;
+    if (rules.value.items.size() + rules.value.entries.size() > most) fail_expecting(rules, "at most 1000 rules");
+    return rules;
   }
 
-  static std::string as_in_agents_name(std::string glob) {
-    std::replace_if(
-        glob.begin(), glob.end(), [](char c) { return !is_ascii_alnum(c) && c != '-' && c != '*'; }, '_');
-    return glob;
-  }
-
-  /// OpenCode's maps, from `SERVER_TOOL` to a verdict.
+  /// OpenCode's maps, from `SERVER_TOOL` to a verdict. They also name its own tools, which have no `_` or `*`.
   void deny_by_map(const Entry& map) {
-    for (const Entry& rule : map.value.entries) {
-      const bool denies = rule.value.text == "false" || rule.value.text == "deny";
-      bool concerns_a_server = false;
-      for (Entry& server : servers_.entries) {
-        const std::vector<std::string> globs = globs_after(rule.key, identifier_from(server.key) + '_');
-        concerns_a_server = concerns_a_server || !globs.empty();
-        if (denies && !globs.empty()) add_globs(server, "deny", globs);
-      }
-      if (concerns_a_server && !denies)
+    for (const Entry& rule : few_rules(map).value.entries) {
+      if (rule.value.text == "false" || rule.value.text == "deny") {
+        out_.rules.denied_tools.push_back(rule.key);
+      } else if (rule.key.find_first_of("_*") != std::string::npos) {
         from_.note(rule, "is ignored: of these rules, Tenon takes over only those that deny");
+      }
     }
   }
 
@@ -171,7 +165,7 @@ class Translator {
     for (const Entry& entry : as_map(block)) {
       const std::string key = loose_key(entry.key);
       if (key == "rejectunauthorized") {
-        put(tls, "verify", entry.value);
+        put(tls, "verify", text_node(entry.where, as_flag(entry) ? "true" : "false"));
       } else if (key == "extracacerts") {
         std::vector<std::string> paths = as_texts(entry);
         for (std::string& path : paths) path = translate_path(path, entry, from_);
@@ -188,7 +182,13 @@ class Translator {
         text_node(entry.where, translate_path(as_text(entry), entry, from_)));
   }
 
-  void keep(const std::string& key, const Entry& entry) { put(out_.root, key, entry.value); }
+  /// `check` throws now, under the key's own name, what the reader would throw later.
+  template <class Check>
+  void keep(const std::string& key, const Entry& entry, Check check) {
+    check(entry);
+    put(out_.root, key, entry.value);
+  }
+
   void leave(const Entry& entry) const { from_.note(entry, "is ignored: set it in Tenon's own file"); }
 
   const Node& root_;
@@ -201,13 +201,13 @@ std::span<const Translator::Setting> Translator::settings() {
   using In = const Entry&;
   static constexpr auto table = std::to_array<Setting>({
       {"gaunt-sloth", "tls", [](Translator& t, In e) { t.take_tls(e); }},
-      {"gaunt-sloth", "allowedTools", [](Translator& t, In e) { t.allow_only(e); }},
-      {"aetheris", "mcp.enabled", [](Translator& t, In e) { t.keep("enabled", e); }},
-      {"aetheris", "mcp.connection_timeout", [](Translator& t, In e) { t.keep("connection_timeout", e); }},
-      {"aetheris", "mcp.override_builtins", [](Translator& t, In e) { t.keep("override_builtins", e); }},
+      {"gaunt-sloth", "allowedTools", [](Translator& t, In e) { t.out_.rules.allowed_tools = as_texts(few_rules(e)); }},
+      {"aetheris", "mcp.enabled", [](Translator& t, In e) { t.keep("enabled", e, as_flag); }},
+      {"aetheris", "mcp.connection_timeout", [](Translator& t, In e) { t.keep("connection_timeout", e, as_seconds); }},
+      {"aetheris", "mcp.override_builtins", [](Translator& t, In e) { t.keep("override_builtins", e, as_flag); }},
       {"aetheris", "safety.audit_log_path", [](Translator& t, In e) { t.take_audit_path(e); }},
-      {"gemini", "mcp.allowed", [](Translator& t, In e) { t.out_.only_these = as_texts(e); }},
-      {"gemini", "allowMCPServers", [](Translator& t, In e) { t.out_.only_these = as_texts(e); }},
+      {"gemini", "mcp.allowed", [](Translator& t, In e) { t.keep_only(e); }},
+      {"gemini", "allowMCPServers", [](Translator& t, In e) { t.keep_only(e); }},
       {"gemini", "mcp.excluded", [](Translator& t, In e) { t.switch_off(e); }},
       {"gemini", "excludeMCPServers", [](Translator& t, In e) { t.switch_off(e); }},
       {"gemini", "tools.exclude", [](Translator& t, In e) { t.leave(e); }},
@@ -216,8 +216,8 @@ std::span<const Translator::Setting> Translator::settings() {
       {"codex", "mcp_oauth_callback_url", [](Translator& t, In e) { t.leave(e); }},
       {"opencode", "tools", [](Translator& t, In e) { t.deny_by_map(e); }},
       {"opencode", "permission", [](Translator& t, In e) { t.deny_by_map(e); }},
-      {"zed", "context_server_timeout", [](Translator& t, In e) { t.keep("call_timeout", e); }},
-      {"mcporter", "imports", [](Translator& t, In e) { t.keep("imports", e); }},
+      {"zed", "context_server_timeout", [](Translator& t, In e) { t.keep("call_timeout", e, as_seconds); }},
+      {"mcporter", "imports", [](Translator& t, In e) { t.keep("imports", e, as_texts); }},
   });
   return table;
 }

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <map>
+#include <set>
 
+#include "config/config.hpp"
 #include "config/dialects/dialect.hpp"
 
 namespace tenon::config {
@@ -23,11 +25,20 @@ struct Foreign {
   void note(const Entry& entry, std::string_view what) const;
 };
 
+/// What a file says of servers by their names. It holds for the servers from all of that product's files.
+struct ProductRules {
+  /// `name` is the server's in that product.
+  void apply_to(Server& server, const std::string& name) const;
+
+  std::set<std::string> switched_off;
+  std::optional<std::set<std::string>> only_these;
+  std::optional<std::vector<std::string>> allowed_tools;  ///< Globs of `mcp__SERVER__TOOL` and `a2a_agent_ID`.
+  std::vector<std::string> denied_tools;                  ///< Globs of `SERVER_TOOL`.
+};
+
 struct Translation {
   Node root;  ///< In Tenon's format.
-  /// By name, and for the servers from all of the product's files.
-  std::vector<std::string> switched_off;
-  std::optional<std::vector<std::string>> only_these;
+  ProductRules rules;
   std::map<std::string, std::string> input_labels;
 };
 

@@ -20,7 +20,7 @@ async function connect(home, mode) {
   async function ask(method, params = {}) {
     child.stdin.write(`${JSON.stringify({jsonrpc: '2.0', id: 1, method, params})}\n`);
     for (;;) {
-      const {id, result, error} = JSON.parse((await lines.next()).value);
+      const {id, result, error} = JSON.parse((await lines.next()).value ?? '');
       assert.ifError(error);
       if (id) return result;
     }

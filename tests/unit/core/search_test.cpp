@@ -9,7 +9,7 @@
 namespace tenon::catalog {
 namespace {
 
-using testing::ElementsAre;
+using ::testing::ElementsAre;
 
 std::vector<std::string> terms_in(std::string_view text) { return TermCutter().terms_of(text); }
 
