@@ -1,7 +1,8 @@
-# The gateway and the daemon know nothing of the command line.
-tenon_sources(sources gateway daemon)
+# The gateway, its panel and the daemon know nothing of the command line.
+tenon_sources(sources gateway panel daemon)
 add_library(tenon_gateway STATIC ${sources})
 target_include_directories(tenon_gateway PUBLIC .)
+tenon_embed_files(tenon_gateway panel_page.inc app/panel/page/*)
 target_link_libraries(tenon_gateway PUBLIC Tenon::tenon fmt::fmt PRIVATE PkgConfig::sodium Threads::Threads)
 
 # All of the command but main(), so that its unit tests can link it.
@@ -9,7 +10,7 @@ tenon_sources(sources cli)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(tenon_cli STATIC ${sources})
 target_include_directories(tenon_cli PUBLIC .)
-tenon_embed_templates(tenon_cli)
+tenon_embed_files(tenon_cli plugin_templates.inc sdk/templates/*/*)
 file(READ config.schema.json config_schema)
 file(CONFIGURE OUTPUT generated/config_schema.inc CONTENT "R\"schema(@config_schema@)schema\"\n" @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS config.schema.json)

@@ -1,6 +1,6 @@
-# Lets `target` include "plugin_templates.inc": a {folder, name, text} for each file under sdk/templates.
-function(tenon_embed_templates target)
-  file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/sdk/templates/*/*)
+# Lets `target` include `output`, which has a {folder, name, text} for each file that matches `pattern`.
+function(tenon_embed_files target output pattern)
+  file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${pattern})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
   set(entries "")
   foreach(file IN LISTS files)
@@ -10,6 +10,6 @@ function(tenon_embed_templates target)
     file(READ ${file} text)
     string(APPEND entries "{\"${folder}\", \"${name}\", R\"template(${text})template\"},\n")
   endforeach()
-  file(CONFIGURE OUTPUT generated/plugin_templates.inc CONTENT "@entries@" @ONLY)
+  file(CONFIGURE OUTPUT generated/${output} CONTENT "@entries@" @ONLY)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 endfunction()

@@ -55,6 +55,8 @@ GatewaySettings Gateway::settings() const { return *state_->engine.hosts.setting
 
 std::shared_ptr<Host> Gateway::host(const std::string& profile) { return state_->engine.hosts.of(profile); }
 
+void Gateway::refresh() { state_->engine.hosts.refresh(); }
+
 void Gateway::serve_http(const HttpExchange& exchange, const Principal& principal) {
   serve_exchange(state_->engine, exchange, principal);
 }

@@ -71,6 +71,9 @@ class Gateway {
   /// The profile's present Host, which a reload replaces: ask again rather than keep it.
   std::shared_ptr<Host> host(const std::string& profile = {});
 
+  /// Takes in changed files now, and not within the next second.
+  void refresh();
+
   /// A POST, GET or DELETE of the MCP endpoint, once the door has admitted it.
   void serve_http(const HttpExchange& exchange, const Principal& principal);
 

@@ -3,14 +3,10 @@
 #include <tenon/text.hpp>
 
 #include "gateway/faults.hpp"
+#include "gateway/server_state.hpp"
 
 namespace tenon::gateway {
 namespace {
-
-std::string_view state_after(const Error& failure) {
-  if (failure.status == Status::untrusted) return "untrusted";
-  return failure.status == Status::auth_required ? "sign-in-needed" : "failed";
-}
 
 json::Object describe_failure(const Error& failure) {
   json::Object entry;
@@ -32,10 +28,8 @@ json::Object describe_source(const ServerActivity& source, const std::vector<Err
     failure.server = source.name;
     return describe_failure(failure);
   }
-  std::string_view state = source.connections > 0 ? "connected" : "idle";
-  if (!source.enabled) state = "disabled";
   json::Object entry;
-  entry.add("server", source.name).add("state", state);
+  entry.add("server", source.name).add("state", state_of(source, /*is_trusted=*/true));
   entry.add_if(!source.description.empty(), "description", printable(source.description));
   return entry;
 }

@@ -12,7 +12,7 @@
 
 namespace tenon::catalog {
 
-enum class Standing { offered, filtered, held };
+enum class Standing { offered, filtered, switched_off, held };
 
 /// Without its wire name. A schema whose root is not an object is repaired: clients refuse a whole list over one.
 Tool tool_from(const SourceName& source, std::string definition, bool believe_hints);
@@ -30,6 +30,8 @@ class ToolSet {
 
   /// Those that are offered.
   const std::vector<Tool>& all() const { return offered_; }
+
+  const std::vector<Tool>& withheld() const { return withheld_; }
 
   /// These find withheld tools too, so that a call to one can be told why it is refused.
   const Tool* by_name(std::string_view name) const { return look_up(by_name_, name); }

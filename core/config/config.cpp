@@ -1,7 +1,9 @@
 // Which files make up the config.
 #include "config/config.hpp"
 
+#include "config/gateway.hpp"
 #include "config/imports.hpp"
+#include "config/panel_state.hpp"
 #include "config/source.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
@@ -18,6 +20,23 @@ std::optional<Node> read_main_file(const Environment& environment, const Path& f
   return tree;
 }
 
+/// Its servers come after the user's own, and before a project's.
+void read_panel_state(const Environment& environment, Reader& reader) {
+  Config& config = reader.config();
+  const Path file = PanelState::file_in(environment);
+  PanelState state = PanelState::read(environment);
+  config.sought.push_back(file);
+  config.servers_off = std::move(state.servers_off);
+  config.tools_off = std::move(state.tools_off);
+  if (!files::stamp(file)) return;
+  const size_t first = config.servers.size();
+  reader.read_panels(state.as_config(file), {.file = file, .product = "panel"});
+  for (Server& server : std::span(config.servers).subspan(first)) {
+    server.inherited_tls.client_cert.reset();  // the user's identity is not for a URL that anyone with the panel chose
+    server.private_origins = private_origins_of(config.gateway, environment);
+  }
+}
+
 /// The nearest one, from the working directory up to the repository's root.
 std::optional<Path> find_project_file(const Environment& environment, Config& config) {
   const Path top = environment.repository().value_or(environment.working_directory());
@@ -29,10 +48,12 @@ std::optional<Path> find_project_file(const Environment& environment, Config& co
   }
 }
 
-void read_default_files(const Environment& environment, Config& config, Importer& importer) {
+void read_default_files(const Environment& environment, Reader& reader, Importer& importer) {
+  Config& config = reader.config();
   Node users = read_main_file(environment, config.user_file, Accept::any_file, config).value_or(Node());
   importer.apply_profile_to(users);
   importer.read_own(users, {config.user_file, Origin::Owner::user, false}, true);
+  read_panel_state(environment, reader);
   const std::optional<Path> file = find_project_file(environment, config);
   if (const auto tree = file ? read_main_file(environment, *file, Accept::regular_file, config) : std::nullopt) {
     importer.read_own(*tree, {*file, Origin::Owner::project, true}, false);
@@ -54,6 +75,7 @@ void read_chosen_file(const Environment& environment, const Path& file, Reader& 
   }
   const bool is_own_format = !recognise(file, *tree).dialect;
   importer.read_chosen(std::move(*tree), {file, Origin::Owner::user, in_repository}, is_default || !in_repository);
+  read_panel_state(environment, reader);
   if (is_default) return;
 
   if (const auto defaults = read_main_file(environment, default_file, Accept::any_file, config)) {
@@ -72,7 +94,7 @@ Config load(const Environment& environment, const std::filesystem::path& chosen_
   const std::string chosen = chosen_file.empty() ? environment.get("TENON_CONFIG").value_or("") : chosen_file.string();
   Importer importer(environment, reader);
   if (chosen.empty()) {
-    read_default_files(environment, reader.config(), importer);
+    read_default_files(environment, reader, importer);
   } else {
     read_chosen_file(environment, environment.resolve(chosen, environment.working_directory()), reader, importer);
   }

@@ -5,11 +5,13 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <tenon/bridge.hpp>
 #include <tenon/call.hpp>
 #include <tenon/catalog.hpp>
 #include <tenon/guards.hpp>
+#include <tenon/roster.hpp>
 #include <tenon/settings.hpp>
 #include <vector>
 
@@ -28,6 +30,7 @@ struct Origin {
   bool is_imported = false;
   bool is_private = false;  ///< A project imports it, but it is the user's, and so are any secrets in it.
 
+  bool is_panel() const { return product == "panel"; }
   bool is_written_by_user() const { return owner == Owner::user || is_private; }
 };
 
@@ -68,6 +71,7 @@ struct ToolRules {
   std::vector<std::string> deny;
   bool trust_hints = true;
   bool hold_changes = false;
+  std::set<std::string> switched_off;  ///< In the panel.
 };
 
 struct Approvals {
@@ -115,6 +119,7 @@ struct Server {
   std::string source;                             ///< The kind of ToolSource. Empty for an MCP server.
   bool offers_skills = false;                     ///< It stands for its package's skills, and is no server.
   bool enabled = true;
+  Switch panel_switch = Switch::on;
   bool per_client = false;
   bool keep_alive = false;
   std::string description;
@@ -136,6 +141,8 @@ struct Server {
   Auth auth;
   Tls tls;
   Tls inherited_tls;  ///< The top-level block, resolved.
+  /// If set, it may reach no private address but at these origins.
+  std::optional<std::vector<std::string>> private_origins;
 
   std::vector<std::string> roots;
   ToolRules tools;
@@ -177,6 +184,8 @@ struct Config {
   std::vector<std::filesystem::path> plugin_dirs;
   std::map<std::string, Plugin> plugins;
   std::vector<std::string> trusted;
+  std::set<std::string> servers_off;  ///< These two are the panel's switches.
+  std::map<std::string, std::set<std::string>> tools_off;
 
   std::filesystem::path user_file;            ///< Where `trusted:` belongs, whether or not it exists.
   std::vector<std::filesystem::path> files;   ///< Those that were read.

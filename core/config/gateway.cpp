@@ -49,6 +49,13 @@ std::optional<std::string> usual_host(const std::string& text) {
   return url && url->target == "/" ? std::optional(url->host) : std::nullopt;
 }
 
+std::optional<std::string> usual_address(const std::string& text) {
+  const bool is_address =
+      text.find_first_not_of(text.find(':') == std::string::npos ? "0123456789." : "0123456789abcdefABCDEF:.") ==
+      std::string::npos;
+  return is_address ? usual_host(text) : std::nullopt;
+}
+
 std::optional<std::string> usual_state_key(const std::string& text) {
   return text.size() >= shortest_state_key ? std::optional(text) : std::nullopt;
 }
@@ -56,6 +63,7 @@ std::optional<std::string> usual_state_key(const std::string& text) {
 constexpr TextForm public_url_form{"a URL such as https://tools.example.com, with no user or query", usual_public_url};
 constexpr TextForm origins_form{"a list of origins such as https://app.example.com, with no path or `*`", usual_origin};
 constexpr TextForm hosts_form{"a list of names such as tools.example.com, with no scheme or `*`", usual_host};
+constexpr TextForm proxies_form{"a list of IP addresses", usual_address};
 constexpr TextForm state_key_form{"at least 32 characters long", usual_state_key};
 
 /// Checks now what has no variables, while its line is known.
@@ -92,6 +100,8 @@ constexpr auto gateway_keys = std::to_array<Key<Block>>({
     {"allowed_hosts", [](Block& g, const Entry& e) { g.allowed_hosts = as_forms(e, hosts_form); }},
     {"allowed_origins", [](Block& g, const Entry& e) { g.allowed_origins = as_forms(e, origins_form); }},
     {"private_origins", [](Block& g, const Entry& e) { g.private_origins = as_forms(e, origins_form); }},
+    {"trusted_proxies", [](Block& g, const Entry& e) { g.trusted_proxies = as_forms(e, proxies_form); }},
+    {"panel_commands", [](Block& g, const Entry& e) { g.panel_commands = as_flag(e); }},
     {"tls", read_gateway_tls},
     {"state_key", [](Block& g, const Entry& e) { g.state_key = as_optional_form(e, state_key_form); }},
     {"max_body_bytes", [](Block& g, const Entry& e) { g.max_body_bytes = as_count(e); }},
@@ -111,6 +121,15 @@ GatewaySettings read_gateway(const Entry& entry) {
   GatewaySettings gateway;
   read_keys(as_map(entry), gateway_keys, gateway, refuse_unknown);
   return gateway;
+}
+
+std::vector<std::string> private_origins_of(const Gateway& gateway, const Environment& environment) {
+  try {
+    return resolve_gateway({gateway.origin, {.private_origins = gateway.written.private_origins}}, environment)
+        .private_origins;
+  } catch (const Error&) {
+    return {};  // the gateway says what is wrong when it starts
+  }
 }
 
 GatewaySettings resolve_gateway(const Gateway& gateway, const Environment& environment) {
@@ -140,6 +159,7 @@ GatewaySettings resolve_gateway(const Gateway& gateway, const Environment& envir
   resolve_all("allowed_hosts", hosts_form, settings.allowed_hosts);
   resolve_all("allowed_origins", origins_form, settings.allowed_origins);
   resolve_all("private_origins", origins_form, settings.private_origins);
+  resolve_all("trusted_proxies", proxies_form, settings.trusted_proxies);
   for (std::filesystem::path* file : {&settings.tls_cert, &settings.tls_key}) {
     if (!file->empty()) *file = environment.resolve(expanded(file->string()), gateway.origin->file.parent_path());
   }

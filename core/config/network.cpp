@@ -84,7 +84,7 @@ Tls lay_over(Tls under, const Tls& over) {
   return under;
 }
 
-std::string network_json(const Pairs& headers, const Tls& tls, const Environment& environment) {
+std::string network_json(const Server& entry, const Pairs& headers, const Tls& tls, const Environment& environment) {
   json::Array header_list;
   for (const auto& [name, value] : headers) header_list.add(std::array{name, value});
 
@@ -99,7 +99,9 @@ std::string network_json(const Pairs& headers, const Tls& tls, const Environment
   for (const auto& [name, value] : environment.variables()) {
     variables.add_if(ascii_lower(name).ends_with("_proxy") || name.starts_with("SSL_CERT_"), name, value);
   }
-  return json::Object().add("headers", header_list).add("tls", trust).add("environment", variables).take();
+  json::Object network;
+  if (entry.private_origins) network.add("private_origins", *entry.private_origins);
+  return network.add("headers", header_list).add("tls", trust).add("environment", variables).take();
 }
 
 }  // namespace tenon::config

@@ -18,6 +18,6 @@ Tls resolve_tls(Tls written, Variables& variables, const Environment& environmen
 Tls lay_over(Tls under, const Tls& over);
 
 /// As tenon_endpoint's `network`.
-std::string network_json(const Pairs& headers, const Tls& tls, const Environment& environment);
+std::string network_json(const Server& entry, const Pairs& headers, const Tls& tls, const Environment& environment);
 
 }  // namespace tenon::config

@@ -135,6 +135,12 @@ std::vector<Node> Reader::read(const Node& root, const Origin& origin, bool may_
   return std::move(imports_);
 }
 
+void Reader::read_panels(const Node& root, const Origin& origin) {
+  origin_ = std::make_shared<const Origin>(origin);
+  has_imports_ = true;
+  read_servers(root.entries.front());
+}
+
 void Reader::finish() {
   for (const auto& [entry, origin] : amendments_) {
     origin_ = origin;

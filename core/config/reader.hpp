@@ -15,6 +15,9 @@ class Reader {
   /// Returns what it imports.
   std::vector<Node> read(const Node& root, const Origin& origin, bool may_trust);
 
+  /// For the panel's entries, which the user's file may amend as it does imported ones.
+  void read_panels(const Node& root, const Origin& origin);
+
   /// Call last. Applies the entries that amend a server from another file.
   void finish();
 

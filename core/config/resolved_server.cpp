@@ -68,7 +68,8 @@ std::filesystem::path find_program(const ResolvedServer& server, const Server& e
 void expand_environment(ResolvedServer& server, const Server& entry, const Environment& environment,
                         Variables& variables) {
   for (const auto& [name, value] : environment.variables()) {
-    const bool passes = (entry.inherit_env && !is_shells_bookkeeping(name)) || passes_to_every_server(name) || contains(entry.pass_env, name);
+    const bool passes = (entry.inherit_env && !is_shells_bookkeeping(name)) || passes_to_every_server(name) ||
+                        contains(entry.pass_env, name);
     if (passes && !name.starts_with("TENON_VAULT_KEY")) server.env[name] = value;
   }
   if (!entry.env_file.empty()) {
@@ -90,7 +91,7 @@ void expand_command(ResolvedServer& server, const Server& entry, const Environme
   }
   server.command = variables.expand(entry.command);
   for (const std::string& argument : entry.args) {
-    const bool starts_at_home = argument == "~" || argument.starts_with("~/");
+    const bool starts_at_home = (argument == "~" || argument.starts_with("~/")) && !entry.origin->is_panel();
     server.args.push_back(starts_at_home ? environment.home().string() + variables.expand(argument.substr(1))
                                          : variables.expand(argument));
   }

@@ -47,24 +47,29 @@ bool TrustGate::review(const Evidence& evidence, Call call) {
   if (shown.trust == Trust::trusted) return true;
   const bool approved = options_.handlers.trust && options_.handlers.trust(shown);
   call.check();
+  record_answer(evidence, approved);
+  return approved;
+}
+
+void TrustGate::record_answer(const Evidence& evidence, bool approved) {
+  const std::string fingerprint = evidence.fingerprint();
   audit_.write("trust", json::Object()
                             .add("source", evidence.name)
                             .add("decision", approved ? "granted" : "refused")
-                            .add("fingerprint", shown.fingerprint)
+                            .add("fingerprint", fingerprint)
                             .view());
-  if (!approved) return false;
+  if (!approved) return;
 
-  if (shown.storable) {
+  if (evidence.storable && options_.record) {
     store_.update([&](std::vector<Grant>& grants) {
       std::erase_if(grants, [&](const Grant& grant) { return grant.is_about(evidence, config_.profile); });
-      grants.push_back({evidence.subject, evidence.name, evidence.origin, shown.fingerprint, timestamp(),
-                        config_.profile, evidence.facts});
+      grants.push_back({evidence.subject, evidence.name, evidence.origin, fingerprint, timestamp(), config_.profile,
+                        evidence.facts});
     });
   } else {
     const std::lock_guard lock(mutex_);
-    unstored_answers_[shown.fingerprint] = evidence.name;
+    unstored_answers_[fingerprint] = evidence.name;
   }
-  return true;
 }
 
 void TrustGate::require(const std::function<Evidence()>& examine, Call call) {

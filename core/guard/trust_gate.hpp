@@ -35,6 +35,9 @@ class TrustGate {
   /// Drops the grants that `matches` picks by name, and returns how many were stored.
   size_t revoke(const std::function<bool(const std::string&)>& matches);
 
+  /// For an answer that a person gave in another way than through the trust handler.
+  void record_answer(const Evidence& evidence, bool approved);
+
  private:
   bool is_trusted(const Evidence& evidence, const GrantStore::Contents& stored) const;
   Error refusal(const Evidence& evidence, bool declined) const;

@@ -59,8 +59,9 @@ void ask_for_inputs(Context& context, const config::Server& entry, const config:
 Clearance clear(Context& context, const config::Server& entry, guard::Redactor& redactor, Call call) {
   if (!entry.enabled) {
     throw Error(Status::invalid, "the server is disabled",
-                context.options.servers_enabled ? "See `enabled` in " + entry.origin->file.string() + '.'
-                                                : "Leave out --no-mcp.")
+                entry.panel_switch == Switch::off ? "Switch it on in the panel."
+                : context.options.servers_enabled ? "See `enabled` in " + entry.origin->file.string() + '.'
+                                                  : "Leave out --no-mcp.")
         .at(Stage::config);
   }
 
@@ -86,7 +87,8 @@ Clearance clear(Context& context, const config::Server& entry, guard::Redactor& 
   json::Array facts;
   facts.add(std::array{context.config.profile, entry.name.text(), fingerprint, entry.source, entry.transport,
                        entry.protocol, entry.auth.scheme, resolved->url, resolved->auth_settings, resolved->settings(),
-                       sign_in_entry, config::network_json(resolved->headers, resolved->tls, context.environment),
+                       sign_in_entry,
+                       config::network_json(entry, resolved->headers, resolved->tls, context.environment),
                        plugin_settings(context.config)});
   for (const std::filesystem::path& root : resolved->roots) facts.add(root.string());
   facts.add(std::array{limits.max_message_bytes, limits.max_json_depth, limits.max_input_rounds});

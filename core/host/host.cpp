@@ -69,6 +69,8 @@ std::vector<ToolChange> Host::pending_changes() {
 
 bool Host::accept(const ToolChange& change) { return state_->servers.named(change.server).accept(change); }
 
+bool Host::has_audit_log() const { return !state_->context.config.audit.path.empty(); }
+
 void Host::read_audit(const std::function<void(json::View)>& take) { state_->context.audit.read(take); }
 
 }  // namespace tenon

@@ -34,6 +34,8 @@ Error denial(const Tool& tool, std::string_view why, std::string hint) {
 void require_offered(const Tool& tool, catalog::Standing standing) {
   if (standing == catalog::Standing::filtered)
     throw denial(tool, "the tool is filtered out", "See the server's `tools.allow` and `tools.deny`.");
+  if (standing == catalog::Standing::switched_off)
+    throw denial(tool, "the tool is switched off", "Switch it on in the panel.");
   if (standing == catalog::Standing::held)
     throw denial(tool, "the tool is new or has changed, and is held", "Run `tenon review` to see and accept it.");
 }

@@ -177,6 +177,8 @@ Settings gateway_block(const config::Gateway& gateway) {
       .any("allowed_hosts", own.allowed_hosts)
       .any("allowed_origins", own.allowed_origins)
       .any("private_origins", own.private_origins)
+      .any("trusted_proxies", own.trusted_proxies)
+      .unless(false, "panel_commands", own.panel_commands)
       .any("tls", Settings().any("cert", anchor(own.tls_cert.string())).any("key", anchor(own.tls_key.string())))
       .any("state_key", masked_value("state_key", own.state_key))
       .unless(usual.max_body_bytes, "max_body_bytes", own.max_body_bytes)

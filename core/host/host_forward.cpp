@@ -5,7 +5,7 @@ namespace tenon {
 namespace {
 
 bool withholds_tools(const config::ToolRules& rules) {
-  return !rules.allow.empty() || !rules.deny.empty() || rules.hold_changes;
+  return !rules.allow.empty() || !rules.deny.empty() || rules.hold_changes || !rules.switched_off.empty();
 }
 
 /// A server may read a name more loosely than a glob does, so only an unrestricted one gets to judge it.

@@ -67,6 +67,7 @@ Roster Host::roster() {
     roster.servers.push_back({server->name(), transport_label(context, entry), entry.enabled,
                               context.gate.screen(server->evidence(), stored).trust, entry.origin->file.string(),
                               guard::target_of(entry), entry.description, entry.origin->product});
+    roster.servers.back().panel_switch = entry.panel_switch;
     for (const auto& [origin, name] : entry.also_in) roster.servers.back().also_in.push_back(origin->file.string());
   }
   roster.warnings.insert(roster.warnings.end(), context.config.notes.begin(), context.config.notes.end());

@@ -57,6 +57,11 @@ void HostServices::fill_interaction_table() {
                                                   std::string(bridge::from_abi(user_code))});
     });
   };
+  interaction_.callback_url = [](void* ctx, tenon_out url, const tenon_call* call) {
+    return bridge::guard(call, [&] {
+      if (const auto& known = services_of(ctx).options_.handlers.callback_url) bridge::put(url, known());
+    });
+  };
   interaction_.read_callback = [](void* ctx, const tenon_endpoint* endpoint, tenon_out address,
                                   const tenon_call* call) {
     return bridge::guard(call, [&] {

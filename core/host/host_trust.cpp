@@ -31,6 +31,18 @@ bool Host::review(const TrustScreen& screen) {
   return context.gate.review(context.examiner.examine(context.plugins.named(screen.name)), CallScope());
 }
 
+bool Host::grant(std::string_view server, std::string_view fingerprint) {
+  const guard::Evidence evidence = state_->servers.named(server).evidence();
+  if (evidence.fingerprint() != fingerprint) return false;
+  if (!evidence.storable) {
+    throw Error(
+        Status::denied, "a yes can't be stored for this server: its screen says why",
+        "Mend that, or put its fingerprint under `trusted:` in " + state_->context.config.user_file.string() + '.');
+  }
+  state_->context.gate.record_answer(evidence, /*approved=*/true);
+  return true;
+}
+
 size_t Host::untrust(std::string_view name) {
   const bool is_plugin = state_->context.plugins.find(name) != nullptr;
   const size_t dropped = state_->context.gate.revoke([&](const std::string& granted) {

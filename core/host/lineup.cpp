@@ -52,6 +52,15 @@ void drop_misplaced_settings(config::Server& server, std::vector<std::string>& w
   if (!is_command && !server.env.empty()) drop(server.env, "env");
 }
 
+void set_panel_switches(config::Server& server, const config::Config& config) {
+  const std::string name = server.name.text();
+  if (config.servers_off.contains(name)) server.panel_switch = Switch::off;
+  if (!server.enabled) server.panel_switch = Switch::locked;
+  server.enabled = server.panel_switch == Switch::on;
+  if (const auto off = config.tools_off.find(name); off != config.tools_off.end())
+    server.tools.switched_off = off->second;
+}
+
 void add_bundle(Lineup& lineup, const plugin::Manifest& manifest, const config::Config& config,
                 const plugin::Directory& plugins) {
   plugin::Bundle bundle(manifest, plugins.data_root());
@@ -87,6 +96,7 @@ Lineup::Lineup(const config::Config& config, const plugin::Directory& plugins, c
       if (!server.package) server.name.plugin = manifest->name;
     }
     server.enabled = server.enabled && config.enabled && options.servers_enabled;
+    set_panel_switches(server, config);
     if (options.timeout)
       server.timeouts = {*options.timeout, *options.timeout, std::max(*options.timeout, server.timeouts.max_call),
                          server.timeouts.idle};

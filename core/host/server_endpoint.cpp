@@ -21,9 +21,12 @@ std::string auth_scheme_of(const config::Server& entry, const Context& context) 
 
 std::string sign_in_entry_of(const config::Server& entry, const config::ResolvedServer& resolved,
                              const Context& context) {
-  const bool of_project = entry.origin->owner == config::Origin::Owner::project;
+  // Or a second entry for a URL would get the user's sign-in without the user's filters.
+  std::filesystem::path scope;
+  if (entry.origin->owner == config::Origin::Owner::project) scope = entry.origin->file.parent_path();
+  if (entry.origin->is_panel()) scope = panel_sign_in_scope(entry.name.server);
   return guard::VaultStore::sign_in_entry(resolved.url.empty() ? "//" + entry.name.text() : resolved.url,
-                                          context.config.profile, of_project ? entry.origin->file.parent_path() : "");
+                                          context.config.profile, scope);
 }
 
 ServerEndpoint::ServerEndpoint(Context& context, const config::Server& entry, const config::ResolvedServer& resolved,
@@ -31,7 +34,7 @@ ServerEndpoint::ServerEndpoint(Context& context, const config::Server& entry, co
     : context_(context),
       name_(entry.name.text()),
       url_(resolved.url),
-      network_(config::network_json(resolved.headers, resolved.tls, context.environment)),
+      network_(config::network_json(entry, resolved.headers, resolved.tls, context.environment)),
       vault_entry_(sign_in_entry_of(entry, resolved, context)),
       auth_scheme_(auth_scheme_of(entry, context)),
       auth_settings_(entry.auth.scheme.empty() ? R"({"implied":true})" : resolved.auth_settings),

@@ -56,4 +56,7 @@ class ServerEndpoint {
   std::atomic<bool> has_auth_ = false;
 };
 
+/// What stands for a project, in the sign-in of one of the panel's entries.
+inline std::filesystem::path panel_sign_in_scope(const std::string& server) { return "panel/" + server; }
+
 }  // namespace tenon

@@ -72,6 +72,7 @@ std::shared_ptr<const catalog::ToolSet> vet_tools(std::vector<std::string> defin
   }
   const auto standing = [&](const Tool& tool) {
     if (!guard::passes_filter(entry.tools, tool.name)) return catalog::Standing::filtered;
+    if (entry.tools.switched_off.contains(tool.name)) return catalog::Standing::switched_off;
     return entry.tools.hold_changes && changed.contains(tool.name) ? catalog::Standing::held
                                                                    : catalog::Standing::offered;
   };

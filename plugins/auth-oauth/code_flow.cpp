@@ -29,10 +29,11 @@ void check_code_flow_support(const Context& context, const Discovery& found) {
                          : "If you know that it does, vouch for it by setting `auth.issuer`.");
 }
 
-/// The port of the stored registration, or 0.
-int registered_port(const Record& record, const Discovery& found, const Scopes& scopes) {
+/// The port of the stored registration, or 0 if there is none or it is for another callback.
+int registered_port(const Settings& settings, const Record& record, const Discovery& found, const Scopes& scopes) {
   const std::optional<Client> client = registered_client(record, found, scopes);
-  return client && !client->redirect_uri.empty() ? Url::parse(client->redirect_uri).port : 0;
+  const int port = client && !client->redirect_uri.empty() ? Url::parse(client->redirect_uri).port : 0;
+  return port != 0 && client->redirect_uri == settings.redirect_uri(port) ? port : 0;
 }
 
 Pending authorization_request(const Context& context, const Discovery& found, Terms terms,
@@ -108,7 +109,7 @@ Form await_answer(const Context& context, Callback& callback, const Pending& pen
 
 Grant sign_in_with_browser(const Context& context, const Discovery& found, const Scopes& scopes, Call call) {
   check_code_flow_support(context, found);
-  Callback callback(context, registered_port(context.load(call), found, scopes), call);
+  Callback callback(context, registered_port(context.settings, context.load(call), found, scopes), call);
   Terms terms;
   context.update(call, [&](Record& record) {
     terms = settle_terms(context, record, found, scopes, callback.redirect_uri(), call);
@@ -121,18 +122,23 @@ Grant sign_in_with_browser(const Context& context, const Discovery& found, const
 std::string begin_pending_sign_in(const Context& context, const Discovery& found, const Scopes& scopes, Call call) {
   check_code_flow_support(context, found);
   const Settings& settings = context.settings;
+  // A port that is set was registered with the provider, so it stays.
+  const std::string hosts_own = settings.callback_port == 0 ? context.interaction.callback_url(call) : "";
+  const auto callback_on = [&](int port) { return hosts_own.empty() ? settings.redirect_uri(port) : hosts_own; };
   const Vault::Lock lock = context.vault.lock(context.endpoint, call);
   Record record = context.load(call);
   if (const std::optional<Pending>& begun = record.pending) {
     const int port = settings.callback_port != 0 ? settings.callback_port : Url::parse(begun->redirect_uri).port;
     const bool leaves_time = begun->expires_at - now_ms() > pending_lifetime_ms / 3;
     if (leaves_time && begun->terms.client.authority.issuer == found.authority.issuer &&
-        begun->terms.scopes.covers(scopes) && begun->redirect_uri == settings.redirect_uri(port)) {
+        begun->terms.scopes.covers(scopes) && begun->redirect_uri == callback_on(port)) {
       return begun->url;
     }
   }
-  const int port = settings.callback_port != 0 ? settings.callback_port : registered_port(record, found, scopes);
-  const std::string redirect_uri = port != 0 ? settings.redirect_uri(port) : Callback(context, 0, call).redirect_uri();
+  const int port =
+      settings.callback_port != 0 ? settings.callback_port : registered_port(settings, record, found, scopes);
+  const std::string redirect_uri =
+      port != 0 || !hosts_own.empty() ? callback_on(port) : Callback(context, 0, call).redirect_uri();
   Terms terms = settle_terms(context, record, found, scopes, redirect_uri, call);
   const Pending& pending =
       record.pending.emplace(authorization_request(context, found, std::move(terms), redirect_uri, random_token()));

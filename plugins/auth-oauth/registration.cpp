@@ -27,7 +27,8 @@ std::string how_to_preregister(const Settings& settings, const std::string& redi
   std::string hint = "Register an application with the provider, and set `auth.client_id` (and `auth.client_secret`).";
   if (redirect_uri.empty()) return hint;
   hint += " Give it the callback address " + redirect_uri;
-  if (settings.callback_port != 0) return hint + '.';
+  if (settings.callback_port != 0 || redirect_uri != settings.redirect_uri(Url::parse(redirect_uri).port))
+    return hint + '.';
   return hint + fmt::format(" and set `auth.callback_port: {}`.", Url::parse(redirect_uri).port);
 }
 
@@ -40,7 +41,7 @@ Reply ask_to_register(const Context& context, const Discovery& found, const std:
     grants.add("refresh_token");
   json::Object body;
   body.add("client_name", "Tenon")
-      .add("application_type", "native")
+      .add("application_type", !by_code || redirect_uri.starts_with("http:") ? "native" : "web")
       .add("grant_types", grants)
       .add("response_types", by_code ? json::Array().add("code") : json::Array())
       .add("redirect_uris", by_code ? json::Array().add(redirect_uri) : json::Array())

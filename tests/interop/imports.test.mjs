@@ -198,7 +198,7 @@ suite("tenon config", () => {
       limits: numbered(schema.properties.limits, 40),
       plugin_dirs: [box.work],
       plugins: { sse: { enabled: false } },
-      gateway: { public_url: "https://tools.test", allowed_hosts: ["a.test"], allowed_origins: ["https://a.test"], private_origins: ["https://b.test"], tls: { cert: "/cert", key: "/key" }, state_key: "${KEY}", ...numbered(schema.properties.gateway, 40) },
+      gateway: { public_url: "https://tools.test", allowed_hosts: ["a.test"], allowed_origins: ["https://a.test"], private_origins: ["https://b.test"], trusted_proxies: ["::1"], panel_commands: true, tls: { cert: "/cert", key: "/key" }, state_key: "${KEY}", ...numbered(schema.properties.gateway, 40) },
       trusted: ["fp1:x"],
     };
     const written = { ...config, $schema: "x", imports: [], profiles: {} };

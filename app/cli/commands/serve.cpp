@@ -10,6 +10,7 @@
 #include "gateway/door/address.hpp"
 #include "gateway/door/door.hpp"
 #include "gateway/hosts.hpp"
+#include "panel/panel.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -27,6 +28,7 @@ void check_serve_flags(const Invocation& invocation) {
     if (is_wrong) throw Error(Status::invalid, message, "see `tenon serve --help`");
   };
   refuse_if(invocation.has("--no-auth") && !invocation.has("--http"), "--no-auth needs --http");
+  refuse_if(invocation.has("--panel") && !invocation.has("--http"), "--panel needs --http");
   refuse_if(invocation.has("--passthrough") && invocation.text("--passthrough").empty(), "--passthrough is empty");
   refuse_if(chosen_mode(invocation) != gateway::Mode::all && invocation.has("--passthrough"),
             "--mode has no use with --passthrough");
@@ -114,15 +116,24 @@ Exit serve_on_stdio(Context& context) try {
 
 Exit serve_on_http(Context& context) {
   const Invocation& invocation = context.invocation;
-  gateway::Gateway gateway(gateway_options(context));
+  const bool has_panel = invocation.has("--panel");
+  panel::SignIns sign_ins;
+  gateway::Options options = gateway_options(context);
+  if (has_panel) options.host.handlers.callback_url = [&] { return sign_ins.callback_url(); };
+  gateway::Gateway gateway(options);
   tell_config_warnings(gateway);
+  panel::Panel panel(gateway, sign_ins);
+  const std::function<void(const HttpExchange&, const Url&)> serve_panel =
+      std::bind_front(&panel::Panel::serve, &panel);
   gateway::Door door(gateway, {.address = invocation.text("--http"),
                                .needs_token = !invocation.has("--no-auth"),
                                .passthrough = invocation.text("--passthrough"),
-                               .warn = Context::warn});
+                               .warn = Context::warn,
+                               .other_paths = has_panel ? serve_panel : nullptr});
   const std::string url = door.url().text();
-  if (context.wants_json()) Context::print_json(json::Object().add("url", url));
-  console::tell(fmt::format("listening on {}\n", url));
+  const std::string link = has_panel ? panel.open_at(door.url()) : "";
+  if (context.wants_json()) Context::print_json(json::Object().add("url", url).add_if(has_panel, "panel_url", link));
+  console::tell(fmt::format("listening on {}\n{}", url, has_panel ? "panel: " + link + '\n' : ""));
   if (!invocation.has("--no-auth") && console::is_terminal(console::Stream::err)) {
     console::tell("Clients need a token: see `tenon token show`, or add --print-config AGENT.\n");
   }
@@ -146,6 +157,7 @@ Command serve_command() {
       .flags =
           {{"--http", "[HOST:]PORT", "Listen there, on 127.0.0.1 unless a host is given"},
            {"--no-auth", "", "Ask for no token; on loopback only"},
+           {"--panel", "", "Also serve the Integrations panel, and print a one-time link to it"},
            {"--mode", "MODE", "List all tools (all), tools to search and call them (search), or one tool (single)", "",
             one_of("all search single")},
            {"--passthrough",

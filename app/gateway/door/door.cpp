@@ -100,11 +100,12 @@ Url Door::url() const { return address_; }
 
 void Door::handle(const HttpExchange& exchange) {
   const std::shared_ptr<const Site> known = site();
-  const std::string_view host = exchange.header("Host");
-  if (!known->has_name(host)) return hall_.refuse(exchange, foreign_host);
+  const std::optional<Url> addressed = known->addressed_by(exchange);
+  if (!addressed) return hall_.refuse(exchange, foreign_host);
+  if (options_.other_paths && !find_route(exchange.path())) return options_.other_paths(exchange, *addressed);
   const std::string_view origin = exchange.header("Origin");
   if (origin.empty()) return dispatch(exchange);
-  if (!known->admits(origin, host)) return hall_.refuse(exchange, foreign_origin);
+  if (!known->admits(origin, *addressed)) return hall_.refuse(exchange, foreign_origin);
   const Pairs cors = cors_headers(origin);
   dispatch(exchange.adding(cors));
 }

@@ -12,6 +12,8 @@ struct DoorOptions {
   bool needs_token = true;
   std::string passthrough;  ///< As in the gateway's options.
   std::function<void(std::string_view)> warn;
+  /// Gets what is for no route of the door's, with the origin that was asked for. Only Host has been checked.
+  std::function<void(const HttpExchange&, const Url&)> other_paths;
 };
 
 /// Throws if a gateway without tokens could be reached from another machine.

@@ -2,16 +2,10 @@
 
 #include <tenon/text.hpp>
 
+#include "gateway/server_state.hpp"
+
 namespace tenon::gateway {
 namespace {
-
-std::string_view state_of(const ServerActivity& server, bool is_trusted) {
-  if (!server.enabled) return "disabled";
-  if (!server.failure && server.connections > 0) return "connected";
-  if (!server.failure) return is_trusted ? "idle" : "untrusted";
-  if (server.failure->status == Status::untrusted) return "untrusted";
-  return server.failure->status == Status::auth_required ? "sign-in-needed" : "failed";
-}
 
 bool is_ailing(const Health::Server& server) { return server.is_enabled() && !server.works(); }
 

@@ -25,10 +25,11 @@ bool is_ip_address(const std::string& host) {
 }  // namespace
 
 Site::Site(const Url& address, const GatewaySettings& settings)
-    : scheme_(address.scheme + "://"),
+    : scheme_(address.scheme),
       on_every_interface_(reachable(address) != address),
       hosts_(settings.allowed_hosts),
-      origins_(settings.allowed_origins) {
+      origins_(settings.allowed_origins),
+      proxies_(settings.trusted_proxies) {
   hosts_.push_back(address.host);
   if (settings.public_url.empty()) return;
   const Url public_url = Url::parse(settings.public_url);
@@ -36,18 +37,28 @@ Site::Site(const Url& address, const GatewaySettings& settings)
   origins_.push_back(public_url.origin());
 }
 
-bool Site::has_name(std::string_view host_header) const {
-  const std::optional<Url> url = parse_origin(std::string(scheme_).append(host_header));
-  if (!url) return false;
-  return url->is_loopback() || std::ranges::count(hosts_, url->host) > 0 ||
-         (on_every_interface_ && is_ip_address(url->host));
+std::optional<Url> Site::addressed_by(const HttpExchange& exchange) const {
+  const auto forwarded = [&](std::string_view header, std::string_view otherwise) {
+    const std::string_view list = is_proxy(exchange.peer()) ? exchange.header(header) : "";
+    return list.empty() ? otherwise : list.substr(list.find_last_of(", ") + 1);  // the last is the proxy's own
+  };
+  std::optional<Url> url = parse_origin(std::string(forwarded("X-Forwarded-Proto", scheme_))
+                                            .append("://")
+                                            .append(forwarded("X-Forwarded-Host", exchange.header("Host"))));
+  const bool is_ours = url && url->is_web() &&
+                       (url->is_loopback() || std::ranges::count(hosts_, url->host) > 0 ||
+                        (on_every_interface_ && is_ip_address(url->host)));
+  return is_ours ? url : std::nullopt;
 }
 
-bool Site::admits(std::string_view origin_header, std::string_view host_header) const {
+bool Site::is_proxy(std::string_view peer) const {
+  constexpr std::string_view mapped = "::ffff:";
+  return std::ranges::count(proxies_, peer.substr(peer.starts_with(mapped) ? mapped.size() : 0)) > 0;
+}
+
+bool Site::admits(std::string_view origin_header, const Url& addressed) const {
   const std::optional<Url> origin = parse_origin(origin_header);
-  if (!origin) return false;
-  return std::ranges::count(origins_, origin->origin()) > 0 ||
-         origin == parse_origin(std::string(scheme_).append(host_header));
+  return origin && (origin == addressed || std::ranges::count(origins_, origin->origin()) > 0);
 }
 
 }  // namespace tenon::gateway

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
+#include <tenon/services/http_server.hpp>
 #include <tenon/settings.hpp>
 #include <tenon/url.hpp>
 #include <vector>
@@ -14,17 +16,20 @@ class Site {
  public:
   Site(const Url& address, const GatewaySettings& settings);
 
-  /// Ports are not compared: a tunnel or a container changes them.
-  bool has_name(std::string_view host_header) const;
+  /// The origin that the client asked for, if it names this gateway. Ports are not compared: a tunnel or a
+  /// container changes them.
+  std::optional<Url> addressed_by(const HttpExchange& exchange) const;
 
-  /// `host_header` has passed has_name().
-  bool admits(std::string_view origin_header, std::string_view host_header) const;
+  bool admits(std::string_view origin_header, const Url& addressed) const;
 
  private:
+  bool is_proxy(std::string_view peer) const;
+
   std::string scheme_;
   bool on_every_interface_;
   std::vector<std::string> hosts_;
   std::vector<std::string> origins_;
+  std::vector<std::string> proxies_;
 };
 
 }  // namespace tenon::gateway

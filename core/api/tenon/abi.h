@@ -146,7 +146,8 @@ typedef struct {
  * All slots are [concurrent].
  *
  * network is {headers: [[name, value]], tls: {verify, extra_ca_certs: [path], client_cert, client_key},
- * environment: {the proxy variables, SSL_CERT_FILE, SSL_CERT_DIR}}. Any member may be missing. */
+ * environment: {the proxy variables, SSL_CERT_FILE, SSL_CERT_DIR}, private_origins}. Any member may be missing.
+ * With private_origins, a list, nothing else may be reached that has no public address. */
 typedef struct {
   uint32_t size;
   void* ctx;

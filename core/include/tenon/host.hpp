@@ -159,6 +159,10 @@ class TENON_API Host {
   /// Returns whether the subject is trusted now.
   bool review(const TrustScreen& screen);
 
+  /// Call it only on the word of a person who has read that server's screen. Returns false if the fingerprint
+  /// is no longer its own. Throws if the yes can't be stored.
+  bool grant(std::string_view server, std::string_view fingerprint);
+
   /// Drops the stored grants of a server, or of a plugin and its servers, and returns how many there were.
   /// Fingerprints under `trusted:` are the user's to remove.
   size_t untrust(std::string_view name);
@@ -170,8 +174,28 @@ class TENON_API Host {
   /// Call it only on a person's word. Returns false if the tool has changed again since.
   bool accept(const ToolChange& change);
 
+  bool has_audit_log() const;
   /// Hands `take` each line of the audit log, oldest first.
   void read_audit(const std::function<void(json::View)>& take);
+
+  // ---- The panel's state ----
+  // It is no config file, but every Host reads it. A change shows in the next one: see is_outdated().
+
+  /// `entry` is JSON, as in docs/panel-api.md. A fault in it has the member's name as its detail, and a name
+  /// that is taken is Status::rejected.
+  void add_panel_entry(json::View entry);
+  /// Returns whether secrets were dropped, because they would have gone to another origin or command.
+  bool replace_panel_entry(json::View entry);
+  void remove_panel_entry(const std::string& name);
+  /// With null for each secret.
+  std::string panel_entry(const std::string& name) const;
+
+  /// Both throw Status::denied rather than undo a config file's restriction.
+  void switch_server(const std::string& server, bool on);
+  void switch_tool(const std::string& server, const std::string& tool, bool on);
+
+  /// A server's tools, those that are withheld too.
+  std::vector<std::pair<Tool, Switch>> tool_switches(std::string_view server, const RequestOptions& options = {});
 
   // ---- Sign-ins and secrets ----
 

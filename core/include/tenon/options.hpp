@@ -90,6 +90,9 @@ struct Handlers {
   /// another machine. Must return or throw once the call is cancelled.
   std::function<std::string(const std::string& server, Call)> read_callback;
 
+  /// Where the sign-in URL of a failed request sends the browser back to. Pass what arrives there to Host::login.
+  std::function<std::string()> callback_url;
+
   /// Must be brief, and must not call the Host.
   std::function<void(const LogEntry&)> log;
 

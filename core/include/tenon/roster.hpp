@@ -10,6 +10,14 @@
 
 namespace tenon {
 
+/// A server's or a tool's switch in the panel.
+enum class Switch {
+  on,
+  off,
+  locked,  ///< Off by a config file, which the panel can't undo.
+  held,    ///< A tool that has changed, until a person accepts it.
+};
+
 struct ServerEntry {
   std::string name;
   std::string transport;  ///< "auto" when several will be tried.
@@ -20,6 +28,7 @@ struct ServerEntry {
   std::string description;
   std::string product;               ///< Whose format that file has, such as "cursor". Empty for Tenon's own.
   std::vector<std::string> also_in;  ///< Other files that have the same server.
+  Switch panel_switch = Switch::on;
 };
 
 /// Another product's config, which `imports` could name.

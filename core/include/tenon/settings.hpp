@@ -13,7 +13,9 @@ struct GatewaySettings {
   std::string public_url;                    ///< Without a slash at its end.
   std::vector<std::string> allowed_hosts;    ///< Beside loopback names, the address listened on and that of public_url.
   std::vector<std::string> allowed_origins;  ///< Beside the gateway's own.
-  std::vector<std::string> private_origins;  ///< Where a URL that a client chose may lead, though not public.
+  std::vector<std::string> private_origins;  ///< Where a URL from the panel may lead, though not public.
+  std::vector<std::string> trusted_proxies;  ///< Addresses whose X-Forwarded-Host and X-Forwarded-Proto count.
+  bool panel_commands = false;               ///< The panel may add commands although others can reach it.
   std::filesystem::path tls_cert;            ///< Empty for plain HTTP.
   std::filesystem::path tls_key;
   std::string state_key;  ///< Seals `requestState`. Empty: a key from the vault does.

@@ -14,6 +14,8 @@ struct Profile {
   Pairs headers;
   ProxyRules proxies;
   std::shared_ptr<TlsClient> tls;  ///< Shared by all profiles with equal TLS settings.
+  /// If set, any other origin must have a public address.
+  std::optional<std::vector<std::string>> private_origins;
 };
 
 /// Keyed by the settings' text, because an endpoint's address may be used again by another.
@@ -27,6 +29,7 @@ class Profiles {
     const json::View network(text);
     auto profile = std::make_shared<Profile>(
         Profile{{}, ProxyRules(network["environment"]), tls_client(TlsSettings::read(network))});
+    if (const json::View listed = network["private_origins"]) profile->private_origins = listed.texts();
     network["headers"].each_item([&](json::View header) {
       if (const auto parts = header.texts(); parts.size() == 2) profile->headers.emplace_back(parts[0], parts[1]);
     });

@@ -3,6 +3,7 @@
 #include <Poco/Net/DNS.h>
 #include <fmt/core.h>
 
+#include "client/address_ranges.hpp"
 #include "client/exchange.hpp"
 #include "client/request_head.hpp"
 
@@ -29,17 +30,29 @@ std::vector<Poco::Net::SocketAddress> addresses_of(const Url& url) {
   return addresses;
 }
 
+std::vector<Poco::Net::SocketAddress> public_addresses_of(const Url& url) {
+  std::vector<Poco::Net::SocketAddress> addresses = addresses_of(url);
+  std::erase_if(addresses, [](const auto& address) { return !is_public_address(address.host()); });
+  if (!addresses.empty()) return addresses;
+  throw Error(Status::denied,
+              fmt::format("{} is a loopback, private or link-local address, and is not in gateway.private_origins",
+                          url.origin()),
+              "A server from the panel may reach it only if the gateway's config file lists it there.");
+}
+
 }  // namespace
 
 Route::Route(const Url& url, const Profile& profile, bool upgrades)
     : url_(url),
       profile_(profile),
       proxy_(profile.proxies.proxy_for(url)),
-      tunnels_(proxy_ && (url.secure() || upgrades)) {}
+      tunnels_(proxy_ && (url.secure() || upgrades)),
+      must_be_public_(profile.private_origins && std::ranges::count(*profile.private_origins, url.origin()) == 0) {}
 
 PoolKey Route::key() const {
   std::string path = url_.host_and_port();
   if (proxy_) path += " via " + proxy_->url.userinfo + '@' + proxy_->url.host_and_port();
+  if (must_be_public_) path += " if public";  // a connection that was never checked will not do
   return {std::move(path), url_.secure() ? profile_.tls : nullptr, forwarder() != nullptr};
 }
 
@@ -61,7 +74,10 @@ std::unique_ptr<Connection> Route::open(Endpoint endpoint, Call call) const {
 
 std::unique_ptr<Connection> Route::open_first_hop(Call call) const {
   call.check();
-  const auto addresses = addresses_of(proxy_ ? proxy_->url : url_);
+  // A proxy looks the name up again, so behind one this is only as good as the answer is steady.
+  std::vector<Poco::Net::SocketAddress> addresses;
+  if (must_be_public_) addresses = public_addresses_of(url_);
+  if (proxy_ || !must_be_public_) addresses = addresses_of(proxy_ ? proxy_->url : url_);
   try {
     return std::make_unique<Connection>(std::make_unique<Stream>(connect_to_any(addresses, call)));
   } catch (const Error& error) {

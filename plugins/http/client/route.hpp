@@ -32,6 +32,7 @@ class Route {
   const Profile& profile_;
   const Proxy* proxy_;
   bool tunnels_;
+  bool must_be_public_;
 };
 
 }  // namespace tenon::http::client

@@ -24,6 +24,9 @@ typedef struct {
                                const tenon_call* call);
   /* Waits for the person to paste the address that their browser ended on. Cancel the call to stop waiting. */
   tenon_status (*read_callback)(void* ctx, const tenon_endpoint* endpoint, tenon_out address, const tenon_call* call);
+  /* Where the application takes a browser's return from a sign-in that nobody waits for. Gives nothing if it doesn't.
+   */
+  tenon_status (*callback_url)(void* ctx, tenon_out url, const tenon_call* call);
 } tenon_interaction;
 
 /* NOLINTEND(modernize-*) */

@@ -33,6 +33,13 @@ class Interaction {
     return address;
   }
 
+  std::string callback_url(Call call) const {
+    std::string url;
+    bridge::invoke(
+        call, [&](const tenon_call* inner) { return table_->callback_url(table_->ctx, bridge::into(url), inner); });
+    return url;
+  }
+
  private:
   bool has(uint32_t flag, Call call) const { return (table_->person(table_->ctx, call.abi()) & flag) != 0; }
 
