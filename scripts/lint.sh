@@ -24,10 +24,12 @@ check_shell() {
 
 check_javascript() {
   need_node
-  local status=0
+  local status=0 project
   project_files '*.js' '*.mjs' '*.cjs' |
     each_line tests/node_modules/.bin/eslint --config tests/eslint.config.js --max-warnings 0 || status=1
-  tests/node_modules/.bin/tsc --project tests/tsconfig.json || status=1
+  for project in tests/tsconfig*.json; do
+    tests/node_modules/.bin/tsc --project "$project" || status=1
+  done
   return "$status"
 }
 

@@ -2,10 +2,11 @@
 import js from '@eslint/js';
 import globals from 'globals';
 
+const PAGE = ['app/panel/page/*.js'];
+
 export default [
   js.configs.recommended,
   {
-    languageOptions: {globals: globals.nodeBuiltin},
     linterOptions: {reportUnusedDisableDirectives: 'error'},
     rules: {
       'eqeqeq': ['error', 'smart'],
@@ -13,4 +14,6 @@ export default [
       'prefer-const': 'error',
     },
   },
+  {ignores: PAGE, languageOptions: {globals: globals.nodeBuiltin}},
+  {files: PAGE, languageOptions: {globals: globals.browser}},
 ];

@@ -1,0 +1,81 @@
+// Requests to the gateway. Paths are relative, because a proxy may add a prefix.
+/** @import {Session} from "./types.js" */
+
+export const UNREACHABLE = 0;
+export const SIGNED_OUT = 401;
+const FORBIDDEN = 403;
+
+export class ApiError extends Error {
+  /** @param {number} status @param {{message: string, hint?: string, field?: string}} details */
+  constructor(status, { message, hint, field }) {
+    super(message);
+    this.status = status;
+    this.hint = hint;
+    this.field = field;
+  }
+}
+
+/** @type {Session} */
+export let session = { csrf: "", version: "", callback_url: "", allows_commands: false };
+
+export async function loadSession() {
+  session = await get("session");
+}
+
+/** @param {string} name @param {string[]} rest */
+export const serverPath = (name, ...rest) => ["servers", name, ...rest].map(encodeURIComponent).join("/");
+
+const LONG_NUMBER = /\d{16}/;
+
+/**
+ * Where the browser can, an integer too long for a double keeps its digits for JSON.stringify.
+ * @param {string} text
+ */
+function parse(text) {
+  const { rawJSON } = /** @type {{rawJSON?: (text: string) => unknown}} */ (JSON);
+  if (!rawJSON || !LONG_NUMBER.test(text)) return JSON.parse(text);
+  /** @type {(key: string, value: unknown, context?: {source?: string}) => unknown} */
+  const revive = (_key, value, { source } = {}) =>
+    source && Number.isInteger(value) && !Number.isSafeInteger(value) ? rawJSON(source) : value;
+  return JSON.parse(text, revive);
+}
+
+/** @param {string} method @param {string} path @param {string} [body] @returns {Promise<any>} */
+async function request(method, path, body) {
+  const headers = method === "GET" ? undefined : { "Content-Type": "application/json", "X-Tenon-CSRF": session.csrf };
+  let response, answer;
+  try {
+    response = await fetch(`api/${path}`, { method, headers, body, cache: "no-store" });
+    answer = parse(await response.text());
+  } catch {
+    // What is not JSON comes from a proxy in front of the gateway.
+    const hint = response ? `The answer had status ${response.status}.` : "Check that it is running.";
+    throw new ApiError(response?.status === SIGNED_OUT ? SIGNED_OUT : UNREACHABLE, {
+      message: "The gateway does not answer.",
+      hint,
+    });
+  }
+  if (response.ok) return answer;
+  throw new ApiError(response.status, {
+    message: `The request failed with status ${response.status}.`,
+    ...answer?.error,
+  });
+}
+
+/** @param {string} path */
+export const get = (path) => request("GET", path);
+
+/** @param {"POST" | "PUT" | "DELETE"} method @param {string} path @param {object | string} [body] A string is JSON. */
+export async function send(method, path, body = {}) {
+  const text = typeof body === "string" ? body : JSON.stringify(body);
+  const { csrf } = session;
+  try {
+    return await request(method, path, text);
+  } catch (error) {
+    if (!(error instanceof ApiError) || error.status !== FORBIDDEN) throw error;
+    // A link opened in another tab replaces the cookie, and the token with it.
+    await loadSession();
+    if (session.csrf === csrf) throw error;
+    return request(method, path, text);
+  }
+}

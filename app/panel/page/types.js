@@ -1,0 +1,82 @@
+// The shapes in docs/panel-api.md. Only the type checker reads this file.
+
+/**
+ * @typedef {{message: string, hint?: string}} Problem
+ * @typedef {{csrf: string, version: string, callback_url: string, allows_commands: boolean}} Session
+ * @typedef {{servers: Server[], plugins: Plugin[], warnings: string[], config_error: Problem | null}} Overview
+ * @typedef {{reachable: boolean, tools: string[], error: Problem | null, sign_in_url?: string | null}} TestReport
+ * @typedef {{trust: string, fingerprint: string, text: string, storable: boolean}} TrustScreen
+ * @typedef {{time: string, origin: string, level: string, text: string}} LogEntry
+ * @typedef {{name: string, value: string | null, secret?: boolean}} Pair A null value stands for a stored secret.
+ */
+
+/**
+ * @typedef {object} Server
+ * @property {string} name
+ * @property {string} description
+ * @property {string} transport
+ * @property {string} target
+ * @property {"connected" | "idle" | "disabled" | "untrusted" | "sign-in-needed" | "failed"} state
+ * @property {Problem | null} error
+ * @property {number | null} tools
+ * @property {string} origin
+ * @property {string} product
+ * @property {"on" | "off" | "locked"} switch
+ */
+
+/**
+ * @typedef {object} Plugin
+ * @property {string} name
+ * @property {string} version
+ * @property {string} description
+ * @property {string} state
+ * @property {boolean} shipped
+ * @property {string[]} provides
+ * @property {string[]} servers
+ * @property {string | null} [problem]
+ */
+
+/**
+ * @typedef {object} Tool
+ * @property {string} server
+ * @property {string} name
+ * @property {string} [description]
+ * @property {unknown} inputSchema
+ * @property {boolean} read_only
+ * @property {boolean} destructive
+ * @property {"on" | "off" | "locked" | "held"} switch
+ */
+
+/**
+ * @typedef {object} Entry
+ * @property {string} name
+ * @property {string} [description]
+ * @property {string} [url]
+ * @property {string} [auth]
+ * @property {Pair[]} [headers]
+ * @property {string} [client_id]
+ * @property {string | null} [client_secret]
+ * @property {string} [command]
+ * @property {string[]} [args]
+ * @property {Pair[]} [env]
+ */
+
+/**
+ * @typedef {object} AuditEntry
+ * @property {string} time
+ * @property {string} event
+ * @property {string} [source]
+ * @property {string} [tool]
+ * @property {string} [caller]
+ * @property {string} [decision]
+ * @property {string} [outcome]
+ * @property {string} [reason]
+ * @property {number} [duration_ms]
+ */
+
+/**
+ * What a route shows. `update` is given each new overview, and must leave focus and typed text alone.
+ * @typedef {{title: string, node: HTMLElement, update?: (overview: Overview) => void}} View
+ */
+
+export {};
