@@ -1,0 +1,133 @@
+// An admin at headless Chromium, in front of the panel's page.
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { after, before } from "node:test";
+
+import { chromium } from "playwright-core";
+
+import { scenario } from "./sandbox.mjs";
+import { PATIENCE_MS } from "./wait.mjs";
+
+export const PHONE = { viewport: { width: 375, height: 720 } };
+
+/** Chromium logs every answer with an error status, also one that the page deals with. */
+const REFUSED_REQUEST = /^Failed to load resource/;
+
+let browser;
+
+function launchBrowser() {
+  const executablePath = process.env.PATH.split(delimiter)
+    .map((folder) => join(folder, "chromium"))
+    .find(existsSync);
+  assert.ok(executablePath, "chromium is not on PATH");
+  const loopbackOnly = "--host-resolver-rules=EXCLUDE 127.0.0.1, EXCLUDE localhost, MAP * ~NOTFOUND";
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", loopbackOnly] });
+}
+
+/** One browser serves all the scenarios of the file that calls this. */
+export function shareBrowser() {
+  before(async () => (browser = await launchBrowser()));
+  after(() => browser?.close());
+}
+
+class Admin {
+  /** What the panel's page must never cause: errors, breaches of its policy, and requests to another origin. */
+  faults = [];
+
+  constructor(page, origin) {
+    this.page = page;
+    page.setDefaultTimeout(PATIENCE_MS);
+    const isOurs = (url) => url.startsWith(`${origin}/`);
+    const report = (fault) => isOurs(page.url()) && this.faults.push(fault);
+    page.on("pageerror", (error) => report(error.stack));
+    page.on("console", (message) => {
+      const isApiRefusal = REFUSED_REQUEST.test(message.text()) && message.location().url.includes("/api/");
+      if (message.type() === "error" && !isApiRefusal) report(`${message.text()} at ${message.location().url}`);
+    });
+    page.on("request", (request) => {
+      if (!request.isNavigationRequest() && !isOurs(request.url())) report(`a request to ${request.url()}`);
+    });
+  }
+
+  find(role, name, within = this.page) {
+    return within.getByRole(role, { name, exact: true });
+  }
+
+  press(name, within) {
+    return this.find("button", name, within).click();
+  }
+
+  follow(name) {
+    return this.find("link", name).click();
+  }
+
+  field(label) {
+    return this.page.getByLabel(label, { exact: true }).filter({ visible: true });
+  }
+
+  async fill(values) {
+    for (const [label, value] of Object.entries(values)) await this.field(label).fill(value);
+  }
+
+  confirm(verb) {
+    return this.press(verb, this.page.getByRole("dialog"));
+  }
+
+  /** Waits until the text is visible, and fails with what the page shows instead. */
+  async sees(text) {
+    const match = this.page.getByText(text).filter({ visible: true }).first();
+    await match.waitFor().catch(async () => assert.fail(`No "${text}" in:\n${await this.page.innerText("body")}`));
+  }
+
+  seesSwitch(name, checked) {
+    return this.page.getByRole("switch", { name, exact: true, checked }).waitFor();
+  }
+
+  result() {
+    return this.find("group", "Result").innerText();
+  }
+
+  async goTo(hash) {
+    await this.page.goto(new URL(hash, this.page.url()).href);
+  }
+
+  /** Makes the page poll now, as it does when its tab comes back into view. */
+  async poll() {
+    await this.page.evaluate('document.dispatchEvent(new Event("visibilitychange"))');
+  }
+
+  hasFocus(locator) {
+    return locator.evaluate((element) => element.matches(":focus"));
+  }
+
+  /** Presses Tab until the element has the focus, and asserts that this shows. */
+  async tabTo(locator) {
+    await locator.waitFor();
+    for (let presses = 0; !(await this.hasFocus(locator)); ++presses) {
+      assert.ok(presses < 40, `Tab does not reach ${locator}`);
+      await this.page.keyboard.press("Tab");
+    }
+    assert.equal(await this.page.evaluate("getComputedStyle(document.activeElement).outlineStyle"), "solid");
+  }
+}
+
+/** A scenario that is also given `open(link, options)`, which gives an Admin. Any of their `faults` fails it. */
+export function pageScenario(name, body) {
+  scenario(name, async (box, context) => {
+    const admins = [];
+    async function open(link, options) {
+      const profile = await browser.newContext(options);
+      context.after(() => profile.close());
+      const admin = new Admin(await profile.newPage(), new URL(link).origin);
+      admins.push(admin);
+      await admin.page.goto(link);
+      return admin;
+    }
+    await body({ box, context, open });
+    assert.deepEqual(
+      admins.flatMap((admin) => admin.faults),
+      [],
+    );
+  });
+}
