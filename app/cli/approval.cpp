@@ -8,13 +8,17 @@
 
 namespace tenon::cli {
 
-bool approve_on_console(const Approval& approval) {
-  const std::string id = spelled_out(approval.tool.id());
-  std::string text = fmt::format("{} is {}.\n", id, approval.tool.destructive ? "a destructive action" : "an action");
+std::string approval_text(const Approval& approval) {
+  std::string text = fmt::format("{} is {}.\n", spelled_out(approval.tool.id()),
+                                 approval.tool.destructive ? "a destructive action" : "an action");
   for (const auto& [name, value] : approval.arguments.members()) {
     text += fmt::format("  {}: {}\n", spelled_out(name), spelled_out(value.raw()));
   }
-  return console::confirm(text, fmt::format("Run {}?", id));
+  return text;
+}
+
+bool approve_on_console(const Approval& approval) {
+  return console::confirm(approval_text(approval), fmt::format("Run {}?", spelled_out(approval.tool.id())));
 }
 
 std::string change_text(const ToolChange& change) {

@@ -6,6 +6,9 @@
 
 namespace tenon::cli {
 
+/// The tool and all its arguments, spelled out.
+std::string approval_text(const Approval& approval);
+
 bool approve_on_console(const Approval& approval);
 
 /// A heading and the diff, safe on a terminal.

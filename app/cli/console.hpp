@@ -17,6 +17,12 @@ enum class Style { bold = 1, faint = 2, red = 31, yellow = 33 };
 /// a Dialogue and read_all(). A second one ends the process.
 void start(std::function<void()> on_interrupt);
 
+/// Forgets a SIGINT, and runs `on_interrupt` for the next. False after SIGTERM, which is not forgotten.
+bool resume(std::function<void()> on_interrupt);
+
+/// From stdin. Nothing at its end, or after a signal.
+std::optional<char> read_byte();
+
 bool interrupted();
 bool is_terminal(Stream stream);
 

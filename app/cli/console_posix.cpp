@@ -23,8 +23,13 @@ namespace tenon::cli::console {
 namespace {
 
 std::atomic<bool> signalled = false;
-/// Never drained: once a signal has come, it wakes everyone who polls it.
+std::atomic<bool> told_to_end = false;
+/// Drained only by resume(): once a signal has come, it wakes everyone who polls it.
 std::array<int, 2> signal_pipe = {-1, -1};
+
+std::mutex reaction_mutex;
+std::function<void()> reaction;
+std::atomic<bool> has_reacted = false;
 
 std::mutex output_mutex;
 bool progress_showing = false;
@@ -35,8 +40,9 @@ std::string held_back;  ///< What other threads had to tell while a question was
 
 std::string reason(int code) { return std::generic_category().message(code); }
 
-void on_signal(int /*number*/) {
+void on_signal(int number) {
   const int saved = errno;
+  if (number == SIGTERM) told_to_end = true;
   if (signalled.exchange(true) || ::write(signal_pipe[1], "!", 1) < 0) ::_exit(static_cast<int>(Exit::interrupted));
   errno = saved;
 }
@@ -119,6 +125,18 @@ class EchoOff {
   termios before_ = {};
 };
 
+void watch_for_signal() {
+  has_reacted = false;
+  std::thread([] {
+    wait_readable(-1);
+    std::unique_lock lock(reaction_mutex);
+    const std::function<void()> react = reaction;
+    has_reacted = true;
+    lock.unlock();
+    react();
+  }).detach();
+}
+
 }  // namespace
 
 void start(std::function<void()> on_interrupt) {
@@ -134,9 +152,27 @@ void start(std::function<void()> on_interrupt) {
   ::sigaction(SIGTERM, &action, nullptr);
   action.sa_handler = SIG_IGN;
   ::sigaction(SIGPIPE, &action, nullptr);
-  std::thread([react = std::move(on_interrupt)] {
-    if (!wait_readable(-1)) react();
-  }).detach();
+  reaction = std::move(on_interrupt);
+  watch_for_signal();
+}
+
+bool resume(std::function<void()> on_interrupt) {
+  const bool was_signalled = signalled;
+  while (was_signalled && !has_reacted) std::this_thread::yield();  // or the new reaction would get the old signal
+  const std::lock_guard lock(reaction_mutex);
+  if (told_to_end) return false;
+  reaction = std::move(on_interrupt);
+  if (!was_signalled) return true;
+  char mark = 0;
+  if (::read(signal_pipe[0], &mark, 1) != 1) return false;
+  signalled = false;
+  watch_for_signal();
+  return true;
+}
+
+std::optional<char> read_byte() {
+  char byte = 0;
+  return wait_readable(STDIN_FILENO) && ::read(STDIN_FILENO, &byte, 1) == 1 ? std::optional(byte) : std::nullopt;
 }
 
 bool interrupted() { return signalled; }

@@ -87,14 +87,19 @@ Host& Context::host() {
   options.overflow_on_disk = true;
   options.keeper = daemon::keeper_started_with(daemon_arguments(invocation));
   if (can_ask()) options.handlers.approve = approve_on_console;
-  options.handlers.changed = changed_;
   options.handlers.elicit = elicit_on_console;
   if (can_ask()) options.handlers.trust = [this](const TrustScreen& screen) { return ask_trust(screen); };
   if (may_sign_in_ || invocation.has("--login")) options.handlers.sign_in = tell_sign_in;
   if (can_ask()) options.handlers.read_callback = ask_callback;
   if (can_ask()) options.handlers.ask_secret = ask_secret_on_console;
+  if (adjust_) adjust_(options);
   for (const std::string& warning : host_.emplace(std::move(options)).config_warnings()) warn(warning);
   return *host_;
+}
+
+bool Context::resume() {
+  request.cancellation = cancellation_ = Cancellation();
+  return console::resume([cancellation = cancellation_] { cancellation.cancel(); });
 }
 
 bool Context::can_ask() {

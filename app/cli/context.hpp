@@ -32,8 +32,11 @@ class Context {
   /// Call before host(): whether a sign-in may begin without --login. By default, only on a terminal.
   void allow_sign_in(bool allowed) { may_sign_in_ = allowed; }
 
-  /// Call before host(): `changed` becomes Handlers::changed.
-  void watch(std::function<void(const Change&)> changed) { changed_ = std::move(changed); }
+  /// Call before host(): `adjust` has the last word on its options.
+  void adjust_host(std::function<void(HostOptions&)> adjust) { adjust_ = std::move(adjust); }
+
+  /// For a command that goes on after Ctrl-C. False if it has been told to end.
+  bool resume();
 
   /// Cancelled by Ctrl-C.
   Call interruption() const { return cancellation_.call(); }
@@ -59,7 +62,7 @@ class Context {
   bool ask_trust(const TrustScreen& screen);
 
   Cancellation cancellation_;
-  std::function<void(const Change&)> changed_;
+  std::function<void(HostOptions&)> adjust_;
   bool record_ = true;
   bool may_sign_in_ = can_ask();
   std::atomic<bool> showed_screen_ = false;

@@ -11,6 +11,7 @@
 #include <tenon/call.hpp>
 #include <tenon/catalog.hpp>
 #include <tenon/guards.hpp>
+#include <tenon/model.hpp>
 #include <tenon/roster.hpp>
 #include <tenon/settings.hpp>
 #include <vector>
@@ -169,6 +170,12 @@ struct Gateway {
   GatewaySettings written;
 };
 
+struct Model {
+  ModelSettings settings;
+  Server address;  ///< As a server, so that it has a server's variables, secrets, TLS and trust.
+  std::string api_key;
+};
+
 struct Config {
   std::string profile;
   bool enabled = true;
@@ -178,6 +185,7 @@ struct Config {
   Audit audit;
   Limits limits;
   Gateway gateway;
+  std::optional<Model> model;
   Tls tls;                      ///< Resolved.
   std::vector<Server> servers;  ///< The user's first, each file's in the order written.
   Server server_defaults;       ///< What a bundled server gets from the top-level keys.

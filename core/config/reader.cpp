@@ -6,6 +6,7 @@
 
 #include "config/gateway.hpp"
 #include "config/guards.hpp"
+#include "config/model.hpp"
 #include "config/network.hpp"
 #include "config/server.hpp"
 #include "config/values.hpp"
@@ -114,6 +115,7 @@ struct Reader::Tables {
       {"approvals", [](Reader& r, const Entry& e) { r.read_guard(r.config_.approvals, {}, read_approvals, e); }},
       {"audit", [](Reader& r, const Entry& e) { r.read_audit_log(e); }},
       {"gateway", [](Reader& r, const Entry& e) { r.read_gateway_block(e); }},
+      {"llm", [](Reader& r, const Entry& e) { r.read_model_block(e); }},
       {"override_builtins", [](Reader& r, const Entry& e) { r.read_override(e); }},
   });
 
@@ -163,6 +165,18 @@ void Reader::read_imports(const Entry& entry) {
 
 void Reader::read_gateway_block(const Entry& entry) {
   if (is_users(entry)) config_.gateway = {origin_, read_gateway(entry)};
+}
+
+void Reader::read_model_block(const Entry& entry) {
+  if (entry.value.kind == Node::Kind::null) return;
+  if (in_project() || config_.model) {
+    const std::string why =
+        in_project() ? "a project's file cannot choose the model" : "an earlier file has chosen one";
+    return (origin_->is_imported ? config_.notes : config_.warnings)
+        .push_back(entry.where.say("'llm' is ignored: " + why));
+  }
+  config_.model = read_model(entry, server_defaults(), config_.warnings);
+  config_.model->address.inherited_tls = config_.tls;
 }
 
 void Reader::read_override(const Entry& entry) {

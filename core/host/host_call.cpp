@@ -79,7 +79,7 @@ CallResult run_on_server(const Callee& callee, json::View arguments, json::View 
 
 CallResult run_built_in(const BuiltIns::Entry& built_in, json::View arguments, const Errand& errand) {
   try {
-    CallResult result = built_in.run({arguments, errand.options().caller, errand.call()});
+    CallResult result = built_in.run({arguments, errand.options().caller, errand.call(), errand.options()});
     json::check(result.raw);
     return result;
   } catch (const Error&) {

@@ -192,6 +192,20 @@ Settings gateway_block(const config::Gateway& gateway) {
       .unless(usual.drain_timeout, "drain_timeout", own.drain_timeout);
 }
 
+Settings model_block(const config::Model& model) {
+  const ModelSettings usual;
+  const ModelSettings& own = model.settings;
+  Settings out;
+  out.add("type", own.provider == Provider::openai ? "openai" : "anthropic").add("model", own.model);
+  out.any("base_url", masked_value("", model.address.url)).any("api_key", masked_value("api_key", model.api_key));
+  if (own.temperature) out.add("temperature", *own.temperature);
+  return out.any("headers", masked_pairs(model.address.headers))
+      .unless(usual.max_tokens, "max_tokens", own.max_tokens)
+      .unless(usual.max_steps, "max_steps", own.max_steps)
+      .unless(usual.max_tools, "max_tools", own.max_tools)
+      .unless(usual.timeout, "timeout", own.timeout);
+}
+
 Settings plugin_block(const config::Config& config) {
   Settings all;
   for (const auto& [name, plugin] : config.plugins) {
@@ -222,6 +236,7 @@ std::string Host::effective_config() const {
   out.any("audit", audit_settings(config.audit)).any("limits", limit_settings(config.limits));
   out.any("plugin_dirs", std::vector<std::string>(config.plugin_dirs.begin(), config.plugin_dirs.end()));
   out.any("plugins", plugin_block(config)).any("gateway", gateway_block(config.gateway)).any("trusted", config.trusted);
+  if (config.model) out.add("llm", model_block(*config.model));
   return out.take();
 }
 

@@ -1,10 +1,56 @@
+// The parts of the config that are for applications.
 #include "config/gateway.hpp"
 #include "host/state.hpp"
 
 namespace tenon {
+namespace {
+
+/// A provider's usual key goes to that provider alone.
+config::Server address_with_key(const config::Model& model) {
+  const bool is_openai = model.settings.provider == Provider::openai;
+  config::Server address = model.address;
+  std::string key = model.api_key;
+  if (address.url.empty()) {
+    address.url = is_openai ? "https://api.openai.com/v1" : "https://api.anthropic.com";
+    if (key.empty()) key = is_openai ? "${OPENAI_API_KEY}" : "${ANTHROPIC_API_KEY}";
+  }
+  if (!key.empty())
+    address.headers.emplace_back(is_openai ? "Authorization" : "x-api-key", is_openai ? "Bearer " + key : key);
+  return address;
+}
+
+struct ModelLine {
+  ModelLine(std::shared_ptr<Context> shared, Call call)
+      : context(std::move(shared)),
+        entry(address_with_key(*context->config.model)),
+        log("llm", context->environment.state_directory() / "logs" / "llm.jsonl", context->options),
+        endpoint(*context, entry, clear(*context, entry, log.redactor(), call).resolved, log, call) {}
+
+  const std::shared_ptr<Context> context;
+  const config::Server entry;
+  ServerLog log;
+  ServerEndpoint endpoint;
+};
+
+}  // namespace
 
 GatewaySettings Host::gateway_settings() const {
   return config::resolve_gateway(state_->context.config.gateway, state_->context.environment);
+}
+
+ModelAccess Host::model(const RequestOptions& options) {
+  Context& context = state_->context;
+  if (!context.config.model) {
+    throw Error(Status::invalid, "no model is configured",
+                "Add to " + context.config.user_file.string() + ", for example:\n" +
+                    R"(llm: {type: openai, model: NAME, base_url: "http://127.0.0.1:11434/v1"})")
+        .at(Stage::config);
+  }
+  const Errand errand(options);
+  const auto line = std::make_shared<ModelLine>(state_->shared_context, errand.call());
+  const auto* http = static_cast<const HttpClient::Table*>(context.loader.service(HttpClient::id, errand.call()));
+  return {context.config.model->settings, HttpClient(http), line->endpoint.view(),
+          [line](std::string text) { return line->log.redactor().apply(std::move(text)); }, line};
 }
 
 }  // namespace tenon

@@ -9,6 +9,7 @@ namespace tenon {
 inline bool is_stale(const guard::Grant& grant, const Context& context, const ServerSet& servers) {
   std::error_code unknown;
   if (!std::filesystem::exists(grant.origin, unknown)) return true;
+  if (context.config.model && grant.name == context.config.model->address.name.text()) return false;
   if (grant.subject != TrustScreen::Subject::server || !contains(context.config.files, grant.origin)) return false;
   return grant.profile == context.config.profile && servers.find(grant.name) == nullptr;
 }

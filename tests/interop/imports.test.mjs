@@ -200,6 +200,7 @@ suite("tenon config", () => {
       plugins: { sse: { enabled: false } },
       gateway: { public_url: "https://tools.test", allowed_hosts: ["a.test"], allowed_origins: ["https://a.test"], private_origins: ["https://b.test"], trusted_proxies: ["::1"], panel_commands: true, tls: { cert: "/cert", key: "/key" }, state_key: "${KEY}", ...numbered(schema.properties.gateway, 40) },
       trusted: ["fp1:x"],
+      llm: { type: "anthropic", model: "m", base_url: URL, api_key: "${KEY}", headers: { A: "1" }, temperature: 0.5, ...numbered(schema.properties.llm, 40) },
     };
     const written = { ...config, $schema: "x", imports: [], profiles: {} };
     box.configure(written);

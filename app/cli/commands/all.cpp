@@ -23,6 +23,8 @@ const std::vector<Command>& all_commands() {
       prompts_command(),
       prompt_command(),
       complete_command(),
+      chat_command(),
+      ask_command(),
       serve_command(),
       daemon_status_command(),
       daemon_stop_command(),

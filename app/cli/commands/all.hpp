@@ -32,6 +32,10 @@ Command tools_command();
 Command search_command();
 Command call_command();
 
+// chat.cpp
+Command chat_command();
+Command ask_command();
+
 // serve.cpp
 Command serve_command();
 

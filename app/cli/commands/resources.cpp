@@ -66,8 +66,10 @@ Exit run_read(Context& context) {
 
   // The one subscription covers the resource's parts too, so the URI of an update is not compared.
   const auto update = std::make_shared<PendingUpdate>();
-  context.watch([update](const Change& change) {
-    if (change.what == Change::What::resource) update->announce();
+  context.adjust_host([update](HostOptions& options) {
+    options.handlers.changed = [update](const Change& change) {
+      if (change.what == Change::What::resource) update->announce();
+    };
   });
   context.host().subscribe(source, uri, context.request);  // before the first read, so that no update is missed
   for (;;) {

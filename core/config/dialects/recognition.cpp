@@ -83,7 +83,8 @@ const Node* servers_in(const Node& root, const Dialect& dialect) {
     return &found->value;
   }
   // A plugin of Claude Code's may leave out the wrapper.
-  const bool may_be_bare = dialect.name == "claude-code" || &dialect == &common_dialect();
+  const bool may_be_bare = (dialect.name == "claude-code" || &dialect == &common_dialect()) &&
+                           !find_path(root, "llm.model");  // its base_url would pass for a server's
   const auto is_server = [](const Entry& entry) { return looks_like_server(entry.value) || entry.key == "$schema"; };
   return may_be_bare && holds_servers(root) && std::ranges::all_of(root.entries, is_server) ? &root : nullptr;
 }

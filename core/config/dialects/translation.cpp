@@ -176,6 +176,10 @@ class Translator {
     }
   }
 
+  void take_llm(const Entry& block) {
+    if (std::optional<Node> llm = translate_llm(block, from_)) put(out_.root, "llm", std::move(*llm));
+  }
+
   void take_audit_path(const Entry& entry) {
     if (as_text(entry).empty()) return;
     put(branch(out_.root, "audit", entry.where), "path",
@@ -201,6 +205,7 @@ std::span<const Translator::Setting> Translator::settings() {
   using In = const Entry&;
   static constexpr auto table = std::to_array<Setting>({
       {"gaunt-sloth", "tls", [](Translator& t, In e) { t.take_tls(e); }},
+      {"gaunt-sloth", "llm", [](Translator& t, In e) { t.take_llm(e); }},
       {"gaunt-sloth", "allowedTools", [](Translator& t, In e) { t.out_.rules.allowed_tools = as_texts(few_rules(e)); }},
       {"aetheris", "mcp.enabled", [](Translator& t, In e) { t.keep("enabled", e, as_flag); }},
       {"aetheris", "mcp.connection_timeout", [](Translator& t, In e) { t.keep("connection_timeout", e, as_seconds); }},

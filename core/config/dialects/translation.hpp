@@ -48,6 +48,9 @@ Translation translate(const Node& root, Foreign& from);
 /// One server's keys. Throws if it can't be used.
 Node translate_server(const Entry& server, const Foreign& from);
 
+/// Nothing, with a note, if it has no counterpart.
+std::optional<Node> translate_llm(const Entry& block, const Foreign& from);
+
 /// Adds one OAuth setting of any product's to a server's `auth`. False if Tenon has no such setting.
 bool translate_oauth_setting(Node& server, std::string_view loose_name, const Entry& setting, const Foreign& from);
 

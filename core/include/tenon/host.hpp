@@ -11,6 +11,7 @@
 #include <tenon/content.hpp>
 #include <tenon/diagnosis.hpp>
 #include <tenon/export.hpp>
+#include <tenon/model.hpp>
 #include <tenon/options.hpp>
 #include <tenon/roster.hpp>
 #include <tenon/settings.hpp>
@@ -119,6 +120,9 @@ class TENON_API Host {
 
   /// Throws if it needs a variable that is not set.
   GatewaySettings gateway_settings() const;
+
+  /// Throws if there is no `llm`, or it lacks a variable or trust. Sends nothing.
+  ModelAccess model(const RequestOptions& options = {});
 
   /// The files, imports and profile as one config in Tenon's format, as JSON. Variables stay as they are written,
   /// and secrets that are written out are masked.

@@ -60,11 +60,14 @@ struct SecretRequest {
   Call call;
 };
 
+struct RequestOptions;
+
 /// A call of a built-in tool. Borrowed until the function returns.
 struct BuiltInCall {
   json::View arguments;
   std::string_view caller;
   Call call;
+  const RequestOptions& options;  ///< Pass them on to what it asks of the Host, which then ends with it.
 };
 
 /// Runs on the caller's thread. An exception other than tenon::Error becomes a result with is_error().

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "chat/model.hpp"
+#include "chat/toolbox.hpp"
+
+namespace tenon::chat {
+
+/// Told what happens in a turn, on the turn's thread.
+struct Audience {
+  Model::TakeText text;
+  std::function<void(const ToolCall&)> calling;
+  std::function<void(const ToolOutcome&)> called;
+  std::function<void(const Error&)> server_failed;
+  std::function<void(std::string_view)> warn;
+};
+
+/// A model, its tools, and all that has been said.
+class Conversation {
+ public:
+  /// Both must outlive this. `tools_changed` may be set from any thread.
+  Conversation(Host& host, const Model& model, std::atomic<bool>& tools_changed)
+      : model_(model), toolbox_(host, model.settings()), tools_changed_(tools_changed) {}
+
+  /// Returns the model's last words. Whatever is thrown, the history stays fit for another turn.
+  std::string take_turn(std::string_view said, RequestOptions options, const Audience& audience);
+
+  void forget() { history_.clear(); }
+
+ private:
+  std::string take_steps(const RequestOptions& options, const Audience& audience);
+  void refresh_tools(RequestOptions options, const Audience& audience);
+  std::vector<ToolOutcome> run_calls(std::span<const ToolCall> calls, const RequestOptions& options,
+                                     const Audience& audience);
+
+  const Model& model_;
+  Toolbox toolbox_;
+  std::atomic<bool>& tools_changed_;
+  bool has_listed_ = false;
+  std::vector<std::string> history_;  ///< In the provider's format.
+};
+
+}  // namespace tenon::chat

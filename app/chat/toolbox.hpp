@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <tenon/host.hpp>
+
+#include "chat/wire.hpp"
+
+namespace tenon::chat {
+
+/// The tools that a model is offered, and calling them for it.
+class Toolbox {
+ public:
+  /// Adds its built-ins to `host`, which must not call them once this is gone.
+  Toolbox(Host& host, const ModelSettings& settings);
+
+  /// Asks the servers, and returns what went wrong.
+  std::vector<Error> refresh(const RequestOptions& options);
+
+  /// For a request. With a large catalog they are those that the model has found so far.
+  ToolDefinitions definitions();
+
+  /// What the servers say of their use.
+  const std::string& instructions() const { return instructions_; }
+
+  bool is_read_only(const std::string& name) const { return tools_.contains(name) && tools_.at(name).read_only; }
+
+  /// Every failure is an outcome. May be called from many threads at once.
+  ToolOutcome run(const ToolCall& call, const RequestOptions& options);
+
+ private:
+  CallResult search(const BuiltInCall& call);
+  bool is_large() const { return served_ > settings_.max_tools; }
+
+  Host& host_;
+  const ModelSettings settings_;
+  std::map<std::string, Tool> tools_;  ///< By wire name.
+  size_t served_ = 0;
+  std::string instructions_;
+  std::mutex mutex_;
+  std::vector<std::string> found_;  ///< The latest comes last.
+};
+
+}  // namespace tenon::chat

@@ -1,0 +1,120 @@
+// All that Tenon asks of libedit.
+#include "cli/chat/line_editor.hpp"
+
+#include <histedit.h>
+
+#include <clocale>
+#include <cwchar>
+
+#include "cli/console.hpp"
+#include "cli/context.hpp"
+#include "cli/layout.hpp"
+#include "cli/utf8.hpp"
+
+namespace tenon::cli {
+namespace {
+
+constexpr const char* history_record = "chat-history";
+constexpr int most_history_lines = 500;
+
+/// While it lives, this thread takes text for UTF-8, as the rest of Tenon does whatever the locale.
+class Utf8Locale {
+ public:
+  Utf8Locale() : before_(::uselocale(utf8())) {}
+  ~Utf8Locale() { ::uselocale(before_); }
+  Utf8Locale(const Utf8Locale&) = delete;
+  Utf8Locale& operator=(const Utf8Locale&) = delete;
+
+ private:
+  static locale_t utf8() {
+    static locale_t made = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    return made;
+  }
+
+  locale_t before_;
+};
+
+/// libedit's own reading would miss a signal that another thread gets.
+int read_character(EditLine* /*editor*/, wchar_t* character) {
+  std::mbstate_t state{};
+  while (const std::optional<char> byte = console::read_byte()) {
+    const size_t taken = std::mbrtowc(character, &*byte, 1, &state);  // NOLINT(concurrency-mt-unsafe): its own state
+    if (taken <= 1) return 1;
+    if (taken == static_cast<size_t>(-1)) state = {};
+  }
+  return 0;
+}
+
+const char* prompt_text(EditLine* /*editor*/) { return "> "; }
+
+std::optional<std::string> read_piped_line() {
+  std::string line;
+  std::optional<char> byte;
+  while ((byte = console::read_byte()) && *byte != '\n') line += *byte;
+  return byte || !line.empty() ? std::optional(as_valid_utf8(line)) : std::nullopt;
+}
+
+}  // namespace
+
+struct LineEditor::Library {
+  void add(const std::string& line) const {
+    HistEvent event{};
+    ::history(lines.get(), &event, H_ENTER, line.c_str());
+  }
+
+  std::unique_ptr<History, void (*)(History*)> lines{::history_init(), ::history_end};
+  std::unique_ptr<EditLine, void (*)(EditLine*)> editor{::el_init("tenon", stdin, stderr, stderr), ::el_end};
+};
+
+LineEditor::LineEditor(Host& host) : host_(host) {
+  if (!Context::can_ask()) return;
+  const Utf8Locale locale;
+  library_ = std::make_unique<Library>();
+  EditLine* editor = library_->editor.get();
+  HistEvent event{};
+  ::history(library_->lines.get(), &event, H_SETSIZE, most_history_lines);
+  ::el_set(editor, EL_EDITOR, "emacs");
+  ::el_set(editor, EL_PROMPT, prompt_text);
+  ::el_set(editor, EL_HIST, ::history, library_->lines.get());
+  ::el_wset(editor, EL_GETCFN, read_character);
+  const std::string stored = host.record(history_record);
+  for (const std::string& line : json::View(stored)["lines"].texts()) library_->add(line);
+}
+
+LineEditor::~LineEditor() = default;
+
+std::optional<std::string> LineEditor::read() {
+  if (!library_) return read_piped_line();
+  const Utf8Locale locale;
+  console::tell({});  // clears any progress
+  ::el_resize(library_->editor.get());
+  int count = 0;
+  const char* typed = ::el_gets(library_->editor.get(), &count);
+  if (!typed || console::interrupted()) {
+    console::tell("\n");
+    return std::nullopt;
+  }
+  std::string line = typed;
+  if (line.ends_with('\n')) line.pop_back();
+  if (!trimmed(line).empty() && !line.starts_with(' ')) remember(line);
+  return line;
+}
+
+void LineEditor::remember(const std::string& line) {
+  constexpr size_t longest_kept = 4096;
+  library_->add(line);
+  if (line.size() > longest_kept) return;
+  try {
+    host_.update_record(history_record, [&](json::View stored) {
+      std::vector<std::string> lines = stored["lines"].texts();
+      std::erase(lines, line);
+      lines.push_back(line);
+      if (std::ssize(lines) > most_history_lines) lines.erase(lines.begin());
+      return json::Object().add("version", 1).add("lines", lines).take();
+    });
+  } catch (const Error& error) {
+    Context::warn("the history was not saved: " + error.message);
+  }
+}
+
+}  // namespace tenon::cli

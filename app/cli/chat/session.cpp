@@ -1,0 +1,129 @@
+#include "cli/chat/session.hpp"
+
+#include <fmt/core.h>
+
+#include <tenon/text.hpp>
+
+#include "cli/approval.hpp"
+#include "cli/console.hpp"
+#include "cli/layout.hpp"
+
+namespace tenon::cli {
+namespace {
+
+void tell_aside(std::string_view text) {
+  constexpr size_t longest = 160;
+  console::tell(console::styled(console::Stream::err, console::Style::faint, excerpt(one_line(text), longest)) + '\n');
+}
+
+json::Object trace_entry(const chat::ToolOutcome& outcome) {
+  json::Object entry;
+  entry.add("tool", outcome.call.name);
+  outcome.call.is_well_formed() ? entry.add("arguments", json::View(outcome.call.arguments))
+                                : entry.add("arguments", outcome.call.arguments);
+  return entry.add("is_error", outcome.is_error).add("result", outcome.text);
+}
+
+/// Ends the model's line before anything else is shown.
+class StreamedText {
+ public:
+  void add(std::string_view text) {
+    const std::string shown = printable(text);
+    if (!shown.empty()) is_open_ = !shown.ends_with('\n');
+    console::print(shown);
+  }
+  void end_line() {
+    if (std::exchange(is_open_, false)) console::print("\n");
+  }
+
+ private:
+  bool is_open_ = false;
+};
+
+}  // namespace
+
+bool ChatSession::Desk::is_allowed(const std::string& subject, const std::string& text, Call call) {
+  console::Dialogue dialogue(call);
+  const std::lock_guard lock(mutex);
+  if (allowed.contains(subject)) return true;
+  const std::string line = dialogue.ask(text + "Allow it? [y]es, once; [a]lways in this chat; [N]o: ").value_or("");
+  const std::string answer = lowered(trimmed(line));
+  if (answer == "a" || answer == "always") allowed.insert(subject);
+  return answer == "y" || answer == "yes" || allowed.contains(subject);
+}
+
+bool ChatSession::Desk::approve(const Approval& approval) {
+  return is_allowed("call " + approval.tool.id(), approval_text(approval), approval.call);
+}
+
+std::string ChatSession::Desk::sample(const Sampling& request) {
+  std::string text = fmt::format("Server {} asks to use your model:\n", spelled_out(request.server));
+  if (const json::View system = request.params["systemPrompt"])
+    text += "  system: " + spelled_out(system.text()) + '\n';
+  for (const json::View message : request.params["messages"].items())
+    text += fmt::format("  {}: {}\n", spelled_out(message["role"].text()), spelled_out(chat::sampled_text(message)));
+  if (!is_allowed("sample " + request.server, text, request.call)) throw Error(Status::denied, "the user declined");
+  return model->sample(request);
+}
+
+std::shared_ptr<ChatSession::Desk> ChatSession::open_desk(Context& context) {
+  auto desk = std::make_shared<Desk>();
+  context.request.caller = "chat";
+  context.adjust_host([desk](HostOptions& options) {
+    options.actions_when_unset = ActionPolicy::ask;
+    options.overflow_on_disk = false;
+    options.handlers.changed = [weak = std::weak_ptr(desk)](const Change&) {
+      if (const auto alive = weak.lock()) alive->tools_changed = true;
+    };
+    if (!Context::can_ask()) return;
+    options.handlers.approve = [weak = std::weak_ptr(desk)](const Approval& approval) {
+      const auto alive = weak.lock();
+      return alive && alive->approve(approval);
+    };
+    options.handlers.sample = [weak = std::weak_ptr(desk)](const Sampling& request) {
+      if (const auto alive = weak.lock()) return alive->sample(request);
+      throw Error(Status::denied, "the chat has ended");
+    };
+  });
+  desk->model.emplace(context.host().model(context.request));
+  context.adjust_host({});
+  return desk;
+}
+
+ChatSession::ChatSession(Context& context)
+    : context_(context),
+      desk_(open_desk(context)),
+      conversation_(context.host(), *desk_->model, desk_->tools_changed) {}
+
+std::string ChatSession::take_turn(std::string_view said, bool streams) {
+  trace_ = {};
+  StreamedText shown;
+  const chat::Audience audience{.text = [&](std::string_view text) { streams ? shown.add(text) : void(); },
+                                .calling =
+                                    [&](const chat::ToolCall& call) {
+                                      shown.end_line();
+                                      tell_aside(fmt::format("[{} {}]", call.name, call.arguments));
+                                    },
+                                .called =
+                                    [&](const chat::ToolOutcome& outcome) {
+                                      trace_.add(trace_entry(outcome));
+                                      if (outcome.is_error)
+                                        tell_aside(fmt::format("[{} failed: {}]", outcome.call.name, outcome.text));
+                                    },
+                                .server_failed = [&](const Error& error) { context_.tell_failure(error); },
+                                .warn =
+                                    [&](std::string_view text) {
+                                      shown.end_line();
+                                      Context::warn(text);
+                                    }};
+  try {
+    std::string answer = conversation_.take_turn(said, context_.request, audience);
+    shown.end_line();
+    return answer;
+  } catch (const Error&) {
+    shown.end_line();
+    throw;
+  }
+}
+
+}  // namespace tenon::cli

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <set>
+
+#include "chat/conversation.hpp"
+#include "cli/context.hpp"
+
+namespace tenon::cli {
+
+/// A conversation whose questions go to the terminal.
+class ChatSession {
+ public:
+  /// Call before Context::host().
+  explicit ChatSession(Context& context);
+
+  /// Shows the reply as it comes if `streams`, and the calls in any case. Returns the model's last words.
+  std::string take_turn(std::string_view said, bool streams);
+
+  /// Of the last turn, also if it failed.
+  const json::Array& trace() const { return trace_; }
+
+  void forget() { conversation_.forget(); }
+  void list_tools_again() { desk_->tools_changed = true; }
+  const ModelSettings& settings() const { return desk_->model->settings(); }
+
+ private:
+  /// What the Host's handlers use. They hold it weakly, since its model holds on to the Host's insides.
+  struct Desk {
+    bool approve(const Approval& approval);
+    std::string sample(const Sampling& request);
+    /// Once, for this chat, or no.
+    bool is_allowed(const std::string& subject, const std::string& text, Call call);
+
+    std::optional<chat::Model> model;
+    std::atomic<bool> tools_changed = false;
+    std::mutex mutex;
+    std::set<std::string> allowed;
+  };
+
+  static std::shared_ptr<Desk> open_desk(Context& context);
+
+  Context& context_;
+  const std::shared_ptr<Desk> desk_;
+  chat::Conversation conversation_;
+  json::Array trace_;
+};
+
+}  // namespace tenon::cli

@@ -1,0 +1,47 @@
+#include "config/model.hpp"
+
+#include "config/network.hpp"
+#include "config/values.hpp"
+
+namespace tenon::config {
+namespace {
+
+void read_model_type(Model& model, const Entry& entry) {
+  if (as_word(entry) != "openai" && as_word(entry) != "anthropic")
+    fail_expecting(entry, "openai or anthropic",
+                   "Most other providers have a Chat Completions endpoint: use openai, with its base_url.");
+  model.settings.provider = as_word(entry) == "openai" ? Provider::openai : Provider::anthropic;
+}
+
+void read_temperature(Model& model, const Entry& entry) {
+  model.settings.temperature = json::View(entry.value.text).number();
+  if (!(model.settings.temperature >= 0 && model.settings.temperature <= 2))
+    fail_expecting(entry, "a number from 0 to 2");
+}
+
+constexpr auto model_keys = std::to_array<Key<Model>>({
+    {"type", read_model_type},
+    {"model", [](Model& m, const Entry& e) { m.settings.model = as_text(e); }},
+    {"base_url", [](Model& m, const Entry& e) { m.address.url = as_text(e); }},
+    {"api_key", [](Model& m, const Entry& e) { m.api_key = as_text(e); }},
+    {"headers", [](Model& m, const Entry& e) { m.address.headers = read_headers(e); }},
+    {"temperature", read_temperature},
+    {"max_tokens", [](Model& m, const Entry& e) { m.settings.max_tokens = as_count(e); }},
+    {"max_steps", [](Model& m, const Entry& e) { m.settings.max_steps = as_count(e); }},
+    {"max_tools", [](Model& m, const Entry& e) { m.settings.max_tools = as_count(e); }},
+    {"timeout", [](Model& m, const Entry& e) { m.settings.timeout = as_seconds(e); }},
+});
+
+}  // namespace
+
+Model read_model(const Entry& entry, Server defaults, std::vector<std::string>& warnings) {
+  Model model{.address = std::move(defaults)};
+  model.address.name = {"tenon", "llm"};
+  model.address.auth.scheme = "none";
+  read_keys(as_map(entry), model_keys, model,
+            [&](const Entry&, std::string warning) { warnings.push_back(std::move(warning)); });
+  if (model.settings.model.empty()) entry.where.fail("'llm' needs a 'model'");
+  return model;
+}
+
+}  // namespace tenon::config
