@@ -1,8 +1,6 @@
 # The native programs of `./dev bench`.
-find_package(Poco REQUIRED COMPONENTS Net)
-
 add_executable(tenon-bench-server programs/http_server.cpp)
-target_link_libraries(tenon-bench-server PRIVATE echo_server_protocol Poco::Net)
+target_link_libraries(tenon-bench-server PRIVATE echo_server_protocol Poco::NetSSL)
 
 add_executable(tenon-bench-client programs/library_client.cpp)
 target_link_libraries(tenon-bench-client PRIVATE Tenon::tenon)
@@ -14,7 +12,7 @@ add_library(bench_connection STATIC programs/connection_posix.cpp)
 target_link_libraries(bench_connection PUBLIC Tenon::sdk Poco::Net)
 
 add_executable(tenon-bench-load programs/load.cpp)
-target_link_libraries(tenon-bench-load PRIVATE bench_connection)
+target_link_libraries(tenon-bench-load PRIVATE bench_connection Poco::NetSSL)
 
 add_executable(tenon-bench-relay programs/relay.cpp)
 target_link_libraries(tenon-bench-relay PRIVATE bench_connection)

@@ -1,9 +1,10 @@
 // Runs the benchmarks named on the command line, or all in benchmarks/, and prints their figures.
 // Ends with status 1 if a figure misses its target or a benchmark fails.
-import {mkdtempDisposableSync, readdirSync} from 'node:fs';
+import {mkdtempDisposableSync, readdirSync, writeFileSync} from 'node:fs';
 import {tmpdir} from 'node:os';
 import path from 'node:path';
 
+import {drawChart} from './support/chart.js';
 import {describeMachine, formatTable, meetsTarget} from './support/report.js';
 
 /** @import {Figure} from './support/report.js' */
@@ -15,6 +16,9 @@ import {describeMachine, formatTable, meetsTarget} from './support/report.js';
  * @property {(scratch: string) => Figure[] | Promise<Figure[]>} measure Gets an empty folder. Throws on a wrong result.
  */
 
+/** @type {Figure[]} */
+const measured = [];
+
 /** @param {string} name @returns {Promise<boolean>} Whether every target was met. */
 async function runBenchmark(name) {
   using scratch = mkdtempDisposableSync(path.join(tmpdir(), 'tenon-bench-'));
@@ -24,6 +28,7 @@ async function runBenchmark(name) {
     console.log(`\n${name}: ${benchmark.title}\n`);
     const figures = await benchmark.measure(scratch.path);
     console.log(formatTable(figures));
+    measured.push(...figures);
     return figures.every(meetsTarget);
   } catch (error) {
     console.error(`${name} could not be measured:`, error);
@@ -44,4 +49,8 @@ if (unknown !== undefined) {
 console.log(describeMachine());
 for (const name of asked.length > 0 ? asked : known) {
   if (!(await runBenchmark(name))) process.exitCode = 1;
+}
+if (measured.some(({chart}) => chart)) {
+  writeFileSync(new URL('../../build/performance.svg', import.meta.url), drawChart(measured));
+  console.log('\nThe chart is build/performance.svg');
 }

@@ -38,8 +38,8 @@ export function measure(home) {
   const tlsLibraries = libraries.filter((name) => tlsLibrary.test(name));
 
   return [
-    {name: 'tenon call, median', value: ourTime, unit: 'ms'},
-    {name: 'mcporter call, median', value: theirTime, unit: 'ms'},
+    {name: 'Tenon', value: ourTime, unit: 'ms', chart: 'One call from a shell'},
+    {name: 'mcporter', value: theirTime, unit: 'ms', chart: 'One call from a shell'},
     {name: 'Times faster', value: theirTime / ourTime, target: atLeast(25)},
     {name: 'tenon call, peak RSS', value: ourPeak, unit: 'MB', target: under(15)},
     {name: 'mcporter call, peak RSS', value: theirPeak, unit: 'MB'},

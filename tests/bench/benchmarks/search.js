@@ -7,7 +7,8 @@ import {createInterface} from 'node:readline';
 
 import {makeCatalog, wordSource} from '../support/catalog.js';
 import {configureTenon, tenon} from '../support/programs.js';
-import {median, under} from '../support/report.js';
+import {under} from '../support/report.js';
+import {medianMilliseconds} from '../support/requests.js';
 
 export const title = 'search in a running gateway, and the size of its listing';
 
@@ -43,17 +44,6 @@ function setUp(scratch, toolCount, serverCount) {
   return {home, tools};
 }
 
-/** @param {number} rounds @param {() => unknown} work @returns {Promise<number>} In microseconds. */
-async function medianTime(rounds, work) {
-  const times = [];
-  for (let round = 0; round < rounds; ++round) {
-    const start = performance.now();
-    await work();
-    times.push(1000 * (performance.now() - start));
-  }
-  return median(times);
-}
-
 /** @param {string} scratch */
 async function measureSpeed(scratch) {
   const {home, tools} = setUp(scratch, 10_000, 70);
@@ -70,7 +60,7 @@ async function measureSpeed(scratch) {
 
   const words = wordSource(2);
   const text = JSON.stringify({tools});
-  return {searching: await medianTime(1001, () => search(words(8))), parsing: await medianTime(21, () => JSON.parse(text))};
+  return {searching: await medianMilliseconds(1001, () => search(words(8))), parsing: await medianMilliseconds(21, () => JSON.parse(text))};
 }
 
 /** @param {string} scratch */
@@ -91,8 +81,8 @@ export async function measure(scratch) {
   const {searching, parsing} = await measureSpeed(scratch);
   const [full, small] = await measureListings(scratch);
   return [
-    {name: 'A search in 10,000 tools, median', value: searching, unit: 'µs'},
-    {name: 'Parsing that catalog, median', value: parsing, unit: 'µs'},
+    {name: 'A search in 10,000 tools, median', value: searching, unit: 'ms'},
+    {name: 'Parsing that catalog, median', value: parsing, unit: 'ms'},
     {name: 'Share of the parse', value: (100 * searching) / parsing, unit: '%', target: under(10)},
     {name: 'Listing of 527 tools', value: full, unit: 'bytes'},
     {name: 'The same in search mode', value: small, unit: 'bytes'},

@@ -1,3 +1,4 @@
+// Usage: tenon-bench-server [CERTIFICATE KEY]
 // The echo server over Streamable HTTP on loopback. For benchmarks only: it checks no header and keeps no session.
 //
 // It prints its port, then answers each line of its input with its counts as JSON, and stops when the input ends.
@@ -15,6 +16,7 @@
 #include <iostream>
 #include <mutex>
 #include <tenon/json.hpp>
+#include <Poco/Net/SecureServerSocket.h>
 
 #include "protocol.hpp"
 
@@ -113,12 +115,20 @@ class EchoHandlers : public net::HTTPRequestHandlerFactory {
 
 }  // namespace
 
-int main() try {
+int main(int argc, char** argv) try {
   net::ServerSocket socket;
+  if (argc == 3) {
+    socket = net::SecureServerSocket(
+        Poco::makeAuto<net::Context>(net::Context::TLS_SERVER_USE, argv[2], argv[1], "", net::Context::VERIFY_NONE));
+  }
   socket.bind({"127.0.0.1", 0});
   socket.listen();
   const auto handlers = Poco::makeShared<EchoHandlers>();
-  net::HTTPServer server(handlers, socket, Poco::makeAuto<net::HTTPServerParams>());
+  constexpr int most_connections = 128;  // each keeps a thread
+  Poco::ThreadPool threads(2, most_connections);
+  const auto settings = Poco::makeAuto<net::HTTPServerParams>();
+  settings->setMaxThreads(most_connections);
+  net::HTTPServer server(handlers, threads, socket, settings);
   server.start();
 
   std::cout << server.port() << std::endl;

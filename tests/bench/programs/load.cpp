@@ -9,6 +9,7 @@
 #include <iostream>
 #include <tenon/json.hpp>
 #include <tenon/sdk/sse.hpp>
+#include <Poco/Net/SecureStreamSocket.h>
 
 #include "connection.hpp"
 
@@ -39,7 +40,7 @@ std::string reply_in(const bench::HttpMessage& response) {
 class Client {
  public:
   Client(const Poco::URI& url, std::string tool, size_t number)
-      : address_(url.getHost(), url.getPort()), path_(url.getPath()), tool_(std::move(tool)), number_(number) {
+      : address_(url.getHost(), url.getPort()), uses_tls_(url.getScheme() == "https"), path_(url.getPath()), tool_(std::move(tool)), number_(number) {
     add_header("Host", url.getAuthority());
     add_header("Content-Type", "application/json");
     add_header("Accept", "application/json, text/event-stream");
@@ -79,7 +80,13 @@ class Client {
 
  private:
   bench::Connection open_connection() const {
-    Poco::Net::StreamSocket socket(address_);
+    using Poco::Net::Context;
+    Poco::Net::StreamSocket socket;
+    if (uses_tls_) {
+      static const auto context = Poco::makeAuto<Context>(Context::TLS_CLIENT_USE, "", Context::VERIFY_NONE);
+      socket = Poco::Net::SecureStreamSocket(context);
+    }
+    socket.connect(address_);
     socket.setReceiveTimeout({patience_seconds, 0});
     return bench::Connection(socket);
   }
@@ -130,6 +137,7 @@ class Client {
   }
 
   Poco::Net::SocketAddress address_;
+  bool uses_tls_;
   std::string path_;
   std::string tool_;
   size_t number_;

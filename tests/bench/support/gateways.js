@@ -7,6 +7,7 @@ import path from 'node:path';
 
 import {run} from './process.js';
 import * as programs from './programs.js';
+import {median} from './report.js';
 
 /**
  * @typedef {object} Recipe
@@ -20,13 +21,19 @@ const {echoServer, tenon, mcporter} = programs;
 // These print no port but the one they were given, and supergateway would listen on every interface.
 const nodeOnLoopback = [process.execPath, '--import', new URL('../../fixtures/loopback.mjs', import.meta.url).href];
 
+/**
+ * @param {object} servers One is `example`. @param {object} settings @param {string[]} flags
+ * @returns {(home: string) => Recipe}
+ */
+export const tenonWith = (servers = {example: {command: echoServer}}, settings = {}, flags = []) => (home) => {
+  programs.configureTenon(home, servers, settings);
+  const token = () => run({home, argv: [tenon, 'token', 'show']}).stdout.trim();
+  return {argv: [tenon, 'serve', '--http', '0', ...flags], tool: 'example__echo', token};
+};
+
 /** @type {Record<string, (home: string) => Recipe>} */
-const recipes = {
-  Tenon(home) {
-    programs.configureTenon(home, {example: {command: echoServer}});
-    const token = () => run({home, argv: [tenon, 'token', 'show']}).stdout.trim();
-    return {argv: [tenon, 'serve', '--http', '0'], tool: 'example__echo', token};
-  },
+export const recipes = {
+  Tenon: tenonWith(),
 
   supergateway() {
     const server = ['--stdio', `exec '${echoServer.replaceAll("'", "'\\''")}'`];
@@ -54,13 +61,13 @@ const recipes = {
 };
 
 /** @param {import('node:stream').Readable} stderr @returns {Promise<string>} */
-function portFrom(stderr) {
+function urlFrom(stderr) {
   let said = '';
   return new Promise((resolve, reject) => {
     stderr.setEncoding('utf8').on('data', (text) => {
       said = (said + text).slice(-4000);
-      const port = said.match(/(?:loopback port |http:\/\/127\.0\.0\.1:)(\d+)\D/)?.[1];
-      if (port) resolve(port);
+      const [, scheme = 'http', port] = said.match(/(?:loopback port |(https?):\/\/127\.0\.0\.1:)(\d+)\D/) ?? [];
+      if (port) resolve(`${scheme}://127.0.0.1:${port}/mcp`);
     });
     stderr.on('close', () => reject(new Error(`it ended before it listened: ${said}`)));
   });
@@ -68,11 +75,13 @@ function portFrom(stderr) {
 
 /** Goes by working directory and not by parent, to include a daemon that has detached. @param {string} home */
 function residentMegabytes(home) {
-  const server = realpathSync(echoServer);
+  const isServer = (/** @type {string} */ pid) =>
+    readlinkSync(`/proc/${pid}/exe`) === realpathSync(echoServer) ||
+    readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('mock-server.mjs');
   let kibibytes = 0;
   for (const pid of readdirSync('/proc').filter(Number)) {
     try {
-      if (readlinkSync(`/proc/${pid}/cwd`) !== home || readlinkSync(`/proc/${pid}/exe`) === server) continue;
+      if (readlinkSync(`/proc/${pid}/cwd`) !== home || isServer(pid)) continue;
       kibibytes += Number(readFileSync(`/proc/${pid}/status`, 'utf8').match(/VmRSS:\s*(\d+)/)?.[1] ?? 0);
     } catch {
       // It has ended, or is another user's.
@@ -82,10 +91,10 @@ function residentMegabytes(home) {
   return (kibibytes * 1024) / 1e6;
 }
 
-/** @param {string} name @param {string} scratch @param {AsyncDisposableStack} running Stops it when disposed of. */
-export async function startGateway(name, scratch, running) {
+/** @param {(home: string) => Recipe} recipe @param {string} scratch @param {AsyncDisposableStack} running Stops it. */
+export async function startGateway(recipe, scratch, running) {
   const home = realpathSync(mkdtempSync(path.join(scratch, 'home-')));
-  const {argv, tool, token, tidy} = recipes[name](home);
+  const {argv, tool, token, tidy} = recipe(home);
   const env = {PATH: process.env.PATH, HOME: home};
   const child = spawn(argv[0], argv.slice(1), {cwd: home, env, stdio: ['pipe', 'ignore', 'pipe']});
   await once(child, 'spawn');
@@ -95,11 +104,12 @@ export async function startGateway(name, scratch, running) {
     await ended;
     tidy?.();
   });
-  const url = `http://127.0.0.1:${await portFrom(child.stderr)}/mcp`;
+  const url = await urlFrom(child.stderr);
   const variables = token ? {BEARER_TOKEN: token()} : {};
 
   return {
-    name,
+    url,
+    token: variables.BEARER_TOKEN,
     residentMegabytes: () => residentMegabytes(home),
 
     /**
@@ -110,4 +120,36 @@ export async function startGateway(name, scratch, running) {
     load: (clients, seconds) =>
       JSON.parse(run({home, argv: [programs.benchLoad, url, tool, `${clients}`, `${seconds}`]}, variables).stdout),
   };
+}
+
+export const manyClients = 32;
+
+/**
+ * Loads each gateway with one client and with many. They take turns, so that a change in the machine's load falls on all.
+ * @param {Record<string, (home: string) => Recipe>} subjects @param {string} scratch
+ * @param {{warmUp: number, timed: number}} seconds
+ */
+export async function compareGateways(subjects, scratch, seconds) {
+  const rounds = 3;
+  await using running = new AsyncDisposableStack();
+  const started = [];
+  for (const [name, recipe] of Object.entries(subjects)) {
+    const gateway = await startGateway(recipe, scratch, running);
+    gateway.load(manyClients, seconds.warmUp);
+    const [times, rates, sizes] = /** @type {number[][]} */ ([[], [], []]);
+    started.push({name, gateway, times, rates, sizes});
+  }
+  for (let round = 0; round < rounds; ++round) {
+    for (const {gateway, times, rates, sizes} of started) {
+      times.push(gateway.load(1, seconds.timed).medianMicroseconds);
+      rates.push(gateway.load(manyClients, seconds.timed).callsASecond);
+      sizes.push(gateway.residentMegabytes());
+    }
+  }
+  return started.map(({name, times, rates, sizes}) => ({
+    name,
+    time: Math.round(median(times)),
+    rate: Math.round(median(rates)),
+    size: median(sizes),
+  }));
 }

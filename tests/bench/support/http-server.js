@@ -6,8 +6,9 @@ import {createInterface} from 'node:readline';
 
 import {benchServer} from './programs.js';
 
-export async function startHttpServer() {
-  const child = spawn(benchServer, {stdio: ['pipe', 'pipe', 'inherit']});
+/** @param {{cert: string, key: string}} [tls] */
+export async function startHttpServer(tls) {
+  const child = spawn(benchServer, tls ? [tls.cert, tls.key] : [], {stdio: ['pipe', 'pipe', 'inherit']});
   await once(child, 'spawn');
   const ended = once(child, 'close');
   const lines = createInterface({input: child.stdout})[Symbol.asyncIterator]();
@@ -19,7 +20,7 @@ export async function startHttpServer() {
   }
 
   return {
-    url: `http://127.0.0.1:${await nextValue()}/mcp`,
+    url: `${tls ? 'https' : 'http'}://127.0.0.1:${await nextValue()}/mcp`,
 
     /**
      * The connections accepted since it started, and how many of the latest POSTs came over one of them.

@@ -6,6 +6,7 @@ import os from 'node:os';
  * @property {string} name
  * @property {number} value
  * @property {string} [unit]
+ * @property {string} [chart] The title of the bars among which it is drawn.
  * @property {Target} [target] Left out for a figure that is only context.
  *
  * @typedef {{text: string, isMetBy: (value: number) => boolean}} Target
@@ -39,12 +40,15 @@ export function describeMachine() {
   ].join('\n');
 }
 
+/** @param {Figure} figure */
+export const formatValue = ({value, unit = ''}) => `${value.toLocaleString('en-US', {maximumFractionDigits: 1})} ${unit}`.trim();
+
 /** A Markdown table, so that it can be pasted into the docs. @param {Figure[]} figures */
 export function formatTable(figures) {
   const header = ['Figure', 'Measured', 'Target', 'Verdict'];
   const rows = figures.map((figure) => [
-    figure.name,
-    `${figure.value.toLocaleString('en-US', {maximumFractionDigits: 1})} ${figure.unit ?? ''}`.trim(),
+    figure.chart ? `${figure.chart}: ${figure.name}` : figure.name,
+    formatValue(figure),
     figure.target?.text ?? '',
     figure.target ? (meetsTarget(figure) ? 'pass' : 'FAIL') : '',
   ]);

@@ -1,0 +1,39 @@
+// Single requests, timed.
+import assert from 'node:assert/strict';
+
+import {median} from './report.js';
+
+/**
+ * Makes a request at 2026-07-28, which needs no session, and gives the body of its response.
+ * @param {{url: string, token?: string}} server @param {string} method @param {{name?: string, arguments?: object}} params
+ */
+export async function post({url, token}, method, params = {}) {
+  const revision = '2026-07-28';
+  const _meta = {'io.modelcontextprotocol/protocolVersion': revision, 'io.modelcontextprotocol/clientCapabilities': {}};
+  const response = await fetch(url, {
+    method: 'POST',
+    headers: {
+      'Content-Type': 'application/json',
+      Accept: 'application/json, text/event-stream',
+      'MCP-Protocol-Version': revision,
+      'Mcp-Method': method,
+      ...(params.name && {'Mcp-Name': params.name}),
+      ...(token && {Authorization: `Bearer ${token}`}),
+    },
+    body: JSON.stringify({jsonrpc: '2.0', id: 1, method, params: {...params, _meta}}),
+  });
+  const body = Buffer.from(await response.arrayBuffer());
+  assert.equal(response.status, 200, body.toString('utf8', 0, 400));
+  return body;
+}
+
+/** @param {number} rounds @param {() => unknown} work */
+export async function medianMilliseconds(rounds, work) {
+  const times = [];
+  for (let round = 0; round < rounds; ++round) {
+    const start = performance.now();
+    await work();
+    times.push(performance.now() - start);
+  }
+  return median(times);
+}
