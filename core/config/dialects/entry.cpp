@@ -253,7 +253,7 @@ const std::unordered_map<std::string, ServerDraft::Take>& ServerDraft::keys() {
   using Draft = ServerDraft;
   using In = const Entry&;
   static const auto table = [] {
-    const std::initializer_list<std::pair<std::initializer_list<const char*>, Take>> rows{
+    const std::vector<std::pair<std::vector<const char*>, Take>> rows{
         {{"command", "path", "executable"}, [](Draft& d, In e) { d.take_command(e); }},
         {{"args"}, [](Draft& d, In e) { d.take_arguments(e); }},
         {{"env", "environment"}, [](Draft& d, In e) { d.take_variables(e); }},
