@@ -24,6 +24,8 @@ target_link_libraries(tenon_cli PUBLIC tenon_gateway tenon_chat PRIVATE CLI11::C
 
 add_executable(tenon cli/main.cpp)
 target_link_libraries(tenon PRIVATE tenon_cli)
+# Otherwise CMake ends the build tree's search path with an empty entry, which means the working directory.
+set_target_properties(tenon PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 
 # Plugins are loaded, not linked, so nothing else would build them along with the command.
 get_directory_property(plugin_folders DIRECTORY ${PROJECT_SOURCE_DIR}/plugins SUBDIRECTORIES)

@@ -29,6 +29,11 @@ suite("with no terminal", () => {
     assert.equal(seen.starts, 0);
   });
 
+  scenario("no library is loaded from the working directory", async (box) => {
+    box.write("libstdc++.so.6", "not a library");
+    await box.run("list");
+  });
+
   scenario("status 4 comes with the screen and both ways to approve", async (box) => {
     box.configure({ servers: { m: mock() } });
     const { stdout, stderr } = await box.run("call m:echo", { status: 4 });
