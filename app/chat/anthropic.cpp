@@ -26,9 +26,10 @@ class MessageReader final : public ReplyReader {
   std::optional<Reply> finish() override {
     if (!is_done_) return std::nullopt;
     Reply reply{.ran_out_of_tokens = reason_ == "max_tokens" || reason_ == "model_context_window_exceeded"};
+    if (reason_ == "refusal") reply.failure = reason_;
     json::Array content;
     for (const auto& [index, block] : blocks_) add_block(block, content, reply);
-    if (content.empty()) content.add(json::Object().add("type", "text").add("text", "(no reply)"));  // or it is refused
+    if (content.empty()) content.add(json::Object().add("type", "text").add("text", no_reply));
     reply.message = json::Object().add("role", "assistant").add("content", content).take();
     return reply;
   }

@@ -12,7 +12,7 @@ constexpr std::string_view standing_orders =
 
 }  // namespace
 
-std::string Conversation::take_turn(std::string_view said, RequestOptions options, const Audience& audience) {
+Reply Conversation::take_turn(std::string_view said, RequestOptions options, const Audience& audience) {
   options.for_model = true;
   options.bare_names = false;
   if (!options.cancellation) options.cancellation.emplace();
@@ -22,26 +22,31 @@ std::string Conversation::take_turn(std::string_view said, RequestOptions option
     return take_steps(options, audience);
   } catch (const Error& error) {
     // If nothing came of it, it is taken back: it may be what the provider refuses.
-    if (history_.size() == asked) {
+    if (history_.size() == asked && unfinished_.empty()) {
       history_.pop_back();
     } else {
-      history_.push_back(text_message(
-          "assistant", error.status == Status::cancelled ? "(The user interrupted me.)" : "(I could not finish.)"));
+      const char* why = error.status == Status::cancelled ? "(The user interrupted me.)" : "(I could not finish.)";
+      history_.push_back(text_message("assistant", std::exchange(unfinished_, {}) + why));
     }
     throw;
   }
 }
 
-std::string Conversation::take_steps(const RequestOptions& options, const Audience& audience) {
+Reply Conversation::take_steps(const RequestOptions& options, const Audience& audience) {
   const Call call = options.cancellation->call();
+  const auto take_text = [&](std::string_view text) {
+    unfinished_ += text;
+    audience.text(text);
+  };
   for (size_t step = 0; step < model_.settings().max_steps; ++step) {
     if (tools_changed_.exchange(false) || !has_listed_) refresh_tools(options, audience);
     const std::string system = std::string(standing_orders) + toolbox_.instructions();
     Reply reply =
-        model_.ask({system, history_, toolbox_.definitions().json, model_.settings().max_tokens}, audience.text, call);
-    history_.push_back(std::move(reply.message));
+        model_.ask({system, history_, toolbox_.definitions().json, model_.settings().max_tokens}, take_text, call);
+    unfinished_.clear();
+    history_.push_back(std::exchange(reply.message, {}));
     if (reply.ran_out_of_tokens) audience.warn("the reply ran out of tokens (llm.max_tokens)");
-    if (reply.calls.empty()) return std::move(reply.text);
+    if (reply.calls.empty()) return reply;
     for (std::string& message : model_.wire().outcome_messages(run_calls(reply.calls, options, audience)))
       history_.push_back(std::move(message));
     call.check();

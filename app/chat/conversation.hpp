@@ -21,13 +21,13 @@ class Conversation {
   Conversation(Host& host, const Model& model, std::atomic<bool>& tools_changed)
       : model_(model), toolbox_(host, model.settings()), tools_changed_(tools_changed) {}
 
-  /// Returns the model's last words. Whatever is thrown, the history stays fit for another turn.
-  std::string take_turn(std::string_view said, RequestOptions options, const Audience& audience);
+  /// Returns the model's last reply. Whatever is thrown, the history stays fit for another turn.
+  Reply take_turn(std::string_view said, RequestOptions options, const Audience& audience);
 
   void forget() { history_.clear(); }
 
  private:
-  std::string take_steps(const RequestOptions& options, const Audience& audience);
+  Reply take_steps(const RequestOptions& options, const Audience& audience);
   void refresh_tools(RequestOptions options, const Audience& audience);
   std::vector<ToolOutcome> run_calls(std::span<const ToolCall> calls, const RequestOptions& options,
                                      const Audience& audience);
@@ -37,6 +37,7 @@ class Conversation {
   std::atomic<bool>& tools_changed_;
   bool has_listed_ = false;
   std::vector<std::string> history_;  ///< In the provider's format.
+  std::string unfinished_;            ///< What has been shown of a reply that is not in the history yet.
 };
 
 }  // namespace tenon::chat

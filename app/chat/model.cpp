@@ -67,7 +67,14 @@ Reply Model::ask_once(std::string_view body, const TakeText& take_text, Call cal
   if (!response.ok()) {
     const std::string said = response.read_all(access_.endpoint.max_message_bytes(), silence);
     const json::View whole(said);
-    throw refusal(response.status(), whole.is_array() && !whole.items().empty() ? whole.items().front() : whole);
+    Error error =
+        refusal(response.status(), whole.is_array() && !whole.items().empty() ? whole.items().front() : whole);
+    // The HTTP client has waited as often and as long as is bearable.
+    if (const std::string_view wait = response.header("Retry-After"); response.status() == 429 && !wait.empty()) {
+      error.http_status = 0;
+      error.hint = fmt::format("It asks for a pause (Retry-After: {}).", excerpt(printable(wait), 40));
+    }
+    throw std::move(error);
   }
   if (!response.has_type(sdk::event_stream_type))
     throw Error(Status::protocol, "the answer is no event stream", "Check llm.base_url and llm.type.");
@@ -84,8 +91,13 @@ Reply Model::ask_once(std::string_view body, const TakeText& take_text, Call cal
     if (const std::string text = reader->take(data); !text.empty()) take_text(text);
     silence.restart(settings().timeout);
   }
-  if (std::optional<Reply> reply = reader->finish()) return std::move(*reply);
-  throw Error(Status::unavailable, "the reply was cut short", "No tool of that reply was called. Try again.");
+  std::optional<Reply> reply = reader->finish();
+  if (!reply)
+    throw Error(Status::unavailable, "the reply was cut short", "No tool of that reply was called. Try again.");
+  if (!reply->failure.empty())
+    throw Error(Status::remote, "the provider stopped the reply: " + reply->failure,
+                "No tool of that reply was called.");
+  return std::move(*reply);
 }
 
 Error Model::refusal(int status, json::View said) const {
@@ -96,6 +108,7 @@ Error Model::refusal(int status, json::View said) const {
                 fmt::format("the provider {}: {}", status == 0 ? "failed" : fmt::format("answered {}", status),
                             excerpt(printable(cause), longest_cause)));
   if (status == 401 || status == 403) failure.hint = "Check llm.api_key.";
+  if (status == 400 || status == 413) failure.hint = "If the conversation has grown too long, /clear starts a new one.";
   if (status == 404) failure.hint = "Check llm.model and llm.base_url.";
   failure.http_status = error["code"].is("insufficient_quota") ? 0 : status;  // waiting does not help with that
   return failure;

@@ -1,4 +1,5 @@
 // Chat Completions, as OpenAI has it and as others imitate it.
+#include <map>
 #include <tenon/digest.hpp>
 
 #include "chat/wire.hpp"
@@ -14,8 +15,8 @@ class CompletionReader final : public ReplyReader {
     const json::View delta = choices.front()["delta"];
     if (const std::string reason = choices.front()["finish_reason"].text(); !reason.empty()) reason_ = reason;
     delta["tool_calls"].each_item([&](json::View part) { take_call(part); });
-    delta["reasoning_details"].each_item([&](json::View detail) { reasoning_details_.add(detail); });
-    reasoning_ += delta["reasoning_content"].text();
+    delta["reasoning_details"].each_item([&](json::View detail) { take_reasoning_detail(detail); });
+    if (delta["reasoning_content"]) reasoning_ = std::move(reasoning_).value_or("") + delta["reasoning_content"].text();
     if (delta["extra_content"]) extra_ = delta["extra_content"].raw();
     std::string text = delta["content"].text() + delta["refusal"].text();
     text_ += text;
@@ -25,9 +26,13 @@ class CompletionReader final : public ReplyReader {
   std::optional<Reply> finish() override {
     if (reason_.empty()) return std::nullopt;
     Reply reply{.text = text_, .ran_out_of_tokens = reason_ == "length"};
+    constexpr auto failures =
+        std::to_array<std::string_view>({"content_filter", "error", "abort", "insufficient_system_resource"});
+    if (std::ranges::count(failures, reason_) > 0) reply.failure = reason_;
     json::Array calls;
     for (Draft& draft : drafts_) {
       if (draft.call.id.empty()) draft.call.id = "call_" + random_hex(8);
+      if (draft.call.name.empty()) draft.call.name = "unnamed";
       if (draft.call.arguments.empty() && !reply.ran_out_of_tokens) draft.call.arguments = "{}";
       const json::Object function =
           json::Object().add("name", draft.call.name).add("arguments", draft.call.arguments_to_keep().raw());
@@ -40,11 +45,17 @@ class CompletionReader final : public ReplyReader {
     }
     json::Object message;
     message.add("role", "assistant");
-    text_.empty() && !calls.empty() ? message.add("content", nullptr) : message.add("content", text_);
+    if (text_.empty() && !calls.empty()) {
+      message.add("content", nullptr);
+    } else {
+      message.add("content", text_.empty() ? no_reply : text_);
+    }
     // Gemini, Vertex AI, OpenRouter and DeepSeek each refuse the next step without their part of this.
-    message.add("extra_content", json::View(extra_))
-        .add_if(!reasoning_details_.empty(), "reasoning_details", reasoning_details_);
-    message.add_if(!reasoning_.empty() && !calls.empty(), "reasoning_content", reasoning_);
+    json::Array details;
+    for (const Detail& detail : details_)
+      details.add(json::Object().add_each(detail.texts).add_members(json::View(detail.rest)));
+    message.add("extra_content", json::View(extra_)).add_if(!details.empty(), "reasoning_details", details);
+    if (reasoning_) message.add("reasoning_content", *reasoning_);
     reply.message = message.add_if(!calls.empty(), "tool_calls", calls).take();
     return reply;
   }
@@ -56,6 +67,22 @@ class CompletionReader final : public ReplyReader {
     std::string extra;
   };
 
+  struct Detail {
+    std::string rest;  ///< JSON
+    std::map<std::string, std::string> texts;
+  };
+
+  /// OpenRouter streams a text in pieces, and wants it back whole with its signature.
+  void take_reasoning_detail(json::View piece) {
+    const json::View last = details_.empty() ? json::View() : json::View(details_.back().rest);
+    const bool goes_on = last && !piece["data"] && last["type"].raw() == piece["type"].raw() &&
+                         last["index"].raw() == piece["index"].raw();
+    if (!goes_on) details_.push_back({json::Object().add_members(piece, {"text", "summary", "signature"}).take()});
+    for (const char* key : {"text", "summary", "signature"}) {
+      if (piece[key]) details_.back().texts[key] += piece[key].text();
+    }
+  }
+
   /// Gemini numbers no call, and some servers number them all 0, so a new id also starts a new one.
   void take_call(json::View part) {
     const std::optional<int64_t> index = part["index"].integer();
@@ -63,7 +90,8 @@ class CompletionReader final : public ReplyReader {
     const std::string name = part["function"]["name"].text();
     auto known =
         std::find_if(drafts_.rbegin(), drafts_.rend(), [&](const Draft& draft) { return draft.index == index; });
-    const bool is_new = known == drafts_.rend() || (id.empty() ? !index && !name.empty() : id != known->call.id);
+    const bool is_new = known == drafts_.rend() ||
+                        (id.empty() ? !name.empty() && (!index || known->call.is_well_formed()) : id != known->call.id);
     Draft& draft = is_new ? drafts_.emplace_back(Draft{index, {id}}) : *known;
     if (!name.empty()) draft.call.name = name;
     const json::View arguments = part["function"]["arguments"];
@@ -72,10 +100,10 @@ class CompletionReader final : public ReplyReader {
   }
 
   std::string text_;
-  std::string reasoning_;
+  std::optional<std::string> reasoning_;
   std::string extra_;
   std::string reason_;
-  json::Array reasoning_details_;
+  std::vector<Detail> details_;
   std::vector<Draft> drafts_;
 };
 

@@ -6,6 +6,9 @@
 namespace tenon::chat {
 namespace {
 
+constexpr size_t longest_description = 200;
+constexpr size_t longest_uri = 4096;
+
 constexpr std::string_view search_name = "search_tools";
 
 constexpr std::string_view search_definition = R"({"name":"search_tools","annotations":{"readOnlyHint":true},
@@ -22,13 +25,21 @@ constexpr std::string_view read_definition = R"({"name":"read_resource","annotat
 
 CallResult list_resources(Host& host, const BuiltInCall& call) {
   constexpr size_t page_bytes = 40'000;
-  ResourceCatalog all = host.resources(call.arguments["server"].text(), call.options);
+  RequestOptions options = call.options;
+  options.attended = false;  // or a screen that was refused would come back
+  ResourceCatalog all = host.resources(call.arguments["server"].text(), options);
   all.resources.insert(all.resources.end(), all.templates.begin(), all.templates.end());
   auto next = static_cast<size_t>(std::max<int64_t>(0, call.arguments["offset"].integer().value_or(0)));
   json::Array page;
   for (; next < all.resources.size() && page.raw().size() < page_bytes; ++next) {
     const Resource& one = all.resources[next];
-    page.add(json::Object().add("server", one.source.text()).add_members(json::View(one.definition), {"server"}));
+    json::Object shown;
+    for (const std::string_view key : {"uri", "uriTemplate", "name", "mimeType", "description"}) {
+      const json::View value = json::View(one.definition)[key];
+      shown.add_if(value.is_string(), key,
+                   excerpt(value.text(), key.starts_with("uri") ? longest_uri : longest_description));
+    }
+    page.add(shown.add("server", one.source.text()));
   }
   json::Array failed;
   for (const Error& error : all.errors) failed.add(error.server);
@@ -100,7 +111,6 @@ ToolDefinitions Toolbox::definitions() {
 
 CallResult Toolbox::search(const BuiltInCall& call) {
   constexpr size_t most_results = 8;
-  constexpr size_t longest_description = 200;
   RequestOptions options = call.options;
   options.freshness = Freshness::stored;
   const SearchResult result =
@@ -121,8 +131,8 @@ CallResult Toolbox::search(const BuiltInCall& call) {
 
 ToolOutcome Toolbox::run(const ToolCall& call, const RequestOptions& options) {
   constexpr size_t longest_quote = 400;
-  if (options.cancellation && options.cancellation->cancelled())
-    return {call, "The user cancelled the turn, and this was not run.", true};
+  ToolOutcome not_run{call, "The user cancelled the turn, and this was not run.", true};
+  if (options.cancellation && options.cancellation->cancelled()) return not_run;
   if (!call.is_well_formed())
     return {call,
             "The arguments are no JSON object, so the tool was not run. They were: " +
@@ -132,6 +142,7 @@ ToolOutcome Toolbox::run(const ToolCall& call, const RequestOptions& options) {
     const CallResult result = host_.call(call.name, call.arguments, options);
     return {call, text_for_model(result.view()), result.is_error()};
   } catch (const Error& error) {
+    if (error.status == Status::cancelled && error.not_run) return not_run;
     if (error.status == Status::cancelled) return {call, "The user cancelled the turn. This call may have run.", true};
     return {call, error.message + (error.hint.empty() ? "" : '\n' + error.hint), true};
   }

@@ -29,6 +29,7 @@ struct Reply {
   std::vector<ToolCall> calls;
   std::string message;  ///< JSON: all of it as a message for the history, with what the provider wants back.
   bool ran_out_of_tokens = false;
+  std::string failure;  ///< The provider's word for why the reply must not be used.
 };
 
 struct Request {
@@ -37,6 +38,9 @@ struct Request {
   std::string_view tools;  ///< JSON, from tool_definitions(). Empty for none.
   size_t max_tokens = 0;
 };
+
+/// Providers refuse a history with an empty message.
+inline constexpr std::string_view no_reply = "(no reply)";
 
 /// Puts one reply together.
 class ReplyReader {

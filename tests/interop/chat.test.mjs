@@ -154,11 +154,37 @@ for (const type of TYPES) {
   });
 }
 
+const chunk = (delta, finish_reason) => ({ choices: [{ delta, finish_reason }] });
+
 suite("providers", () => {
+  scenario("get reasoning back whole, and calls that share an index stay apart", async (box, t) => {
+    const detail = (more) => chunk({ reasoning_content: "", reasoning_details: [{ type: "reasoning.text", index: 0, ...more }] });
+    const call = (name) => chunk({ tool_calls: [{ index: 0, function: { name, arguments: "{}" } }] });
+    const first = events(detail({ text: "Let" }), detail({ text: " me" }), detail({ signature: "S" }), call("list_resources"), call("other"), chunk({}, "tool_calls"));
+    const model = await Model.start(t, "openai", [first, events(chunk({ content: "Half" }, "length"))]);
+    box.configure({ llm: model.llm });
+    assert.partialDeepStrictEqual(await box.json("ask go"), { text: "Half", truncated: true });
+    const { reasoning_content, reasoning_details, tool_calls } = model.requests[1].body.messages[2];
+    assert.deepEqual([reasoning_content, reasoning_details, tool_calls.length], ["", [{ type: "reasoning.text", index: 0, text: "Let me", signature: "S" }], 2]);
+  });
+
+  scenario("that stop a reply, or ask for a long pause, fail the turn", async (box, t) => {
+    const stopped = {
+      openai: events(chunk({ tool_calls: [{ id: "a", function: { name: "list_resources" } }] }, "content_filter")),
+      anthropic: events({ type: "message_delta", delta: { stop_reason: "refusal" } }, { type: "message_stop" }),
+    };
+    for (const type of TYPES) {
+      const model = await useModel(box, t, type, [stopped[type], (response) => response.writeHead(429, { "retry-after": "120" }).end()]);
+      const { error, tool_calls } = await box.json("ask go", { status: 1 });
+      assert.deepEqual([/stopped the reply/.test(error.message), tool_calls], [true, []]);
+      assertHas((await box.error("ask go", 1)).hint, "120");
+      assert.equal(model.requests.length, 2);
+    }
+  });
+
   scenario("Gemini's calls need no index, and their signatures go back", async (box, t) => {
     const extra_content = { google: { thought_signature: "c2ln" } };
     const call = (id, more) => ({ id, type: "function", function: { name: "list_resources", arguments: "{}" }, ...more });
-    const chunk = (delta, finish_reason) => ({ choices: [{ delta, finish_reason }] });
     const model = await Model.start(t, "openai", [events(chunk({ tool_calls: [call("a", { extra_content })] }), chunk({ tool_calls: [call("b")] }, "stop")), "Done."]);
     box.configure({ llm: model.llm });
     assert.equal(await box.text("ask go"), "Done.");
@@ -221,6 +247,18 @@ suite("the prompt", () => {
     await second.say(`${ESC}[A`);
     await second.leave();
     assert.deepEqual(model.requests.map(({ body }) => [body.model, body.messages.at(-1).content]), [["some-model", "hello wörld"], ["other-model", "hello wörld"]]);
+  });
+
+  scenario("takes a paste as one turn, and keeps what was shown before Ctrl-C", async (box, t) => {
+    const unending = (response) => response.writeHead(200, { "content-type": "text/event-stream" }).write(`data: ${JSON.stringify(chunk({ content: "Option 1" }))}\n\n`);
+    const model = await useModel(box, t, "openai", [unending, "Done."]);
+    const chat = new Chat(box);
+    await chat.say(`${ESC}[200~one\r/clear\r${"two".repeat(500)}${ESC}[201~`);
+    await chat.answer(/Option 1/, CTRL_C);
+    await chat.say("that");
+    await chat.leave();
+    const said = model.requests[1].body.messages.slice(1).map(({ content }) => content);
+    assert.deepEqual(said, [`one\n/clear\n${"two".repeat(500)}`, "Option 1(The user interrupted me.)", "that"]);
   });
 
   scenario("signs in to a server when the first turn needs it", async (box, t) => {

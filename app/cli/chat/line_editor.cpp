@@ -45,6 +45,18 @@ int read_character(EditLine* /*editor*/, wchar_t* character) {
   return 0;
 }
 
+/// Takes all up to the terminal's mark for the end of a paste as text, so that its line breaks send nothing.
+unsigned char take_paste(EditLine* editor, wint_t /*key*/) {
+  constexpr std::wstring_view end_mark = L"\x1b[201~";
+  std::wstring pasted;
+  for (wchar_t next = 0; !pasted.ends_with(end_mark); pasted += next == L'\r' ? L'\n' : next) {
+    if (read_character(editor, &next) == 0) return CC_EOF;
+  }
+  pasted.resize(pasted.size() - end_mark.size());
+  ::el_winsertstr(editor, pasted.c_str());
+  return CC_REFRESH;
+}
+
 const char* prompt_text(EditLine* /*editor*/) { return "> "; }
 
 std::optional<std::string> read_piped_line() {
@@ -77,6 +89,8 @@ LineEditor::LineEditor(Host& host) : host_(host) {
   ::el_set(editor, EL_PROMPT, prompt_text);
   ::el_set(editor, EL_HIST, ::history, library_->lines.get());
   ::el_wset(editor, EL_GETCFN, read_character);
+  ::el_wset(editor, EL_ADDFN, L"tenon-paste", L"Insert pasted text", take_paste);
+  ::el_set(editor, EL_BIND, "\\e[200~", "tenon-paste", nullptr);
   const std::string stored = host.record(history_record);
   for (const std::string& line : json::View(stored)["lines"].texts()) library_->add(line);
 }
@@ -86,10 +100,12 @@ LineEditor::~LineEditor() = default;
 std::optional<std::string> LineEditor::read() {
   if (!library_) return read_piped_line();
   const Utf8Locale locale;
-  console::tell({});  // clears any progress
+  const bool marks_pastes = console::variable("TERM") != "dumb";
+  console::tell(marks_pastes ? "\x1b[?2004h" : "");
   ::el_resize(library_->editor.get());
   int count = 0;
   const char* typed = ::el_gets(library_->editor.get(), &count);
+  console::tell(marks_pastes ? "\x1b[?2004l" : "");
   if (!typed || console::interrupted()) {
     console::tell("\n");
     return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <sstream>
 #include <tenon/text.hpp>
 
 #include "cli/approval.hpp"
@@ -14,6 +15,16 @@ namespace {
 void tell_aside(std::string_view text) {
   constexpr size_t longest = 160;
   console::tell(console::styled(console::Stream::err, console::Style::faint, excerpt(one_line(text), longest)) + '\n');
+}
+
+/// The envelope's tags have lines of their own, and are of no use to a person.
+std::string without_envelope(const std::string& text) {
+  std::string shown;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with("<untrusted-content") && !line.starts_with("</untrusted-content")) shown += line + '\n';
+  }
+  return std::string(trimmed(shown));
 }
 
 json::Object trace_entry(const chat::ToolOutcome& outcome) {
@@ -47,6 +58,7 @@ bool ChatSession::Desk::is_allowed(const std::string& subject, const std::string
   const std::lock_guard lock(mutex);
   if (allowed.contains(subject)) return true;
   const std::string line = dialogue.ask(text + "Allow it? [y]es, once; [a]lways in this chat; [N]o: ").value_or("");
+  if (console::interrupted()) throw Error(Status::cancelled, "cancelled").before_it_ran();
   const std::string answer = lowered(trimmed(line));
   if (answer == "a" || answer == "always") allowed.insert(subject);
   return answer == "y" || answer == "yes" || allowed.contains(subject);
@@ -95,29 +107,30 @@ ChatSession::ChatSession(Context& context)
       desk_(open_desk(context)),
       conversation_(context.host(), *desk_->model, desk_->tools_changed) {}
 
-std::string ChatSession::take_turn(std::string_view said, bool streams) {
+chat::Reply ChatSession::take_turn(std::string_view said, bool streams) {
   trace_ = {};
   StreamedText shown;
-  const chat::Audience audience{.text = [&](std::string_view text) { streams ? shown.add(text) : void(); },
-                                .calling =
-                                    [&](const chat::ToolCall& call) {
-                                      shown.end_line();
-                                      tell_aside(fmt::format("[{} {}]", call.name, call.arguments));
-                                    },
-                                .called =
-                                    [&](const chat::ToolOutcome& outcome) {
-                                      trace_.add(trace_entry(outcome));
-                                      if (outcome.is_error)
-                                        tell_aside(fmt::format("[{} failed: {}]", outcome.call.name, outcome.text));
-                                    },
-                                .server_failed = [&](const Error& error) { context_.tell_failure(error); },
-                                .warn =
-                                    [&](std::string_view text) {
-                                      shown.end_line();
-                                      Context::warn(text);
-                                    }};
+  const chat::Audience audience{
+      .text = [&](std::string_view text) { streams ? shown.add(text) : void(); },
+      .calling =
+          [&](const chat::ToolCall& call) {
+            shown.end_line();
+            tell_aside(fmt::format("[{} {}]", call.name, call.arguments));
+          },
+      .called =
+          [&](const chat::ToolOutcome& outcome) {
+            trace_.add(trace_entry(outcome));
+            if (outcome.is_error)
+              tell_aside(fmt::format("[{} failed: {}]", outcome.call.name, without_envelope(outcome.text)));
+          },
+      .server_failed = [&](const Error& error) { context_.tell_failure(error); },
+      .warn =
+          [&](std::string_view text) {
+            shown.end_line();
+            Context::warn(text);
+          }};
   try {
-    std::string answer = conversation_.take_turn(said, context_.request, audience);
+    chat::Reply answer = conversation_.take_turn(said, context_.request, audience);
     shown.end_line();
     return answer;
   } catch (const Error&) {

@@ -13,8 +13,8 @@ class ChatSession {
   /// Call before Context::host().
   explicit ChatSession(Context& context);
 
-  /// Shows the reply as it comes if `streams`, and the calls in any case. Returns the model's last words.
-  std::string take_turn(std::string_view said, bool streams);
+  /// Shows the reply as it comes if `streams`, and the calls in any case. Returns the model's last reply.
+  chat::Reply take_turn(std::string_view said, bool streams);
 
   /// Of the last turn, also if it failed.
   const json::Array& trace() const { return trace_; }

@@ -82,9 +82,12 @@ Exit run_ask(Context& context) {
   if (trimmed(question).empty()) throw Error(Status::invalid, "the question is empty", "see `tenon ask --help`");
   ChatSession session(context);
   try {
-    const std::string answer = session.take_turn(question, /*streams=*/!context.wants_json());
+    const chat::Reply answer = session.take_turn(question, /*streams=*/!context.wants_json());
     if (context.wants_json())
-      Context::print_json(json::Object().add("text", answer).add("tool_calls", session.trace()));
+      Context::print_json(json::Object()
+                              .add("text", answer.text)
+                              .add("truncated", answer.ran_out_of_tokens)
+                              .add("tool_calls", session.trace()));
     return Exit::done;
   } catch (const Error& error) {
     if (!context.wants_json()) throw;
