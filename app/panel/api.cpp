@@ -36,7 +36,15 @@ std::string sign_out_of_server(const ApiCall& call) {
   return nothing_more;
 }
 
+/// The gateway would not reload, so a change would be stored and yet not be in force.
+void require_sound_config(const ApiCall& call) {
+  if (const std::optional<Error> broken = call.gateway.config_failure())
+    throw Error(Status::rejected, "nothing can be changed while the config is broken: " + broken->message,
+                "Mend that file.");
+}
+
 std::string flip_switch(const ApiCall& call) {
+  require_sound_config(call);
   const json::View on = call.body["on"];
   if (!on.is_bool()) throw Error(Status::invalid, "`on` must be true or false").with_detail("on");
   call.tool.empty() ? call.host.switch_server(call.server, on.flag())
@@ -58,6 +66,7 @@ void require_allowed_kind(const ApiCall& call) {
 }
 
 std::string add_entry(const ApiCall& call) {
+  require_sound_config(call);
   require_allowed_kind(call);
   call.host.add_panel_entry(call.body);
   return nothing_more;
@@ -66,13 +75,17 @@ std::string add_entry(const ApiCall& call) {
 std::string show_entry(const ApiCall& call) { return call.host.panel_entry(call.server); }
 
 std::string replace_entry(const ApiCall& call) {
+  require_sound_config(call);
   require_allowed_kind(call);
   if (!call.body["name"].is(call.server))
     throw Error(Status::invalid, "a server's name can't change").with_detail("name");
-  return json::Object().add("cleared", call.host.replace_panel_entry(call.body)).take();
+  const bool cleared = call.host.replace_panel_entry(call.body);
+  call.sign_ins.begin(call.server, {});
+  return json::Object().add("cleared", cleared).take();
 }
 
 std::string remove_entry(const ApiCall& call) {
+  require_sound_config(call);
   call.host.remove_panel_entry(call.server);
   call.sign_ins.begin(call.server, {});
   return nothing_more;

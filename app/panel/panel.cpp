@@ -93,7 +93,7 @@ void Panel::serve_api(const Visit& visit, const std::string& csrf_token) {
   }
   if (route == "DELETE /api/session") {
     admins_.dismiss(visit.cookie);
-    return send(exchange, 200, json_type, "{}", {cookie_header(visit, {})});
+    return send(exchange, 200, json_type, "{}");
   }
   if (route == "POST /api/invitations") {
     const std::string url = visit.base + "/login?key=" + admins_.invite(std::chrono::days(1));
@@ -124,7 +124,8 @@ void Panel::finish_sign_in(const Visit& visit) {
   }
   try {
     gateway_.host()->login(*server, {.callback = visit.base + std::string(target)}, panel_options({}));
-  } catch (const Error& error) {
+  } catch (Error& error) {
+    if (error.status == Status::auth_required) error.hint = "Test the connection again, and follow its link.";
     sign_ins_.note_failure(*server, error);
   }
   gateway_.refresh();
@@ -139,11 +140,12 @@ std::string Panel::base_for(const Url& addressed) const {
 // Browsers share a cookie between the ports of a host.
 std::string Panel::cookie_name() const { return fmt::format("tenon_admin_{}", port_.load()); }
 
-// Lax, since it has to come along when a provider sends the browser back.
+// Lax, since it has to come along when a provider sends the browser back. With no Path it is for the
+// link's folder, and so stays from others behind the same proxy.
 std::pair<std::string, std::string> Panel::cookie_header(const Visit& visit, const std::string& value) const {
-  return {"Set-Cookie", fmt::format("{}={}; Path=/; Max-Age={}; HttpOnly; SameSite=Lax{}", cookie_name(), value,
-                                    value.empty() ? 0 : Admins::session_lifetime.count(),
-                                    visit.base.starts_with("https:") ? "; Secure" : "")};
+  return {"Set-Cookie",
+          fmt::format("{}={}; Max-Age={}; HttpOnly; SameSite=Lax{}", cookie_name(), value,
+                      Admins::session_lifetime.count(), visit.base.starts_with("https:") ? "; Secure" : "")};
 }
 
 bool Panel::allows_commands() const {

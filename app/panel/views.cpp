@@ -49,7 +49,8 @@ json::Object server_view(const ApiCall& call, const ServerEntry& entry, std::opt
   view.add("name", entry.name).add("description", printable(entry.description)).add("transport", entry.transport);
   view.add("target", spelled_out(entry.target)).add("origin", printable(entry.origin)).add("product", entry.product);
   view.add("state", gateway::state_of(activity, entry.trust == Trust::trusted))
-      .add("switch", name_of(entry.panel_switch));
+      .add("switch", name_of(entry.panel_switch))
+      .add("signed_in", call.host.has_sign_in(entry.name));
   activity.failure ? view.add("error", describe(*activity.failure)) : view.add("error", nullptr);
   return tools ? view.add("tools", *tools) : view.add("tools", nullptr);
 }

@@ -176,8 +176,16 @@ struct Model {
   std::string api_key;
 };
 
+/// What the user's `profiles` say beyond that one file.
+struct Profiles {
+  std::vector<std::string> names;
+  std::vector<std::string> servers;          ///< All that any of them declares.
+  std::vector<std::string> removed_servers;  ///< Those that the one in use sets to null.
+};
+
 struct Config {
   std::string profile;
+  Profiles profiles;
   bool enabled = true;
   bool override_builtins = false;
   Approvals approvals;

@@ -78,7 +78,11 @@ Foreign situate(const Path& file, Recognition format, const Environment& environ
 
 }  // namespace
 
-void Importer::apply_profile_to(Node& root) { unknown_profile_ = apply_profile(root, reader_.config().profile); }
+void Importer::apply_profile_to(Node& root) {
+  Config& config = reader_.config();
+  config.profiles = survey_profiles(root, config.profile);
+  unknown_profile_ = apply_profile(root, config.profile);
+}
 
 void Importer::read_own(const Node& root, const Origin& origin, bool may_trust) {
   std::error_code ignored;

@@ -51,6 +51,17 @@ Url checked_panel_url(const std::string& text) {
   return url;
 }
 
+void refuse_unknown_members(json::View entry) {
+  constexpr auto known = std::to_array<std::string_view>({"name", "description", "url", "auth", "headers", "client_id",
+                                                          "client_secret", "command", "args", "env", "revision"});
+  for (const json::Member& member : entry.members()) {
+    if (std::ranges::count(known, member.name) == 0)
+      refuse_field(member.name, fmt::format("an entry has no {}", spelled_out(shown_key(member.name))));
+  }
+}
+
+std::string revision_of(json::View stored) { return sha256(stored.raw()).substr(0, 16); }
+
 /// Whom an entry's secrets were meant for.
 std::string recipient_of(json::View entry) {
   const std::string command = entry["command"].text();
@@ -138,6 +149,9 @@ class EntryWriter {
 }  // namespace
 
 PanelEntry::PanelEntry(json::View given, json::View before) : name(field_text("name", given["name"])) {
+  refuse_unknown_members(given);
+  if (before && given["revision"] && !given["revision"].is(revision_of(before)))
+    throw Error(Status::rejected, "somebody else has changed this server meanwhile", "Open it again.");
   const bool is_padded = name.starts_with(' ') || name.ends_with(' ');
   // A browser would take dots alone for a step in the API's path.
   if (!is_name(name) || spelled_out(name) != name || name.size() > max_panel_name_bytes || is_padded ||
@@ -178,7 +192,7 @@ std::string shown_panel_entry(json::View stored) {
                   .add("value", is_secret ? json::View("null") : pair["value"])
                   .add("secret", is_secret));
   });
-  return shown.add(field, pairs).take();
+  return shown.add(field, pairs).add("revision", revision_of(stored)).take();
 }
 
 }  // namespace tenon::config

@@ -17,6 +17,13 @@ std::set<std::string> name_set(json::View list) {
   return {names.begin(), names.end()};
 }
 
+bool is_list_of_names(json::View list) { return list.is_array() && list.items().size() == list.texts().size(); }
+
+bool has_panel_shape(json::View stored) {
+  return stored["servers"].is_object() && is_list_of_names(stored["servers_off"]) && stored["tools_off"].is_object() &&
+         std::ranges::all_of(stored["tools_off"].members(), is_list_of_names, &json::Member::value);
+}
+
 /// Nothing that a person typed into the panel is expanded.
 Node panel_value(const Location& where, json::View value) {
   return text_node(where, value["vault"] ? "${secret:" + value["vault"].text() + '}' : literal(value.text()));
@@ -61,7 +68,7 @@ PanelState PanelState::read(const Environment& environment) {
   if (!text) return state;
   const json::View stored(*text);
   const int64_t version = json::is_valid(*text) ? stored["version"].integer().value_or(0) : 0;
-  if (version != panel_format_version) {
+  if (version != panel_format_version || !has_panel_shape(stored)) {
     const bool is_newer = version > panel_format_version;
     throw Error(Status::invalid, fmt::format("{} is {}", file.string(), is_newer ? "from a newer Tenon" : "corrupt"),
                 is_newer ? "Upgrade Tenon." : "Restore it, or delete it and lose the panel's servers and switches.")

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <span>
 #include <tenon/text.hpp>
 #include <unordered_map>
 
+#include "config/dialects/tree.hpp"
 #include "config/values.hpp"
 #include "support/strings.hpp"
 
@@ -37,22 +39,36 @@ void merge(Node& under, const Node& over, bool exact_names) {
   under.entries = std::move(merged);
 }
 
+std::span<const Entry> profiles_in(const Node& root) {
+  const Entry* profiles = find_key(root, "profiles");
+  return profiles ? as_map(*profiles) : std::span<const Entry>();
+}
+
 }  // namespace
+
+Profiles survey_profiles(const Node& root, const std::string& name) {
+  Profiles found;
+  for (const Entry& profile : profiles_in(root)) {
+    found.names.push_back(profile.key);
+    const Entry* servers = find_key(profile.value, "servers");
+    if (!servers) continue;
+    for (const Entry& server : servers->value.entries) {
+      if (looks_like_server(server.value)) found.servers.push_back(server.key);
+      if (profile.key == name && server.value.kind == Node::Kind::null) found.removed_servers.push_back(server.key);
+    }
+  }
+  return found;
+}
 
 std::optional<Error> apply_profile(Node& root, const std::string& name) {
   if (name.empty()) return std::nullopt;
-  std::vector<std::string> names;
-  for (const Entry& top : root.entries) {
-    if (ascii_lower(top.key) != "profiles") continue;
-    for (const Entry& profile : as_map(top)) {
-      names.push_back(profile.key);
-      if (profile.key != name) continue;
-      const Node overlay{Node::Kind::map, profile.where, {}, false, {}, as_map(profile)};  // a copy: it lies in `root`
-      merge(root, overlay, false);
-      return std::nullopt;
-    }
+  for (const Entry& profile : profiles_in(root)) {
+    if (profile.key != name) continue;
+    const Node overlay{Node::Kind::map, profile.where, {}, false, {}, as_map(profile)};  // a copy: it lies in `root`
+    merge(root, overlay, false);
+    return std::nullopt;
   }
-  const std::string near = nearest(name, names);
+  const std::string near = nearest(name, survey_profiles(root, name).names);
   return Error(Status::not_found, fmt::format("there is no profile named '{}'", name),
                near.empty() ? "Add it under `profiles:` in your config." : fmt::format("Did you mean '{}'?", near))
       .at(Stage::config);

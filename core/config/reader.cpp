@@ -148,6 +148,11 @@ void Reader::finish() {
     origin_ = origin;
     amend(entry);
   }
+  for (const std::string& name : config_.profiles.removed_servers) {
+    for (Server* server : book_.named(name)) {
+      if (server->origin->is_imported || server->origin->is_panel()) server->enabled = false;
+    }
+  }
   if (strictest_sanitize_) tighten_all(*strictest_sanitize_);
 }
 
@@ -289,11 +294,26 @@ void Reader::restrict(Server& server, const Entry& entry) {
   if (!tighten(server.tools, wanted.tools) || !tighten(server.sanitize, wanted.sanitize)) ignore_loosening(entry);
 }
 
+// Any admin can point the panel's entry elsewhere, and would get what a file had added to it.
+Entry Reader::without_credentials(Entry amendment) {
+  constexpr auto harmless = std::to_array<std::string_view>(
+      {"enabled", "tools", "sanitize", "description", "protocol", "keep_alive", "always_list", "per_client",
+       "connection_timeout", "call_timeout", "max_call_time", "idle_timeout"});
+  std::erase_if(amendment.value.entries, [&](const Entry& key) {
+    const bool is_harmless = std::ranges::count(harmless, ascii_lower(key.key)) > 0;
+    if (!is_harmless) ignore(key, "the server is the panel's, so set it there");
+    return !is_harmless;
+  });
+  return amendment;
+}
+
 void Reader::amend(const Entry& entry) {
   const std::vector<Server*> servers = book_.named(entry.key);
   for (Server* server : servers) {
     if (is_limited()) restrict(*server, entry);
-    if (!is_limited()) *server = read_overlay(entry, std::move(*server), Tables::warn_in(*this));
+    if (is_limited()) continue;
+    const Entry allowed = server->origin->is_panel() ? without_credentials(entry) : entry;
+    *server = read_overlay(allowed, std::move(*server), Tables::warn_in(*this));
   }
   if (!servers.empty()) return;
   if (!is_limited() && !has_imports_) read_server(entry, server_defaults());  // which says what it lacks

@@ -47,6 +47,7 @@ class Reader {
   template <class Guard>
   void read_guard(Guard& guard, Guard wanted, void (*read_into)(Guard&, const Entry&), const Entry& entry);
   void restrict(Server& server, const Entry& entry);
+  Entry without_credentials(Entry amendment);
   void amend(const Entry& entry);
   void read_shared_sanitize(const Entry& entry);
   void read_imports(const Entry& entry);

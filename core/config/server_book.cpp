@@ -33,7 +33,7 @@ void ServerBook::add(Server server, const Entry& entry) {
   for (Server* earlier : named(name)) {
     if (earlier->name.text() != name) continue;
     const bool runs_elsewhere = !server.cwd.empty() && !earlier->cwd.empty() && server.cwd != earlier->cwd;
-    if (server.origin->is_imported && !runs_elsewhere && target_key(*earlier) == target)
+    if (server.origin->is_imported && !earlier->origin->is_panel() && !runs_elsewhere && target_key(*earlier) == target)
       return absorb(*earlier, server);
     config_.warnings.push_back(entry.where.say(fmt::format("{} is ignored: {} has another server of this name",
                                                            shown_key(entry.key), earlier->origin->file.string())));
@@ -42,7 +42,7 @@ void ServerBook::add(Server server, const Entry& entry) {
   const auto [twin, is_new] = by_target_.try_emplace(target, config_.servers.size());
   if (!is_new && server.origin->is_imported) {
     Server& earlier = config_.servers[twin->second];
-    if (earlier.origin != server.origin && earlier.cwd == server.cwd) {
+    if (earlier.origin != server.origin && !earlier.origin->is_panel() && earlier.cwd == server.cwd) {
       config_.notes.push_back(entry.where.say(
           fmt::format("{} is listed as '{}', which is the same server", shown_key(entry.key), earlier.name.text())));
       by_name_.emplace(server.name.server, twin->second);

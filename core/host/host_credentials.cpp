@@ -15,6 +15,16 @@ void Host::logout(std::string_view server, const RequestOptions& options) {
                                                [](AuthProvider& auth, Call call) { auth.logout(call); });
 }
 
+bool Host::has_sign_in(std::string_view server) const {
+  const Context& context = state_->context;
+  const config::Server& entry = state_->servers.named(server).entry();
+  try {
+    return context.vault.has(sign_in_entry_of(entry, config::ResolvedServer(entry, context.environment), context));
+  } catch (const Error&) {
+    return false;  // its URL is not known
+  }
+}
+
 void Host::set_secret(const std::string& name, std::string_view value) {
   state_->context.vault.set_secret(name, value);
 }

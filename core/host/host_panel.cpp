@@ -28,9 +28,11 @@ void drop_unused(const std::string& name, json::View before, json::View now, con
   for (const std::string& secret : config::secrets_of_panel_entry(before)) {
     if (!contains(kept, secret)) context.vault.remove_secret(secret);
   }
-  if (before["url"] && before["url"].text() != now["url"].text())
-    context.vault.erase(
-        guard::VaultStore::sign_in_entry(before["url"].text(), context.config.profile, panel_sign_in_scope(name)));
+  if (!before["url"] || before["url"].text() == now["url"].text()) return;
+  std::vector<std::string> profiles = context.config.profiles.names;
+  profiles.insert(profiles.end(), {"", context.config.profile});
+  for (const std::string& profile : profiles)
+    context.vault.erase(guard::VaultStore::sign_in_entry(before["url"].text(), profile, panel_sign_in_scope(name)));
 }
 
 void set_member(std::set<std::string>& set, const std::string& name, bool is_in) {
@@ -57,7 +59,8 @@ void Host::add_panel_entry(json::View entry) {
   const config::PanelEntry added(entry, {});
   PanelState::update(context.environment, [&](PanelState& state) {
     const auto is_namesake = [&](const std::string& other) { return ascii_lower(other) == ascii_lower(added.name); };
-    if (state.entries.contains(added.name) || std::ranges::any_of(state_->servers.all(), is_namesake, &Server::name))
+    if (state.entries.contains(added.name) || std::ranges::any_of(state_->servers.all(), is_namesake, &Server::name) ||
+        std::ranges::any_of(context.config.profiles.servers, is_namesake))
       throw Error(Status::rejected, "a server has this name already", "Choose another.").with_detail("name");
     store_secrets(added, context);
     state.entries.emplace(added.name, added.stored);

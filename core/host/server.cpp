@@ -174,6 +174,7 @@ void Server::change_sign_in(const Errand& errand, const std::function<void(AuthP
   } catch (Error& error) {
     throw pool_->explained(std::move(error), Stage::sign_in);
   }
+  pool_->note_outcome(std::nullopt);
   stop();  // its session belongs to the former identity
 }
 

@@ -84,7 +84,8 @@ suite("an entry", () => {
     assertLacks(box.read(stateFile(box)) + JSON.stringify(await admin.ask("GET", "servers/m/screen")), "hunter2");
     await admin.ask("PUT", "servers/m/entry", { ...entry, description: "new" });
     assert.ok((await admin.test("m")).reachable);
-    await admin.ask("PUT", "servers/m/entry", { ...entry, env: [{ name: "API_TOKEN", value: "other" }] });
+    await admin.ask("PUT", "servers/m/entry", { ...entry, revision: undefined, env: [{ name: "API_TOKEN", value: "other" }] });
+    await admin.error(409, "PUT", "servers/m/entry", entry);
     assert.equal((await admin.server("m")).state, "untrusted");
 
     await admin.ask("DELETE", "servers/m");
@@ -93,7 +94,7 @@ suite("an entry", () => {
   });
 
   scenario("is checked, and its name is unique", async (box) => {
-    box.configure({ servers: { taken: mock() } });
+    box.configure({ servers: { taken: mock() }, profiles: { other: { servers: { theirs: mock() } } } });
     const admin = await asAdmin(box);
     const web = { name: "web", url: "https://tools.test/mcp" };
     const run = { name: "run", command: "run" };
@@ -109,11 +110,12 @@ suite("an entry", () => {
       ["args", { ...run, args: Array(31).fill("a") }],
       ["args", { ...run, args: ["a".repeat(8193)] }],
       ["env", { ...run, env: pairs(21) }],
+      ["enabled", { ...run, enabled: false }],
     ];
     for (const [field, entry] of faults) assert.equal((await admin.error(400, "POST", "servers", entry)).field, field);
     assert.deepEqual((await box.json("secret list")).secrets, []);
     await admin.ask("POST", "servers", { ...run, args: Array(30).fill("a"), env: pairs(20) });
-    for (const name of ["run", "Taken"]) await admin.error(409, "POST", "servers", { ...web, name });
+    for (const name of ["run", "Taken", "theirs"]) await admin.error(409, "POST", "servers", { ...web, name });
     assertHas((await admin.error(403, "DELETE", "servers/taken")).hint, box.userFile);
   });
 
@@ -141,7 +143,7 @@ suite("an entry", () => {
     box.configure({ gateway: { private_origins: [first.url, second.url].map(originOf) } });
     assert.ok((await admin.test("web")).reachable);
     assert.equal(first.exchanges.at(-1).headers["x-key"], "hunter2");
-    const shown = await admin.ask("GET", "servers/web/entry");
+    const shown = { ...(await admin.ask("GET", "servers/web/entry")), revision: undefined };
     assertLacks(JSON.stringify(shown), "hunter2");
     assert.deepEqual(await admin.ask("PUT", "servers/web/entry", { ...shown, url: `${first.url}?v=2` }), { cleared: false });
     assert.deepEqual(await admin.ask("PUT", "servers/web/entry", { ...shown, url: second.url }), { cleared: true });
@@ -152,24 +154,45 @@ suite("an entry", () => {
     assertHas((await admin.test("web")).error.message, "gateway.private_origins");
   });
 
+  scenario("gets no credential from a file, takes no file's server away, and a profile can remove it", async (box, t) => {
+    const server = await useMock(box, t, {});
+    const gateway = { private_origins: [originOf(server.url)] };
+    box.configure({ gateway });
+    const admin = await asAdmin(box);
+    await admin.ask("POST", "servers", { name: "web", url: server.url });
+    const web = { headers: { Authorization: "Bearer hunter2" }, call_timeout: 7 };
+    box.write("tenon.yaml", { imports: [box.write("theirs.json", { mcpServers: { twin: { url: server.url } } })] });
+    box.configure({ gateway, servers: { web }, profiles: { limited: { servers: { web: null } } } });
+    assert.ok((await admin.test("web")).reachable);
+    assertLacks(JSON.stringify(server.exchanges.map(({ headers }) => headers)), "hunter2");
+    const { servers, warnings } = await box.json("list --profile limited");
+    assert.deepEqual(servers.map(({ name, enabled }) => [name, enabled]), [["web", false], ["twin", true]]);
+    assert.deepEqual(warnings, []);
+    assertHas((await box.json("list")).warnings.join(), "'headers' is ignored");
+  });
+
   scenario("signs in through the gateway, with a provider that is listed too", async (box, t) => {
     const authority = await MockAuthorizationServer.start(t);
     const server = await startProtectedServer(t, authority);
-    const allow = (...urls) => box.configure({ servers: { same: { url: server.url } }, gateway: { private_origins: urls.map(originOf) } });
+    const allow = (...urls) => box.configure({ servers: { same: { url: server.url } }, profiles: { other: {} }, gateway: { private_origins: urls.map(originOf) } });
     allow(server.url);
     const admin = await asAdmin(box);
     await admin.ask("POST", "servers", { name: "web", url: server.url, auth: "oauth" });
     assertHas((await admin.test("web")).error.message, originOf(authority.origin), "gateway.private_origins");
 
     allow(server.url, authority.origin);
+    await admin.test("web");
     const callback = await callbackFor((await admin.test("web")).sign_in_url);
     assert.ok(callback.startsWith(`${admin.session.callback_url}?`));
     const comeBack = (headers) => fetch(callback, { redirect: "manual", headers });
     assert.equal((await comeBack({})).status, 403);
     assert.equal((await comeBack(admin.headers)).headers.get("location"), "../#servers/web");
     assert.equal((await comeBack(admin.headers)).status, 403);
+    assert.partialDeepStrictEqual(await admin.server("web"), { signed_in: true, error: null });
     assert.equal(await box.text("call web:echo text=hello"), "hello");
-    assert.equal(signInFiles(box).length, 1);
+    const { sign_in_url } = await box.json("test web --profile other", { status: 5 });
+    await box.run(["login", "web", "--profile", "other", "--callback", await callbackFor(sign_in_url)]);
+    assert.equal(signInFiles(box).length, 2);
     await box.error("call same:echo text=hello", 5);
     await admin.ask("DELETE", "servers/web");
     assertLacks(signInFiles(box).join(), "project-web");
@@ -201,10 +224,13 @@ suite("switches", () => {
     assert.deepEqual(await agent.toolNames(), ["read_more"]);
     for (const path of ["m", "m/tools/echo"]) await admin.ask("PUT", `servers/${path}/switch`, { on: true });
     assertHas(namesOf((await box.json("tools")).tools), "echo");
+
+    box.write(box.userFile, "servers: [");
+    assertHas((await admin.error(409, "PUT", "servers/m/switch", { on: false })).message, "config is broken");
   });
 
   scenario("are never lost to a file that is damaged or newer", async (box) => {
-    for (const [text, expected] of [["{", "corrupt"], ['{"version": 2}', "newer"]]) {
+    for (const [text, expected] of [["{", "corrupt"], ['{"version": 1, "servers": {}, "servers_off": "m", "tools_off": {}}', "corrupt"], ['{"version": 2}', "newer"]]) {
       box.write(stateFile(box), text);
       assertHas((await box.error("list", 2)).message, "panel.json", expected);
     }

@@ -25,7 +25,7 @@ function drawReport({ tools, error, sign_in_url }) {
 }
 
 /** @param {Server} server @param {() => unknown} onReached */
-export function connectionPanel({ name, transport }, onReached) {
+export function connectionPanel({ name }, onReached) {
   const outcome = slot("Connecting…");
   outcome.node.role = "status";
   const recent = region((/** @type {{error: Problem | null, needsSignIn: boolean}} */ { error, needsSignIn }) => [
@@ -56,19 +56,22 @@ export function connectionPanel({ name, transport }, onReached) {
   }
 
   async function signOut() {
-    const consequence = "If the gateway is signed in there, its clients lose that access until someone signs in again.";
+    const consequence = "The gateway's clients lose that access until someone signs in again.";
     if (!(await confirmed(`Sign out of ${name}?`, consequence, "Sign out"))) return;
     await send("POST", serverPath(name, "logout"));
     outcome.show(notice("good", `Signed out of ${name}.`));
     await refresh();
   }
 
-  const buttons = [button("Test connection", test), transport !== "stdio" && button("Sign out", signOut)];
+  const signOutButton = button("Sign out", signOut);
+  signOutButton.hidden = true;
+  const buttons = [button("Test connection", test), signOutButton];
   return {
     node: el("div", { class: "stack" }, el("div", { class: "actions" }, ...buttons), outcome.node, recent.node),
     test,
     /** @param {Server} server */
-    update({ error, state }) {
+    update({ error, state, signed_in }) {
+      signOutButton.hidden = !signed_in;
       recent.show({ error, needsSignIn: state === "sign-in-needed" });
       recent.node.hidden = isTesting || (explained !== "" && (!error || error.message === explained));
     },

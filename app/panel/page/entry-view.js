@@ -106,7 +106,10 @@ export function editView(name) {
       : notice("good", `Saved ${name}.`);
   }
   const form = slot("Loading…");
-  form.load(async () => [entryForm(await get(path), save)]);
+  form.load(async () => {
+    const stored = await get(path);
+    return [entryForm(stored, (entry) => save({ ...entry, revision: stored.revision }))];
+  });
   const title = `Edit ${name}`;
   return { title, node: page(backLink(serverHref(name), name), pageHead(title), form.node) };
 }

@@ -22,6 +22,7 @@
  * @property {string} origin
  * @property {string} product
  * @property {"on" | "off" | "locked"} switch
+ * @property {boolean} signed_in
  */
 
 /**
@@ -59,6 +60,7 @@
  * @property {string} [command]
  * @property {string[]} [args]
  * @property {Pair[]} [env]
+ * @property {string} [revision]
  */
 
 /**

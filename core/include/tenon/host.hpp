@@ -209,6 +209,9 @@ class TENON_API Host {
   /// Revokes the server's tokens where that can be done, and forgets them.
   void logout(std::string_view server, const RequestOptions& options = {});
 
+  /// Whether the vault has a sign-in for it, which may have expired. Starts nothing.
+  bool has_sign_in(std::string_view server) const;
+
   /// For `${secret:NAME}` in the config.
   void set_secret(const std::string& name, std::string_view value);
   void remove_secret(const std::string& name);
