@@ -17,8 +17,10 @@ bool is_acceptable(std::string_view accept, std::string_view type, std::string_v
 }  // namespace
 
 bool is_media_type(std::string_view header, std::string_view type) {
-  header.remove_prefix(std::min(header.find_first_not_of(" \t"), header.size()));
-  return equal_ignoring_case(header.substr(0, header.find_first_of("; \t")), type);
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
+  while (!header.empty() && is_blank(header.front())) header.remove_prefix(1);
+  const bool ends_there = header.size() <= type.size() || header[type.size()] == ';' || is_blank(header[type.size()]);
+  return ends_there && equal_ignoring_case(header.substr(0, type.size()), type);
 }
 
 HttpReply::HttpReply(const HttpExchange& exchange)

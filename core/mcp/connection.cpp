@@ -131,7 +131,7 @@ void Connection::take_unreadable(std::string_view text, const Error& why, Exchan
 
 void Connection::take_response(const Envelope& response, Exchange* stream) {
   std::string result(response.result.raw());
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   Exchange* exchange = find_exchange(response.id);
   if (!exchange && response.error) {
     // An error without its id is attributed only where it can't be about something else.
@@ -143,7 +143,9 @@ void Connection::take_response(const Envelope& response, Exchange* stream) {
   if (!response.result.is_object())
     return exchange->fail(Error(Status::protocol, "the server's result is not a JSON object"));
   exchange->result_ = std::move(result);
-  exchange->changed_.notify_one();
+  const auto changed = exchange->changed_;
+  lock.unlock();  // or the caller would wake only to wait for it
+  changed->notify_one();
 }
 
 void Connection::take_notification(const Envelope& notification, json::View message, Exchange* stream) {

@@ -148,7 +148,8 @@ class Connection::Exchange {
   int64_t id_ = 0;
   std::optional<Call> sending_;
 
-  std::condition_variable changed_;
+  /// Shared, so that it can be signalled after the mutex is let go, when this may be gone.
+  const std::shared_ptr<std::condition_variable> changed_ = std::make_shared<std::condition_variable>();
   std::deque<std::string> mail_;  ///< For the caller, from the transport's thread.
   std::optional<std::string> result_;
   std::optional<Error> error_;

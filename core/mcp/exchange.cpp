@@ -44,11 +44,16 @@ std::string Connection::Exchange::params_text() const {
       given, {"progressToken", meta::protocol_version, meta::client_info, meta::client_capabilities, meta::log_level});
   all.add_if(request_.caller != nullptr, "progressToken", id_);
   // A relayed client may speak for itself, in all but the revision.
-  json::View(connection_.request_meta_).each_member([&](json::View key, json::View ours) {
-    const std::string name = key.text();
-    const json::View theirs = name == meta::protocol_version ? json::View() : given[name];
-    all.add(name, theirs ? theirs : ours);
-  });
+  const json::View own(connection_.request_meta_);
+  if (!given) {
+    all.add_members(own);
+  } else {
+    own.each_member([&](json::View key, json::View ours) {
+      const std::string name = key.text();
+      const json::View theirs = name == meta::protocol_version ? json::View() : given[name];
+      all.add(name, theirs ? theirs : ours);
+    });
+  }
   return json::Object().add_members(request_.params, {"_meta"}).add_if(!all.empty(), "_meta", all).take();
 }
 
@@ -56,7 +61,12 @@ void Connection::Exchange::send(Call call) {
   const std::string params = params_text();
   const std::string text = request_text(id_, request_.method, json::View(params));
   std::string name;
-  for (const std::string_view key : {"taskId", "uri", "name"}) name = request_.params[key].text(name);
+  for (const std::string_view key : {"name", "uri", "taskId"}) {
+    if (const json::View value = request_.params[key]; value.is_string()) {
+      name = value.text();
+      break;
+    }
+  }
 
   const tenon_receiver reply{sizeof(tenon_receiver), this,
                              [](void* ctx, tenon_str message) noexcept -> int32_t {
@@ -84,7 +94,7 @@ void Connection::Exchange::send(Call call) {
 void Connection::Exchange::serve_until_ended(Call call) {
   for (;;) {
     std::string letter;
-    call.wait(connection_.mutex_, changed_, [&] {
+    call.wait(connection_.mutex_, *changed_, [&] {
       if (mail_.empty()) return has_ended();
       letter = std::move(mail_.front());
       mail_.pop_front();
@@ -128,13 +138,13 @@ void Connection::Exchange::cancel(std::string_view reason) noexcept {
 void Connection::Exchange::fail(Error error) {
   if (has_ended()) return;
   error_ = std::move(error);
-  changed_.notify_one();
+  changed_->notify_one();
 }
 
 bool Connection::Exchange::post(json::View message) {
   if (mail_.size() >= max_unread_mail) return false;
   mail_.emplace_back(message.raw());
-  changed_.notify_one();
+  changed_->notify_one();
   return true;
 }
 

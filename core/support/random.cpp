@@ -7,7 +7,8 @@
 namespace tenon {
 
 std::string random_hex(size_t bytes) {
-  if (sodium_init() < 0) throw Error(Status::internal, "libsodium could not start");
+  static const bool is_ready = sodium_init() >= 0;
+  if (!is_ready) throw Error(Status::internal, "libsodium could not start");
   std::vector<unsigned char> random(bytes);
   randombytes_buf(random.data(), bytes);
   std::string hex(bytes * 2, '\0');

@@ -65,9 +65,10 @@ class StdioTransport final : public Transport, private Child::Listener {
       });
     }
     ~Turn() {
-      const std::lock_guard lock(transport_.mutex_);
+      std::unique_lock lock(transport_.mutex_);
       transport_.writing_ = false;
-      transport_.changed_.notify_all();
+      lock.unlock();
+      transport_.changed_.notify_one();  // only those who want a turn can be waiting, and each passes it on
     }
     Turn(const Turn&) = delete;
     Turn& operator=(const Turn&) = delete;

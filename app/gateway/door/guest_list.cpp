@@ -24,11 +24,16 @@ GuestList::GuestList(Gateway& gateway) : gateway_(gateway) {
 std::optional<Principal> GuestList::identify(std::string_view authorization) {
   const std::string_view offered = bearer_token_in(authorization);
   if (offered.empty()) return std::nullopt;
-  const std::shared_ptr<const Tokens> tokens = current();
-  for (const Token& token : *tokens) {
-    if (equal_in_constant_time(offered, token.secret)) return token.holder;
-  }
-  return std::nullopt;
+  const auto holder_among = [&](const Tokens& tokens) -> std::optional<Principal> {
+    for (const Token& token : tokens) {
+      if (equal_in_constant_time(offered, token.secret)) return token.holder;
+    }
+    return std::nullopt;
+  };
+  std::unique_lock lock(mutex_);
+  std::optional<Principal> holder = Clock::now() < fresh_until_ ? holder_among(*tokens_) : std::nullopt;
+  lock.unlock();
+  return holder ? holder : holder_among(*current());
 }
 
 // Also when nothing has changed: a request may have come in just ahead of the last change.
@@ -41,8 +46,10 @@ void GuestList::evict_revoked() {
 std::shared_ptr<const GuestList::Tokens> GuestList::current() {
   const std::shared_ptr<Host> host = gateway_.host();
   const TokenStore store(*host);
+  const Clock::time_point fresh_until = Clock::now() + std::chrono::milliseconds(1);
   std::string stamp = store.stamp();
   const std::lock_guard lock(mutex_);
+  fresh_until_ = stamp == stamp_ ? fresh_until : Clock::time_point();
   if (stamp == stamp_) return tokens_;
 
   auto fresh = std::make_shared<const Tokens>(store.all());

@@ -22,6 +22,7 @@ class GuestList {
   void evict_revoked();
 
  private:
+  using Clock = std::chrono::steady_clock;
   using Tokens = std::vector<Token>;
 
   std::shared_ptr<const Tokens> current();
@@ -30,6 +31,7 @@ class GuestList {
   Gateway& gateway_;
   std::mutex mutex_;
   std::optional<std::string> stamp_;
+  Clock::time_point fresh_until_;  ///< A busy gateway looks at the vault once a millisecond, and not for each request.
   std::shared_ptr<const Tokens> tokens_ = std::make_shared<Tokens>();
 };
 

@@ -60,6 +60,8 @@ class Container {
 
   template <class Write>
   void extend(Write&& write) {
+    constexpr size_t usual_size = 240;  // saves growing four times
+    if (empty()) text_.reserve(usual_size);
     const char closing = text_.back();
     text_.pop_back();
     if (text_.size() > 1) text_ += ',';

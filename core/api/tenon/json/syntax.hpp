@@ -3,7 +3,6 @@
 
 #include <rapidjson/error/en.h>
 #include <rapidjson/reader.h>
-#include <rapidjson/writer.h>
 
 #include <algorithm>
 #include <string>
@@ -34,13 +33,6 @@ struct Input {
     if (decoded) decoded->push_back(c);
   }
   size_t PutEnd(Ch* /*begin*/) { return 1; }
-  void Flush() {}
-};
-
-struct Output {
-  using Ch = char;
-  std::string& text;
-  void Put(Ch c) { text.push_back(c); }
   void Flush() {}
 };
 
@@ -79,6 +71,18 @@ inline std::string shrink_numbers(std::string_view text) {
     if (run <= longest_run) shrunk += is_digit && in_exponent ? '0' : c;
   }
   return shrunk;
+}
+
+inline void append_escape(std::string& out, unsigned char c) {
+  constexpr std::string_view named = "\"\\\n\r\t\b\f";
+  constexpr std::string_view names = "\"\\nrtbf";
+  constexpr std::string_view digits = "0123456789ABCDEF";
+  out += '\\';
+  if (const size_t which = named.find(static_cast<char>(c)); which != std::string_view::npos) {
+    out += names[which];
+  } else {
+    out += {'u', '0', '0', digits[c / 16], digits[c % 16]};
+  }
 }
 
 inline rapidjson::ParseResult parse_once(std::string_view text, size_t max_depth, std::string* decoded) {
@@ -132,14 +136,18 @@ inline std::string unquote(std::string_view literal) {
   return text;
 }
 
+/// Copies whole runs, where RapidJSON's writer goes byte by byte.
 inline void append_quoted(std::string& out, std::string_view text) {
   const auto needs_escape = [](unsigned char c) { return c < ' ' || c == '"' || c == '\\'; };
-  if (std::none_of(text.begin(), text.end(), needs_escape)) {
-    out.append(1, '"').append(text).push_back('"');
-    return;
+  out += '"';
+  for (;;) {
+    const auto run = static_cast<size_t>(std::find_if(text.begin(), text.end(), needs_escape) - text.begin());
+    out.append(text.data(), run);
+    if (run == text.size()) break;
+    detail::append_escape(out, static_cast<unsigned char>(text[run]));
+    text.remove_prefix(run + 1);
   }
-  detail::Output output{out};
-  rapidjson::Writer<detail::Output>(output).String(text.data(), static_cast<rapidjson::SizeType>(text.size()));
+  out += '"';
 }
 
 inline std::string quote(std::string_view text) {

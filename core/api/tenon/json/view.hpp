@@ -51,6 +51,7 @@ class View {
   /// Whether this is a string with that text.
   bool is(std::string_view expected) const {
     if (!is_string() || text_.size() < expected.size() + 2) return false;
+    if (!expected.empty() && text_[1] != expected[0] && text_[1] != '\\') return false;
     if (text_.find('\\') != std::string_view::npos) return unquote(text_) == expected;
     return text_.substr(1, text_.size() - 2) == expected;
   }
@@ -122,14 +123,19 @@ class View {
   }
 
   size_t end_of_value(size_t at) const {
+    const char first = at < text_.size() ? text_[at] : '\0';
+    if (first == '"') return end_of_string(at);
+    if (first == '{' || first == '[') return end_of_container(at);
+    while (at < text_.size() && !separates(text_[at]) && text_[at] != '}' && text_[at] != ']') ++at;
+    return at;
+  }
+
+  size_t end_of_container(size_t at) const {
     for (size_t depth = 0; at < text_.size();) {
       const char c = text_[at];
-      const bool closes = c == '}' || c == ']';
-      if (depth == 0 && (closes || separates(c))) break;
       at = c == '"' ? end_of_string(at) : at + 1;
       if (c == '{' || c == '[') ++depth;
-      if (closes) --depth;
-      if (depth == 0 && (closes || c == '"')) break;
+      if ((c == '}' || c == ']') && --depth == 0) break;
     }
     return at;
   }
