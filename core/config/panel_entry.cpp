@@ -8,7 +8,7 @@
 #include <tenon/url.hpp>
 
 #include "config/values.hpp"
-#include "guard/secrets.hpp"
+#include "support/secrets.hpp"
 #include "support/strings.hpp"
 
 namespace tenon::config {
@@ -132,8 +132,7 @@ class EntryWriter {
         refuse_field(field, fmt::format("{} is given twice", spelled_out(shown_key(name))));
       json::View earlier;
       before_[field].each_item([&](json::View old) { earlier = old["name"].is(name) ? old["value"] : earlier; });
-      const bool is_plain =
-          field == "env" && pair["value"] && !pair["secret"].flag(true) && !guard::names_a_secret(name);
+      const bool is_plain = field == "env" && pair["value"] && !pair["secret"].flag(true) && !names_a_secret(name);
       const std::string value = is_plain ? json::quote(text) : stored_secret(field, pair["value"], earlier);
       if (!value.empty()) stored.add(json::Object().add("name", name).add("value", json::View(value)));
     }

@@ -1,6 +1,6 @@
 #include "config/source.hpp"
 #include "doctor/checks.hpp"
-#include "guard/secrets.hpp"
+#include "support/secrets.hpp"
 
 namespace tenon::doctor {
 namespace {
@@ -12,17 +12,16 @@ bool has_any_value(const std::vector<std::string_view>& secrets) {
 
 template <class Settings>
 bool has_secret_among(const Settings& settings) {
-  return std::any_of(settings.begin(), settings.end(), [](const auto& setting) {
-    return has_any_value(guard::secrets_in(setting.first, setting.second));
-  });
+  return std::any_of(settings.begin(), settings.end(),
+                     [](const auto& setting) { return has_any_value(secrets_in(setting.first, setting.second)); });
 }
 
 bool has_written_secret(const config::Server& entry) {
   if (has_secret_among(entry.env) || has_secret_among(entry.headers)) return true;
-  if (has_any_value(guard::secrets_in("", entry.auth.settings))) return true;
+  if (has_any_value(secrets_in("", entry.auth.settings))) return true;
   if (entry.package) return false;  // the rest is the plugin's, and not in the user's file
   for (size_t index = 0; index < entry.args.size(); ++index) {
-    if (has_any_value(guard::secrets_in_argument(entry.args, index))) return true;
+    if (has_any_value(secrets_in_argument(entry.args, index))) return true;
   }
   Pairs others{{"", entry.url}};
   for (const config::ExtraSetting& setting : entry.extra) others.emplace_back(setting.name, setting.value);
@@ -47,9 +46,9 @@ std::set<std::filesystem::path> files_with_secrets(const Context& context) {
     if (has_written_secret(entry)) found.insert(entry.home().file);
   }
   for (const auto& [name, plugin] : config.plugins) {
-    if (plugin.origin && has_any_value(guard::secrets_in("", plugin.settings))) found.insert(plugin.origin->file);
+    if (plugin.origin && has_any_value(secrets_in("", plugin.settings))) found.insert(plugin.origin->file);
   }
-  if (config.gateway.origin && has_any_value(guard::secrets_in("state_key", config.gateway.written.state_key)))
+  if (config.gateway.origin && has_any_value(secrets_in("state_key", config.gateway.written.state_key)))
     found.insert(config.gateway.origin->file);
   for (const std::filesystem::path& file : config.files) {
     const std::filesystem::path dotenv = file.parent_path() / ".env";

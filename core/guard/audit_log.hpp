@@ -5,7 +5,7 @@
 #include <tenon/json.hpp>
 
 #include "config/config.hpp"
-#include "guard/secrets.hpp"
+#include "support/secrets.hpp"
 
 namespace tenon::guard {
 

@@ -6,8 +6,8 @@
 #include <map>
 #include <tenon/digest.hpp>
 
-#include "guard/secrets.hpp"
 #include "support/files.hpp"
+#include "support/secrets.hpp"
 #include "support/strings.hpp"
 
 namespace tenon::guard {

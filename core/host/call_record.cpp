@@ -39,7 +39,7 @@ json::Object CallRecord::fields() const {
 json::Object& CallRecord::add_request(json::Object& line) const {
   line.add("request_bytes", arguments_.raw().size());
   if (!context_.audit.wants_arguments()) return line;
-  const guard::Redactor none;
+  const Redactor none;
   const std::string arguments = guard::with_secrets_masked(arguments_, server_ ? server_->log().redactor() : none);
   return line.add("arguments", json::View(arguments));
 }

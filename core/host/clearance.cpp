@@ -8,24 +8,23 @@
 namespace tenon {
 namespace {
 
-void conceal_secrets(const config::ResolvedServer& resolved, guard::Redactor& redactor) {
+void conceal_secrets(const config::ResolvedServer& resolved, Redactor& redactor) {
   // Any variable may hold a secret. Its name in its place loses nothing, and paths are left alone.
   constexpr size_t shortest_unnamed_secret = 12;
   for (const auto& use : resolved.variables) {
     const bool may_be_secret = use.value.size() >= shortest_unnamed_secret && !use.value.starts_with('/');
-    if (use.source != config::Variables::Use::Source::unset && (guard::names_a_secret(use.name) || may_be_secret)) {
+    if (use.source != config::Variables::Use::Source::unset && (names_a_secret(use.name) || may_be_secret)) {
       redactor.add(use.value, "${" + use.name + '}');
     }
   }
   const auto add_all = [&](const std::vector<std::string_view>& secrets) {
     for (const std::string_view secret : secrets) redactor.add(secret);
   };
-  for (const auto& [name, value] : resolved.env) add_all(guard::secrets_in(name, value));
-  for (size_t index = 0; index < resolved.args.size(); ++index)
-    add_all(guard::secrets_in_argument(resolved.args, index));
-  for (const auto& [name, value] : resolved.headers) add_all(guard::secrets_in(name, value));
+  for (const auto& [name, value] : resolved.env) add_all(secrets_in(name, value));
+  for (size_t index = 0; index < resolved.args.size(); ++index) add_all(secrets_in_argument(resolved.args, index));
+  for (const auto& [name, value] : resolved.headers) add_all(secrets_in(name, value));
   for (const std::string* text : {&resolved.url, &resolved.auth_settings, &resolved.extra})
-    add_all(guard::secrets_in("", *text));
+    add_all(secrets_in("", *text));
 }
 
 /// The plugins' own settings may hold credentials too, and any of them may carry this server.
@@ -56,7 +55,7 @@ void ask_for_inputs(Context& context, const config::Server& entry, const config:
 
 }  // namespace
 
-Clearance clear(Context& context, const config::Server& entry, guard::Redactor& redactor, Call call) {
+Clearance clear(Context& context, const config::Server& entry, Redactor& redactor, Call call) {
   if (!entry.enabled) {
     throw Error(Status::invalid, "the server is disabled",
                 entry.panel_switch == Switch::off ? "Switch it on in the panel."

@@ -17,6 +17,6 @@ struct Clearance {
 };
 
 /// Throws unless the server may be used. `redactor` learns its secrets in either case.
-Clearance clear(Context& context, const config::Server& entry, guard::Redactor& redactor, Call call);
+Clearance clear(Context& context, const config::Server& entry, Redactor& redactor, Call call);
 
 }  // namespace tenon

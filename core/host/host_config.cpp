@@ -1,7 +1,7 @@
 // The Host's config, written out again.
 #include "config/imports.hpp"
-#include "guard/secrets.hpp"
 #include "host/state.hpp"
+#include "support/secrets.hpp"
 
 namespace tenon {
 namespace {
@@ -27,7 +27,7 @@ class Settings : public json::Object {
 };
 
 std::string masked_value(std::string_view name, std::string_view value) {
-  return guard::masked(value, guard::secrets_in(name, value));
+  return masked(value, secrets_in(name, value));
 }
 
 json::Object masked_pairs(const Pairs& pairs) {
@@ -38,7 +38,7 @@ json::Object masked_pairs(const Pairs& pairs) {
 
 std::string masked_json(std::string_view name, json::View value) {
   if (value.is_string()) return json::quote(masked_value(name, value.text()));
-  if (value.is_number() && guard::names_a_secret(name)) return json::quote(guard::secret_mask);
+  if (value.is_number() && names_a_secret(name)) return json::quote(secret_mask);
   json::Object object;
   json::Array array;
   for (const auto& [key, member] : value.members()) {
@@ -113,7 +113,7 @@ Settings server_settings(const config::Server& entry, const config::Server& usua
   const Anchor anchor{entry.origin ? entry.origin->file.parent_path() : ""};
   std::vector<std::string> args;
   for (size_t index = 0; index < entry.args.size(); ++index)
-    args.push_back(guard::masked(entry.args[index], guard::secrets_in_argument(entry.args, index)));
+    args.push_back(masked(entry.args[index], secrets_in_argument(entry.args, index)));
   const bool runs_in_project = !entry.command.empty() && entry.origin->owner == config::Origin::Owner::project;
 
   Settings out;

@@ -78,7 +78,7 @@ tenon_status ServerEndpoint::authorize(void* ctx, tenon_str method, tenon_str ur
                                   ? self.auth_->authorize(bridge::from_abi(method), bridge::from_abi(url), Call(call))
                                   : Credentials();
     for (const auto& [name, value] : given.headers) {
-      for (const std::string_view secret : guard::secrets_in(name, value)) self.log_.redactor().add(secret);
+      for (const std::string_view secret : secrets_in(name, value)) self.log_.redactor().add(secret);
     }
     bridge::put(headers, given.headers);
     *generation = given.generation;

@@ -6,7 +6,7 @@
 #include <tenon/json.hpp>
 #include <tenon/options.hpp>
 
-#include "guard/secrets.hpp"
+#include "support/secrets.hpp"
 
 namespace tenon {
 
@@ -32,7 +32,7 @@ class ServerLog {
   std::vector<std::string> stderr_tail() const;
   void forget_stderr();
 
-  guard::Redactor& redactor() { return redactor_; }
+  Redactor& redactor() { return redactor_; }
 
  private:
   void store(const LogEntry& entry) const;
@@ -40,7 +40,7 @@ class ServerLog {
   const std::string server_;
   const std::filesystem::path file_;
   const HostOptions& options_;
-  guard::Redactor redactor_;
+  Redactor redactor_;
 
   mutable std::mutex mutex_;
   std::deque<std::string> stderr_tail_;

@@ -6,9 +6,9 @@
 #include <tenon/mcp/json_rpc.hpp>
 
 #include "catalog/names.hpp"
-#include "guard/secrets.hpp"
 #include "host/back_off.hpp"
 #include "mcp/probe.hpp"
+#include "support/secrets.hpp"
 #include "support/strings.hpp"
 
 namespace tenon {
@@ -89,11 +89,11 @@ TEST(Secrets, AreMaskedByNameOrInUrls) {
       {"DB", "postgres://me:p@ss@db/x?a=1&api_key=k&b=2", "postgres://me:***@db/x?a=1&api_key=***&b=2"},
       {"X", "http://a:b c;rm@host", "http://a:b c;rm@host"},
   };
-  for (const auto& [name, value, shown] : table) EXPECT_EQ(guard::masked(value, guard::secrets_in(name, value)), shown);
+  for (const auto& [name, value, shown] : table) EXPECT_EQ(masked(value, secrets_in(name, value)), shown);
 }
 
 TEST(Secrets, TheRedactorKnowsLinesEscapesAndOverlaps) {
-  guard::Redactor redactor;
+  Redactor redactor;
   redactor.add("abcd");
   redactor.add("abcd-efgh", "${LONG}");
   redactor.add("first line\nsecond \"line\"");

@@ -1,7 +1,6 @@
-#include "support/environment.hpp"
-
 #include <unistd.h>
 
+#include "support/environment.hpp"
 #include "support/files.hpp"
 
 namespace tenon {

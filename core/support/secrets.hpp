@@ -7,7 +7,7 @@
 #include <tenon/bridge.hpp>
 #include <vector>
 
-namespace tenon::guard {
+namespace tenon {
 
 inline constexpr std::string_view secret_mask = "***";
 
@@ -36,4 +36,4 @@ class Redactor {
   Pairs replacements_;  ///< Oldest first.
 };
 
-}  // namespace tenon::guard
+}  // namespace tenon

@@ -1,11 +1,11 @@
-#include "guard/secrets.hpp"
+#include "support/secrets.hpp"
 
 #include <array>
 #include <tenon/json.hpp>
 
 #include "support/strings.hpp"
 
-namespace tenon::guard {
+namespace tenon {
 namespace {
 
 constexpr size_t not_there = std::string_view::npos;
@@ -179,4 +179,4 @@ std::string Redactor::apply(std::string text) const {
   return text;
 }
 
-}  // namespace tenon::guard
+}  // namespace tenon
