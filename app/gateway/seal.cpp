@@ -3,6 +3,7 @@
 #include <tenon/digest.hpp>
 
 #include "gateway/base64.hpp"
+#include "gateway/record_version.hpp"
 
 namespace tenon::gateway {
 namespace {
@@ -100,11 +101,13 @@ std::string Seal::secret() {
   const std::lock_guard lock(mutex_);
   if (!vault_secret_.empty()) return vault_secret_;
   std::string secret;
-  hosts_.of({})->update_record("gateway-key", [&](json::View stored) {
+  constexpr const char* key_record = "gateway-key";
+  hosts_.of({})->update_record(key_record, [&](json::View stored) {
+    require_known_version(key_record, stored);
     secret = stored["key"].text();
     if (!secret.empty()) return std::string(stored.raw());
     secret = random_hex(seal_key_bytes);
-    return json::Object().add("version", 1).add("key", secret).take();
+    return json::Object().add("version", record_version).add("key", secret).take();
   });
   vault_secret_ = secret;
   return secret;

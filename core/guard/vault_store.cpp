@@ -20,6 +20,14 @@ Error vault_error(std::string message, std::string hint) {
   return Error(Status::invalid, std::move(message), std::move(hint)).at(Stage::config);
 }
 
+/// 0 if the text is corrupt. What a newer Tenon wrote may be neither read nor replaced.
+int64_t known_vault_version(const std::filesystem::path& file, std::string_view text) {
+  const int64_t version = json::is_valid(text) ? json::View(text)["version"].integer().value_or(0) : 0;
+  if (version > vault_format_version)
+    throw vault_error(fmt::format("{} is from a newer Tenon", file.string()), "Upgrade Tenon.");
+  return version;
+}
+
 bool is_secret_name(std::string_view name) {
   return !name.empty() && name.size() <= 128 && is_ascii_alnum(name.front()) &&
          std::all_of(name.begin(), name.end(),
@@ -131,10 +139,7 @@ std::vector<std::string> VaultStore::entries_in(std::string_view group) const {
 std::optional<std::string> VaultStore::load(const std::string& entry) const {
   std::optional<std::string> text = files::read(file_of(entry), max_vault_file_bytes);
   if (!text) return std::nullopt;
-  const int64_t version = json::is_valid(*text) ? json::View(*text)["version"].integer().value_or(0) : 0;
-  if (version > vault_format_version)
-    throw vault_error(fmt::format("{} is from a newer Tenon", file_of(entry).string()), "Upgrade Tenon.");
-  if (version < 1)
+  if (known_vault_version(file_of(entry), *text) < 1)
     throw vault_error(fmt::format("{} is corrupt", file_of(entry).string()), "Delete it to start afresh.");
   return text;
 }
@@ -178,6 +183,8 @@ void VaultStore::write(const std::string& entry, json::View value) const {
   const files::Lock whole(folder_ / "locks" / "vault");
   if (!key->cipher && has(key_check_entry))
     throw vault_error("the vault has just been encrypted, and there is no key", "Set TENON_VAULT_KEY.");
+  if (const auto present = files::read(file_of(entry), max_vault_file_bytes))
+    known_vault_version(file_of(entry), *present);
   save(entry, value, *key);
 }
 

@@ -10,6 +10,7 @@
 #include "cli/context.hpp"
 #include "cli/layout.hpp"
 #include "cli/utf8.hpp"
+#include "gateway/record_version.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -122,11 +123,12 @@ void LineEditor::remember(const std::string& line) {
   if (line.size() > longest_kept) return;
   try {
     host_.update_record(history_record, [&](json::View stored) {
+      gateway::require_known_version(history_record, stored);
       std::vector<std::string> lines = stored["lines"].texts();
       std::erase(lines, line);
       lines.push_back(line);
       if (std::ssize(lines) > most_history_lines) lines.erase(lines.begin());
-      return json::Object().add("version", 1).add("lines", lines).take();
+      return json::Object().add("version", gateway::record_version).add("lines", lines).take();
     });
   } catch (const Error& error) {
     Context::warn("the history was not saved: " + error.message);

@@ -6,20 +6,18 @@
 #include <tenon/digest.hpp>
 #include <tenon/text.hpp>
 
+#include "gateway/record_version.hpp"
+
 namespace tenon::gateway {
 namespace {
 
 constexpr const char* tokens_record = "gateway-tokens";
-constexpr int64_t tokens_version = 1;
 constexpr size_t most_tokens = 256;
 constexpr size_t longest_token_name = 64;
 constexpr size_t token_entropy_bytes = 32;
 
 std::vector<Token> decode_tokens(json::View record) {
-  if (!record) return {};
-  if (record["version"].integer() != tokens_version) {
-    throw Error(Status::unsupported, "the gateway's tokens were stored by another version of Tenon", "upgrade Tenon");
-  }
+  require_known_version(tokens_record, record);
   std::vector<Token> tokens;
   record["tokens"].each_item([&](json::View item) {
     tokens.push_back({{item["name"].text(), item["profile"].text()}, item["token"].text(), item["created_at"].text()});
@@ -36,7 +34,7 @@ std::string encode_tokens(const std::vector<Token>& tokens) {
                   .add("token", token.secret)
                   .add("created_at", token.created_at));
   }
-  return json::Object().add("version", tokens_version).add("tokens", items).take();
+  return json::Object().add("version", record_version).add("tokens", items).take();
 }
 
 auto find_token(std::vector<Token>& tokens, std::string_view name) {
