@@ -18,7 +18,10 @@ target_link_libraries(tenon_core PUBLIC tenon_api fmt::fmt Threads::Threads
 # The embedding API.
 add_library(tenon_library SHARED)
 add_library(Tenon::tenon ALIAS tenon_library)
-set_target_properties(tenon_library PROPERTIES OUTPUT_NAME tenon EXPORT_NAME tenon
-                                               VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+# SOVERSION does not follow the release. It goes up when a program has to be recompiled: see docs/compatibility.md.
+set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/libtenon.map)
+set_target_properties(tenon_library PROPERTIES OUTPUT_NAME tenon EXPORT_NAME tenon SOVERSION 1
+                                               LINK_DEPENDS ${version_script})
+target_link_options(tenon_library PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--version-script=${version_script}>)
 target_include_directories(tenon_library PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(tenon_library PUBLIC tenon_api PRIVATE $<BUILD_INTERFACE:tenon_core>)

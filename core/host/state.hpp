@@ -19,7 +19,8 @@ struct Callee {
   bool is_listed = true;  ///< False: it is forwarded so that the server can refuse the name itself.
 };
 
-struct Host::State {
+/// A nested class would otherwise be exported along with the Host.
+struct [[gnu::visibility("hidden")]] Host::State {
   /// `earlier` is the state that this one follows, or null.
   State(HostOptions options, State* earlier);
 
