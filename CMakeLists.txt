@@ -1,7 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
 project(Tenon VERSION 0.1.0 DESCRIPTION "The tool layer for AI agents" LANGUAGES C CXX)
 
-option(TENON_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
+option(TENON_BUILD_COMMAND "Build the tenon command, beside the library and its plugins" ${PROJECT_IS_TOP_LEVEL})
+option(TENON_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+cmake_dependent_option(TENON_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL}
+                       "TENON_BUILD_COMMAND;TENON_BUILD_EXAMPLES" OFF)
 option(TENON_SKIP_UNIT_TESTS "Build all tests but the unit tests" OFF)
 option(TENON_WERROR "Treat warnings as errors" OFF)
 set(TENON_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -16,10 +20,17 @@ tenon_platform(TENON_PLATFORM)
 add_subdirectory(core)
 add_subdirectory(sdk)
 add_subdirectory(plugins)
-add_subdirectory(app)
-add_subdirectory(examples)
-
+include(cmake/ShippedPlugins.cmake)
 include(cmake/Install.cmake)
+
+if(TENON_BUILD_COMMAND)
+  add_subdirectory(app)
+  add_subdirectory(packaging)
+endif()
+
+if(TENON_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
 
 if(TENON_BUILD_TESTS)
   enable_testing()

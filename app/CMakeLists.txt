@@ -26,12 +26,3 @@ add_executable(tenon cli/main.cpp)
 target_link_libraries(tenon PRIVATE tenon_cli)
 # Otherwise CMake ends the build tree's search path with an empty entry, which means the working directory.
 set_target_properties(tenon PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
-
-# Plugins are loaded, not linked, so nothing else would build them along with the command.
-get_directory_property(plugin_folders DIRECTORY ${PROJECT_SOURCE_DIR}/plugins SUBDIRECTORIES)
-foreach(folder IN LISTS plugin_folders ITEMS ${PROJECT_SOURCE_DIR}/plugins)
-  get_directory_property(plugin_targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
-  if(plugin_targets)
-    add_dependencies(tenon ${plugin_targets})
-  endif()
-endforeach()

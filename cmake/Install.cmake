@@ -1,3 +1,4 @@
+# The library and the SDK. packaging/ installs the command.
 # The folders are fixed, not GNUInstallDirs': the command, the library and the plugins find each other by relative paths.
 include(CMakePackageConfigHelpers)
 
@@ -5,21 +6,17 @@ set(package_folder lib/cmake/Tenon)
 set(plugin_tools TenonPlugin.cmake plugin.json.in plugin.map)
 list(TRANSFORM plugin_tools PREPEND ${PROJECT_SOURCE_DIR}/sdk/cmake/)
 
-set_target_properties(tenon PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
 set_target_properties(tenon_api PROPERTIES EXPORT_NAME api)
 set_target_properties(tenon_sdk PROPERTIES EXPORT_NAME sdk)
 
-install(TARGETS tenon RUNTIME DESTINATION bin)
 install(TARGETS tenon_library tenon_api tenon_sdk EXPORT TenonTargets LIBRARY DESTINATION lib INCLUDES DESTINATION include)
-install(DIRECTORY ${TENON_SHIPPED_PLUGINS} DESTINATION lib/tenon USE_SOURCE_PERMISSIONS)
-install(FILES app/config.schema.json DESTINATION share/tenon)
 install(DIRECTORY core/api/ core/include/ sdk/include/ DESTINATION include)
 install(EXPORT TenonTargets NAMESPACE Tenon:: DESTINATION ${package_folder})
 
 # The build tree holds the package too, in the same place, so plugins can be built before Tenon is installed.
 set(built_package ${PROJECT_BINARY_DIR}/${package_folder})
 export(EXPORT TenonTargets NAMESPACE Tenon:: FILE ${built_package}/TenonTargets.cmake)
-write_basic_package_version_file(${built_package}/TenonConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(${built_package}/TenonConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 foreach(file IN LISTS plugin_tools ITEMS ${PROJECT_SOURCE_DIR}/sdk/cmake/TenonConfig.cmake)
   configure_file(${file} ${built_package}/ COPYONLY)
   install(FILES ${file} DESTINATION ${package_folder})
