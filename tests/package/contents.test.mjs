@@ -6,9 +6,9 @@ import { it } from "node:test";
 
 import { scenario } from "../interop/support/sandbox.mjs";
 import { assertHas } from "../interop/support/text.mjs";
-import { CHECKOUT, linesOf, output } from "./support.mjs";
+import { BUILD_PATHS, CHECKOUT, linesOf, output } from "./support.mjs";
 
-const { BUILD, PACKAGES } = process.env;
+const { PACKAGES } = process.env;
 const [DEB] = globSync(join(PACKAGES, "*.deb"));
 const [ARCHIVE] = globSync(join(PACKAGES, "*.tar.gz"));
 
@@ -19,10 +19,10 @@ scenario("both hold the same files, stripped and with no path of the build", asy
   assert.deepEqual(names("deb/usr"), names("archive"));
 
   const files = box.filesUnder(".");
-  const namesBuild = (file) => [CHECKOUT, BUILD].some((folder) => readFileSync(file).includes(`${folder}/`));
+  const namesBuild = (file) => BUILD_PATHS.some((folder) => readFileSync(file).includes(`${folder}/`));
   assert.deepEqual(files.filter(namesBuild), []);
 
-  const programs = linesOf(await output("file", files.filter((file) => readFileSync(file).includes("\x7fELF"))));
+  const programs = linesOf(await output("file", ["--no-pad", ...files])).filter((line) => line.includes(": ELF "));
   assert.notEqual(programs.length, 0);
   assert.deepEqual(programs.filter((line) => !line.endsWith(", stripped")), []);
 });

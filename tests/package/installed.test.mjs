@@ -8,7 +8,7 @@ import { scenario, suite, TENON } from "../interop/support/sandbox.mjs";
 import { answering } from "../interop/support/screens.mjs";
 import { assertHas, assertLacks } from "../interop/support/text.mjs";
 import { until } from "../interop/support/wait.mjs";
-import { CHECKOUT, echoServer, linesOf, output } from "./support.mjs";
+import { BUILD_PATHS, echoServer, linesOf, output } from "./support.mjs";
 
 const PREFIX = realpathSync(join(TENON, "../.."));
 const UNIT = join(PREFIX, "lib/systemd/user/tenon-gateway.service");
@@ -32,7 +32,7 @@ suite("an installed Tenon", () => {
     assert.equal(stdout, "42\n");
     const loaded = [...stderr.matchAll(/calling init: (.*(?:libtenon|stdio)\.so.*)/g)].map(([, file]) => file);
     assert.deepEqual(loaded.map((file) => file.startsWith(`${PREFIX}/`)), [true, true], stderr);
-    assertLacks(stderr, CHECKOUT);
+    assertLacks(stderr, ...BUILD_PATHS);
   });
 
   scenario("can load each shipped plugin", async (box) => {
@@ -40,7 +40,7 @@ suite("an installed Tenon", () => {
     assert.deepEqual(plugins.map(({ name }) => name), ["a2a", "auth-oauth", "http", "sse", "stdio"]);
     const libraries = box.filesUnder(join(PREFIX, "lib/tenon/plugins")).filter((file) => file.endsWith(".so"));
     assert.equal(libraries.length, plugins.length);
-    assertLacks(await output("ldd", ["-r", ...libraries]), "not found", "undefined symbol", CHECKOUT);
+    assertLacks(await output("ldd", ["-r", ...libraries]), "not found", "undefined symbol", ...BUILD_PATHS);
   });
 
   scenario("serves under its unit's command, with the user's trust and tokens", async (box, context) => {
@@ -92,7 +92,7 @@ suite("an installed Tenon", () => {
     const options = { cwd: box.path("mine"), env: box.env };
     await output("cmake", ["-B", "build", "-G", "Ninja"], options);
     await output("cmake", ["--build", "build", "--target", "plugin"], options);
-    assertLacks(box.read("mine/build/build.ninja"), CHECKOUT);
+    assertLacks(box.read("mine/build/build.ninja"), ...BUILD_PATHS);
 
     await box.run("plugins install mine/build/plugins/mine");
     box.write(box.userFile, box.read("mine/example.yaml"));

@@ -5,6 +5,11 @@ import { promisify } from "node:util";
 
 export const CHECKOUT = join(import.meta.dirname, "../..");
 
+/** The folders that Tenon is built from and in. The checkout's own path may be too short to look for, as /src is. */
+export const BUILD_PATHS = ["app", "core", "plugins", "sdk"]
+  .map((folder) => join(CHECKOUT, folder))
+  .concat(process.env.BUILD ?? join(CHECKOUT, "build"));
+
 /** What a program prints. Unlike the sandbox's children, it has all the time that a build needs. */
 export async function output(program, args, options = {}) {
   try {
