@@ -15,7 +15,9 @@ if(CMAKE_CXX_COMPILER_LOADED)
   endif()
 endif()
 
-include(${CMAKE_CURRENT_LIST_DIR}/TenonTargets.cmake)
+# Found through the link /lib, the targets would look for their headers in /include.
+file(REAL_PATH ${CMAKE_CURRENT_LIST_DIR}/TenonTargets.cmake _tenon_targets)
+include(${_tenon_targets})
 include(${CMAKE_CURRENT_LIST_DIR}/TenonPlugin.cmake)
 
 if(CMAKE_CXX_COMPILER_LOADED)

@@ -87,6 +87,12 @@ suite("an installed Tenon", () => {
     assertHas(box.read(join(PREFIX, "share/doc/tenon/docs/install.md")), "tenon-gateway");
   });
 
+  scenario("is found by CMake through a link, as /lib is to /usr/lib", async (box) => {
+    symlinkSync(join(PREFIX, "lib"), join(box.folder("root"), "lib"));
+    const example = join(PREFIX, "share/doc/tenon/examples/plugins/host-info");
+    await output("cmake", ["-S", example, "-B", box.path("build"), "-G", "Ninja", `-DCMAKE_PREFIX_PATH=${box.path("root")}`]);
+  });
+
   scenario("builds a plugin against its SDK, and calls it", async (box) => {
     await box.run("plugins new mine --kind source");
     const options = { cwd: box.path("mine"), env: box.env };
