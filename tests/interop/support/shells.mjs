@@ -27,7 +27,7 @@ export class Shell {
   /** Puts tenon on PATH. Call it before a list is stored, as a server's environment is part of the cache's key. */
   static prepare(box) {
     box.script("../bin/record", `printf '%s\\0' "$@" > '${box.path("../words")}'`);
-    box.env.PATH += `:${dirname(TENON)}:${box.path("../bin")}`;
+    box.env.PATH = `${dirname(TENON)}:${box.path("../bin")}:${box.env.PATH}`;
     box.folder(`${box.env.XDG_DATA_HOME}/fish/generated_completions`); // or fish reads every manual page
   }
 
