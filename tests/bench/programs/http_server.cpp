@@ -126,7 +126,7 @@ int main(int argc, char** argv) try {
   const auto handlers = Poco::makeShared<EchoHandlers>();
   constexpr int most_connections = 128;  // each keeps a thread
   Poco::ThreadPool threads(2, most_connections);
-  const auto settings = Poco::makeAuto<net::HTTPServerParams>();
+  auto settings = Poco::makeAuto<net::HTTPServerParams>();
   settings->setMaxThreads(most_connections);
   net::HTTPServer server(handlers, threads, socket, settings);
   server.start();
