@@ -161,9 +161,8 @@ std::string MergedOffer::list(const Survey::List& list, const Request& request) 
   const bool is_compact = compact_ && &list == &tool_list;
   Survey::Findings findings = is_compact ? compact_->list(request) : survey_.take(list, request);
   if (&list == &tool_list && !is_compact) {
-    for (const Tool& tool : request.host->tools(lookup_options(request, Freshness::stored)).tools) {
-      if (tool.is_built_in()) findings.items.push_back(under_wire_name(tool));
-    }
+    for (const Tool& tool : request.host->built_in_tools(lookup_options(request, Freshness::stored)))
+      findings.items.push_back(under_wire_name(tool));
     if (!findings.errors.empty() || hosts_.failure()) findings.items.push_back(status_tool_definition());
   }
   json::Array items;

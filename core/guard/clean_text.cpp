@@ -131,9 +131,9 @@ void append_clean(std::string& out, json::View value, size_t max_string_bytes) {
   });
   value.each_member([&](json::View key, json::View member) {
     // A key that cleaning would change is spelled out, or it could become another member's.
-    const std::string name = key.text();
-    json::append_quoted(out,
-                        excerpt(clean_text(clean_text(name) == name ? name : spelled_out(name)), max_string_bytes));
+    std::string name = key.text();
+    if (clean_text(name) != name) name = clean_text(spelled_out(name));
+    json::append_quoted(out, excerpt(name, max_string_bytes));
     out += ':';
     append_clean(out, member, max_string_bytes);
     out += ',';

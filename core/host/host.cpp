@@ -31,21 +31,35 @@ void Host::add_built_in(std::string_view definition, BuiltInFunction run) {
   state_->built_ins->add(definition, std::move(run));
 }
 
+std::vector<Tool> Host::built_in_tools(const RequestOptions& options) {
+  const bool may_lose = state_->context.config.override_builtins;
+  return state_->built_ins_beside(
+      ServerSet::list(may_lose ? state_->servers.enabled() : std::vector<Server*>(), &Server::tools, Errand(options)),
+      options);
+}
+
+std::vector<Tool> Host::State::built_ins_beside(const std::vector<ServerSet::Listed>& listings,
+                                                const RequestOptions& options) const {
+  std::vector<Tool> own = built_ins->tools(options.for_model);
+  if (!context.config.override_builtins) return own;
+  for (const ServerSet::Listed& listed : listings)
+    std::erase_if(own, [&](const Tool& tool) { return listed.tools && listed.tools->offers(tool.name); });
+  return own;
+}
+
 Catalog Host::tools(const RequestOptions& options) {
   const Audience audience = state_->audience(options);
   const bool overrides = state_->context.config.override_builtins;
-  std::vector<Tool> built_ins = state_->built_ins->tools(options.for_model);
+  std::vector<ServerSet::Listed> listings = ServerSet::list(state_->servers.enabled(), &Server::tools, Errand(options));
   Catalog catalog;
-  for (auto& listed : ServerSet::list(state_->servers.enabled(), &Server::tools, Errand(options))) {
+  catalog.tools = state_->built_ins_beside(listings, options);
+  for (ServerSet::Listed& listed : listings) {
     if (listed.error) catalog.errors.push_back(audience.failure(std::move(*listed.error)));
     if (!listed.tools) continue;
-    // Whichever would lose a call by that name is left out.
-    if (overrides) std::erase_if(built_ins, [&](const Tool& own) { return listed.tools->offers(own.name); });
     for (const Tool& tool : listed.tools->all()) {
       if (overrides || !state_->built_ins->find(tool.wire_name)) catalog.tools.push_back(audience.tool(tool));
     }
   }
-  catalog.tools.insert(catalog.tools.begin(), built_ins.begin(), built_ins.end());
   return catalog;
 }
 

@@ -28,6 +28,10 @@ struct [[gnu::visibility("hidden")]] Host::State {
 
   Callee resolve(std::string_view name, const Errand& errand) const;
 
+  /// Without those that would lose a call by their name to one of these servers' tools.
+  std::vector<Tool> built_ins_beside(const std::vector<ServerSet::Listed>& listings,
+                                     const RequestOptions& options) const;
+
   /// The one call path.
   CallResult call(std::string_view name, std::string_view arguments, json::View more_params,
                   const RequestOptions& options, const std::function<Callee(const Errand&)>& find);

@@ -64,6 +64,9 @@ class TENON_API Host {
   /// The built-ins, then the tools of all enabled servers, fetched in parallel.
   Catalog tools(const RequestOptions& options = {});
 
+  /// The built-ins among them.
+  std::vector<Tool> built_in_tools(const RequestOptions& options = {});
+
   /// The tools of one server. Throws if it fails.
   std::vector<Tool> tools_of(std::string_view server, const RequestOptions& options = {});
 
