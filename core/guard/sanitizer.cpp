@@ -88,7 +88,8 @@ bool Sanitizer::admit_binary(json::View data) {
   const auto is_base64 = [](char c) {
     return is_ascii_alnum(c) || c == '+' || c == '/' || c == '=' || c == '\n' || c == '\r';
   };
-  const size_t size = text.size() / 4 * 3;
+  const size_t padding = text.ends_with("==") ? 2 : text.ends_with('=');
+  const size_t size = (text.size() - padding) * 3 / 4;
   if (!data.is_string() || size > binary_room_ || !std::all_of(text.begin(), text.end(), is_base64)) return false;
   binary_room_ -= size;
   return true;
