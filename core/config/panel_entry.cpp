@@ -14,7 +14,7 @@
 namespace tenon::config {
 namespace {
 
-constexpr size_t max_panel_name_bytes = 64;
+constexpr size_t max_panel_name_length = 64;
 constexpr size_t max_panel_text_bytes = 8192;
 constexpr size_t max_panel_arguments = 30;
 constexpr size_t max_panel_pairs = 20;
@@ -153,7 +153,7 @@ PanelEntry::PanelEntry(json::View given, json::View before) : name(field_text("n
     throw Error(Status::rejected, "somebody else has changed this server meanwhile", "Open it again.");
   const bool is_padded = name.starts_with(' ') || name.ends_with(' ');
   // A browser would take dots alone for a step in the API's path.
-  if (!is_name(name) || spelled_out(name) != name || name.size() > max_panel_name_bytes || is_padded ||
+  if (!is_name(name) || spelled_out(name) != name || character_count(name) > max_panel_name_length || is_padded ||
       name.find_first_not_of('.') == std::string::npos)
     refuse_field("name", "a name needs 1 to 64 visible characters, and no `:`");
   const bool is_command = !field_text("command", given["command"]).empty();

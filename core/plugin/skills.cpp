@@ -10,11 +10,6 @@
 namespace tenon::plugin {
 namespace {
 
-size_t character_count(std::string_view text) {
-  return static_cast<size_t>(
-      std::count_if(text.begin(), text.end(), [](unsigned char c) { return (c & 0xC0U) != 0x80U; }));
-}
-
 bool is_skill_name(std::string_view name) {
   const auto is_allowed = [](char c) {
     return c == '-' || (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || static_cast<unsigned char>(c) >= 0x80;
