@@ -171,7 +171,7 @@ void Importer::read_import(Wanted wanted) {
     if (wanted.dialect) origin.file = identity_profile_for(origin.file, *wanted.dialect);
     std::error_code ignored;
     if (!seen_.insert(std::filesystem::weakly_canonical(origin.file, ignored)).second) return;
-    if (seen_.size() > max_imported_files)
+    if (++imported_files_ > max_imported_files)
       throw Error(Status::too_large,
                   fmt::format("{}: there are more than {} imports", origin.file.string(), max_imported_files));
     root = read_file(origin.file);

@@ -41,7 +41,8 @@ class Importer {
 
   const Environment& environment_;
   Reader& reader_;
-  std::set<std::filesystem::path> seen_;
+  std::set<std::filesystem::path> seen_;  ///< With the files that import.
+  size_t imported_files_ = 0;
   std::vector<Wanted> of_projects_;
   std::vector<std::pair<std::string, ProductRules>> rules_;  ///< By product.
   std::optional<Error> unknown_profile_;
