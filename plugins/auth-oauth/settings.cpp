@@ -160,6 +160,7 @@ std::string Secret::read() const {
   std::string content(max_bytes, '\0');
   std::ifstream stream(file, std::ios::binary);
   content.resize(static_cast<size_t>(stream.read(content.data(), max_bytes).gcount()));
+  stream.peek();  // a read that just fills the buffer has not seen the end
   if (content.starts_with("\xEF\xBB\xBF")) content.erase(0, 3);
   Poco::trimInPlace(content);
   if (stream.eof() && !content.empty()) return content;

@@ -75,7 +75,9 @@ TEST(OAuthSettings, ASecretFileIsReadAnewEachTime) {
   EXPECT_EQ(secret.read(), "one");
   scratch.write("token", "\n");
   EXPECT_THAT(error_from([&] { secret.read(); }).message, HasSubstr("is empty"));
-  scratch.write("token", std::string(70000, 'x'));
+  scratch.write("token", std::string(65536, 'x'));
+  EXPECT_EQ(secret.read().size(), 65536U);
+  scratch.write("token", std::string(65537, 'x'));
   EXPECT_THAT(error_from([&] { secret.read(); }).message, HasSubstr("longer than 64 KiB"));
   EXPECT_THAT(error_from([&] { Secret{"", secret.file + ".gone"}.read(); }).message, HasSubstr("cannot be read"));
 }
