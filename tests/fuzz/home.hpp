@@ -1,0 +1,21 @@
+#pragma once
+
+#include "support/environment.hpp"
+#include "support/scratch.hpp"
+
+namespace tenon::fuzz {
+
+/// The folder for targets whose parser takes a path.
+inline const testing::Scratch& home() {
+  static const testing::Scratch folder;
+  return folder;
+}
+
+/// That of a user who has nothing outside home().
+inline const Environment& surroundings() {
+  static const Environment environment(
+      {{"HOME", home().root()}, {"A", "a\"${A}"}, {"EMPTY", ""}, {"TENON_MAX_CONFIG_BYTES", "1000"}}, home().root());
+  return environment;
+}
+
+}  // namespace tenon::fuzz
