@@ -3,7 +3,7 @@
 #include "guard/clean_text.hpp"
 #include "guard/rules.hpp"
 #include "guard/sanitizer.hpp"
-#include "guard/secrets.hpp"
+#include "support/secrets.hpp"
 #include "support/strings.hpp"
 #include "target.hpp"
 
@@ -61,13 +61,13 @@ void check_secrets(std::string_view input) {
   const std::vector<std::string> args = lines_of(input);
   for (size_t index = 0; index < args.size(); ++index) {
     const std::string_view argument = args[index];
-    const std::vector<std::string_view> secrets = guard::secrets_in_argument(args, index);
+    const std::vector<std::string_view> secrets = secrets_in_argument(args, index);
     const char* end_of_last = argument.data();
     for (const std::string_view secret : secrets) {
       require(secret.data() >= end_of_last && secret.data() + secret.size() <= argument.data() + argument.size());
       end_of_last = secret.data() + secret.size();
     }
-    require(secrets.empty() || has(guard::masked(argument, secrets), guard::secret_mask));
+    require(secrets.empty() || has(masked(argument, secrets), secret_mask));
   }
 }
 
