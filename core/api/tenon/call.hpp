@@ -206,8 +206,11 @@ inline void Call::sleep(Millis duration) const {
   const CallScope nap(*this, duration);
   std::mutex mutex;
   std::condition_variable never;
-  nap.call().wait(mutex, never, [&] { return cancelled() || nap.call().remaining() <= Millis::zero(); });
-  check();
+  try {
+    nap.call().wait(mutex, never, [] { return false; });
+  } catch (const Error&) {
+    check();  // the end of the nap alone is no failure
+  }
 }
 
 }  // namespace tenon

@@ -4,6 +4,7 @@
 #include <random>
 #include <set>
 #include <tenon/mcp/json_rpc.hpp>
+#include <thread>
 
 #include "catalog/names.hpp"
 #include "host/back_off.hpp"
@@ -112,6 +113,17 @@ TEST(BackOffTest, GrowsAfterTwoFailuresAndEndsWithSuccess) {
   EXPECT_EQ(back_off.wait(now + 30s), 0s);
   back_off.worked();
   EXPECT_EQ(back_off.wait(now), 0s);
+}
+
+TEST(CallScopeTest, ASleepThatEndsBetweenTwoLooksAtTheClockHasNotTimedOut) {
+  const CallScope scope;
+  tenon_call slow = *scope.call().abi();
+  slow.remaining_ms = [](void*) noexcept -> int64_t {
+    std::this_thread::sleep_for(30ms);
+    return forever.count();
+  };
+  EXPECT_NO_THROW(Call(&slow).sleep(20ms));
+  EXPECT_THROW(CallScope(1ms).call().sleep(1h), Error);
 }
 
 TEST(CallScopeTest, EndsWithItsParentAndPausesIt) {
