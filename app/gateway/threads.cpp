@@ -1,5 +1,8 @@
 #include "gateway/threads.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace tenon::gateway {
 
 Workers::~Workers() {
@@ -9,6 +12,7 @@ Workers::~Workers() {
   }
   has_job_.notify_all();
   for (std::thread& thread : threads_) thread.join();
+  if (last_retired_.joinable()) last_retired_.join();
 }
 
 void Workers::run(std::function<void()> job) {
@@ -28,9 +32,9 @@ void Workers::wait_until_idle(Call call) {
 }
 
 void Workers::work() {
+  constexpr auto longest_idle = std::chrono::seconds(3);
   std::unique_lock lock(mutex_);
-  while (true) {
-    has_job_.wait(lock, [&] { return closing_ || !jobs_.empty(); });
+  while (has_job_.wait_for(lock, longest_idle, [&] { return closing_ || !jobs_.empty(); })) {
     if (jobs_.empty()) return;
     std::function<void()> job = std::move(jobs_.front());
     jobs_.pop_front();
@@ -40,6 +44,15 @@ void Workers::work() {
     lock.lock();
     if (--unfinished_ == 0) is_idle_.notify_all();
   }
+  retire(std::move(lock));
+}
+
+void Workers::retire(std::unique_lock<std::mutex> lock) {
+  const auto self = std::ranges::find(threads_, std::this_thread::get_id(), &std::thread::get_id);
+  std::thread earlier = std::exchange(last_retired_, std::move(*self));
+  threads_.erase(self);
+  lock.unlock();
+  if (earlier.joinable()) earlier.join();
 }
 
 Ticker::Ticker(Millis pause, std::function<void()> chore)

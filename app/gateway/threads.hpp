@@ -26,7 +26,7 @@ class Tie {
   OnCancel<Cancel> link_;
 };
 
-/// Threads that are made when needed and then reused. The destructor waits for every job.
+/// Threads that are made when needed, reused, and ended when idle. The destructor waits for every job.
 class Workers {
  public:
   Workers(size_t max_threads, size_t max_waiting) : max_threads_(max_threads), max_waiting_(max_waiting) {}
@@ -42,6 +42,7 @@ class Workers {
 
  private:
   void work();
+  void retire(std::unique_lock<std::mutex> lock);
 
   const size_t max_threads_;
   const size_t max_waiting_;
@@ -52,6 +53,7 @@ class Workers {
   size_t unfinished_ = 0;
   bool closing_ = false;
   std::vector<std::thread> threads_;
+  std::thread last_retired_;  // it has joined the one before it
 };
 
 /// Does a chore again and again on a thread of its own, for as long as it lives.
