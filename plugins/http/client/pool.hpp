@@ -1,9 +1,12 @@
 #pragma once
 
 #include <chrono>
+#include <condition_variable>
 #include <memory>
 #include <mutex>
 #include <string>
+#include <system_error>
+#include <thread>
 #include <vector>
 
 #include "client/connection.hpp"
@@ -20,9 +23,20 @@ struct PoolKey {
   bool operator==(const PoolKey&) const = default;
 };
 
-/// Idle connections. It has no thread: old ones are closed when the pool is next used.
+/// Idle connections. For as long as there are any, a thread closes those whose time is up.
 class Pool {
  public:
+  Pool() = default;
+  ~Pool() {
+    std::unique_lock lock(mutex_);
+    is_closed_ = true;
+    lock.unlock();
+    closed_.notify_one();
+    if (sweeper_.joinable()) sweeper_.join();
+  }
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+
   /// The one used last that is still open, or null.
   std::unique_ptr<Connection> take(const PoolKey& key) {
     for (;;) {
@@ -35,6 +49,7 @@ class Pool {
     const std::lock_guard lock(mutex_);
     if (idle_.size() == max_idle) idle_.erase(idle_.begin());
     idle_.push_back({std::move(key), std::move(connection), Clock::now() + keep_for});
+    if (!is_sweeping_) start_sweeping();
   }
 
  private:
@@ -49,7 +64,7 @@ class Pool {
 
   std::unique_ptr<Connection> take_newest(const PoolKey& key) {
     const std::lock_guard lock(mutex_);
-    std::erase_if(idle_, [now = Clock::now()](const Idle& idle) { return idle.expiry <= now; });
+    drop_expired();
     const auto found = std::find_if(idle_.rbegin(), idle_.rend(), [&](const Idle& idle) { return idle.key == key; });
     if (found == idle_.rend()) return nullptr;
     std::unique_ptr<Connection> connection = std::move(found->connection);
@@ -57,8 +72,35 @@ class Pool {
     return connection;
   }
 
+  // These two need the mutex.
+  void drop_expired() {
+    std::erase_if(idle_, [now = Clock::now()](const Idle& idle) { return idle.expiry <= now; });
+  }
+
+  void start_sweeping() try {
+    if (sweeper_.joinable()) sweeper_.join();
+    sweeper_ = std::thread([this] { sweep(); });
+    is_sweeping_ = true;
+  } catch (const std::system_error&) {
+    // There is no thread to be had. The next connection tries again.
+  }
+
+  void sweep() {
+    std::unique_lock lock(mutex_);
+    // It waits before it looks, since a pool in use is often empty for a moment.
+    while (!closed_.wait_for(lock, std::chrono::seconds(1), [&] { return is_closed_; })) {
+      drop_expired();
+      if (idle_.empty()) break;
+    }
+    is_sweeping_ = false;
+  }
+
   std::mutex mutex_;
   std::vector<Idle> idle_;  // oldest first
+  std::condition_variable closed_;
+  bool is_closed_ = false;
+  bool is_sweeping_ = false;
+  std::thread sweeper_;
 };
 
 }  // namespace tenon::http::client
