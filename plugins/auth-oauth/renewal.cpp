@@ -43,6 +43,8 @@ Renewal renew(const Context& context, const Grant* stale, Call call) {
     return {};
   } else {
     call.check();
+    // A refresh token may count only once, so it is not spent unless the vault can take its successor.
+    context.save(record, call);
     grant = refresh(context, record, stored, to_the_end);
   }
   if (grant) stored = *grant;
