@@ -34,10 +34,15 @@ void ServerLog::write(LogLevel level, std::string_view text, LogEntry::Origin or
   const LogEntry entry{timestamp(), server_, origin, level,
                        excerpt(redactor_.apply(std::string(text)), longest_log_text)};
   show(entry);
+  if (!options_.record || (level == LogLevel::debug && origin != LogEntry::Origin::server)) return;
   try {
-    if (options_.record && (level != LogLevel::debug || origin == LogEntry::Origin::server)) store(entry);
-  } catch (const std::exception&) {
+    store(entry);
+    is_unwritable_ = false;
+  } catch (const std::exception& error) {
     // A full disk must not stop the server that is being logged.
+    if (is_unwritable_.exchange(true)) return;
+    show({entry.time, server_, LogEntry::Origin::tenon, LogLevel::warning,
+          std::string("its log cannot be written: ") + error.what()});
   }
 }
 
@@ -70,7 +75,9 @@ void ServerLog::store(const LogEntry& entry) const {
   line.add("level", to_string(entry.level)).add("text", entry.text);
   if (files::append(file_, line.take() + '\n') < log_rotation_bytes) return;
   const files::Lock lock(file_.parent_path() / "rotation.lock");
-  if (std::filesystem::file_size(file_) >= log_rotation_bytes) files::move(file_, older_half(file_));
+  std::error_code rotated;  // by another writer, just now
+  if (std::filesystem::file_size(file_, rotated) >= log_rotation_bytes && !rotated)
+    files::move(file_, older_half(file_));
 }
 
 std::vector<LogEntry> ServerLog::last(size_t count) const {

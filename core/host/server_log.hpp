@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <filesystem>
 #include <mutex>
@@ -41,6 +42,7 @@ class ServerLog {
   const std::filesystem::path file_;
   const HostOptions& options_;
   Redactor redactor_;
+  std::atomic<bool> is_unwritable_ = false;  // and that has been said
 
   mutable std::mutex mutex_;
   std::deque<std::string> stderr_tail_;
