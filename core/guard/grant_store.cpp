@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include "support/files.hpp"
-#include "support/strings.hpp"
-#include "support/time.hpp"
 
 namespace tenon::guard {
 namespace {
@@ -73,12 +71,12 @@ void GrantStore::update(const std::function<void(std::vector<Grant>&)>& edit) co
   const files::Lock lock(file_.string() + ".lock");
   Contents contents = read();
   if (contents.from_newer_release) throw Error(Status::invalid, *contents.damage, "Upgrade Tenon.").at(Stage::trust);
-  if (contents.damage) files::move(file_, fmt::format("{}.corrupt-{}", file_.string(), identifier_from(timestamp())));
 
   edit(contents.grants);
   json::Array grants;
   for (const Grant& grant : contents.grants) grants.add(format_grant(grant));
-  files::replace(file_, json::Object().add("version", grant_format_version).add("grants", grants).take() + '\n');
+  const std::string text = json::Object().add("version", grant_format_version).add("grants", grants).take() + '\n';
+  contents.damage ? files::replace_corrupt(file_, text) : files::replace(file_, text);
 }
 
 }  // namespace tenon::guard

@@ -8,7 +8,6 @@
 #include "guard/facts.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
-#include "support/time.hpp"
 
 namespace tenon::guard {
 namespace {
@@ -58,9 +57,7 @@ void Pins::write(const Contents& contents) const {
       json::Object().add("version", pin_format_version).add("server", server_).add("tools", tools).take() + '\n';
   if (text.size() > max_pin_file_bytes)
     throw Error(Status::too_large, fmt::format("{} would pass {} bytes", file_.string(), max_pin_file_bytes));
-  if (contents.is_damaged)
-    files::move(file_, fmt::format("{}.corrupt-{}", file_.string(), identifier_from(timestamp())));
-  files::replace(file_, text);
+  contents.is_damaged ? files::replace_corrupt(file_, text) : files::replace(file_, text);
 }
 
 bool Pins::update(Contents& contents, const std::vector<Tool>& tools, std::vector<Finding>& findings) const {

@@ -13,6 +13,9 @@ namespace tenon::files {
 /// Hands a regular file to `take` piece by piece.
 void stream(const Path& path, const std::function<void(std::string_view)>& take);
 
+/// As `replace`, and keeps the old file beside the new one. If there is no room for the new, the old stays as it is.
+void replace_corrupt(const Path& path, std::string_view content);
+
 /// Adds `content` in one write, so that several processes can share the file. Returns its new size.
 size_t append(const Path& path, std::string_view content);
 

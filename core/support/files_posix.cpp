@@ -13,6 +13,8 @@
 #include <tuple>
 
 #include "support/files.hpp"
+#include "support/strings.hpp"
+#include "support/time.hpp"
 
 namespace tenon::files {
 namespace {
@@ -70,6 +72,23 @@ void write_all(const Descriptor& file, const Path& path, std::string_view conten
   }
 }
 
+/// Writes a draft and renames it. Only once the draft is whole does the old file move to `aside`, if that is given.
+void put_in_place(const Path& path, std::string_view content, bool durable, const Path& aside) {
+  make_private_folders(path.parent_path());
+  std::string draft = path.string() + ".draft-XXXXXX";
+  const Descriptor file(::mkostemp(draft.data(), O_CLOEXEC));
+  if (file.get() < 0) fail_to("write", path);
+  try {
+    write_all(file, path, content);
+    if (durable && ::fsync(file.get()) != 0) fail_to("write", path);
+    if (!aside.empty()) move(path, aside);
+    if (::rename(draft.c_str(), path.c_str()) != 0) fail_to("write", path);
+  } catch (const Error&) {
+    ::unlink(draft.c_str());
+    throw;
+  }
+}
+
 }  // namespace
 
 void make_private_folders(const Path& folder) {
@@ -100,19 +119,11 @@ void stream(const Path& path, const std::function<void(std::string_view)>& take)
   read_pieces(file, path, take);
 }
 
-void replace(const Path& path, std::string_view content, bool durable) {
-  make_private_folders(path.parent_path());
-  std::string draft = path.string() + ".draft-XXXXXX";
-  const Descriptor file(::mkostemp(draft.data(), O_CLOEXEC));
-  if (file.get() < 0) fail_to("write", path);
-  try {
-    write_all(file, path, content);
-    if (durable && ::fsync(file.get()) != 0) fail_to("write", path);
-    if (::rename(draft.c_str(), path.c_str()) != 0) fail_to("write", path);
-  } catch (const Error&) {
-    ::unlink(draft.c_str());
-    throw;
-  }
+void replace(const Path& path, std::string_view content, bool durable) { put_in_place(path, content, durable, {}); }
+
+void replace_corrupt(const Path& path, std::string_view content) {
+  put_in_place(path, content, /*durable=*/true,
+               fmt::format("{}.corrupt-{}", path.string(), identifier_from(timestamp())));
 }
 
 void move(const Path& from, const Path& to) {
