@@ -22,9 +22,18 @@ namespace {
 constexpr mode_t private_file = 0600;
 constexpr mode_t private_folder = 0700;
 
+bool forbids_writing(int code) { return code == EROFS || code == EACCES; }
+
+std::string remedy_for_writing(int code) {
+  if (code == ENOSPC || code == EDQUOT) return "Free some space there.";
+  return forbids_writing(code) ? "Make it writable. Tenon's own state can be moved with XDG_STATE_HOME." : "";
+}
+
 [[noreturn]] void fail_to(std::string_view verb, const Path& path) {
+  const int code = errno;
   throw Error(Status::invalid,
-              fmt::format("cannot {} {}: {}", verb, path.string(), std::generic_category().message(errno)))
+              fmt::format("cannot {} {}: {}", verb, path.string(), std::generic_category().message(code)),
+              verb == "read" ? "" : remedy_for_writing(code))
       .at(Stage::config);
 }
 
@@ -52,6 +61,12 @@ int open_private(const Path& path, int flags) {
   }
   if (number < 0) fail_to("write", path);
   return number;
+}
+
+/// One who may only read takes locks too. NFS wants the file open for writing, so that comes first.
+int open_lock(const Path& path) {
+  const bool is_read_only = ::access(path.c_str(), W_OK) != 0 && forbids_writing(errno);
+  return open_private(path, is_read_only ? O_RDONLY : O_RDWR);
 }
 
 void read_pieces(const Descriptor& file, const Path& path, const std::function<void(std::string_view)>& take) {
@@ -149,7 +164,7 @@ size_t append(const Path& path, std::string_view content) {
   return static_cast<size_t>(std::max<off_t>(0, ::lseek(file.get(), 0, SEEK_CUR)));
 }
 
-Lock::Lock(const Path& path) : descriptor_(open_private(path, O_RDWR)) {
+Lock::Lock(const Path& path) : descriptor_(open_lock(path)) {
   while (::flock(descriptor_, LOCK_EX) != 0) {
     if (errno == EINTR) continue;
     const Descriptor closing(descriptor_);
@@ -157,7 +172,7 @@ Lock::Lock(const Path& path) : descriptor_(open_private(path, O_RDWR)) {
   }
 }
 
-Lock::Lock(const Path& path, Call call) : descriptor_(open_private(path, O_RDWR)) {
+Lock::Lock(const Path& path, Call call) : descriptor_(open_lock(path)) {
   try {
     while (::flock(descriptor_, LOCK_EX | LOCK_NB) != 0) {
       if (errno != EWOULDBLOCK && errno != EINTR) fail_to("lock", path);
