@@ -1,6 +1,7 @@
 #include "gateway/gateway.hpp"
 
 #include "gateway/http_endpoint.hpp"
+#include "gateway/memory.hpp"
 #include "gateway/stream_endpoint.hpp"
 #include "gateway/subscriptions.hpp"
 
@@ -38,10 +39,11 @@ struct Gateway::State {
   Engine engine;
   const Cancellation closing;
   std::atomic<Clock::time_point> drained_at = Clock::time_point::max();
-  // Three threads, because the last two wait for servers.
+  // A thread each, because the renewer and the tidier wait for servers.
   Ticker timekeeper = every(Millis(250), [this] { keep_time(); });
   Ticker renewer = every(Millis(250), [this] { renew(); });
   Ticker tidier = every(Millis(500), [this] { engine.hosts.tidy(); });
+  Ticker trimmer = every(std::chrono::seconds(3), release_free_memory);
 };
 
 Gateway::Gateway(const Options& options) : state_(std::make_unique<State>(options)) {}
