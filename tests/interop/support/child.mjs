@@ -22,6 +22,10 @@ export class Child {
     this.#process.on("close", (status, signal) => (this.#ending ??= status ?? signal));
   }
 
+  get pid() {
+    return this.#process.pid;
+  }
+
   get ended() {
     return this.#ending !== undefined;
   }
