@@ -1,0 +1,31 @@
+// What the gateway holds of the machine, read from /proc.
+import { readdirSync, readFileSync } from "node:fs";
+
+function statusOf(pid) {
+  try {
+    return readFileSync(`/proc/${pid}/status`, "utf8");
+  } catch {
+    return ""; // It has ended.
+  }
+}
+
+const field = (status, name) => Number(status.match(new RegExp(`^${name}:\\s*(\\d+)`, "m"))?.[1]);
+
+/** Its own, zombies too, and orphans that still work in the sandbox. */
+function childrenOf(gateway, fleet) {
+  const own = readdirSync("/proc").map(Number).filter((pid) => pid && field(statusOf(pid), "PPid") === gateway);
+  const strays = fleet.box.processes().filter((pid) => field(statusOf(pid), "PPid") !== process.pid);
+  return new Set([...own, ...strays]).size;
+}
+
+export function footprint({ gateway, fleet }) {
+  const { pid } = gateway.child;
+  const status = statusOf(pid);
+  return {
+    Threads: field(status, "Threads"),
+    Descriptors: readdirSync(`/proc/${pid}/fd`).length,
+    Children: childrenOf(pid, fleet),
+    // Heap and stacks. Pages of code come and go at the kernel's pleasure.
+    "Memory in MiB": field(status, "RssAnon") / 1024,
+  };
+}

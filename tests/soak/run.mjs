@@ -1,0 +1,120 @@
+// Usage: [TENON_BIN=PROGRAM] node run.mjs [--short] [--sanitized] [--calls N] [--clients N]
+// Loads a gateway while its servers fail, prints the figures, and fails unless each meets its target.
+import { parseArgs } from "node:util";
+
+import { atLeast, atMost, describeMachine, exactly, formatTable, meetsTarget } from "../bench/support/report.js";
+import { startGateway } from "../interop/support/gateway.mjs";
+import { Sandbox } from "../interop/support/sandbox.mjs";
+import { until } from "../interop/support/wait.mjs";
+import { runCrowd } from "./crowd.mjs";
+import { Saboteur } from "./faults.mjs";
+import { Fleet } from "./fleet.mjs";
+import { footprint } from "./footprint.mjs";
+import { Ledger, WRONGS } from "./ledger.mjs";
+
+/** The load goes on until there have been that many calls, and that many `rounds` of each fault. */
+const FULL = { calls: 1_000_000, clients: 1000, rounds: 5, pauseMs: 2000 };
+const SHORT = { calls: 2000, clients: 100, rounds: 2, pauseMs: 300 };
+
+/** For plugins that load on first use, and for what malloc keeps. */
+const MEMORY_ALLOWANCE_MIB = 8;
+
+function readPlan() {
+  const [flag, number] = [{ type: "boolean" }, { type: "string" }];
+  const { values } = parseArgs({ options: { short: flag, sanitized: flag, calls: number, clients: number } });
+  const plan = { ...(values.short ? SHORT : FULL), ...values };
+  for (const name of ["calls", "clients"]) {
+    plan[name] = Number(plan[name]);
+    if (!Number.isInteger(plan[name]) || plan[name] < 1) throw new Error(`--${name} takes a whole number above 0`);
+  }
+  return plan;
+}
+
+/** Gives the saboteurs, the peak of each resource, and the time that it took. */
+async function load(plan, world) {
+  const { ledger, fleet } = world;
+  const isDone = () => ledger.calls >= plan.calls && saboteurs.every(({ rounds }) => rounds >= plan.rounds);
+  const scene = { ...world, isOver: () => !ledger.isClean || isDone() };
+  const saboteurs = fleet.servers.filter(({ faults }) => faults.length > 0).map((one) => new Saboteur(one, scene));
+
+  const peak = footprint(world);
+  const watch = setInterval(() => {
+    for (const [name, value] of Object.entries(footprint(world))) peak[name] = Math.max(peak[name], value);
+    if (process.stderr.isTTY) process.stderr.write(`${ledger.calls} calls\r`);
+  }, 1000);
+  const start = performance.now();
+  try {
+    await Promise.all([runCrowd(plan.clients, scene), ...saboteurs.map((saboteur) => saboteur.run(plan.pauseMs))]);
+  } finally {
+    clearInterval(watch);
+  }
+  return { saboteurs, peak, seconds: (performance.now() - start) / 1000 };
+}
+
+/** Waits for the gateway to let go of what the load made it take. */
+async function figuresAtRest(plan, world, baseline, peak) {
+  world.fleet.gatewaySettings = { session_timeout: 1 }; // Until now, a slow client had to keep its session.
+  world.fleet.writeConfig();
+  const measure = () =>
+    Object.entries(footprint(world)).map(([resource, value]) => {
+      const [before, most] = [baseline, peak].map((figures) => Math.ceil(figures[resource]));
+      const name = `${resource} at rest (${before} before, ${most} at the peak)`;
+      if (!resource.startsWith("Memory")) return { name, value, target: atMost(before) };
+      // A sanitizer's own memory dwarfs the gateway's.
+      return { name, value, target: plan.sanitized ? undefined : atMost(before + MEMORY_ALLOWANCE_MIB) };
+    });
+  let figures;
+  const isBack = () => (figures = measure()).every(meetsTarget);
+  await until("the baseline", isBack).catch(() => {}); // The table says what is not.
+  return figures;
+}
+
+function figuresOfCalls(plan, { ledger, fleet }, { saboteurs, seconds }) {
+  const runs = ledger.audit(fleet.servers);
+  const { succeeded, failed, abandoned, withProgress, listings } = ledger.totals;
+  const figuresOfFaults = ({ server, strikes }) =>
+    Array.from(strikes, ([fault, numbers]) => ({
+      name: `Fault: ${fault} on ${server.name}`,
+      value: numbers.filter((number) => runs[number] > 0).length,
+      target: atLeast(1),
+    }));
+  return [
+    { name: `Calls from ${plan.clients} clients`, value: ledger.calls, target: atLeast(plan.calls) },
+    { name: "Time under load", value: seconds, unit: "s" },
+    { name: "Calls that succeeded", value: succeeded },
+    { name: "Calls that failed", value: failed },
+    { name: "Calls whose client hung up", value: abandoned },
+    { name: "Calls with progress", value: withProgress, target: atLeast(1) },
+    { name: "Listings", value: listings },
+    ...Object.entries(WRONGS).map(([kind, name]) => ({ name, value: ledger.wrongs[kind], target: exactly(0) })),
+    ...saboteurs.flatMap(figuresOfFaults),
+  ];
+}
+
+async function soak(plan, box) {
+  // With this, a race ends any run of tenon, and so the soak.
+  box.env.TSAN_OPTIONS = `halt_on_error=1 ${process.env.TSAN_OPTIONS ?? ""}`;
+  const fleet = new Fleet(box);
+  await fleet.start();
+  const world = { fleet, gateway: await startGateway(box), ledger: new Ledger() };
+  try {
+    const baseline = footprint(world);
+    const outcome = await load(plan, world);
+    const atRest = await figuresAtRest(plan, world, baseline, outcome.peak);
+    await world.gateway.stop();
+    const figures = [...figuresOfCalls(plan, world, outcome), ...atRest];
+    console.log(`${describeMachine()}\n\n${formatTable(figures)}`);
+    return figures.every(meetsTarget);
+  } catch (error) {
+    console.error(`The gateway's last words:\n${world.gateway.child.stderr.slice(-30_000)}`);
+    throw error;
+  } finally {
+    for (const example of world.ledger.examples) console.error(example);
+  }
+}
+
+const plan = readPlan();
+const box = new Sandbox();
+process.on("exit", () => box.dispose());
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(130));
+process.exit((await soak(plan, box)) ? 0 : 1);
