@@ -1,33 +1,34 @@
 // A client of the gateway, in either era. It judges nothing, and gives every message that came back.
-import { Agent, request } from "node:http";
-
 import { LAST_HANDSHAKE, STATELESS } from "../interop/support/servers.mjs";
-import { PATIENCE_MS } from "../interop/support/wait.mjs";
+import { Connection, headerIn } from "./connection.mjs";
 
 const META = "io.modelcontextprotocol/";
 
-function messagesIn(response, body) {
-  if (response.headers["content-type"] !== "text/event-stream") return body ? [JSON.parse(body)] : [];
+const headerLine = (name, value) => (value ? `${name}: ${value}\r\n` : "");
+
+function messagesIn({ head, body }) {
+  if (headerIn(head, "Content-Type") !== "text/event-stream") return body ? [JSON.parse(body)] : [];
   return Array.from(body.matchAll(/^data: (.*)$/gm), ([, data]) => JSON.parse(data));
 }
 
 export class Client {
-  #connections = new Agent({ keepAlive: true });
-  #gateway;
+  #port;
+  #connection;
+  #stream;
   #headers;
   #info;
   #meta;
   #lastId = 0;
 
-  constructor(gateway, name, isStateless) {
-    this.#gateway = gateway;
+  constructor({ port, token }, name, isStateless) {
+    this.#port = port;
     this.#info = { name, version: "1" };
-    this.#headers = {
-      ...gateway.headers,
-      "content-type": "application/json",
-      accept: "application/json, text/event-stream",
-      "mcp-protocol-version": isStateless ? STATELESS : LAST_HANDSHAKE,
-    };
+    this.#headers =
+      headerLine("Host", `127.0.0.1:${port}`) +
+      headerLine("Authorization", `Bearer ${token}`) +
+      headerLine("Content-Type", "application/json") +
+      headerLine("Accept", "application/json, text/event-stream") +
+      headerLine("MCP-Protocol-Version", isStateless ? STATELESS : LAST_HANDSHAKE);
     if (!isStateless) return;
     this.#meta = {
       [`${META}protocolVersion`]: STATELESS,
@@ -40,44 +41,38 @@ export class Client {
   async open({ listens } = {}) {
     if (this.#meta) return;
     const params = { protocolVersion: LAST_HANDSHAKE, capabilities: {}, clientInfo: this.#info };
-    const { headers, messages } = await this.ask("initialize", params);
-    if (!headers["mcp-session-id"]) throw new Error(`no session: ${JSON.stringify(messages)}`);
-    this.#headers["mcp-session-id"] = headers["mcp-session-id"];
-    await this.#exchange("POST", {}, { jsonrpc: "2.0", method: "notifications/initialized" });
-    if (listens) this.#start("GET").on("error", () => {}).on("response", (stream) => stream.resume()).end();
+    const { head, messages } = await this.ask("initialize", params);
+    const session = headerIn(head, "Mcp-Session-Id");
+    if (!session) throw new Error(`no session: ${JSON.stringify(messages)}`);
+    this.#headers += headerLine("Mcp-Session-Id", session);
+    await this.#exchange(this.#head("POST"), { jsonrpc: "2.0", method: "notifications/initialized" });
+    if (!listens) return;
+    this.#stream = new Connection(this.#port);
+    this.#stream.send(this.#head("GET"));
   }
 
   /** Every client counts its ids from 1, so that they collide at the gateway. `signal` hangs up. */
   async ask(method, params = {}, signal = undefined) {
     const id = ++this.#lastId;
-    const mirrored = this.#meta && { "mcp-method": method, ...(params.name && { "mcp-name": params.name }) };
+    const mirrored = this.#meta ? headerLine("Mcp-Method", method) + headerLine("Mcp-Name", params.name) : "";
     const message = { jsonrpc: "2.0", id, method, params: { ...params, _meta: { ...this.#meta, ...params._meta } } };
-    return { id, ...(await this.#exchange("POST", mirrored, message, signal)) };
+    const response = await this.#exchange(this.#head("POST") + mirrored, message, signal);
+    return { id, head: response.head, messages: messagesIn(response) };
   }
 
   /** Unless it is `polite`, its session is left to time out. */
   async close({ polite = true } = {}) {
-    if (polite && !this.#meta) await this.#exchange("DELETE");
-    this.#connections.destroy();
+    if (polite && !this.#meta) await this.#exchange(this.#head("DELETE"));
+    this.#connection?.close();
+    this.#stream?.close();
   }
 
-  #start(method, headers, signal) {
-    const { port } = this.#gateway;
-    const options = { method, headers: { ...this.#headers, ...headers }, agent: this.#connections, signal };
-    return request({ host: "127.0.0.1", port, path: "/mcp", ...options });
+  #head(method) {
+    return `${method} /mcp HTTP/1.1\r\n${this.#headers}`;
   }
 
-  async #exchange(method, headers, message, signal) {
-    const outgoing = this.#start(method, headers, signal);
-    const timer = setTimeout(() => outgoing.destroy(new Error(`no reply within ${PATIENCE_MS} ms`)), PATIENCE_MS);
-    let body = "";
-    const response = await new Promise((resolve, reject) => {
-      outgoing.on("error", reject).end(JSON.stringify(message));
-      outgoing.on("response", (incoming) => {
-        incoming.setEncoding("utf8").on("data", (text) => (body += text));
-        incoming.on("error", reject).on("end", () => resolve(incoming));
-      });
-    }).finally(() => clearTimeout(timer));
-    return { headers: response.headers, messages: messagesIn(response, body) };
+  #exchange(head, message, signal) {
+    if (this.#connection?.isClosed ?? true) this.#connection = new Connection(this.#port);
+    return this.#connection.exchange(head, JSON.stringify(message), signal);
   }
 }

@@ -81,7 +81,7 @@ export class Ledger {
 
   async #request(client, method, params, signal) {
     const { id, messages = [], cause } = await client.ask(method, params, signal).catch((cause) => ({ cause }));
-    if (cause?.name === "AbortError") {
+    if (cause && cause === signal?.reason) {
       ++this.totals.abandoned;
       return {};
     }

@@ -1,0 +1,76 @@
+// Just enough HTTP/1.1 for a client of the gateway. node:http would cost more than the gateway itself.
+import { connect } from "node:net";
+
+import { PATIENCE_MS } from "../interop/support/wait.mjs";
+
+export const headerIn = (head, name) => head.split(`\r\n${name}: `)[1]?.split("\r\n")[0];
+
+/** The body that starts at `start`, and where it ends. Nothing if some of it has yet to come. */
+function bodyAt(input, start, head) {
+  if (headerIn(head, "Transfer-Encoding") !== "chunked") {
+    const end = start + Number(headerIn(head, "Content-Length") ?? 0);
+    return end <= input.length ? { body: input.slice(start, end), end } : undefined;
+  }
+  for (let body = "", end = start; ; ) {
+    const data = input.indexOf("\r\n", end) + 2;
+    const size = parseInt(input.slice(end, data), 16);
+    end = data + size + 2;
+    if (!(end <= input.length)) return undefined;
+    if (size === 0) return { body, end };
+    body += input.slice(data, data + size);
+  }
+}
+
+export class Connection {
+  #socket;
+  #unread = "";
+  #waiter;
+
+  constructor(port) {
+    this.#socket = connect({ host: "127.0.0.1", port, noDelay: true }).setEncoding("latin1");
+    this.#socket.on("data", (text) => this.#receive(text));
+    this.#socket.on("error", (error) => this.#waiter?.reject(error));
+    this.#socket.on("close", () => this.#waiter?.reject(new Error("the connection was closed")));
+  }
+
+  get isClosed() {
+    return this.#socket.destroyed;
+  }
+
+  /** `head` lacks only the Content-Length. */
+  send(head, body = "") {
+    this.#socket.write(`${head}Content-Length: ${body.length}\r\n\r\n${body}`, "latin1");
+  }
+
+  /** Gives the response's `{head, body}`. `signal` hangs up. */
+  async exchange(head, body, signal) {
+    const timer = setTimeout(() => this.close(new Error(`no reply within ${PATIENCE_MS} ms`)), PATIENCE_MS);
+    const hangUp = () => this.close(signal.reason);
+    signal?.addEventListener("abort", hangUp);
+    this.#waiter = Promise.withResolvers();
+    this.send(head, body);
+    try {
+      return await this.#waiter.promise;
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", hangUp);
+      this.#waiter = undefined;
+    }
+  }
+
+  close(reason) {
+    this.#socket.destroy(reason);
+  }
+
+  /** What comes unasked is kept, and so is taken for the next response and found to be wrong. */
+  #receive(text) {
+    this.#unread += text;
+    const blankLine = this.#unread.indexOf("\r\n\r\n");
+    if (blankLine < 0 || !this.#waiter) return;
+    const head = this.#unread.slice(0, blankLine);
+    const found = bodyAt(this.#unread, blankLine + 4, head);
+    if (!found) return;
+    this.#unread = this.#unread.slice(found.end);
+    this.#waiter.resolve({ head, body: found.body });
+  }
+}
