@@ -16,8 +16,8 @@ import { Ledger, WRONGS } from "./ledger.mjs";
 const FULL = { calls: 1_000_000, clients: 1000, rounds: 5, pauseMs: 2000 };
 const SHORT = { calls: 2000, clients: 100, rounds: 2, pauseMs: 300 };
 
-/** For plugins that load on first use, and for what malloc keeps. */
-const MEMORY_ALLOWANCE_MIB = 8;
+/** For what loads on first use, and pages that malloc can't give back. One block leaked by each call takes 30. */
+const MEMORY_ALLOWANCE_MIB = 16;
 
 function readPlan() {
   const [flag, number] = [{ type: "boolean" }, { type: "string" }];
