@@ -10,4 +10,13 @@ void release_free_memory() {
 #endif
 }
 
+size_t heap_bytes_in_use() {
+#ifdef __GLIBC__
+  const struct mallinfo2 heap = ::mallinfo2();
+  return heap.uordblks + heap.hblkhd;
+#else
+  return 0;
+#endif
+}
+
 }  // namespace tenon::gateway

@@ -1,5 +1,8 @@
-// What the gateway holds of the machine, read from /proc.
+// What the gateway holds of the machine.
+import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
+import { get } from "node:http";
+import { text } from "node:stream/consumers";
 
 function statusOf(pid) {
   try {
@@ -28,4 +31,10 @@ export function footprint({ gateway, fleet }) {
     // Heap and stacks. Pages of code come and go at the kernel's pleasure.
     "Memory in MiB": field(status, "RssAnon") / 1024,
   };
+}
+
+/** What is allocated and not freed, in MiB. */
+export async function liveHeap({ gateway }) {
+  const [response] = await once(get(`${gateway.origin}/metrics`, { headers: gateway.headers, agent: false }), "response");
+  return Number((await text(response)).match(/^tenon_heap_bytes (\d+)$/m)[1]) / 2 ** 20;
 }

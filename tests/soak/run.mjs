@@ -9,14 +9,16 @@ import { until } from "../interop/support/wait.mjs";
 import { runCrowd } from "./crowd.mjs";
 import { Saboteur } from "./faults.mjs";
 import { Fleet } from "./fleet.mjs";
-import { footprint } from "./footprint.mjs";
+import { footprint, liveHeap } from "./footprint.mjs";
 import { Ledger, WRONGS } from "./ledger.mjs";
 
 /** The load goes on until there have been that many calls, and that many `rounds` of each fault. */
 const FULL = { calls: 1_000_000, clients: 1000, rounds: 5, pauseMs: 2000 };
 const SHORT = { calls: 2000, clients: 100, rounds: 2, pauseMs: 300 };
 
-/** For what loads on first use, and pages that malloc can't give back. One block leaked by each call takes 30. */
+/** For what loads on first use. */
+const HEAP_ALLOWANCE_MIB = 2;
+/** For that, and pages that malloc can't give back. */
 const MEMORY_ALLOWANCE_MIB = 16;
 
 function readPlan() {
@@ -69,6 +71,13 @@ async function figuresAtRest(plan, world, baseline, peak) {
   return figures;
 }
 
+async function heapAtRest(world, before) {
+  const figure = { name: `Live heap in MiB at rest (${before.toFixed(1)} before)`, target: atMost(Number((before + HEAP_ALLOWANCE_MIB).toFixed(1))) };
+  const isBack = async () => meetsTarget(Object.assign(figure, { value: await liveHeap(world) }));
+  await until("the heap's baseline", isBack).catch(() => {});
+  return figure;
+}
+
 function figuresOfCalls(plan, { ledger, fleet }, { saboteurs, seconds }) {
   const runs = ledger.audit(fleet.servers);
   const { succeeded, failed, abandoned, withProgress, listings } = ledger.totals;
@@ -99,8 +108,10 @@ async function soak(plan, box) {
   const world = { fleet, gateway: await startGateway(box), ledger: new Ledger() };
   try {
     const baseline = footprint(world);
+    const heap = await liveHeap(world);
     const outcome = await load(plan, world);
     const atRest = await figuresAtRest(plan, world, baseline, outcome.peak);
+    if (!plan.sanitized) atRest.push(await heapAtRest(world, heap));
     await world.gateway.stop();
     const figures = [...figuresOfCalls(plan, world, outcome), ...atRest];
     console.log(`${describeMachine()}\n\n${formatTable(figures)}`);
