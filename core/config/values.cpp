@@ -122,8 +122,12 @@ std::vector<const Entry*> match_keys(const std::vector<Entry>& entries, std::spa
       continue;
     }
     const std::string near = nearest(key, std::vector<std::string>(names.begin(), names.end()));
-    unknown(entry, entry.where.say(fmt::format("unknown key {}{}", spelled_out(shown_key(entry.key)),
-                                               near.empty() ? "" : fmt::format("; did you mean '{}'?", near))));
+    const std::string warning =
+        entry.where.say(fmt::format("unknown key {}{}", spelled_out(shown_key(entry.key)),
+                                    near.empty() ? "" : fmt::format("; did you mean '{}'?", near)));
+    const bool is_guard = near == "tools" || near == "approvals" || near == "sanitize" || near == "audit";
+    if (is_guard && entry.value.kind == Node::Kind::map) refuse_unknown(entry, warning);
+    unknown(entry, warning);
   }
   return matches;
 }

@@ -31,7 +31,9 @@ void report_config(const Host& host, const Context& context, doctor::Report& rep
   }
   if (context.lineup.servers.empty()) {
     report.warning("config", "no server is configured",
-                   fmt::format("`tenon add` prints an entry for {}.", context.config.user_file.string()));
+                   host.other_configs().empty()
+                       ? fmt::format("`tenon add` prints an entry for {}.", context.config.user_file.string())
+                       : "Other products have some. `tenon list` prints the line that imports them.");
   }
 }
 

@@ -114,6 +114,11 @@ Error InstancePool::explained(Error error, Stage stage) {
   for (std::string* text : {&error.message, &error.hint, &error.detail})
     *text = log_.redactor().apply(std::move(*text));
 
+  // A plugin knows nothing of profiles, and without the flag its advice would sign in someone else.
+  const std::string login = "`tenon login " + server_;
+  if (const size_t at = error.hint.find(login + '`'); at != std::string::npos && !context_->config.profile.empty())
+    error.hint.insert(at + login.size(), " --profile " + context_->config.profile);
+
   const bool broke_down =
       error.status == Status::unavailable || error.status == Status::timeout || error.status == Status::protocol;
   const std::string heading = "\nIts last lines on stderr:\n  ";

@@ -173,6 +173,13 @@ suite("config files", () => {
     assert.equal(await box.text("call m:echo text=hello"), "hello");
   });
 
+  scenario("a misspelt guard is an error, since ignoring it would allow what it forbids", async (box) => {
+    for (const config of [{ aprovals: { deny: ["*"] } }, { sanitise: { max_bytes: 9 } }, { servers: { m: { command: "m", tool: { deny: ["*"] } } } }]) {
+      box.configure(config);
+      assertHas((await box.error("list", 2)).message, "did you mean");
+    }
+  });
+
   scenario("an unknown key is reported with the nearest known one", async (box) => {
     box.configure({ servers: { m: { ...mock(), call_timout: 5 } } });
     assertHas((await box.json("list")).warnings.join("\n"), "call_timout", "call_timeout");

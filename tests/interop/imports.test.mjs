@@ -22,6 +22,7 @@ suite("the first run", () => {
     const text = await box.text("");
     assert.match(text, /claude-desktop +\S+claude_desktop_config\.json +1 server/);
     assert.deepEqual((await box.json("list")).found.map(({ product }) => product), ["claude-desktop", "vscode"]);
+    assert.match(await box.text("doctor"), /Other products have some/);
 
     box.write(box.userFile, text.split("\n").at(-1));
     assert.match(await box.text(""), /^all +stdio +yes +untrusted +\S+claude_desktop_config\.json /m);

@@ -190,7 +190,8 @@ suite("an entry", () => {
     assert.equal((await comeBack(admin.headers)).status, 403);
     assert.partialDeepStrictEqual(await admin.server("web"), { signed_in: true, error: null });
     assert.equal(await box.text("call web:echo text=hello"), "hello");
-    const { sign_in_url } = await box.json("test web --profile other", { status: 5 });
+    const { sign_in_url, error } = await box.json("test web --profile other", { status: 5 });
+    assertHas(error.hint, "`tenon login web --profile other`");
     await box.run(["login", "web", "--profile", "other", "--callback", await callbackFor(sign_in_url)]);
     assert.equal(signInFiles(box).length, 2);
     await box.error("call same:echo text=hello", 5);
