@@ -107,7 +107,8 @@ void Importer::read_chosen(Node root, Origin origin, bool may_trust) {
 }
 
 void Importer::finish() {
-  for (size_t next = 0; next < of_projects_.size(); ++next) read_import(of_projects_[next]);  // the list may grow
+  size_t next = 0;
+  while (next < of_projects_.size()) read_import(of_projects_[next++]);  // the list may grow
   for (const auto& [product, rules] : rules_) {
     for (Server& server : reader_.config().servers) {
       if (server.origin->product == product) rules.apply_to(server, server.name.server);

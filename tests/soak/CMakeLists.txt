@@ -1,7 +1,5 @@
 # The short form of `./dev soak`.
-add_test(NAME soak.short
-  COMMAND "${node}" ${CMAKE_CURRENT_SOURCE_DIR}/run.mjs --short $<$<BOOL:${TENON_SANITIZE}>:--sanitized>
-  COMMAND_EXPAND_LISTS)
+add_test(NAME soak.short COMMAND "${node}" ${CMAKE_CURRENT_SOURCE_DIR}/run.mjs --short)
 set_tests_properties(soak.short PROPERTIES
   LABELS soak
   TIMEOUT 600

@@ -249,77 +249,80 @@ class ServerDraft {
   std::optional<std::string> transport_;
 };
 
+template <class Value>
+std::unordered_map<std::string, Value> by_loose_key(
+    const std::vector<std::pair<std::vector<const char*>, Value>>& rows) {
+  std::unordered_map<std::string, Value> table;
+  for (const auto& [names, value] : rows) {
+    for (const char* name : names) table.emplace(loose_key(name), value);
+  }
+  return table;
+}
+
 const std::unordered_map<std::string, ServerDraft::Take>& ServerDraft::keys() {
   using Draft = ServerDraft;
   using In = const Entry&;
-  static const auto table = [] {
-    const std::vector<std::pair<std::vector<const char*>, Take>> rows{
-        {{"command", "path", "executable"}, [](Draft& d, In e) { d.take_command(e); }},
-        {{"args"}, [](Draft& d, In e) { d.take_arguments(e); }},
-        {{"env", "environment"}, [](Draft& d, In e) { d.take_variables(e); }},
-        {{"env_vars"}, [](Draft& d, In e) { d.take_passed_variables(e); }},
-        {{"envFile"}, [](Draft& d, In e) { d.set("env_file", e, translate_path(as_text(e), e, d.from_)); }},
-        {{"cwd"}, [](Draft& d, In e) { d.set("cwd", e, translate_path(as_text(e), e, d.from_)); }},
-        {{"url", "httpUrl", "serverUrl", "baseUrl", "agentUrl"}, [](Draft& d, In e) { d.take_url(e); }},
-        {{"agentId"}, [](Draft& d, In e) { d.set("agent_id", e, d.text_of(e)); }},
-        {{"type", "transport", "transportType"}, [](Draft& d, In e) { d.take_transport(e); }},
-        {{"headers", "http_headers"},
-         [](Draft& d, In e) {
-           for (In header : as_map(e)) d.set_header(header, header.key, d.text_of(header));
-         }},
-        {{"env_http_headers"},
-         [](Draft& d, In e) {
-           for (In header : as_map(e)) d.set_header(header, header.key, "${" + as_text(header) + '}');
-         }},
-        {{"bearer_token_env_var", "bearerTokenEnv"},
-         [](Draft& d, In e) { d.set_header(e, "Authorization", "Bearer ${" + as_text(e) + '}'); }},
-        {{"bearerToken"}, [](Draft& d, In e) { d.set_header(e, "Authorization", "Bearer " + d.text_of(e)); }},
-        {{"auth", "oauth", "authProvider"}, [](Draft& d, In e) { d.take_auth(e); }},
-        {{"scopes"}, [](Draft& d, In e) { translate_oauth_setting(d.out_, "scopes", e, d.from_); }},
-        {{"authProviderType"},
-         [](Draft& d, In e) {
-           if (as_word(e) != "dynamic_discovery") d.drop(e, "Tenon has no such scheme");
-         }},
-        {{"description"}, [](Draft& d, In e) { d.set("description", e, as_text(e)); }},
-        {{"enabled", "disabled"},
-         [](Draft& d, In e) {
-           if (as_flag(e) == (loose_key(e.key) == "disabled")) d.set("enabled", e, "false");
-         }},
-        {{"timeout"}, [](Draft& d, In e) { d.take_timeout(e); }},
-        {{"startup_timeout_sec"}, [](Draft& d, In e) { d.set_seconds("connection_timeout", e, 1); }},
-        {{"startup_timeout_ms", "startup"},
-         [](Draft& d, In e) {
-           if (!find_key(d.server_.value, "startup_timeout_sec")) d.set_seconds("connection_timeout", e, 1000);
-         }},
-        {{"tool_timeout_sec"}, [](Draft& d, In e) { d.set_seconds("call_timeout", e, 1); }},
-        {{"request"}, [](Draft& d, In e) { d.set_seconds("call_timeout", e, 1000); }},
-        {{"enabled_tools", "includeTools", "allowedTools"}, [](Draft& d, In e) { d.take_filter("allow", e); }},
-        {{"disabled_tools", "excludeTools", "blockedTools"}, [](Draft& d, In e) { d.take_filter("deny", e); }},
-        {{"tools"},
-         [](Draft& d, In e) {
-           if (e.value.kind == Node::Kind::list) return d.take_filter("allow", e);
-           d.drop(e, "approvals are set under `approvals` in Tenon's own file");
-         }},
-        {{"lifecycle"}, [](Draft& d, In e) { d.take_lifecycle(e); }},
-        {{"alwaysLoad"},
-         [](Draft& d, In e) {
-           if (as_flag(e)) put(d.out_, "always_list", list_node(e.where, {"*"}));
-         }},
-        {{"trust", "autoApprove", "alwaysAllow", "default_tools_approval_mode"},
-         [](Draft& d, In e) { d.drop_if_set(e, "trust and approvals are set in Tenon alone"); }},
-        {{"headersHelper", "http_headers_helper"},
-         [](Draft& d, In e) { d.drop(e, "Tenon runs no command for headers"); }},
-        {{"sandbox", "sandboxEnabled"}, [](Draft& d, In e) { d.drop_if_set(e, "the server runs with no sandbox"); }},
-        {{"settings", "required", "remote"}, [](Draft& d, In e) { d.drop_if_set(e, "Tenon has no such setting"); }},
-        // Labels, which change nothing in those products either.
-        {{"name", "source", "gallery", "version", "registry"}, [](Draft&, In) {}},
-    };
-    std::unordered_map<std::string, Take> by_key;
-    for (const auto& [names, take] : rows) {
-      for (const char* name : names) by_key.emplace(loose_key(name), take);
-    }
-    return by_key;
-  }();
+  static const auto table = by_loose_key<Take>({
+      {{"command", "path", "executable"}, [](Draft& d, In e) { d.take_command(e); }},
+      {{"args"}, [](Draft& d, In e) { d.take_arguments(e); }},
+      {{"env", "environment"}, [](Draft& d, In e) { d.take_variables(e); }},
+      {{"env_vars"}, [](Draft& d, In e) { d.take_passed_variables(e); }},
+      {{"envFile"}, [](Draft& d, In e) { d.set("env_file", e, translate_path(as_text(e), e, d.from_)); }},
+      {{"cwd"}, [](Draft& d, In e) { d.set("cwd", e, translate_path(as_text(e), e, d.from_)); }},
+      {{"url", "httpUrl", "serverUrl", "baseUrl", "agentUrl"}, [](Draft& d, In e) { d.take_url(e); }},
+      {{"agentId"}, [](Draft& d, In e) { d.set("agent_id", e, d.text_of(e)); }},
+      {{"type", "transport", "transportType"}, [](Draft& d, In e) { d.take_transport(e); }},
+      {{"headers", "http_headers"},
+       [](Draft& d, In e) {
+         for (In header : as_map(e)) d.set_header(header, header.key, d.text_of(header));
+       }},
+      {{"env_http_headers"},
+       [](Draft& d, In e) {
+         for (In header : as_map(e)) d.set_header(header, header.key, "${" + as_text(header) + '}');
+       }},
+      {{"bearer_token_env_var", "bearerTokenEnv"},
+       [](Draft& d, In e) { d.set_header(e, "Authorization", "Bearer ${" + as_text(e) + '}'); }},
+      {{"bearerToken"}, [](Draft& d, In e) { d.set_header(e, "Authorization", "Bearer " + d.text_of(e)); }},
+      {{"auth", "oauth", "authProvider"}, [](Draft& d, In e) { d.take_auth(e); }},
+      {{"scopes"}, [](Draft& d, In e) { translate_oauth_setting(d.out_, "scopes", e, d.from_); }},
+      {{"authProviderType"},
+       [](Draft& d, In e) {
+         if (as_word(e) != "dynamic_discovery") d.drop(e, "Tenon has no such scheme");
+       }},
+      {{"description"}, [](Draft& d, In e) { d.set("description", e, as_text(e)); }},
+      {{"enabled", "disabled"},
+       [](Draft& d, In e) {
+         if (as_flag(e) == (loose_key(e.key) == "disabled")) d.set("enabled", e, "false");
+       }},
+      {{"timeout"}, [](Draft& d, In e) { d.take_timeout(e); }},
+      {{"startup_timeout_sec"}, [](Draft& d, In e) { d.set_seconds("connection_timeout", e, 1); }},
+      {{"startup_timeout_ms", "startup"},
+       [](Draft& d, In e) {
+         if (!find_key(d.server_.value, "startup_timeout_sec")) d.set_seconds("connection_timeout", e, 1000);
+       }},
+      {{"tool_timeout_sec"}, [](Draft& d, In e) { d.set_seconds("call_timeout", e, 1); }},
+      {{"request"}, [](Draft& d, In e) { d.set_seconds("call_timeout", e, 1000); }},
+      {{"enabled_tools", "includeTools", "allowedTools"}, [](Draft& d, In e) { d.take_filter("allow", e); }},
+      {{"disabled_tools", "excludeTools", "blockedTools"}, [](Draft& d, In e) { d.take_filter("deny", e); }},
+      {{"tools"},
+       [](Draft& d, In e) {
+         if (e.value.kind == Node::Kind::list) return d.take_filter("allow", e);
+         d.drop(e, "approvals are set under `approvals` in Tenon's own file");
+       }},
+      {{"lifecycle"}, [](Draft& d, In e) { d.take_lifecycle(e); }},
+      {{"alwaysLoad"},
+       [](Draft& d, In e) {
+         if (as_flag(e)) put(d.out_, "always_list", list_node(e.where, {"*"}));
+       }},
+      {{"trust", "autoApprove", "alwaysAllow", "default_tools_approval_mode"},
+       [](Draft& d, In e) { d.drop_if_set(e, "trust and approvals are set in Tenon alone"); }},
+      {{"headersHelper", "http_headers_helper"},
+       [](Draft& d, In e) { d.drop(e, "Tenon runs no command for headers"); }},
+      {{"sandbox", "sandboxEnabled"}, [](Draft& d, In e) { d.drop_if_set(e, "the server runs with no sandbox"); }},
+      {{"settings", "required", "remote"}, [](Draft& d, In e) { d.drop_if_set(e, "Tenon has no such setting"); }},
+      // Labels, which change nothing in those products either.
+      {{"name", "source", "gallery", "version", "registry"}, [](Draft&, In) {}},
+  });
   return table;
 }
 

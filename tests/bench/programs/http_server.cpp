@@ -10,13 +10,13 @@
 #include <Poco/Net/HTTPServer.h>
 #include <Poco/Net/HTTPServerRequest.h>
 #include <Poco/Net/HTTPServerResponse.h>
+#include <Poco/Net/SecureServerSocket.h>
 #include <Poco/StreamCopier.h>
 #include <Poco/URI.h>
 
 #include <iostream>
 #include <mutex>
 #include <tenon/json.hpp>
-#include <Poco/Net/SecureServerSocket.h>
 
 #include "protocol.hpp"
 

@@ -2,6 +2,7 @@
 // Each client opens a session at 2025-11-25 and calls an echo tool, each call after the last one's reply.
 // Prints its figures as JSON, or fails at the first wrong reply.
 #include <Poco/Environment.h>
+#include <Poco/Net/SecureStreamSocket.h>
 #include <Poco/URI.h>
 
 #include <algorithm>
@@ -9,7 +10,6 @@
 #include <iostream>
 #include <tenon/json.hpp>
 #include <tenon/sdk/sse.hpp>
-#include <Poco/Net/SecureStreamSocket.h>
 
 #include "connection.hpp"
 
@@ -40,7 +40,11 @@ std::string reply_in(const bench::HttpMessage& response) {
 class Client {
  public:
   Client(const Poco::URI& url, std::string tool, size_t number)
-      : address_(url.getHost(), url.getPort()), uses_tls_(url.getScheme() == "https"), path_(url.getPath()), tool_(std::move(tool)), number_(number) {
+      : address_(url.getHost(), url.getPort()),
+        uses_tls_(url.getScheme() == "https"),
+        path_(url.getPath()),
+        tool_(std::move(tool)),
+        number_(number) {
     add_header("Host", url.getAuthority());
     add_header("Content-Type", "application/json");
     add_header("Accept", "application/json, text/event-stream");
