@@ -106,7 +106,7 @@ TEST_F(GuardedHost, AProjectNeitherLoosensTheApplicationsDefaultNorRestrictsInVa
   options.handlers.approve = [](const Approval&) { return true; };
   home.write("tenon.yaml", "approvals: {actions: ask}\nservers: {typo: {tools: {deny: [x]}}}");
   EXPECT_THAT(error_from([&] { start(servers()).call("m:act"); }).message, HasSubstr("approvals.actions"));
-  EXPECT_THAT(host->config_warnings(), ElementsAre(HasSubstr("no server of this name")));
+  EXPECT_THAT(host->config_warnings(), ElementsAre(HasSubstr("no other file has a server of this name")));
 }
 
 TEST_F(GuardedHost, GeminisNameForAToolCanBeCalled) {
