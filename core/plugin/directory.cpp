@@ -36,11 +36,14 @@ void Directory::scan(const fs::path& folder, bool shipped) {
   std::error_code unknown;
   std::vector<fs::directory_entry> entries(fs::directory_iterator(folder, unknown), {});
   std::sort(entries.begin(), entries.end());
+  // Once for all the plugins in it, as resolving costs a system call for each folder on the way.
+  const fs::path resolved = fs::canonical(folder, unknown);
   for (const fs::directory_entry& entry : entries) {
     const fs::path& path = entry.path();
     if (path.filename().string().starts_with('.')) continue;
     if (entry.is_directory(unknown)) {
-      Manifest manifest = read_manifest(path);
+      Manifest manifest =
+          entry.is_symlink(unknown) ? read_manifest(path) : read_resolved_manifest(path, resolved / path.filename());
       manifest.shipped = shipped;
       add(std::move(manifest));
     } else if (path.extension() == ".so" || path.extension() == ".dll") {

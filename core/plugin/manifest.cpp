@@ -67,10 +67,10 @@ void read_native_part(Manifest& manifest, json::View ours, const std::string& pl
     demand(colon < provided.size() - 1 && contains(kinds, provided.substr(0, colon)),
            fmt::format("\"provides\" has '{}', which is not KIND:NAME with a kind of {}", provided, joined(kinds)));
   }
-  demand(ours["abi"].integer().has_value(), "\"abi\" must be the ABI version that the library was built for");
-  demand(ours["abi"].integer() == TENON_ABI_VERSION,
-         fmt::format("it was built for ABI version {}, and this Tenon has version {}", ours["abi"].raw(),
-                     TENON_ABI_VERSION));
+  const json::View abi = ours["abi"];
+  demand(abi.integer().has_value(), "\"abi\" must be the ABI version that the library was built for");
+  demand(abi.integer() == TENON_ABI_VERSION,
+         fmt::format("it was built for ABI version {}, and this Tenon has version {}", abi.raw(), TENON_ABI_VERSION));
 
   const std::string library = ours["library"][platform].text();
   demand(!library.empty(), fmt::format("\"library\" has no entry for {}", platform));
@@ -86,7 +86,12 @@ std::string this_platform() { return TENON_PLATFORM; }
 
 Manifest read_manifest(const std::filesystem::path& directory, const std::string& platform) {
   std::error_code unknown;
-  Manifest manifest{std::filesystem::canonical(directory, unknown)};
+  return read_resolved_manifest(directory, std::filesystem::canonical(directory, unknown), platform);
+}
+
+Manifest read_resolved_manifest(const std::filesystem::path& directory, std::filesystem::path resolved,
+                                const std::string& platform) {
+  Manifest manifest{std::move(resolved)};
   manifest.name = directory.filename().string();
   const std::filesystem::path file = directory / "plugin.json";
   try {

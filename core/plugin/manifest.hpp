@@ -35,4 +35,8 @@ std::string this_platform();
 /// Runs none of the plugin's code, and reports a fault in `problem`.
 Manifest read_manifest(const std::filesystem::path& directory, const std::string& platform = this_platform());
 
+/// The same, for a caller that already knows `resolved`, which is `directory` with links followed.
+Manifest read_resolved_manifest(const std::filesystem::path& directory, std::filesystem::path resolved,
+                                const std::string& platform = this_platform());
+
 }  // namespace tenon::plugin
