@@ -55,7 +55,7 @@ void refuse_unknown_members(json::View entry) {
   constexpr auto known = std::to_array<std::string_view>({"name", "description", "url", "auth", "headers", "client_id",
                                                           "client_secret", "command", "args", "env", "revision"});
   for (const json::Member& member : entry.members()) {
-    if (std::ranges::count(known, member.name) == 0)
+    if (!contains(known, member.name))
       refuse_field(member.name, fmt::format("an entry has no {}", spelled_out(shown_key(member.name))));
   }
 }

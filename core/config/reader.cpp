@@ -300,7 +300,7 @@ Entry Reader::without_credentials(Entry amendment) {
       {"enabled", "tools", "sanitize", "description", "protocol", "keep_alive", "always_list", "per_client",
        "connection_timeout", "call_timeout", "max_call_time", "idle_timeout"});
   std::erase_if(amendment.value.entries, [&](const Entry& key) {
-    const bool is_harmless = std::ranges::count(harmless, ascii_lower(key.key)) > 0;
+    const bool is_harmless = contains(harmless, ascii_lower(key.key));
     if (!is_harmless) ignore(key, "the server is the panel's, so set it there");
     return !is_harmless;
   });
