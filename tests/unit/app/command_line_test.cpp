@@ -62,8 +62,8 @@ TEST(CommandLine, EveryCommandHasHelpWithAnExample) {
   for (const Command& command : all_commands()) {
     const bool is_listed = help_text(nullptr).find(command.summary) != std::string::npos;
     EXPECT_EQ(is_listed, !command.hidden) << command.name;
-    // Nobody types a hidden command, so its example is of the command that starts it.
-    const std::string typed(command.hidden ? "" : command.name);
+    // Nobody types `daemon run`, so its example is of the command that starts it.
+    const std::string typed(command.name == "daemon run" ? "call" : command.name);
     EXPECT_THAT(help_text(&command), HasSubstr("Examples:\n  tenon " + typed));
   }
 }
