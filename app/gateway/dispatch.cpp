@@ -1,5 +1,6 @@
 #include "gateway/dispatch.hpp"
 
+#include "gateway/outgoing/results.hpp"
 #include "gateway/revisions.hpp"
 #include "gateway/subscriptions.hpp"
 

@@ -27,10 +27,4 @@ Client::Traits handshake_traits(const Principal& principal, json::View params, c
 /// Throws if `client` has asked in the other era's words.
 void require_method_of_era(const Client& client, std::string_view method);
 
-/// `result`, from a server of either era, for this client. `implementation` is the serverInfo, as JSON.
-std::string result_for(const Client& client, std::string_view method, std::string result, json::View implementation);
-
-/// Likewise for an error, and its HTTP status.
-Error error_for(const Client& client, std::string_view method, Error error);
-
 }  // namespace tenon::gateway

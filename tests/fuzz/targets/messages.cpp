@@ -6,6 +6,7 @@
 
 #include "gateway/addresses.hpp"
 #include "gateway/faults.hpp"
+#include "gateway/outgoing/results.hpp"
 #include "gateway/revisions.hpp"
 #include "target.hpp"
 
