@@ -127,6 +127,9 @@ class TENON_API Host {
   /// Throws if there is no `llm`, or it lacks a variable or trust. Sends nothing.
   ModelAccess model(const RequestOptions& options = {});
 
+  /// The same, with `llm.api` and `llm.body`.
+  ModelConnection model_connection(const RequestOptions& options = {});
+
   /// The files, imports and profile as one config in Tenon's format, as JSON. Variables stay as they are written,
   /// and secrets that are written out are masked.
   std::string effective_config() const;

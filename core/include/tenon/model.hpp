@@ -29,4 +29,18 @@ struct ModelAccess {
   std::shared_ptr<const void> owner;  ///< Keeps the others valid, also beyond the Host.
 };
 
+enum class ModelApi {
+  chat,       ///< Chat Completions
+  responses,  ///< OpenAI's Responses
+  messages,   ///< Anthropic's Messages
+};
+
+/// The way to it, and the form that requests take.
+struct ModelConnection {
+  ModelAccess access;
+  ModelApi api = ModelApi::chat;  ///< `llm.api`, or the default for that URL.
+  bool is_openai_host = false;    ///< It is one of OpenAI's own, and no imitation.
+  std::string body = "{}";        ///< JSON: `llm.body`, with its variables expanded.
+};
+
 }  // namespace tenon
