@@ -193,6 +193,7 @@ Node Importer::translated(const Node& root, Origin& origin, Recognition format) 
   Config& config = reader_.config();
   origin.product = format.dialect->name;
   Foreign from = situate(origin.file, format, environment_, config.notes);
+  from.lies_in_a_project = !origin.is_written_by_user();
   Translation translation = translate(root, from);
   config.input_labels.merge(translation.input_labels);
   rules_.emplace_back(origin.product, std::move(translation.rules));

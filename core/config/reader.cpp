@@ -307,12 +307,24 @@ Entry Reader::without_credentials(Entry amendment) {
   return amendment;
 }
 
+bool Reader::amend_launch(Server& server, const Entry& setting) const {
+  const std::string key = ascii_lower(setting.key);
+  if (key == "data_args") server.data_args = as_texts(setting);
+  if (key == "cwd") {
+    const std::string folder = as_written(setting);
+    server.cwd = folder.starts_with("${") ? folder : environment_.resolve(folder, origin_->file.parent_path()).string();
+  }
+  return key == "data_args" || key == "cwd";
+}
+
 void Reader::amend(const Entry& entry) {
   const std::vector<Server*> servers = book_.named(entry.key);
   for (Server* server : servers) {
     if (is_limited()) restrict(*server, entry);
     if (is_limited()) continue;
-    const Entry allowed = server->origin->is_panel() ? without_credentials(entry) : entry;
+    Entry allowed = server->origin->is_panel() ? without_credentials(entry) : entry;
+    if (!server->command.empty())
+      std::erase_if(allowed.value.entries, [&](const Entry& key) { return amend_launch(*server, key); });
     *server = read_overlay(allowed, std::move(*server), Tables::warn_in(*this));
   }
   if (!servers.empty()) return;

@@ -48,6 +48,8 @@ class Reader {
   void read_guard(Guard& guard, Guard wanted, void (*read_into)(Guard&, const Entry&), const Entry& entry);
   void restrict(Server& server, const Entry& entry);
   Entry without_credentials(Entry amendment);
+  /// Takes what the user may change in how another file's command starts. False for any other key.
+  bool amend_launch(Server& server, const Entry& setting) const;
   void amend(const Entry& entry);
   void read_shared_sanitize(const Entry& entry);
   void read_imports(const Entry& entry);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "config/guards.hpp"
+#include "config/variables.hpp"
 
 namespace tenon::config {
 namespace {
@@ -21,6 +22,7 @@ std::string target_key(const Server& server) {
 void absorb(Server& kept, const Server& twin) {
   kept.also_in.emplace_back(twin.origin, twin.name.server);
   if (!kept.origin->is_imported) return;  // what Tenon's own file says of it is the last word
+  if (kept.cwd.empty() && twin.cwd == working_directory) kept.cwd = twin.cwd;
   tighten(kept.tools, twin.tools);
   kept.enabled = kept.enabled && twin.enabled;
 }

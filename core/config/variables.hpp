@@ -11,6 +11,9 @@
 
 namespace tenon::config {
 
+/// Stands for the folder that Tenon is run in.
+inline constexpr std::string_view working_directory = "${PWD}";
+
 /// Expands `${VAR}`, `${VAR:-default}`, `${secret:NAME}`, `${input:ID}`, `${file:PATH}` and `$${` for one entry,
 /// and keeps account of what it read.
 class Variables {

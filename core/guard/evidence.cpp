@@ -147,6 +147,11 @@ void Examiner::add_command(Evidence& evidence, const config::Server& entry,
   const bool follows_variables = entry.cwd.find("${") != std::string::npos;
   facts.push_back({"cwd", follows_variables ? entry.cwd : resolved.cwd.string()});
 
+  if (entry.cwd.starts_with(config::working_directory)) {
+    evidence.notes.push_back(
+        fmt::format("Its folder follows the one that Tenon is run in, and is now {}. A yes counts in every folder.",
+                    resolved.cwd.string()));
+  }
   if (environment_.is_in_repository(resolved.cwd))
     evidence.notes.emplace_back("It runs in this repository, and may load files there that no hash covers.");
   if (entry.inherit_env) evidence.notes.emplace_back("It gets your whole environment, with any secrets in it.");

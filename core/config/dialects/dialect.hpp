@@ -20,6 +20,9 @@ struct Syntax {
 /// What a server's `timeout` means.
 enum class TimeoutKey { unknown, call_seconds, call_milliseconds, whole_call_milliseconds, start_milliseconds };
 
+/// Where a server with no `cwd` starts.
+enum class StartFolder { project, beside_file, unspecified };
+
 struct Dialect {
   using Words = std::vector<std::string_view>;
 
@@ -34,7 +37,7 @@ struct Dialect {
   bool inherits_env = false;
   TimeoutKey timeout = TimeoutKey::unknown;
   std::string_view untyped_url;  ///< Its transport. Empty: Tenon finds out.
-  bool runs_beside_file = false;
+  StartFolder start_folder = StartFolder::project;
 };
 
 std::span<const Dialect> all_dialects();

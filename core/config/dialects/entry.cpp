@@ -3,6 +3,8 @@
 
 #include <unordered_map>
 
+#include "config/dialects/command_line.hpp"
+#include "config/dialects/relative_paths.hpp"
 #include "config/dialects/translation.hpp"
 #include "config/dialects/tree.hpp"
 #include "config/values.hpp"
@@ -13,24 +15,19 @@
 namespace tenon::config {
 namespace {
 
-/// Splits at blanks outside quotes. No shell is involved.
-std::vector<std::string> command_words(std::string_view line) {
-  std::vector<std::string> words;
-  bool is_in_word = false;
-  char quote = '\0';
-  for (const char c : line) {
-    if (quote == '\0' && (c == ' ' || c == '\t')) {
-      is_in_word = false;
-      continue;
-    }
-    if (!std::exchange(is_in_word, true)) words.emplace_back();
-    if (c == quote || (quote == '\0' && (c == '"' || c == '\''))) {
-      quote = c == quote ? '\0' : c;
-    } else {
-      words.back() += c;
-    }
-  }
-  return words;
+bool is_relative(std::string_view path) {
+  return !path.empty() && !path.starts_with('/') && !path.starts_with('~') && !path.starts_with("${");
+}
+
+bool is_relative_program(std::string_view program) {
+  return is_relative(program) && program.find('/') != std::string_view::npos;
+}
+
+std::string path_below(const std::string& folder, const std::string& relative) {
+  const std::filesystem::path rest = std::filesystem::path(relative).lexically_normal();
+  if (rest == ".") return folder;
+  const bool could_cancel_variable = folder.starts_with("${") && *rest.begin() == "..";
+  return (could_cancel_variable ? folder / rest : (folder / rest).lexically_normal()).string();
 }
 
 class ServerDraft {
@@ -199,19 +196,59 @@ class ServerDraft {
       drop(entry, why);
   }
 
+  void take_folder(const Entry& entry) {
+    const std::string folder = translate_text(as_text(entry), entry, from_);
+    if (!from_.workspace && follows_working_directory() && is_relative(folder))
+      return set("cwd", entry, path_below(std::string(working_directory), folder));
+    set("cwd", entry, translate_path(as_text(entry), entry, from_));
+  }
+
+  bool follows_working_directory() const {
+    return from_.dialect.start_folder == StartFolder::project && !from_.is_projects && !from_.lies_in_a_project;
+  }
+
+  /// With the variables that can be read now. A secret is no path, and its vault stays closed.
+  std::string expanded(const std::string& text) const {
+    if (text.find("${input:") != std::string::npos || text.find("${file:") != std::string::npos) return text;
+    const Origin origin{from_.file};
+    try {
+      return Variables(from_.environment, origin).expand(text);
+    } catch (const Error&) {
+      return text;  // the same error comes again when the server is used
+    }
+  }
+
+  bool has_relative_paths() const {
+    std::vector<std::string> line{expanded(words_.front())};
+    for (const std::string& argument : arguments_) line.push_back(expanded(argument));
+    const Entry* env = find_key(out_, "env");
+    const auto is_path = [&](const Entry& variable) { return starts_with_dot_folder(expanded(variable.value.text)); };
+    return has_relative_path(line, from_.environment) || (env && std::ranges::any_of(env->value.entries, is_path)) ||
+           (!from_.workspace && is_relative_program(words_.front()));
+  }
+
+  /// Empty for the home folder, where no project can supply the code that a launcher such as `npx` picks.
+  std::string start_folder() const {
+    if (from_.dialect.start_folder == StartFolder::beside_file) return literal(from_.file.parent_path().string());
+    if (from_.is_projects) return literal(from_.workspace->string());
+    if (from_.lies_in_a_project || !has_relative_paths()) return {};
+    if (follows_working_directory()) return std::string(working_directory);
+    from_.note(server_, fmt::format("has a relative path, but {} has no project folder: it starts in your home folder",
+                                    from_.dialect.name));
+    return {};
+  }
+
   void finish_command() {
     const Location& where = server_.where;
-    const std::filesystem::path folder =
-        from_.dialect.runs_beside_file ? from_.file.parent_path() : from_.workspace.value_or("");
-    if (!find_key(out_, "cwd") && (from_.is_projects || from_.dialect.runs_beside_file))
-      put(out_, "cwd", text_node(where, literal(folder.string())));
-    // To these products a relative program lies in the folder that it runs in.
-    std::string& program = words_.front();
-    const Entry* cwd = find_key(out_, "cwd");
-    if (cwd && program.find('/') != std::string::npos && !program.starts_with("${") && !program.starts_with('~'))
-      program = (std::filesystem::path(cwd->value.text) / program).lexically_normal().string();
-    put(out_, "command", text_node(where, program));
     arguments_.insert(arguments_.begin(), words_.begin() + 1, words_.end());
+    const Entry* cwd = find_key(out_, "cwd");
+    const std::string folder = cwd ? cwd->value.text : start_folder();
+    // To these products a relative program lies in the folder that it runs in. That of a copy lies beside the copy.
+    const bool is_copys = !cwd && from_.workspace && folder == working_directory;
+    std::string& program = words_.front();
+    if (!folder.empty() && !is_copys && is_relative_program(program)) program = path_below(folder, program);
+    if (!cwd && !folder.empty()) put(out_, "cwd", text_node(where, folder));
+    put(out_, "command", text_node(where, program));
     put(out_, "args", list_node(where, arguments_));
 
     // Even the strictest of them pass these four, which Tenon does not.
@@ -268,7 +305,7 @@ const std::unordered_map<std::string, ServerDraft::Take>& ServerDraft::keys() {
       {{"env", "environment"}, [](Draft& d, In e) { d.take_variables(e); }},
       {{"env_vars"}, [](Draft& d, In e) { d.take_passed_variables(e); }},
       {{"envFile"}, [](Draft& d, In e) { d.set("env_file", e, translate_path(as_text(e), e, d.from_)); }},
-      {{"cwd"}, [](Draft& d, In e) { d.set("cwd", e, translate_path(as_text(e), e, d.from_)); }},
+      {{"cwd"}, [](Draft& d, In e) { d.take_folder(e); }},
       {{"url", "httpUrl", "serverUrl", "baseUrl", "agentUrl"}, [](Draft& d, In e) { d.take_url(e); }},
       {{"agentId"}, [](Draft& d, In e) { d.set("agent_id", e, d.text_of(e)); }},
       {{"type", "transport", "transportType"}, [](Draft& d, In e) { d.take_transport(e); }},

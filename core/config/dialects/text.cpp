@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "config/dialects/translation.hpp"
+#include "config/variables.hpp"
 #include "support/strings.hpp"
 
 namespace tenon::config {
@@ -47,7 +48,7 @@ std::optional<std::string> braced_variable(std::string_view inside, const Foreig
   if (!syntax.braced && !syntax.editor) return std::nullopt;
   if (inside == "CLAUDE_PLUGIN_ROOT" || inside == "extensionPath") return literal(from.file.parent_path().string());
   if (inside == "workspaceFolder" || inside == "workspacePath" || inside == "CLAUDE_PROJECT_DIR")
-    return from.workspace ? literal(from.workspace->string()) : "${PWD}";
+    return from.workspace ? literal(from.workspace->string()) : std::string(working_directory);
   if (inside == "/" || inside == "pathSeparator") return "/";
   if (constexpr std::string_view asked = "user_config."; inside.starts_with(asked))
     return input_reference(inside.substr(asked.size()), from);
@@ -110,7 +111,7 @@ std::string translate_text(std::string_view text, const Entry& entry, const Fore
 std::string translate_path(std::string_view text, const Entry& entry, const Foreign& from) {
   std::string path = translate_text(text, entry, from);
   if (path.empty() || path.starts_with("${")) return path;
-  const bool is_beside_file = from.dialect.runs_beside_file || !from.workspace;
+  const bool is_beside_file = from.dialect.start_folder == StartFolder::beside_file || !from.workspace;
   return from.environment.resolve(path, literal((is_beside_file ? from.file.parent_path() : *from.workspace).string()))
       .string();
 }

@@ -21,6 +21,7 @@ struct Foreign {
   std::map<std::string, std::string> input_defaults;
   /// Gets what can't be honoured, each with its file, line and key.
   std::vector<std::string>& notes;
+  bool lies_in_a_project = false;  ///< Anywhere in one. Its servers then start beside it.
 
   void note(const Entry& entry, std::string_view what) const;
 };
