@@ -1,7 +1,10 @@
 #include "gateway/client.hpp"
 
 #include <tenon/digest.hpp>
+#include <tenon/mcp/apps.hpp>
 #include <tenon/mcp/protocol.hpp>
+
+#include "gateway/agents.hpp"
 
 namespace tenon::gateway {
 namespace {
@@ -9,13 +12,26 @@ namespace {
 constexpr std::array<std::pair<std::string_view, std::string_view>, 3> capability_of_question{
     {{"elicitation/create", "elicitation"}, {"sampling/createMessage", "sampling"}, {"roots/list", "roots"}}};
 
+ClientNeeds needs_of(const Client& client) {
+  const Agent& agent = client.agent();
+  return {.is_remote = !client.traits().is_on_stream && !client.traits().is_bridged,
+          .max_name_length = agent.max_name_length,
+          .max_result_bytes = agent.max_result_bytes,
+          .max_result_lines = agent.max_result_lines,
+          .takes_structured_content = agent.takes_structured_content};
+}
+
 }  // namespace
 
 bool is_change(std::string_view method) {
   return method.ends_with("/list_changed") || method == "notifications/resources/updated";
 }
 
-Client::Client(std::string id, Traits traits) : id_(std::move(id)), traits_(std::move(traits)) {
+Client::Client(std::string id, Traits traits)
+    : id_(std::move(id)),
+      traits_(std::move(traits)),
+      needs_(needs_of(*this)),
+      shows_apps_(mcp::apps::is_offered_in(json::View(traits_.capabilities))) {
   if (is_stateless()) return;
   for (const auto list : {Change::What::tools, Change::What::prompts, Change::What::resources}) feed_->follow(list);
   add_feed(feed_);
@@ -39,6 +55,8 @@ std::string Client::ask_through(Channel& channel, std::string_view method, json:
       lacks_id ? json::Object().add_members(params).add("elicitationId", random_hex(16)).take() : "";
   return questions_.ask(channel, method, lacks_id ? json::View(named) : params, call, traits_.input_timeout);
 }
+
+const Agent& Client::agent() const { return traits_.agent ? *traits_.agent : agent_of({}); }
 
 bool Client::is_stateless() const { return traits_.revision == mcp::stateless_revision; }
 

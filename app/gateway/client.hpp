@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <tenon/client_needs.hpp>
 
 #include "gateway/feed.hpp"
 #include "gateway/gateway.hpp"
@@ -12,7 +13,7 @@
 
 namespace tenon::gateway {
 
-class Client : public Peer {
+class Client : public ClientWithNeeds {
  public:
   struct Traits {
     Principal principal;
@@ -21,6 +22,7 @@ class Client : public Peer {
     bool is_on_stream = false;  ///< Rather than on HTTP.
     bool is_bridged = false;    ///< To one server, which is told its capabilities as they are.
     Millis input_timeout{};
+    const Agent* agent = nullptr;  ///< Null if it has not said what it is.
   };
 
   /// While one lives, the client is not idle.
@@ -44,11 +46,14 @@ class Client : public Peer {
   json::View capabilities() const override { return json::View(traits_.capabilities); }
   void notify(std::string_view method, json::View params) noexcept override;
   std::string ask(std::string_view method, json::View params, Call call) override;
+  const ClientNeeds& needs() const override { return needs_; }
 
   std::string ask_through(Channel& channel, std::string_view method, json::View params, Call call);
 
   const Traits& traits() const { return traits_; }
   const Principal& principal() const { return traits_.principal; }
+  const Agent& agent() const;
+  bool shows_apps() const { return shows_apps_; }
   bool is_stateless() const;
   bool can_answer(std::string_view method) const;
   bool can_answer_anything() const;
@@ -79,6 +84,8 @@ class Client : public Peer {
  private:
   const std::string id_;
   const Traits traits_;
+  const ClientNeeds needs_;
+  const bool shows_apps_;
   const Cancellation hung_up_;
   const Cancellation ended_;
   const std::shared_ptr<Feed> feed_ = std::make_shared<Feed>();

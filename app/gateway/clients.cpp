@@ -14,6 +14,7 @@ std::shared_ptr<Client> Clients::add(Client::Traits traits) {
 
 std::shared_ptr<Client> Clients::add_locked(Client::Traits traits) {
   traits.is_bridged = are_bridged_;
+  if (agent_) traits.agent = agent_;
   auto client = std::make_shared<Client>("client-" + std::to_string(++last_id_), std::move(traits));
   std::erase_if(all_, [](const auto& known) { return known.expired(); });
   all_.push_back(client);

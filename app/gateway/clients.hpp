@@ -9,7 +9,7 @@ namespace tenon::gateway {
 
 class Clients {
  public:
-  explicit Clients(bool are_bridged) : are_bridged_(are_bridged) {}
+  explicit Clients(const Options& options) : are_bridged_(!options.passthrough.empty()), agent_(options.agent) {}
 
   /// It lasts for as long as the caller keeps it.
   std::shared_ptr<Client> add(Client::Traits traits);
@@ -35,6 +35,7 @@ class Clients {
   std::shared_ptr<Client> add_locked(Client::Traits traits);
 
   const bool are_bridged_;
+  const Agent* const agent_;
   mutable std::mutex mutex_;
   uint64_t last_id_ = 0;
   std::vector<std::weak_ptr<Client>> all_;

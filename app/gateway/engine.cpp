@@ -7,7 +7,7 @@ namespace tenon::gateway {
 
 Engine::Engine(const Options& options)
     : addresses(options.passthrough),
-      clients(!options.passthrough.empty()),
+      clients(options),
       hosts(options, {.changed = std::bind_front(&Engine::announce, this),
                       .reloaded = std::bind_front(&Engine::reloaded, this)}),
       offer(make_offer(options)),

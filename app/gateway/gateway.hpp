@@ -13,6 +13,8 @@
 
 namespace tenon::gateway {
 
+struct Agent;
+
 /// Whom the door has let in.
 struct Principal {
   std::string name;     ///< The token's name, or "local".
@@ -34,6 +36,8 @@ struct Options {
   /// The one server to bridge unaltered. Empty: all are merged.
   std::string passthrough;
   Mode mode = Mode::all;
+  /// What every client is taken to be. Null: its `clientInfo` decides.
+  const Agent* agent = nullptr;
 };
 
 struct Stats {

@@ -1,5 +1,6 @@
 #include "gateway/revisions.hpp"
 
+#include "gateway/agents.hpp"
 #include "gateway/faults.hpp"
 
 namespace tenon::gateway {
@@ -70,7 +71,8 @@ Client::Traits stateless_traits(const Principal& principal, json::View meta, con
   return {.principal = principal,
           .revision = mcp::stateless_revision,
           .capabilities = kept_capabilities(meta[mcp::meta::client_capabilities]),
-          .input_timeout = settings.input_timeout};
+          .input_timeout = settings.input_timeout,
+          .agent = &agent_of(meta[mcp::meta::client_info])};
 }
 
 Client::Traits handshake_traits(const Principal& principal, json::View params, const GatewaySettings& settings) {
@@ -80,7 +82,8 @@ Client::Traits handshake_traits(const Principal& principal, json::View params, c
   return {.principal = principal,
           .revision = wanted == known.end() ? known.front() : *wanted,
           .capabilities = kept_capabilities(params["capabilities"]),
-          .input_timeout = settings.input_timeout};
+          .input_timeout = settings.input_timeout,
+          .agent = &agent_of(params["clientInfo"])};
 }
 
 void require_method_of_era(const Client& client, std::string_view method) {

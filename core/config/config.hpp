@@ -67,9 +67,15 @@ struct Auth {
   bool names_a_provider() const { return !scheme.empty() && scheme != "none"; }
 };
 
-struct ToolRules {
-  std::vector<std::vector<std::string>> allow;  ///< One list from each file that has one. A tool must pass each.
+/// Globs that choose among a server's tools, resources or prompts.
+struct Filter {
+  std::vector<std::vector<std::string>> allow;  ///< One list from each file that has one. A name must pass each.
   std::vector<std::string> deny;
+
+  bool empty() const { return allow.empty() && deny.empty(); }
+};
+
+struct ToolRules : Filter {
   bool trust_hints = true;
   bool hold_changes = false;
   std::set<std::string> switched_off;  ///< In the panel.
@@ -102,6 +108,9 @@ struct ExtraSetting {
   std::string name;
   std::string value;    ///< JSON
   std::string warning;  ///< What to report if the plugin does not know it either.
+  /// `resources` and `prompts` are filters, unless the server's plugin has a setting of that name.
+  std::optional<Filter> as_filter;
+  std::optional<Error> fault_as_filter;
 };
 
 /// The plugin that a server came with. Such a server's command, arguments, folder and URL are literal.
@@ -146,7 +155,10 @@ struct Server {
   std::optional<std::vector<std::string>> private_origins;
 
   std::vector<std::string> roots;
+  bool takes_remote_roots = false;  ///< `roots: client`
   ToolRules tools;
+  Filter resources;  ///< Over URIs.
+  Filter prompts;
   std::vector<std::string> always_list;  ///< Globs
   Sanitize sanitize;                     ///< With the top-level values laid under the server's own.
 

@@ -19,14 +19,19 @@ void append_globs(std::vector<std::string>& globs, const std::vector<std::string
   globs.insert(globs.end(), more.begin(), more.end());
 }
 
-void read_allow_lists(ToolRules& rules, const Entry& entry) {
+void read_allow_lists(Filter& rules, const Entry& entry) {
   const std::vector<Node>& items = entry.value.items;
   if (items.empty() || items.front().kind != Node::Kind::list) return rules.allow.push_back(as_texts(entry));
   for (const Node& list : items) rules.allow.push_back(as_texts({entry.key, entry.where, list}));
 }
 
-constexpr auto tool_rule_keys = std::to_array<Key<ToolRules>>({
+constexpr auto filter_keys = std::to_array<Key<Filter>>({
     {"allow", read_allow_lists},
+    {"deny", [](Filter& f, const Entry& e) { append_globs(f.deny, as_texts(e)); }},
+});
+
+constexpr auto tool_rule_keys = std::to_array<Key<ToolRules>>({
+    {"allow", [](ToolRules& r, const Entry& e) { read_allow_lists(r, e); }},
     {"deny", [](ToolRules& r, const Entry& e) { append_globs(r.deny, as_texts(e)); }},
     {"trust_hints", [](ToolRules& r, const Entry& e) { r.trust_hints = as_flag(e); }},
     {"hold_changes", [](ToolRules& r, const Entry& e) { r.hold_changes = as_flag(e); }},
@@ -53,6 +58,7 @@ constexpr auto audit_keys = std::to_array<Key<Audit>>({
 
 }  // namespace
 
+void read_filter(Filter& filter, const Entry& entry) { read_keys(as_map(entry), filter_keys, filter, refuse_unknown); }
 void read_tool_rules(ToolRules& rules, const Entry& entry) {
   read_keys(as_map(entry), tool_rule_keys, rules, refuse_unknown);
 }
@@ -64,9 +70,14 @@ void read_sanitize(Sanitize& sanitize, const Entry& entry) {
 }
 void read_audit(Audit& audit, const Entry& entry) { read_keys(as_map(entry), audit_keys, audit, refuse_unknown); }
 
+bool tighten(Filter& filter, const Filter& wanted) {
+  filter.allow.insert(filter.allow.end(), wanted.allow.begin(), wanted.allow.end());
+  append_globs(filter.deny, wanted.deny);
+  return true;
+}
+
 bool tighten(ToolRules& rules, const ToolRules& wanted) {
-  rules.allow.insert(rules.allow.end(), wanted.allow.begin(), wanted.allow.end());
-  append_globs(rules.deny, wanted.deny);
+  tighten(static_cast<Filter&>(rules), wanted);
   rules.trust_hints = rules.trust_hints && wanted.trust_hints;
   rules.hold_changes = rules.hold_changes || wanted.hold_changes;
   return true;
@@ -83,6 +94,12 @@ bool tighten(Sanitize& sanitize, const Sanitize& wanted) {
   sanitize = {std::min(sanitize.max_bytes, wanted.max_bytes),
               std::min(sanitize.max_binary_bytes, wanted.max_binary_bytes), sanitize.envelope || wanted.envelope};
   return sanitize == wanted;
+}
+
+void add_filters(Server& server, const Server& wanted) {
+  tighten(server.tools, wanted.tools);
+  tighten(server.resources, wanted.resources);
+  tighten(server.prompts, wanted.prompts);
 }
 
 }  // namespace tenon::config

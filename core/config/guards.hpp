@@ -7,14 +7,19 @@
 namespace tenon::config {
 
 /// Each lays the entry over what is there.
+void read_filter(Filter& filter, const Entry& entry);
 void read_tool_rules(ToolRules& rules, const Entry& entry);
 void read_approvals(Approvals& approvals, const Entry& entry);
 void read_sanitize(Sanitize& sanitize, const Entry& entry);
 void read_audit(Audit& audit, const Entry& entry);
 
 /// Each takes from `wanted` only what is stricter, and returns whether that was all of it.
+bool tighten(Filter& filter, const Filter& wanted);
 bool tighten(ToolRules& rules, const ToolRules& wanted);
 bool tighten(Approvals& approvals, const Approvals& wanted);
 bool tighten(Sanitize& sanitize, const Sanitize& wanted);
+
+/// Adds the filters that `wanted` has on tools, resources and prompts.
+void add_filters(Server& server, const Server& wanted);
 
 }  // namespace tenon::config

@@ -27,7 +27,8 @@ const std::vector<Entry>& top_level_entries(const Node& root) {
 bool only_restricts(const Entry& server) {
   const auto restricts = [](const Entry& one) {
     const std::string key = ascii_lower(one.key);
-    return key == "tools" || key == "sanitize" || (key == "enabled" && !as_flag(one));
+    return key == "tools" || key == "resources" || key == "prompts" || key == "sanitize" ||
+           (key == "enabled" && !as_flag(one));
   };
   return !server.value.entries.empty() &&
          std::all_of(server.value.entries.begin(), server.value.entries.end(), restricts);
@@ -291,14 +292,15 @@ void Reader::restrict(Server& server, const Entry& entry) {
   wanted.sanitize = server.sanitize;
   wanted = read_overlay(entry, std::move(wanted), refuse_unknown);
   server.enabled = server.enabled && wanted.enabled;
-  if (!tighten(server.tools, wanted.tools) || !tighten(server.sanitize, wanted.sanitize)) ignore_loosening(entry);
+  add_filters(server, wanted);
+  if (!tighten(server.sanitize, wanted.sanitize)) ignore_loosening(entry);
 }
 
 // Any admin can point the panel's entry elsewhere, and would get what a file had added to it.
 Entry Reader::without_credentials(Entry amendment) {
   constexpr auto harmless = std::to_array<std::string_view>(
-      {"enabled", "tools", "sanitize", "description", "protocol", "keep_alive", "always_list", "per_client",
-       "connection_timeout", "call_timeout", "max_call_time", "idle_timeout"});
+      {"enabled", "tools", "resources", "prompts", "sanitize", "description", "protocol", "keep_alive", "always_list",
+       "per_client", "connection_timeout", "call_timeout", "max_call_time", "idle_timeout"});
   std::erase_if(amendment.value.entries, [&](const Entry& key) {
     const bool is_harmless = contains(harmless, ascii_lower(key.key));
     if (!is_harmless) ignore(key, "the server is the panel's, so set it there");

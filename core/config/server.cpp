@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "config/guards.hpp"
 #include "config/network.hpp"
@@ -46,6 +47,44 @@ void read_server_auth(Server& server, const Entry& entry) {
   }
 }
 
+void read_server_roots(Server& server, const Entry& entry) {
+  const bool is_list = entry.value.kind == Node::Kind::list || entry.value.kind == Node::Kind::null;
+  server.takes_remote_roots = !is_list;
+  server.roots = is_list ? as_texts(entry) : std::vector<std::string>();
+  if (!is_list && ascii_lower(entry.value.text) != "client")
+    fail_expecting(entry, "a list of folders, or `client`", R"(Write one folder as ["/srv/docs"].)");
+}
+
+/// Only the manifests tell whether the key is a filter or the plugin's own, and they are read later.
+void read_filter_or_setting(Server& server, Filter& filter, const Entry& entry) {
+  const bool is_plain_mcp = server.source.empty() && server.transport.empty() &&
+                            (server.url.empty() || ascii_lower(server.url).starts_with("http"));
+  if (is_plain_mcp) return read_filter(filter, entry);
+  ExtraSetting& setting = server.extra.emplace_back(ExtraSetting{ascii_lower(entry.key), to_json(entry.value)});
+  try {
+    read_filter(setting.as_filter.emplace(), entry);
+  } catch (const Error& error) {
+    setting.fault_as_filter = error;
+  }
+}
+
+/// To ignore it would allow what its author forbids.
+bool is_misspelt_filter(const Entry& unknown) {
+  static const std::array<std::string, 2> filters{"resources", "prompts"};
+  const auto is_rule = [](const Entry& key) {
+    return ascii_lower(key.key) == "allow" || ascii_lower(key.key) == "deny";
+  };
+  return !nearest(ascii_lower(unknown.key), filters).empty() && std::ranges::any_of(unknown.value.entries, is_rule);
+}
+
+/// A fingerprint covers a plugin's settings in the order in which they are written.
+void put_in_written_order(std::vector<ExtraSetting>& settings, const std::vector<Entry>& entries) {
+  if (std::ranges::none_of(settings, [](const ExtraSetting& one) { return one.as_filter.has_value(); })) return;
+  std::map<std::string, size_t> places;
+  for (const Entry& entry : entries) places.emplace(ascii_lower(entry.key), places.size());
+  std::ranges::stable_sort(settings, {}, [&](const ExtraSetting& one) { return places[one.name]; });
+}
+
 /// What the server is.
 constexpr auto address_keys = std::to_array<Key<Server>>({
     {"source", read_server_source},
@@ -76,8 +115,10 @@ constexpr auto usage_keys = std::to_array<Key<Server>>({
     {"headers", [](Server& s, const Entry& e) { s.headers = read_headers(e); }},
     {"auth", read_server_auth},
     {"tls", [](Server& s, const Entry& e) { s.tls = read_tls(e); }},
-    {"roots", [](Server& s, const Entry& e) { s.roots = as_texts(e); }},
+    {"roots", read_server_roots},
     {"tools", [](Server& s, const Entry& e) { read_tool_rules(s.tools, e); }},
+    {"resources", [](Server& s, const Entry& e) { read_filter_or_setting(s, s.resources, e); }},
+    {"prompts", [](Server& s, const Entry& e) { read_filter_or_setting(s, s.prompts, e); }},
     {"sanitize", [](Server& s, const Entry& e) { read_sanitize(s.sanitize, e); }},
     {"approvals", [](Server&, const Entry& e) { refuse_misplaced(e, "at the top level"); }},
 });
@@ -105,14 +146,19 @@ Server read_server(const Entry& entry, Server server) {
   require_name(entry.key, entry.where, "server");
   server.name.server = entry.key;
   read_keys(as_map(entry), server_keys, server, [&](const Entry& unknown, std::string warning) {
+    if (is_misspelt_filter(unknown)) refuse_unknown(unknown, warning);
     server.extra.push_back({ascii_lower(unknown.key), to_json(unknown.value), std::move(warning)});
   });
+  put_in_written_order(server.extra, as_map(entry));
   require_one_address(server, entry);
   return server;
 }
 
 Server read_overlay(const Entry& entry, Server defaults, const UnknownKey& unknown) {
-  read_keys(as_map(entry), usage_keys, defaults, unknown);
+  read_keys(as_map(entry), usage_keys, defaults, [&](const Entry& key, std::string warning) {
+    if (is_misspelt_filter(key)) refuse_unknown(key, warning);
+    unknown(key, std::move(warning));
+  });
   return defaults;
 }
 

@@ -23,7 +23,7 @@ void absorb(Server& kept, const Server& twin) {
   kept.also_in.emplace_back(twin.origin, twin.name.server);
   if (!kept.origin->is_imported) return;  // what Tenon's own file says of it is the last word
   if (kept.cwd.empty() && twin.cwd == working_directory) kept.cwd = twin.cwd;
-  tighten(kept.tools, twin.tools);
+  add_filters(kept, twin);
   kept.enabled = kept.enabled && twin.enabled;
 }
 

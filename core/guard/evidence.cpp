@@ -107,6 +107,7 @@ Evidence Examiner::examine(const config::Server& entry, const config::ResolvedSe
   }
   add_network(evidence, entry, resolved);
   if (!entry.roots.empty()) evidence.facts.push_back({"roots", json::encode(entry.roots)});
+  if (entry.takes_remote_roots) evidence.facts.push_back({"roots", "chosen by each client of the gateway"});
   for (const config::ExtraSetting& setting : entry.extra) {
     evidence.facts.push_back(
         setting_fact(*entry.origin, "setting", setting.name, json::View(setting.value).text(setting.value)));

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "host/seat.hpp"
 #include "support/time.hpp"
 
 namespace tenon {
@@ -21,6 +22,7 @@ std::string laid_over(json::View params, json::View more) {
 Caller::Caller(const Errand& errand, const config::Server& entry, Link& link)
     : options_(errand.options()),
       relay_(errand.relay()),
+      entry_(entry),
       link_(link),
       call_timeout_(options_.timeout.value_or(entry.timeouts.call)),
       max_call_time_(entry.timeouts.max_call),
@@ -33,7 +35,9 @@ Caller::Caller(const Errand& errand, const config::Server& entry, Link& link)
 
 std::string Caller::send(std::string_view method, json::View params) {
   const bool has_more = relay_ && relay_->more_params.raw().size() > 2;
-  const std::string merged = has_more ? laid_over(params, relay_->more_params) : "";
+  std::string merged = has_more ? laid_over(params, relay_->more_params) : "";
+  if (has_more && relay_->more_params["inputResponses"] && Seat(entry_, relay_).refuses_clients_roots)
+    merged = link_.input().with_configured_roots(json::View(merged));
   try {
     return link_.send(method, has_more ? json::View(merged) : params, *this,
                       relay_ ? relay_->leave : Relay::Leave::nothing, without_progress_);

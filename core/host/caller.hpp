@@ -26,6 +26,7 @@ class Caller final : public Peer {
   const Relay* const relay_;
   Peer* client_ = nullptr;
   std::string_view id_;
+  const config::Server& entry_;
   Link& link_;
   const Millis call_timeout_;
   const Millis max_call_time_;

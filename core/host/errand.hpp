@@ -1,8 +1,15 @@
 #pragma once
 
+#include <tenon/client_needs.hpp>
 #include <tenon/options.hpp>
 
 namespace tenon {
+
+/// Null unless the request is for a relayed client that states them.
+inline const ClientNeeds* needs_of(const Relay* relay) {
+  const auto* client = relay ? dynamic_cast<const ClientWithNeeds*>(relay->client.get()) : nullptr;
+  return client ? &client->needs() : nullptr;
+}
 
 /// One request to the Host, on its way to the servers.
 class Errand {

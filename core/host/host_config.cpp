@@ -91,11 +91,15 @@ void add_timeouts(Settings& out, const config::Timeouts& own, const config::Time
       .unless(usual.idle, "idle_timeout", own.idle);
 }
 
-Settings tool_settings(const config::ToolRules& rules) {
+Settings filter_settings(const config::Filter& rules) {
   Settings out;
   if (rules.allow.size() == 1) out.add("allow", rules.allow.front());
   if (rules.allow.size() > 1) out.add("allow", rules.allow);
-  return out.any("deny", rules.deny)
+  return out.any("deny", rules.deny);
+}
+
+Settings tool_settings(const config::ToolRules& rules) {
+  return filter_settings(rules)
       .unless(true, "trust_hints", rules.trust_hints)
       .unless(false, "hold_changes", rules.hold_changes);
 }
@@ -128,9 +132,11 @@ Settings server_settings(const config::Server& entry, const config::Server& usua
       .any("headers", masked_pairs(entry.headers));
   add_auth(out, entry.auth, anchor);
   out.any("tls", tls_settings(entry.tls, anchor)).any("protocol", entry.protocol).any("roots", anchor(entry.roots));
+  out.add_if(entry.takes_remote_roots, "roots", "client");
   add_timeouts(out, entry.timeouts, usual.timeouts);
   out.unless(false, "keep_alive", entry.keep_alive).unless(false, "per_client", entry.per_client);
   out.any("tools", tool_settings(entry.tools)).any("always_list", entry.always_list);
+  out.any("resources", filter_settings(entry.resources)).any("prompts", filter_settings(entry.prompts));
   out.any("sanitize", sanitize_settings(entry.sanitize, usual.sanitize));
   for (const config::ExtraSetting& setting : entry.extra) {
     const std::string value = masked_json(setting.name, json::View(setting.value));

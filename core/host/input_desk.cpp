@@ -16,6 +16,13 @@ std::string file_uri(const std::filesystem::path& folder) {
   return uri;
 }
 
+std::string roots_result(const std::vector<Root>& all) {
+  json::Array roots;
+  for (const Root& root : all)
+    roots.add(json::Object().add("uri", root.uri).add_if(!root.name.empty(), "name", root.name));
+  return json::Object().add("roots", roots).take();
+}
+
 json::View checked_object(const std::string& text, std::string_view handler) {
   if (json::is_valid(text) && json::View(text).is_object()) return json::View(text);
   throw Error(Status::internal, fmt::format("the client's {} handler gave no JSON object", handler));
@@ -83,11 +90,17 @@ std::string InputDesk::elicit(json::View params, Call call) const {
 }
 
 std::string InputDesk::list_roots() const {
-  json::Array roots;
-  for (const Root& root : configured_roots_.empty() ? handlers_.roots(server_) : configured_roots_) {
-    roots.add(json::Object().add("uri", root.uri).add_if(!root.name.empty(), "name", root.name));
-  }
-  return json::Object().add("roots", roots).take();
+  return roots_result(configured_roots_.empty() ? handlers_.roots(server_) : configured_roots_);
+}
+
+std::string InputDesk::with_configured_roots(json::View params) const {
+  const std::string configured = roots_result(configured_roots_);
+  // Some servers match members in any letter case.
+  const auto is_roots = [](const json::Member& member) { return ascii_lower(member.name) == "roots"; };
+  json::Object responses;
+  for (const auto& [key, response] : params["inputResponses"].members())
+    responses.add(key, std::ranges::any_of(response.members(), is_roots) ? json::View(configured) : response);
+  return json::Object().add_members(params, {"inputResponses"}).add("inputResponses", responses).take();
 }
 
 }  // namespace tenon

@@ -21,6 +21,9 @@ class InputDesk {
   /// `client` is the relayed one that the request is known to be for, or null.
   std::string answer(std::string_view method, json::View params, Peer* client, Call call) const;
 
+  /// `params` of a relayed request, with the configured roots, or none, in place of any that its `inputResponses` give.
+  std::string with_configured_roots(json::View params) const;
+
  private:
   std::string pass_on(std::string_view method, json::View params, Peer* client, Call call) const;
   std::string elicit(json::View params, Call call) const;

@@ -4,7 +4,9 @@
 
 #include <set>
 
+#include "config/guards.hpp"
 #include "plugin/bundle.hpp"
+#include "support/strings.hpp"
 
 namespace tenon {
 namespace {
@@ -61,6 +63,26 @@ void set_panel_switches(config::Server& server, const config::Config& config) {
     server.tools.switched_off = off->second;
 }
 
+bool is_setting_of_its_plugin(const std::string& key, const config::Server& server, const plugin::Directory& plugins) {
+  const std::string provided = server.source.empty() ? "transport:" + server.transport : "source:" + server.source;
+  const std::string scheme = ascii_lower(server.url.substr(0, server.url.find(':') + 1));
+  return std::ranges::any_of(plugins.all(), [&](const plugin::Manifest& manifest) {
+    const bool is_its_plugin =
+        contains(manifest.provides, provided) ||
+        (server.source.empty() && server.transport.empty() && contains(manifest.default_for, scheme));
+    return is_its_plugin && plugins.is_enabled(manifest) && contains(manifest.settings, key);
+  });
+}
+
+void take_filters_from_settings(config::Server& server, const plugin::Directory& plugins) {
+  std::erase_if(server.extra, [&](const config::ExtraSetting& setting) {
+    if (!setting.as_filter || is_setting_of_its_plugin(setting.name, server, plugins)) return false;
+    if (setting.fault_as_filter) throw Error(*setting.fault_as_filter);
+    config::tighten(setting.name == "resources" ? server.resources : server.prompts, *setting.as_filter);
+    return true;
+  });
+}
+
 void add_bundle(Lineup& lineup, const plugin::Manifest& manifest, const config::Config& config,
                 const plugin::Directory& plugins) {
   plugin::Bundle bundle(manifest, plugins.data_root());
@@ -95,6 +117,7 @@ Lineup::Lineup(const config::Config& config, const plugin::Directory& plugins, c
       server.source = kind;
       if (!server.package) server.name.plugin = manifest->name;
     }
+    take_filters_from_settings(server, plugins);
     server.enabled = server.enabled && config.enabled && options.servers_enabled;
     set_panel_switches(server, config);
     if (options.timeout)

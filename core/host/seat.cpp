@@ -1,5 +1,10 @@
 #include "host/seat.hpp"
 
+#include <tenon/json/canonical.hpp>
+#include <tenon/mcp/apps.hpp>
+
+#include "host/errand.hpp"
+
 namespace tenon {
 namespace {
 
@@ -10,7 +15,7 @@ json::Object features_among(json::View offered, std::initializer_list<std::strin
 }
 
 /// Only what can be relayed, in one spelling, so that clients which differ in nothing else share a process.
-std::string relayable(json::View offered, bool has_configured_roots) {
+std::string relayable(json::View offered, bool has_configured_roots, bool has_clients_roots) {
   const json::View elicitation = offered["elicitation"];
   const json::View sampling = offered["sampling"];
   const json::View roots = offered["roots"];
@@ -20,8 +25,12 @@ std::string relayable(json::View offered, bool has_configured_roots) {
     kept.add("elicitation", modes.empty() ? json::View(R"({"form":{}})") : modes.view());
   }
   if (sampling) kept.add("sampling", features_among(sampling, {"context", "tools"}));
-  if (roots || has_configured_roots)
+  if (has_clients_roots || has_configured_roots)
     kept.add("roots", json::Object().add("listChanged", !has_configured_roots && roots["listChanged"].flag()));
+  if (mcp::apps::is_offered_in(offered)) {
+    const std::vector<std::string> types = offered["extensions"][mcp::apps::extension]["mimeTypes"].texts();
+    kept.add("extensions", json::Object().add(mcp::apps::extension, json::Object().add("mimeTypes", types)));
+  }
   return kept.take();
 }
 
@@ -31,8 +40,10 @@ Seat::Seat(const config::Server& entry, const Relay* relay) {
   if (!relay) return;
   const json::View offered = relay->client->capabilities();
   const bool is_exact = relay->exact_capabilities && offered.is_object();
-  capabilities = is_exact ? json::canonical(offered) : relayable(offered, !entry.roots.empty());
-  has_clients_roots = entry.roots.empty() && offered["roots"];
+  const ClientNeeds* needs = needs_of(relay);
+  refuses_clients_roots = !entry.roots.empty() || (needs && needs->is_remote && !entry.takes_remote_roots);
+  has_clients_roots = !refuses_clients_roots && offered["roots"];
+  capabilities = is_exact ? json::canonical(offered) : relayable(offered, !entry.roots.empty(), has_clients_roots);
   if (!entry.per_client && !relay->is_alone && !has_clients_roots) return;
   owner_id = relay->client->id();
   owner = relay->client;

@@ -20,6 +20,7 @@ struct Seat {
   std::string owner_id;      ///< Empty unless it is one client's alone.
   std::weak_ptr<Peer> owner;
   bool has_clients_roots = false;
+  bool refuses_clients_roots = false;  ///< Even those that a client sends unasked.
 };
 
 }  // namespace tenon

@@ -66,9 +66,12 @@ class Attempt {
     members.add(meta::protocol_version, stateless_revision).add(meta::client_info, client_info());
     const json::View offered = surroundings_.owner->capabilities();
     json::Object capabilities;
-    capabilities.add_members(offered, {"roots"}).add_if(offered["roots"].exists(), "roots", json::Object());
-    capabilities.add_if(!offered["extensions"], "extensions",
-                        json::Object().add("io.modelcontextprotocol/tasks", json::Object()));
+    capabilities.add_members(offered, {"roots", "extensions"})
+        .add_if(offered["roots"].exists(), "roots", json::Object());
+    constexpr std::string_view tasks = "io.modelcontextprotocol/tasks";
+    capabilities.add(
+        "extensions",
+        json::Object().add_members(offered["extensions"]).add_if(!offered["extensions"][tasks], tasks, json::Object()));
     members.add(meta::client_capabilities, capabilities).add(meta::log_level, "info");
     connection().speak(std::string(stateless_revision), members.take());
   }

@@ -7,6 +7,7 @@
 #include "cli/context.hpp"
 #include "cli/failure.hpp"
 #include "cli/plugins/subprocess.hpp"
+#include "gateway/agents.hpp"
 #include "gateway/door/address.hpp"
 #include "gateway/door/door.hpp"
 #include "gateway/hosts.hpp"
@@ -92,9 +93,11 @@ Exit print_agent_config(Context& context) {
 }
 
 gateway::Options gateway_options(const Context& context) {
-  return {.host = context.unattended_options(),
-          .passthrough = context.invocation.text("--passthrough"),
-          .mode = chosen_mode(context.invocation)};
+  return {
+      .host = context.unattended_options(),
+      .passthrough = context.invocation.text("--passthrough"),
+      .mode = chosen_mode(context.invocation),
+      .agent = context.invocation.has("--agent") ? &gateway::agent_named(context.invocation.text("--agent")) : nullptr};
 }
 
 void tell_config_warnings(gateway::Gateway& gateway) {
@@ -137,6 +140,12 @@ Exit serve_on_http(Context& context) {
   if (!invocation.has("--no-auth") && console::is_terminal(console::Stream::err)) {
     console::tell("Clients need a token: see `tenon token show`, or add --print-config AGENT.\n");
   }
+  if (invocation.has("--passthrough")) {
+    console::tell(
+        fmt::format("Passthrough relays the roots of clients, which may then choose the folders that '{}' uses. "
+                    "To prevent that, give it `roots` in the config.\n",
+                    invocation.text("--passthrough")));
+  }
   door.attend(context.interruption());
   return Exit::done;
 }
@@ -165,6 +174,8 @@ Command serve_command() {
             "Bridge this one server, with its names and results unaltered",
             "",
             {Values::Of::servers}},
+           {"--agent", "AGENT", "Fit names, results and waits to this agent, whatever a client calls itself", "",
+            one_of("claude-code codex gemini opencode")},
            {"--print-config", "AGENT",
             "Only print the entry for claude-code, claude-desktop, cursor, vscode, codex or gemini", "",
             one_of("claude-code claude-desktop cursor vscode codex gemini")},
