@@ -88,6 +88,19 @@ export function roundRobin(box, ports) {
   );
 }
 
+/** nginx, serving the port `backend` under a path such as "/team", which it strips. Gives `{port}`. */
+export function underPrefix(box, prefix, backend, directives = "") {
+  return startNginx(
+    box,
+    (port) => `
+      access_log off;
+      server {
+        listen 127.0.0.1:${port};
+        location ${prefix}/ { proxy_pass http://127.0.0.1:${backend}/; proxy_http_version 1.1; ${directives} }
+      }`,
+  );
+}
+
 /** A proxy that takes every host for 127.0.0.1, so that a name under .test needs no resolver. Gives its port. */
 function loopbackProxy(context) {
   const server = createServer((incoming, outgoing) => {
