@@ -64,7 +64,7 @@ class Gateway {
  public:
   /// Reads the config, and throws if it is broken or lacks the passthrough server. Starts no server.
   explicit Gateway(const Options& options);
-  /// Only once every serve_http() and serve_stream() has returned.
+  /// Only once every serve_http(), serve_sse() and serve_stream() has returned.
   ~Gateway();
   Gateway(const Gateway&) = delete;
   Gateway& operator=(const Gateway&) = delete;
@@ -80,6 +80,9 @@ class Gateway {
 
   /// A POST, GET or DELETE of the MCP endpoint, once the door has admitted it.
   void serve_http(const HttpExchange& exchange, const Principal& principal);
+
+  /// Likewise a GET or POST of HTTP+SSE. `post_path` is that endpoint's path, as the client has to write it.
+  void serve_sse(const HttpExchange& exchange, const Principal& principal, std::string_view post_path);
 
   /// Newline-delimited JSON-RPC with one client. Returns after the end of input, `stop` or begin_drain(), once
   /// running requests have finished or had `drain_timeout`. Closes neither descriptor.
