@@ -68,24 +68,25 @@ std::string Addresses::with_public_uri(std::string_view server, json::View objec
   return with_member(object, key, json::quote(public_uri(server, object[key].text())));
 }
 
-std::string Addresses::public_block(std::string_view server, json::View block) const {
-  if (block["type"].is("resource_link")) return with_public_uri(server, block);
+std::string Addresses::public_block(std::string_view server, json::View block, const IsServed& is_served) const {
+  if (block["type"].is("resource_link") && (!is_served || is_served(block["uri"].text())))
+    return with_public_uri(server, block);
   if (block["type"].is("resource") && block["resource"])
     return with_member(block, "resource", with_public_uri(server, block["resource"]));
   return std::string(block.raw());
 }
 
-std::string Addresses::with_public_uris(std::string_view server, std::string result) const {
+std::string Addresses::with_public_uris(std::string_view server, std::string result, const IsServed& is_served) const {
   // The key may also be spelled with escapes.
   if (result.find("\"uri\"") == std::string::npos && result.find("\\u00") == std::string::npos) return result;
   const json::View view(result);
   if (view["content"].is_array())
-    return with_each_item(view, "content", [&](json::View block) { return public_block(server, block); });
+    return with_each_item(view, "content", [&](json::View block) { return public_block(server, block, is_served); });
   if (view["contents"].is_array())
     return with_each_item(view, "contents", [&](json::View item) { return with_public_uri(server, item); });
   if (!view["messages"].is_array()) return result;
   return with_each_item(view, "messages", [&](json::View message) {
-    return message["content"] ? with_member(message, "content", public_block(server, message["content"]))
+    return message["content"] ? with_member(message, "content", public_block(server, message["content"], is_served))
                               : std::string(message.raw());
   });
 }

@@ -1,6 +1,7 @@
 // Resource URIs as clients see them.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <tenon/json.hpp>
 
@@ -13,6 +14,9 @@ class Addresses {
     std::string server;
     std::string uri;
   };
+
+  /// Whether the target of a link is read through its server.
+  using IsServed = std::function<bool(const std::string& uri)>;
 
   explicit Addresses(std::string passthrough = {}) : passthrough_(std::move(passthrough)) {}
 
@@ -27,10 +31,11 @@ class Addresses {
   std::string with_public_uri(std::string_view server, json::View object, std::string_view key = "uri") const;
 
   /// The result of a tool, a prompt or a read, with the URIs of its resources and links made public.
-  std::string with_public_uris(std::string_view server, std::string result) const;
+  /// A link that `is_served` refuses stays as it is.
+  std::string with_public_uris(std::string_view server, std::string result, const IsServed& is_served = {}) const;
 
  private:
-  std::string public_block(std::string_view server, json::View block) const;
+  std::string public_block(std::string_view server, json::View block, const IsServed& is_served) const;
 
   std::string passthrough_;
 };

@@ -2,6 +2,7 @@
 
 #include "gateway/addresses.hpp"
 #include "gateway/faults.hpp"
+#include "gateway/links.hpp"
 #include "gateway/merged_tools.hpp"
 #include "gateway/status_tool.hpp"
 
@@ -56,8 +57,8 @@ Pairs texts_of_members(json::View object) {
 std::string get_merged_prompt(const Request& request, const RequestOptions& options) {
   const Prompt prompt =
       request.host->find_prompt(request.required_text("name"), lookup_options(request, Freshness::cached));
-  return Addresses().with_public_uris(
-      prompt.source.text(), request.host->get_prompt(prompt, texts_of_members(request.params["arguments"]), options));
+  return with_public_links(request, prompt.source.text(),
+                           request.host->get_prompt(prompt, texts_of_members(request.params["arguments"]), options));
 }
 
 std::string read_merged_resource(const Request& request, const RequestOptions& options) {

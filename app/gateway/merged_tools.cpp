@@ -1,7 +1,7 @@
 #include "gateway/merged_tools.hpp"
 
-#include "gateway/addresses.hpp"
 #include "gateway/faults.hpp"
+#include "gateway/links.hpp"
 
 namespace tenon::gateway {
 
@@ -33,8 +33,7 @@ std::string call_merged_tool(const Request& request, const std::string& name, js
   };
   try {
     CallResult result = request.host->call(name, arguments ? arguments.raw() : "{}", options);
-    return seen.source.empty() ? std::move(result.raw)
-                               : Addresses().with_public_uris(seen.source, std::move(result.raw));
+    return seen.source.empty() ? std::move(result.raw) : with_public_links(request, seen.source, std::move(result.raw));
   } catch (const Error& error) {
     if (error.status == Status::remote || error.status == Status::not_found || error.status == Status::cancelled) throw;
     return CallResult::of_text(explained(error), /*is_error=*/true).raw;
