@@ -85,6 +85,7 @@ struct Approvals {
   std::optional<ActionPolicy> actions;
   std::vector<std::string> allow;
   std::vector<std::string> deny;
+  std::vector<std::string> ask;                 ///< From imported products' rules.
   ActionPolicy at_least = ActionPolicy::allow;  ///< What a project asks for.
 };
 
@@ -121,6 +122,12 @@ struct Package {
   Pairs headers;
 };
 
+/// What a user adds to, and takes from, the variables that Gemini CLI keeps from servers. Names are in lower case.
+struct WithheldVariables {
+  std::set<std::string> allowed;
+  std::set<std::string> blocked;
+};
+
 struct Server {
   SourceName name;
   std::shared_ptr<const Origin> origin;
@@ -143,7 +150,8 @@ struct Server {
   std::string env_file;
   std::vector<std::string> pass_env;
   bool inherit_env = false;
-  std::string cwd;  ///< Empty: the project's root for a project's server, else home.
+  std::optional<WithheldVariables> withheld;  ///< If set, it inherits no secrets.
+  std::string cwd;                            ///< Empty: the project's root for a project's server, else home.
   std::vector<std::string> data_args;
 
   std::string url;
