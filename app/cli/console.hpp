@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -70,5 +71,8 @@ std::string read_all(const std::string& path, size_t max_bytes, std::string_view
 
 /// An environment variable, or an empty text.
 std::string variable(const char* name);
+
+/// The whole environment, by name.
+std::map<std::string, std::string> variables();
 
 }  // namespace tenon::cli::console
