@@ -1,5 +1,6 @@
 #include "server/request_parser.hpp"
 
+#include <algorithm>
 #include <boost/beast/http/basic_parser.hpp>
 #include <tenon/http_syntax.hpp>
 
@@ -38,17 +39,31 @@ class RequestParser::Beast final : public boost::beast::http::basic_parser<true>
 
   void on_request_impl(boost::beast::http::verb /*known*/, Text method, Text target, int version,
                        Code& /*error*/) override {
-    if (!target.starts_with('/') && target != "*") throw refusal(400, "the request's target must be a path");
     head.method = view(method);
-    head.target = view(target);
+    head.target = target.starts_with('/') || target == "*" ? view(target) : take_absolute_form(view(target));
     head.is_http_1_0 = version == 10;
+  }
+
+  /// Returns the URL's path and query. Its authority takes the place of the Host header (RFC 9112, 3.2.2).
+  std::string_view take_absolute_form(std::string_view url) {
+    const std::string_view scheme = url.substr(0, url.find("://"));
+    const std::string_view rest = url.substr(std::min(scheme.size() + 3, url.size()));
+    authority_ = rest.substr(0, rest.find_first_of("/?"));
+    const bool is_web = equal_ignoring_case(scheme, "http") || equal_ignoring_case(scheme, "https");
+    if (!is_web || authority_.empty() || authority_.find_first_of("@#\\") != std::string_view::npos)
+      throw refusal(400, "the request's target must be a path, or an HTTP URL with no user");
+    head.headers.push_back({bridge::to_abi("Host"), bridge::to_abi(authority_)});
+    origin_form_ = rest.substr(authority_.size());
+    if (!origin_form_.starts_with('/')) origin_form_.insert(0, 1, '/');
+    return origin_form_;
   }
 
   void on_field_impl(Field known, Text name, Text text, Code& /*error*/) override {
     const bool is_trailer = is_header_done();
     if (is_trailer) return;
     const std::string_view value = view(text);
-    head.headers.push_back({bridge::to_abi(view(name)), bridge::to_abi(value)});
+    if (known != Field::host || authority_.empty())
+      head.headers.push_back({bridge::to_abi(view(name)), bridge::to_abi(value)});
     if (known == Field::host) ++hosts_;
     if (known == Field::content_length || known == Field::transfer_encoding) check_framing(known, value);
     if (known == Field::expect && !head.is_http_1_0) {
@@ -92,6 +107,8 @@ class RequestParser::Beast final : public boost::beast::http::basic_parser<true>
   void on_finish_impl(Code&) override {}
 
   size_t max_body_bytes_;
+  std::string_view authority_;  // these two are of a target in absolute form
+  std::string origin_form_;
   int hosts_ = 0;
   bool framed_ = false;
 };

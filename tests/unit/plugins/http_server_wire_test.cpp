@@ -24,6 +24,18 @@ TEST_F(HttpServing, HandsOverARequestAsItWasSent) {
               AllOf(has_status(202), HasSubstr(" GMT\r\n"), EndsWith("Content-Length: 0\r\n\r\n")));
 }
 
+TEST_F(HttpServing, TakesThePathAndTheHostFromATargetInAbsoluteForm) {
+  const auto listener = serve([](const HttpExchange& exchange) {
+    EXPECT_EQ(exchange.headers(), (Pairs{{"Host", "[::1]:80"}}));
+    exchange.respond(200, {}, std::string("at ").append(exchange.target()));
+  });
+  EXPECT_THAT(answer(listener, head("GET http://[::1]:80/a?b=/c")), EndsWith("at /a?b=/c"));
+  EXPECT_THAT(answer(listener, head("GET HTTPS://[::1]:80")), EndsWith("at /"));
+  EXPECT_THAT(answer(listener, head("GET http://[::1]:80?/a")), EndsWith("at /?/a"));
+  for (const char* line : {"GET http", "GET http:///a", "GET ftp://a/", "GET a/b", "CONNECT a:80"})
+    EXPECT_THAT(answer(listener, head(line)), has_status(400)) << line;
+}
+
 TEST_F(HttpServing, AnswersPipelinedRequestsInOrder) {
   EXPECT_THAT(answer(serve(), head("POST /1", "Content-Length: 1\r\n") + "a\r\n" + head("POST /2", chunked_framing) +
                                   "1;x=y\r\nb\r\n0\r\n\r\n" + head("POST /3")),
@@ -37,7 +49,7 @@ TEST_F(HttpServing, RefusesRequestsThatCouldBeReadTwoWays) {
                                     "GET / HTTP/1.1\nHost: a\n\n",
                                     "nonsense\r\n\r\n",
                                     "POST / HTTP/1.0\r\n" + chunked_framing + "\r\n",
-                                    head("GET http://elsewhere/"),
+                                    head("GET http://user@elsewhere/"),
                                     head("GET /a b")};
   for (const char* headers :
        {"Content-Length: 5\r\nTransfer-Encoding: chunked", "Transfer-Encoding: chunked\r\nContent-Length: 5",
