@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <tenon/occupancy.hpp>
+
 #include "support/parallel.hpp"
 #include "support/strings.hpp"
 
@@ -13,6 +15,27 @@ bool is_unused(const std::shared_ptr<Instance>& instance) {
 }
 
 bool is_abandoned(const Instance& instance) { return !instance.seat.owner_id.empty() && instance.seat.owner.expired(); }
+
+Occupancy occupancy_of(const Seat& seat) {
+  const auto owner = std::dynamic_pointer_cast<Occupant>(seat.owner.lock());
+  return owner ? owner->occupancy() : Occupancy();
+}
+
+using Instances = std::map<std::string, std::shared_ptr<Instance>>;
+
+/// The running instance whose owner gives way to `newcomer`, or else the end.
+Instances::iterator displaced_for(const Seat& newcomer, Instances& instances) {
+  std::vector<Instances::iterator> places;
+  std::vector<Occupancy> holders;
+  for (auto one = instances.begin(); one != instances.end(); ++one) {
+    if (one->second->seat.owner_id.empty() || !one->second->is_running()) continue;
+    places.push_back(one);
+    holders.push_back(occupancy_of(one->second->seat));
+    if (!is_unused(one->second)) holders.back().idle = {};
+  }
+  const std::optional<size_t> chosen = choose_displaced(holders, occupancy_of(newcomer).user);
+  return chosen ? places[*chosen] : instances.end();
+}
 
 void stop_all(std::vector<std::shared_ptr<Instance>> instances) {
   std::erase_if(instances, [](const auto& instance) { return !instance->is_running(); });
@@ -48,7 +71,7 @@ std::vector<std::shared_ptr<Instance>> InstancePool::all() {
   return instances;
 }
 
-InstancePool::Reservation InstancePool::reserve(size_t max_instances) {
+InstancePool::Reservation InstancePool::reserve(size_t max_instances, const Seat& newcomer) {
   std::shared_ptr<Instance> evicted;  // it is stopped once the lock is gone
   const std::lock_guard lock(mutex_);
   auto count = static_cast<size_t>(reservations_.use_count() - 1);
@@ -61,6 +84,7 @@ InstancePool::Reservation InstancePool::reserve(size_t max_instances) {
     if (may_go && (oldest == instances_.end() || instance.last_used() < oldest->second->last_used())) oldest = one;
   }
   if (count < max_instances) return reservations_;
+  if (oldest == instances_.end()) oldest = displaced_for(newcomer, instances_);
   if (oldest == instances_.end()) {
     throw Error(Status::too_large,
                 fmt::format("it already runs {} times for other clients (limits.max_instances)", count),

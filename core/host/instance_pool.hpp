@@ -23,8 +23,8 @@ class InstancePool {
 
   /// Counts as a connection while it is being made.
   using Reservation = std::shared_ptr<void>;
-  /// Makes room by stopping an unused connection that no client owns, or else throws.
-  [[nodiscard]] Reservation reserve(size_t max_instances);
+  /// Makes room by stopping an unused connection that no client owns, or one of an idle Occupant. Else throws.
+  [[nodiscard]] Reservation reserve(size_t max_instances, const Seat& newcomer);
 
   void drop_idle(Millis idle_timeout);
 

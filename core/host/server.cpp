@@ -82,7 +82,7 @@ std::shared_ptr<Link> Server::connect(Instance& instance, Call call) {
   InstancePool::Reservation room;
   return instance.connect(call, [&] {
     try {
-      room = pool_->reserve(context_.config.limits.max_instances);
+      room = pool_->reserve(context_.config.limits.max_instances, instance.seat);
       std::shared_ptr<Link> link = open_link(instance, call);
       pool_->note_outcome(std::nullopt);
       return link;
