@@ -14,7 +14,7 @@ class Clients {
   /// It lasts for as long as the caller keeps it.
   std::shared_ptr<Client> add(Client::Traits traits);
 
-  /// Returns the session's id. Throws if there are `limit` already.
+  /// Returns the session's id. If there are `limit` already, an idle one is ended. Throws if none may be.
   std::string open_session(std::shared_ptr<Client> client, size_t limit);
   /// Null if there is none, or it is someone else's.
   std::shared_ptr<Client> session(std::string_view id, const Principal& principal) const;
@@ -23,6 +23,9 @@ class Clients {
 
   /// The client for all stateless HTTP requests that say the same of themselves in `meta`.
   std::shared_ptr<Client> stateless(const Principal& principal, json::View meta, const GatewaySettings& settings);
+  /// The client for all handshake-era HTTP requests that name no session. `revision` may be empty.
+  std::shared_ptr<Client> sessionless(const Principal& principal, std::string_view revision,
+                                      const GatewaySettings& settings);
 
   /// Ends those clients, and forgets them.
   void end_if(const std::function<bool(const Client&)>& is_done);
@@ -33,6 +36,8 @@ class Clients {
   using Table = std::unordered_map<std::string, std::shared_ptr<Client>>;
 
   std::shared_ptr<Client> add_locked(Client::Traits traits);
+  std::shared_ptr<Client> known_by(std::string key, const Principal& principal, size_t limit,
+                                   const std::function<Client::Traits()>& describe);
 
   const bool are_bridged_;
   const Agent* const agent_;
@@ -40,7 +45,7 @@ class Clients {
   uint64_t last_id_ = 0;
   std::vector<std::weak_ptr<Client>> all_;
   Table sessions_;
-  Table stateless_;
+  Table without_session_;
 };
 
 }  // namespace tenon::gateway

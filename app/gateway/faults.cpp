@@ -18,7 +18,13 @@ Error unknown_method(std::string_view method) {
   return rpc_error(mcp::code::method_not_found, "Method not found: " + shown(method));
 }
 
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(mark) ? mark.size() : 0);
+}
+
 json::View parse_message(std::string_view text) {
+  text = without_byte_order_mark(text);
   try {
     json::check(text);
   } catch (const Error& error) {
@@ -41,7 +47,7 @@ std::string explained(const Error& error) {
 }
 
 std::string error_response(json::View id, const Error& error) {
-  if (!id.exists()) id = json::View("null");
+  if (!id.is_string() && !id.is_number()) id = {};
   if (mcp::code_of(error)) return mcp::error_text(id, error);
   return mcp::error_text(id,
                          Error(error.status == Status::not_found ? Status::invalid : error.status, explained(error)));

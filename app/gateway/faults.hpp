@@ -27,6 +27,9 @@ Error rpc_error(int64_t code, const std::string& message, int status = 0, json::
 Error invalid_request(const std::string& message, int status = http_status::bad_request);
 Error unknown_method(std::string_view method);
 
+/// .NET and PowerShell put one at the start of what they write.
+std::string_view without_byte_order_mark(std::string_view text);
+
 /// Throws a parse error unless `text` is JSON.
 json::View parse_message(std::string_view text);
 
@@ -36,7 +39,7 @@ std::string shown(std::string_view text);
 /// The cause and what to do about it.
 std::string explained(const Error& error);
 
-/// The JSON-RPC response. Its id is null if `id` is missing.
+/// The JSON-RPC response. It has no id unless `id` is a string or a number: no revision allows null there.
 std::string error_response(json::View id, const Error& error);
 
 }  // namespace tenon::gateway

@@ -87,13 +87,8 @@ void Feed::pump(Channel& out, Call until) {
   changed_.notify_all();
   lock.unlock();
 
-  while (!until.cancelled()) {
-    const bool woken = wait_quietly(CallScope(until, keep_alive_pause), mutex_, changed_,
-                                    [&] { return pumps_ != mine || !waiting_.empty(); });
-    if (!woken) {
-      out.keep_alive();
-      continue;
-    }
+  const auto has_news = [&] { return pumps_ != mine || !waiting_.empty(); };
+  while (!until.cancelled() && wait_quietly(until, mutex_, changed_, has_news)) {
     lock.lock();
     if (pumps_ != mine) return;
     const std::string message = std::move(waiting_.front());

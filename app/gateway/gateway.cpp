@@ -2,6 +2,7 @@
 
 #include "gateway/http_endpoint.hpp"
 #include "gateway/memory.hpp"
+#include "gateway/sse_endpoint.hpp"
 #include "gateway/stream_endpoint.hpp"
 #include "gateway/subscriptions.hpp"
 
@@ -37,10 +38,13 @@ struct Gateway::State {
   }
 
   Engine engine;
+  KeepAlives keep_alives;
+  SseEndpoint sse{engine, keep_alives};
   const Cancellation closing;
   std::atomic<Clock::time_point> drained_at = Clock::time_point::max();
   // A thread each, because the renewer and the tidier wait for servers.
   Ticker timekeeper = every(Millis(250), [this] { keep_time(); });
+  Ticker keep_alive_sender = every(Millis(250), [this] { keep_alives.send_due(); });
   Ticker renewer = every(Millis(250), [this] { renew(); });
   Ticker tidier = every(Millis(500), [this] { engine.hosts.tidy(); });
   Ticker trimmer = every(std::chrono::seconds(3), release_free_memory);
@@ -60,7 +64,11 @@ std::shared_ptr<Host> Gateway::host(const std::string& profile) { return state_-
 void Gateway::refresh() { state_->engine.hosts.refresh(); }
 
 void Gateway::serve_http(const HttpExchange& exchange, const Principal& principal) {
-  serve_exchange(state_->engine, exchange, principal);
+  serve_exchange(state_->engine, state_->keep_alives, exchange, principal);
+}
+
+void Gateway::serve_sse(const HttpExchange& exchange, const Principal& principal, std::string_view post_path) {
+  state_->sse.serve(exchange, principal, post_path);
 }
 
 void Gateway::serve_stream(int in, int out, const Principal& principal, Call stop) {

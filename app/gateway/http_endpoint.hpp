@@ -2,9 +2,10 @@
 #pragma once
 
 #include "gateway/engine.hpp"
+#include "gateway/keep_alives.hpp"
 
 namespace tenon::gateway {
 
-void serve_exchange(Engine& engine, const HttpExchange& exchange, const Principal& principal);
+void serve_exchange(Engine& engine, KeepAlives& keep_alives, const HttpExchange& exchange, const Principal& principal);
 
 }  // namespace tenon::gateway

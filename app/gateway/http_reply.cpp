@@ -1,71 +1,94 @@
 #include "gateway/http_reply.hpp"
 
+#include <utility>
+
 namespace tenon::gateway {
 namespace {
 
-bool is_acceptable(std::string_view accept, std::string_view type, std::string_view family) {
-  if (accept.empty()) return true;
-  while (true) {
-    const size_t comma = accept.find(',');
-    const std::string_view item = accept.substr(0, comma);
-    if (is_media_type(item, type) || is_media_type(item, family) || is_media_type(item, "*/*")) return true;
-    if (comma == std::string_view::npos) return false;
-    accept.remove_prefix(comma + 1);
-  }
+constexpr std::string_view event_comment = ":\n\n";
+
+std::string event_text(std::string_view name, std::string_view data) {
+  return std::string("event: ").append(name).append("\ndata: ").append(data).append("\n\n");
 }
 
 }  // namespace
 
-bool is_media_type(std::string_view header, std::string_view type) {
-  const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
-  while (!header.empty() && is_blank(header.front())) header.remove_prefix(1);
-  const bool ends_there = header.size() <= type.size() || header[type.size()] == ';' || is_blank(header[type.size()]);
-  return ends_there && equal_ignoring_case(header.substr(0, type.size()), type);
-}
-
+// A script that accepts anything mostly reads only JSON.
 HttpReply::HttpReply(const HttpExchange& exchange)
     : exchange_(exchange),
-      accepts_json_(is_acceptable(exchange.header("Accept"), "application/json", "application/*")),
-      accepts_events_(is_acceptable(exchange.header("Accept"), "text/event-stream", "text/*")) {}
+      accepted_(exchange),
+      form_for_waiting_(accepted_.names_events || !accepted_.json ? Form::events : Form::json) {}
 
-bool HttpReply::send(std::string_view message) noexcept {
-  return write(std::string("event: message\ndata: ").append(message).append("\n\n"));
+void HttpReply::set_session(std::string id) {
+  const std::lock_guard lock(mutex_);
+  session_ = std::move(id);
 }
 
-void HttpReply::keep_alive() noexcept { write(":\n\n"); }
+void HttpReply::expect_messages() {
+  const std::lock_guard lock(mutex_);
+  if (accepted_.events) form_for_waiting_ = Form::events;
+}
+
+void HttpReply::begin_events() {
+  if (!accepted_.events) throw invalid_request("Accept must list text/event-stream", http_status::not_acceptable);
+  const std::lock_guard lock(mutex_);
+  write_locked(Form::events, event_comment);
+}
+
+bool HttpReply::send_event(std::string_view name, std::string_view data) noexcept {
+  const std::string text = event_text(name, data);
+  const std::lock_guard lock(mutex_);
+  return accepted_.events && write_locked(Form::events, text);
+}
+
+void HttpReply::keep_alive() noexcept {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return;  // something is being sent
+  const Form form = form_ == Form::undecided ? form_for_waiting_ : form_;
+  write_locked(form, form == Form::events ? event_comment : "\n");
+}
 
 void HttpReply::finish(const Reply& reply) {
-  const bool prefers_events =
-      reply.status == http_status::ok && accepts_events_ && (reply.text.empty() || !accepts_json_);
-  if (is_streaming_ || prefers_events) {
-    if (reply.text.empty()) return keep_alive();
-    send(reply.text);
-    return;
+  const std::lock_guard lock(mutex_);
+  const bool needs_events =
+      reply.status == http_status::ok && accepted_.events && (reply.text.empty() || !accepted_.json);
+  if (form_ == Form::json) {
+    write_locked(Form::json, reply.text);
+  } else if (form_ == Form::events || needs_events) {
+    write_locked(Form::events, reply.text.empty() ? std::string(event_comment) : event_text("message", reply.text));
   }
-  if (exchange_.call().cancelled()) return;
+  if (std::exchange(form_, Form::closed) != Form::undecided || exchange_.call().cancelled()) return;
   if (reply.text.empty()) return exchange_.respond(http_status::accepted);
-  exchange_.respond(reply.status, with_session({{"Content-Type", "application/json"}}), reply.text);
+  exchange_.respond(reply.status, head_for(Form::json), reply.text);
 }
 
-bool HttpReply::write(std::string_view bytes) noexcept {
-  const std::lock_guard lock(mutex_);
-  if (!accepts_events_ || is_broken_) return false;
+void HttpReply::refuse(json::View id, const Error& error) {
+  int status = error.status == Status::too_large ? http_status::too_large : http_status::bad_request;
+  if (error.status == Status::timeout) status = http_status::request_timeout;
+  if (error.status == Status::remote && error.http_status != 0) status = error.http_status;
+  finish({error_response(id, error), status});
+}
+
+bool HttpReply::write_locked(Form form, std::string_view bytes) noexcept {
+  if (form_ == Form::closed || (form_ != Form::undecided && form_ != form)) return false;
   try {
-    if (!std::exchange(is_streaming_, true)) {
-      exchange_.begin_stream(http_status::ok, with_session({{"Content-Type", "text/event-stream"},
-                                                            {"Cache-Control", "no-cache"},
-                                                            {"X-Accel-Buffering", "no"}}));
+    if (std::exchange(form_, form) == Form::undecided) {
+      Pairs head = head_for(form);
+      head.emplace_back("Cache-Control", "no-cache, no-transform");
+      head.emplace_back("X-Accel-Buffering", "no");
+      exchange_.begin_stream(http_status::ok, head);
     }
     exchange_.write(bytes);
   } catch (const Error&) {
-    is_broken_ = true;
+    form_ = Form::closed;
   }
-  return !is_broken_;
+  return form_ != Form::closed;
 }
 
-Pairs HttpReply::with_session(Pairs headers) const {
-  if (!session_.empty()) headers.emplace_back("Mcp-Session-Id", session_);
-  return headers;
+Pairs HttpReply::head_for(Form form) const {
+  Pairs head{{"Content-Type", form == Form::events ? "text/event-stream" : "application/json"}};
+  if (!session_.empty()) head.emplace_back("Mcp-Session-Id", session_);
+  return head;
 }
 
 }  // namespace tenon::gateway

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <mutex>
+#include <string>
+
 #include "gateway/dispatch.hpp"
+#include "gateway/http_headers.hpp"
 
 namespace tenon::gateway {
 
@@ -9,30 +13,42 @@ class HttpReply : public Channel {
  public:
   explicit HttpReply(const HttpExchange& exchange);
 
-  bool accepts_json() const { return accepts_json_; }
-  bool accepts_events() const { return accepts_events_; }
+  const AcceptedTypes& accepted() const { return accepted_; }
 
-  void set_session(std::string id) { session_ = std::move(id); }
+  /// It goes out with the response's head.
+  void set_session(std::string id);
 
-  bool send(std::string_view message) noexcept override;
+  /// Messages may come before the result, so a long wait must not settle the response as JSON.
+  void expect_messages();
+
+  /// Sends the head of a stream of events now.
+  void begin_events();
+
+  /// `data` must be one line. Returns false as send() does.
+  bool send_event(std::string_view name, std::string_view data) noexcept;
+
+  bool send(std::string_view message) noexcept override { return send_event("message", message); }
+
+  /// Sends a comment among events, or else white space before the JSON. The status is 200 from then on.
   void keep_alive() noexcept override;
 
   void finish(const Reply& reply);
 
+  /// Finishes with the error, and the HTTP status that goes with it.
+  void refuse(json::View id, const Error& error);
+
  private:
-  bool write(std::string_view bytes) noexcept;
-  Pairs with_session(Pairs headers) const;
+  enum class Form { undecided, events, json, closed };
+
+  bool write_locked(Form form, std::string_view bytes) noexcept;
+  Pairs head_for(Form form) const;
 
   const HttpExchange& exchange_;
-  bool accepts_json_;
-  bool accepts_events_;
-  std::string session_;
+  const AcceptedTypes accepted_;
   std::mutex mutex_;
-  bool is_streaming_ = false;
-  bool is_broken_ = false;
+  std::string session_;
+  Form form_ = Form::undecided;
+  Form form_for_waiting_;
 };
-
-/// Whether a Content-Type, or one item of an Accept header, names that media type.
-bool is_media_type(std::string_view header, std::string_view type);
 
 }  // namespace tenon::gateway

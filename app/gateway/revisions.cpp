@@ -1,5 +1,7 @@
 #include "gateway/revisions.hpp"
 
+#include <optional>
+
 #include "gateway/agents.hpp"
 #include "gateway/faults.hpp"
 
@@ -20,12 +22,21 @@ std::string kept_capabilities(json::View capabilities) {
   return capabilities.is_object() ? std::string(capabilities.raw()) : "{}";
 }
 
+/// The one of mcp::handshake_revisions that `named` stands for.
+std::optional<std::string_view> handshake_revision_for(std::string_view named) {
+  const auto& known = mcp::handshake_revisions;
+  if (named == "2024-10-07") return known.back();  // its name before it was published
+  const auto* found = std::find(known.begin(), known.end(), named);
+  return found == known.end() ? std::nullopt : std::optional(*found);
+}
+
+bool is_stateless_method(std::string_view method) {
+  return is_among(method, {"server/discover", "subscriptions/listen"});
+}
+
 }  // namespace
 
-bool is_handshake_revision(std::string_view revision) {
-  const auto& known = mcp::handshake_revisions;
-  return std::find(known.begin(), known.end(), revision) != known.end();
-}
+bool is_handshake_revision(std::string_view revision) { return handshake_revision_for(revision).has_value(); }
 
 std::vector<std::string_view> supported_revisions() {
   std::vector<std::string_view> all{mcp::stateless_revision};
@@ -42,9 +53,8 @@ void check_envelope(const mcp::Envelope& message) {
   if (message.params && !message.params.is_object()) throw malformed_params("params must be an object");
 }
 
-std::vector<json::View> batch_items(const Client& client, json::View batch) {
+std::vector<json::View> batch_items(json::View batch) {
   constexpr size_t longest_batch = 100;
-  if (client.traits().revision != "2025-03-26") throw invalid_request("only revision 2025-03-26 has batches");
   std::vector<json::View> items;
   batch.each_item([&](json::View item) {
     if (items.size() == longest_batch) throw invalid_request("a batch may have 100 messages at most");
@@ -52,6 +62,17 @@ std::vector<json::View> batch_items(const Client& client, json::View batch) {
   });
   if (items.empty()) throw invalid_request("the batch is empty");
   return items;
+}
+
+bool is_handshake(const mcp::Envelope& message) {
+  return message.is_request() && message.method.is("initialize") &&
+         !message.params["_meta"][mcp::meta::protocol_version].is(mcp::stateless_revision);
+}
+
+bool has_stateless_form(const mcp::Envelope& message) {
+  const json::View meta = message.params["_meta"];
+  return meta[mcp::meta::protocol_version] || meta[mcp::meta::client_capabilities] ||
+         is_stateless_method(message.method.text());
 }
 
 std::string stated_revision(json::View meta) {
@@ -76,21 +97,28 @@ Client::Traits stateless_traits(const Principal& principal, json::View meta, con
 }
 
 Client::Traits handshake_traits(const Principal& principal, json::View params, const GatewaySettings& settings) {
-  if (!params["protocolVersion"].is_string()) throw malformed_params("`initialize` needs a protocolVersion");
-  const auto& known = mcp::handshake_revisions;
-  const auto* wanted = std::find(known.begin(), known.end(), params["protocolVersion"].text());
+  return {
+      .principal = principal,
+      .revision = handshake_revision_for(params["protocolVersion"].text()).value_or(mcp::handshake_revisions.front()),
+      .capabilities = kept_capabilities(params["capabilities"]),
+      .input_timeout = settings.input_timeout,
+      .agent = &agent_of(params["clientInfo"])};
+}
+
+Client::Traits traits_without_handshake(const Principal& principal, std::string_view revision,
+                                        const GatewaySettings& settings) {
+  constexpr std::string_view assumed_by_the_specification = "2025-03-26";
   return {.principal = principal,
-          .revision = wanted == known.end() ? known.front() : *wanted,
-          .capabilities = kept_capabilities(params["capabilities"]),
-          .input_timeout = settings.input_timeout,
-          .agent = &agent_of(params["clientInfo"])};
+          .revision = handshake_revision_for(revision).value_or(assumed_by_the_specification),
+          .capabilities = "{}",
+          .input_timeout = settings.input_timeout};
 }
 
 void require_method_of_era(const Client& client, std::string_view method) {
   const bool is_foreign =
       client.is_stateless()
           ? is_among(method, {"initialize", "ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe"})
-          : is_among(method, {"server/discover", "subscriptions/listen"});
+          : is_stateless_method(method);
   if (is_foreign) throw unknown_method(method);
 }
 

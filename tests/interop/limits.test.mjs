@@ -249,11 +249,16 @@ async function findsTools(box, limit, t) {
   return result.content[0].text.match(/m__t\d+/g).length === limit;
 }
 
-async function opensSessions(box, count) {
+async function opensSessions(box, count, t) {
   box.configure({ gateway: { max_sessions: 2 } });
   const gateway = await startGateway(box);
-  const sessions = await Promise.allSettled(many(count, () => openSession(gateway)));
-  return sessions.every(({ status }) => status === "fulfilled");
+  const streams = []; // an idle session would make room
+  while (streams.length < count) {
+    const session = await openSession(gateway).catch((error) => assert.match(error.message, /max_sessions/));
+    if (!session) return false;
+    streams.push(await session.openStream(t.signal));
+  }
+  return streams.every(({ ok }) => ok);
 }
 
 const panelTakes = (field, entry) => async (box, count) => {
@@ -282,7 +287,7 @@ const CUTS = [
   { of: "bytes quoted from a refusal", most: 200, by: quotesBody },
   { of: "characters in a name for a model", most: 32, by: keepsWireName },
   { of: "results of search_tools", most: 50, by: findsTools },
-  { of: "sessions", most: 2, by: opensSessions },
+  { of: "sessions in use", most: 2, by: opensSessions },
   { of: "characters in a panel entry's name", most: 64, by: panelTakes("name", (count) => ({ name: "é".repeat(count) })) },
   { of: "headers in a panel entry", most: 20, by: panelTakes("headers", (count) => ({ auth: "headers", headers: many(count, (index) => ({ name: `H${index}`, value: "v" })) })) },
   { of: "audit lines in the panel", most: 200, by: panelShowsAudit },

@@ -17,7 +17,7 @@ constexpr Refusal foreign_host{"host", 403, "the Host header does not name this 
                                "add the name to gateway.allowed_hosts"};
 constexpr Refusal foreign_origin{"origin", 403, "pages of this origin may not use the gateway",
                                  "add it to gateway.allowed_origins"};
-constexpr Refusal no_route{"path", 404, "there is nothing here", "MCP is served at /mcp"};
+constexpr Refusal no_route{"path", 404, "there is nothing here", "MCP is served at /mcp, and over HTTP+SSE at /sse"};
 constexpr Refusal wrong_method{"method", 405, "this path does not take that method", "see the Allow header"};
 constexpr Refusal no_token{"token", 401, "a bearer token is required",
                            "send `Authorization: Bearer TOKEN`; `tenon token show` prints one"};
@@ -67,6 +67,8 @@ Door::Door(Gateway& gateway, DoorOptions options) : options_(std::move(options))
   }
   site_ = std::make_shared<Site>(address_, settings);
   listen(settings);
+  const std::lock_guard lock(site_mutex_);
+  site_ = std::make_shared<Site>(address_, settings);  // with the port that was given out
 }
 
 void Door::listen(const GatewaySettings& settings) {
@@ -102,23 +104,24 @@ void Door::handle(const HttpExchange& exchange) {
   const std::shared_ptr<const Site> known = site();
   const std::optional<Url> addressed = known->addressed_by(exchange);
   if (!addressed) return hall_.refuse(exchange, foreign_host);
-  if (options_.other_paths && !find_route(exchange.path())) return options_.other_paths(exchange, *addressed);
+  const Route* route = find_route(exchange.path());
+  if (!route) route = find_route(known->without_prefix(exchange.path()));
+  if (options_.other_paths && !route) return options_.other_paths(exchange, *addressed);
   const std::string_view origin = exchange.header("Origin");
-  if (origin.empty()) return dispatch(exchange);
+  if (origin.empty()) return dispatch(exchange, route, *known);
   if (!known->admits(origin, *addressed)) return hall_.refuse(exchange, foreign_origin);
   const Pairs cors = cors_headers(origin);
-  dispatch(exchange.adding(cors));
+  dispatch(exchange.adding(cors), route, *known);
 }
 
-void Door::dispatch(const HttpExchange& exchange) {
-  const Route* route = find_route(exchange.path());
+void Door::dispatch(const HttpExchange& exchange, const Route* route, const Site& known) {
   if (!route) return hall_.refuse(exchange, no_route);
-  if (route->takes(exchange.method())) return admit(exchange, *route);
+  if (route->takes(exchange.method())) return admit(exchange, *route, known);
   if (exchange.method() == "OPTIONS") return answer_preflight(exchange, *route);
   hall_.refuse(exchange, wrong_method, {{"Allow", std::string(route->methods)}});
 }
 
-void Door::admit(const HttpExchange& exchange, const Route& route) {
+void Door::admit(const HttpExchange& exchange, const Route& route, const Site& known) {
   const std::string_view authorization = exchange.header("Authorization");
   std::optional<Principal> principal;
   try {
@@ -140,7 +143,7 @@ void Door::admit(const HttpExchange& exchange, const Route& route) {
       return hall_.refuse(exchange, {"profile", 403, error.message, error.hint});
     }
   }
-  route.serve(hall_, {exchange, principal ? &*principal : nullptr});
+  route.serve(hall_, {exchange, principal ? &*principal : nullptr, known});
 }
 
 void Door::attend(Call stop) {

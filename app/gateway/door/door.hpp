@@ -33,8 +33,8 @@ class Door {
  private:
   void listen(const GatewaySettings& settings);
   void handle(const HttpExchange& exchange);
-  void dispatch(const HttpExchange& exchange);
-  void admit(const HttpExchange& exchange, const Route& route);
+  void dispatch(const HttpExchange& exchange, const Route* route, const Site& known);
+  void admit(const HttpExchange& exchange, const Route& route, const Site& known);
   void follow_changes();
   void drain();
   std::shared_ptr<const Site> site();

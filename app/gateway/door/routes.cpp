@@ -4,9 +4,12 @@
 #include <tenon/text.hpp>
 
 #include "gateway/door/address.hpp"
+#include "gateway/faults.hpp"
 
 namespace tenon::gateway {
 namespace {
+
+constexpr std::string_view sse_path = "/sse";
 
 constexpr Refusal too_late{"draining", 503, "the gateway is shutting down", "send the request again"};
 
@@ -21,18 +24,28 @@ void send_page(const HttpExchange& exchange, int status, std::string_view type, 
 /// Whether it is anything but what a running call may wait for: an answer or a cancellation.
 bool brings_new_work(const HttpExchange& exchange) {
   if (exchange.method() != "POST") return exchange.method() == "GET";
-  const json::View message(exchange.body());
+  const json::View message(without_byte_order_mark(exchange.body()));
   return !message.is_object() || (mcp::Envelope(message).is_request() && !message["params"]["requestState"]);
 }
 
-void serve_mcp(Hall& hall, const Visit& visit) {
+/// A drain waits for `serve`, and lets no new work reach it.
+template <class Serve>
+void unless_draining(Hall& hall, const HttpExchange& exchange, Serve serve) {
   ++hall.exchanges;
   const auto leave = [](Hall* left) { --left->exchanges; };
   const std::unique_ptr<Hall, decltype(leave)> presence(&hall, leave);
-  if (hall.draining && brings_new_work(visit.exchange)) {
-    return hall.refuse(visit.exchange, too_late, {{"Retry-After", "1"}});
-  }
-  hall.gateway.serve_http(visit.exchange, *visit.principal);
+  if (hall.draining && brings_new_work(exchange)) return hall.refuse(exchange, too_late, {{"Retry-After", "1"}});
+  serve();
+}
+
+void serve_mcp(Hall& hall, const Visit& visit) {
+  unless_draining(hall, visit.exchange, [&] { hall.gateway.serve_http(visit.exchange, *visit.principal); });
+}
+
+void serve_sse(Hall& hall, const Visit& visit) {
+  unless_draining(hall, visit.exchange, [&] {
+    hall.gateway.serve_sse(visit.exchange, *visit.principal, visit.site.reference_to(sse_path, visit.exchange));
+  });
 }
 
 void serve_health(Hall& hall, const Visit& visit) {
@@ -48,6 +61,7 @@ void serve_metrics(Hall& hall, const Visit& visit) {
 
 constexpr auto routes = std::to_array<Route>({
     {mcp_path, "POST, GET, DELETE", true, serve_mcp},
+    {sse_path, "GET, POST", true, serve_sse},
     {"/health", "GET, HEAD", false, serve_health},
     {"/metrics", "GET, HEAD", true, serve_metrics},
 });
@@ -86,6 +100,8 @@ bool Route::takes(std::string_view method) const {
 }
 
 const Route* find_route(std::string_view path) {
+  while (path.starts_with("//")) path.remove_prefix(1);
+  while (path.ends_with('/')) path.remove_suffix(1);
   const auto* const found = std::ranges::find(routes, path, &Route::path);
   return found == routes.end() ? nullptr : found;
 }

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "gateway/door/metrics.hpp"
+#include "gateway/door/site.hpp"
 
 namespace tenon::gateway {
 
@@ -28,7 +29,7 @@ class Hall {
 
   Gateway& gateway;
   std::atomic<bool> draining = false;
-  std::atomic<size_t> exchanges = 0;  ///< Those with the MCP endpoint that are under way.
+  std::atomic<size_t> exchanges = 0;  ///< Those with an MCP endpoint that are under way.
 
  private:
   HealthCheck health_;
@@ -40,6 +41,7 @@ class Hall {
 struct Visit {
   const HttpExchange& exchange;
   const Principal* principal;  ///< Null only on a route that needs no token.
+  const Site& site;
 };
 
 struct Route {
@@ -51,7 +53,7 @@ struct Route {
   bool takes(std::string_view method) const;
 };
 
-/// Null if there is none.
+/// Null if there is none. Further slashes at either end of `path` do not count.
 const Route* find_route(std::string_view path);
 
 }  // namespace tenon::gateway

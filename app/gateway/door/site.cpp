@@ -26,6 +26,7 @@ bool is_ip_address(const std::string& host) {
 
 Site::Site(const Url& address, const GatewaySettings& settings)
     : scheme_(address.scheme),
+      port_(address.port),
       on_every_interface_(reachable(address) != address),
       hosts_(settings.allowed_hosts),
       origins_(settings.allowed_origins),
@@ -35,6 +36,25 @@ Site::Site(const Url& address, const GatewaySettings& settings)
   const Url public_url = Url::parse(settings.public_url);
   hosts_.push_back(public_url.host);
   origins_.push_back(public_url.origin());
+  prefix_ = public_url.target.substr(0, public_url.target.find_last_not_of('/') + 1);
+}
+
+std::string_view Site::without_prefix(std::string_view path) const {
+  const bool has_prefix = prefix_ && path.starts_with(*prefix_) && path.substr(prefix_->size()).starts_with('/');
+  return has_prefix ? path.substr(prefix_->size()) : path;
+}
+
+// Only a relative reference leads through an unknown prefix, but some clients resolve none but absolute paths.
+std::string Site::reference_to(std::string_view path, const HttpExchange& exchange) const {
+  if (prefix_) return *prefix_ + std::string(path);
+  if (!has_come_by_proxy(exchange)) return std::string(path);
+  return (exchange.path().ends_with('/') ? ".." : ".") + std::string(path);
+}
+
+bool Site::has_come_by_proxy(const HttpExchange& exchange) const {
+  const std::optional<Url> addressed = addressed_by(exchange);
+  const auto is_there = [&](std::string_view header) { return !exchange.header(header).empty(); };
+  return !addressed || addressed->port != port_ || is_there("X-Forwarded-For") || is_there("Forwarded");
 }
 
 std::optional<Url> Site::addressed_by(const HttpExchange& exchange) const {

@@ -22,10 +22,19 @@ class Site {
 
   bool admits(std::string_view origin_header, const Url& addressed) const;
 
+  /// `path` without the path of `public_url`, which a proxy may have left in front of it.
+  std::string_view without_prefix(std::string_view path) const;
+
+  /// How the sender of `exchange`, a request for the route at `path`, has to write that path.
+  std::string reference_to(std::string_view path, const HttpExchange& exchange) const;
+
  private:
+  bool has_come_by_proxy(const HttpExchange& exchange) const;
   bool is_proxy(std::string_view peer) const;
 
   std::string scheme_;
+  uint16_t port_;
+  std::optional<std::string> prefix_;  ///< The path of `public_url`, with no slash at its end.
   bool on_every_interface_;
   std::vector<std::string> hosts_;
   std::vector<std::string> origins_;

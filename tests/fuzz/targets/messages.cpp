@@ -5,6 +5,7 @@
 #include <tenon/mcp/json_rpc.hpp>
 
 #include "gateway/addresses.hpp"
+#include "gateway/client_message.hpp"
 #include "gateway/faults.hpp"
 #include "gateway/outgoing/results.hpp"
 #include "gateway/revisions.hpp"
@@ -92,8 +93,9 @@ gateway::Client::Traits traits_of(const mcp::Envelope& message) {
 
 /// Takes the steps of the gateway, for a server that gives the params back as its result.
 void check_gateway_message(json::View text) {
-  const mcp::Envelope message(text);
-  const json::View id = message.id.exists() ? message.id : json::View("null");
+  const gateway::ClientMessage message(text);
+  const json::View id = message.id.is_string() || message.id.is_number() ? message.id : json::View();
+  require(!message.params.exists() || json::is_valid(message.params.raw(), SIZE_MAX / 2));
   try {
     gateway::check_envelope(message);
     const gateway::Client client("client", traits_of(message));
@@ -109,15 +111,14 @@ void check_gateway_message(json::View text) {
         client, method, addresses.with_public_uris("server", std::string(message.params.raw())), json::View("{}"));
     require(answers(mcp::result_text(id, json::View(result)), id));
   } catch (const Error& error) {
-    require(answers(gateway::error_response(id, error), id));
+    require(answers(gateway::error_response(message.id, error), id));
   }
 }
 
 void check_gateway(std::string_view input) {
-  static const gateway::Client batcher("client", {.revision = "2025-03-26"});
   const auto messages = unless_refused([&] {
     const json::View body = gateway::parse_message(input);
-    return body.is_array() ? gateway::batch_items(batcher, body) : std::vector{body};
+    return body.is_array() ? gateway::batch_items(body) : std::vector{body};
   });
   for (const json::View message : messages.value_or(std::vector<json::View>())) check_gateway_message(message);
 }

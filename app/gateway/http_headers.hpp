@@ -1,0 +1,27 @@
+// What the headers of a client's request say.
+#pragma once
+
+#include <string_view>
+#include <tenon/services/http_server.hpp>
+
+namespace tenon::gateway {
+
+/// The forms of an answer that its Accept headers allow.
+struct AcceptedTypes {
+  explicit AcceptedTypes(const HttpExchange& exchange);
+
+  bool json = false;
+  bool events = false;
+  bool names_events = false;  ///< Rather than allowing them by a wildcard.
+};
+
+/// The value of a header that takes one. A value that is repeated, as in `a, a`, counts once.
+std::string_view single_header(const HttpExchange& exchange, std::string_view name);
+
+/// Throws unless the body is declared as JSON, and is JSON.
+json::View json_body(const HttpExchange& exchange);
+
+/// `traceparent` and its companions.
+Pairs trace_headers(const HttpExchange& exchange);
+
+}  // namespace tenon::gateway
