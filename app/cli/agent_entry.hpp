@@ -1,28 +1,26 @@
-// The entry that makes an agent use the gateway, in that agent's dialect.
+// Writes the entry that makes an agent use the gateway, in the form that the table of agents gives.
 #pragma once
 
+#include <set>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "gateway/agents.hpp"
 
 namespace tenon::cli {
 
-struct Agent {
-  std::string_view name;
-  std::string_view file;         ///< Where the entry belongs.
-  std::string_view servers_key;  ///< The map or table that holds it.
-  bool is_toml = false;
-  bool wants_type = false;
-  std::string_view url_key = "url";  ///< Empty if it can only start commands.
-  std::string_view headers_key = "headers";
-
-  /// Throws Status::invalid.
-  static const Agent& named(std::string_view name);
-
-  std::string stdio_entry(std::string_view program, const std::vector<std::string>& arguments) const;
-
-  /// `token` is empty if none is needed.
-  std::string http_entry(const std::string& url, const std::string& token) const;
+struct AgentEntry {
+  std::string text;  ///< A whole config file with this one server.
+  /// A shell command that adds it in place of an edit. Empty if the agent has none.
+  std::string command;
+  bool holds_token = false;
 };
+
+/// `variables` are the names of those that the agent is to pass on.
+AgentEntry stdio_entry(const gateway::EntryForm& form, const std::string& program, std::vector<std::string> arguments,
+                       const std::set<std::string>& variables);
+
+/// `token` is empty if none is needed.
+AgentEntry http_entry(const gateway::EntryForm& form, const std::string& url, const std::string& token);
 
 }  // namespace tenon::cli

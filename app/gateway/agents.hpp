@@ -5,11 +5,13 @@
 #include <string_view>
 #include <tenon/client_needs.hpp>
 
+#include "gateway/entry_form.hpp"
+
 namespace tenon::gateway {
 
 struct Agent {
   std::string_view name;         ///< For `--agent` and `--print-config`.
-  std::string_view client_name;  ///< How its `clientInfo.name` starts.
+  std::string_view client_name;  ///< The first words of its `clientInfo.name`. Empty if they don't tell it apart.
 
   /// The longest name of a tool that it can take, once its own prefix is counted.
   size_t max_name_length = ClientNeeds::unlimited;
@@ -26,6 +28,8 @@ struct Agent {
   bool lists_again = true;
   /// True: its model sees only the names of tools, unless their `_meta` says to load them at once.
   bool defers_tools = false;
+
+  EntryForm entry;
 };
 
 std::span<const Agent> all_agents();

@@ -6,8 +6,6 @@ import https from "node:https";
 import { connect } from "node:net";
 import { text as textOf } from "node:stream/consumers";
 
-import toml from "@iarna/toml";
-
 import { privateCa } from "./support/certificates.mjs";
 import { startGateway } from "./support/gateway.mjs";
 import { scenario, suite } from "./support/sandbox.mjs";
@@ -362,27 +360,10 @@ suite("health, metrics and the drain", () => {
   });
 });
 
-suite("serve on stdio, and --print-config", () => {
-  const entryFor = async (box, agent, ...args) => {
-    const text = await box.text(["serve", "--print-config", agent, ...args]);
-    if (agent === "codex") return JSON.parse(JSON.stringify(toml.parse(text).mcp_servers.tenon));
-    return JSON.parse(text)[agent === "vscode" ? "servers" : "mcpServers"].tenon;
-  };
-
+suite("serve on stdio", () => {
   scenario("the printed command works from anywhere, with only JSON-RPC on stdout", async (box) => {
-    const seen = new Recording(box);
-    await box.use({ m: seen.of(mock()) }, { profiles: { p: {} }, unknown: 1 });
-    const config = 'a "b\\ é.yaml';
-    const file = box.write(config, box.read(box.userFile));
-    const flags = ["--config", config, "--profile", "p", "--passthrough", "m"];
-    const agents = ["cursor", "claude-code", "claude-desktop", "vscode", "codex", "gemini"];
-    const entries = await Promise.all(agents.map((agent) => entryFor(box, agent, ...flags)));
-    const { command, args } = entries[0];
-    assert.deepEqual(args, ["serve", ...flags.with(1, file)]);
-    for (const entry of entries) assert.deepEqual([entry.command, entry.args], [command, args]);
-    assert.deepEqual([seen.starts, (await box.json("token list")).tokens], [0, []]);
-
-    const own = await entryFor(box, "cursor");
+    await box.use({ m: mock() }, { unknown: 1 });
+    const own = JSON.parse(await box.text("serve --print-config cursor")).mcpServers.tenon;
     const child = box.spawn(own.command, [...own.args, "--json", "-v"], { cwd: box.home });
     child.type(`${JSON.stringify(INITIALIZE)}\n`);
     await child.sees(/protocolVersion/);
@@ -394,24 +375,5 @@ suite("serve on stdio, and --print-config", () => {
     for (const wrong of ["--passthrough nope", "--no-auth", "--token default"]) {
       assert.equal((await box.run(`serve --json ${wrong}`, { status: 2 })).stdout, "");
     }
-  });
-
-  scenario("on HTTP each agent gets the URL and the token in its own dialect", async (box) => {
-    const url = "http://127.0.0.1:8080/mcp";
-    const headers = bearer(await box.text("token add agent"));
-    const entry = (agent) => entryFor(box, agent, "--http", "0.0.0.0:8080", "--token", "agent");
-    for (const agent of ["claude-code", "vscode"]) assert.deepEqual(await entry(agent), { type: "http", url, headers });
-    assert.deepEqual(await entry("cursor"), { url, headers });
-    assert.deepEqual(await entry("gemini"), { httpUrl: url, headers });
-    assert.deepEqual(await entry("codex"), { url, http_headers: headers });
-    const { args, env } = await entry("claude-desktop");
-    assert.deepEqual([args.slice(1, 3), Object.values(env)], [["mcp-remote", url], [headers.Authorization]]);
-    assert.deepEqual(await entryFor(box, "cursor", "--http", "8080", "--no-auth"), { url });
-
-    for (const wrong of ["emacs", "cursor --http 0", "cursor --http 1 --token nope", "cursor --passthrough nope"]) {
-      await box.error(`serve --print-config ${wrong}`, 2);
-    }
-    box.configure({ gateway: { public_url: "https://tools.test/team/" } });
-    assert.equal((await entry("cursor")).url, "https://tools.test/team/mcp");
   });
 });

@@ -198,6 +198,6 @@ suite("search mode", () => {
   scenario("is chosen by --mode, which the printed entry keeps", async (box) => {
     for (const args of ["--mode few", "--mode search --passthrough m"]) await box.run(`serve ${args}`, { status: 2 });
     const { args } = JSON.parse(await box.text("serve --mode search --print-config cursor")).mcpServers.tenon;
-    assert.deepEqual(args, ["serve", "--mode", "search"]);
+    assert.deepEqual(args, ["serve", "--mode", "search", "--agent", "cursor"]);
   });
 });

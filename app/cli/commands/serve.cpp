@@ -1,14 +1,14 @@
 // serve: the gateway.
 #include <fmt/core.h>
 
-#include "cli/agent_entry.hpp"
+#include "cli/agent_variables.hpp"
 #include "cli/commands/all.hpp"
 #include "cli/console.hpp"
 #include "cli/context.hpp"
 #include "cli/failure.hpp"
-#include "cli/plugins/subprocess.hpp"
+#include "cli/layout.hpp"
+#include "cli/print_config.hpp"
 #include "gateway/agents.hpp"
-#include "gateway/door/address.hpp"
 #include "gateway/door/door.hpp"
 #include "gateway/hosts.hpp"
 #include "panel/panel.hpp"
@@ -24,6 +24,16 @@ gateway::Mode chosen_mode(const Invocation& invocation) {
   throw Error(Status::invalid, "--mode must be all, search or single");
 }
 
+const gateway::Agent* chosen_agent(const Invocation& invocation) {
+  return invocation.has("--agent") ? &gateway::agent_named(invocation.text("--agent")) : nullptr;
+}
+
+std::string agent_names(std::string_view separator) {
+  std::vector<std::string> names;
+  for (const gateway::Agent& agent : gateway::all_agents()) names.emplace_back(agent.name);
+  return joined(names, separator);
+}
+
 void check_serve_flags(const Invocation& invocation) {
   const auto refuse_if = [](bool is_wrong, const std::string& message) {
     if (is_wrong) throw Error(Status::invalid, message, "see `tenon serve --help`");
@@ -33,71 +43,18 @@ void check_serve_flags(const Invocation& invocation) {
   refuse_if(invocation.has("--passthrough") && invocation.text("--passthrough").empty(), "--passthrough is empty");
   refuse_if(chosen_mode(invocation) != gateway::Mode::all && invocation.has("--passthrough"),
             "--mode has no use with --passthrough");
+  chosen_agent(invocation);  // throws for an unknown one
   if (!invocation.has("--token")) return;
   refuse_if(!invocation.has("--print-config") || !invocation.has("--http"), "--token needs --print-config and --http");
   refuse_if(invocation.has("--no-auth"), "--token has no use with --no-auth");
 }
 
-/// An agent starts it in another folder and without this shell's variables, so the arguments say everything.
-std::vector<std::string> stdio_arguments(const Invocation& invocation) {
-  std::vector<std::string> arguments{"serve"};
-  const auto carry = [&](const char* flag, const std::string& value) {
-    if (!value.empty()) arguments.insert(arguments.end(), {flag, value});
-  };
-  const auto chosen = [&](const char* flag, const char* variable) {
-    return invocation.has(flag) ? invocation.text(flag) : console::variable(variable);
-  };
-  const std::string config = chosen("--config", "TENON_CONFIG");
-  carry("--config", config.empty() || config.starts_with("~/")
-                        ? config
-                        : std::filesystem::absolute(config).lexically_normal().string());
-  carry("--profile", chosen("--profile", "TENON_PROFILE"));
-  carry("--passthrough", invocation.text("--passthrough"));
-  carry("--mode", invocation.text("--mode"));
-  carry("--timeout", invocation.text("--timeout"));
-  if (invocation.has("--no-mcp")) arguments.emplace_back("--no-mcp");
-  return arguments;
-}
-
-std::string http_entry_for(const Agent& agent, const Invocation& invocation, Host& host) {
-  const GatewaySettings settings = host.gateway_settings();
-  const Url address = gateway::listening_address(invocation.text("--http"), settings);
-  if (address.port == 0 && settings.public_url.empty()) {
-    throw Error(Status::invalid, "port 0 is another port on every start", "give the one that the gateway will use");
-  }
-  const std::string url = settings.public_url.empty() ? gateway::reachable(address).text()
-                                                      : settings.public_url + std::string(gateway::mcp_path);
-  if (invocation.has("--no-auth")) {
-    gateway::require_private(address, settings);
-    return agent.http_entry(url, {});
-  }
-  const std::string name(invocation.has("--token") ? invocation.text("--token") : gateway::default_token_name);
-  return agent.http_entry(url, gateway::TokenStore(host).get(name).secret);
-}
-
-Exit print_agent_config(Context& context) {
-  const Invocation& invocation = context.invocation;
-  const Agent& agent = Agent::named(invocation.text("--print-config"));
-  Host& host = context.host();
-  if (invocation.has("--passthrough")) gateway::require_source(host, invocation.text("--passthrough"));
-  const std::string entry = invocation.has("--http")
-                                ? http_entry_for(agent, invocation, host)
-                                : agent.stdio_entry(Subprocess::own_program(), stdio_arguments(invocation));
-  if (context.wants_json()) {
-    Context::print_json(json::Object().add("agent", agent.name).add("file", agent.file).add("text", entry));
-  } else {
-    console::tell(fmt::format("Add this to {}:\n", agent.file));
-    console::print(entry);
-  }
-  return Exit::done;
-}
-
 gateway::Options gateway_options(const Context& context) {
-  return {
-      .host = context.unattended_options(),
-      .passthrough = context.invocation.text("--passthrough"),
-      .mode = chosen_mode(context.invocation),
-      .agent = context.invocation.has("--agent") ? &gateway::agent_named(context.invocation.text("--agent")) : nullptr};
+  const Invocation& invocation = context.invocation;
+  return {.host = context.unattended_options(),
+          .passthrough = invocation.text("--passthrough"),
+          .mode = chosen_mode(invocation),
+          .agent = chosen_agent(invocation)};
 }
 
 void tell_config_warnings(gateway::Gateway& gateway) {
@@ -106,7 +63,9 @@ void tell_config_warnings(gateway::Gateway& gateway) {
 
 Exit serve_on_stdio(Context& context) try {
   check_serve_flags(context.invocation);
-  gateway::Gateway gateway(gateway_options(context));
+  gateway::Options options = gateway_options(context);
+  if (options.agent) options.host.environment = without_unset_references(*options.agent, console::variables());
+  gateway::Gateway gateway(options);
   tell_config_warnings(gateway);
   if (console::is_terminal(console::Stream::in)) console::tell("Serving MCP on stdin and stdout. Ctrl-C ends it.\n");
   gateway.serve_stream(static_cast<int>(console::Stream::in), static_cast<int>(console::Stream::out),
@@ -160,6 +119,8 @@ Exit run_serve(Context& context) {
 }  // namespace
 
 Command serve_command() {
+  static const std::string agents = agent_names(" ");
+  static const std::string print_config_help = "Only print the entry for one of " + agent_names(", ");
   return {
       .name = "serve",
       .summary = "Serve all servers as one, on stdio or HTTP",
@@ -175,10 +136,8 @@ Command serve_command() {
             "",
             {Values::Of::servers}},
            {"--agent", "AGENT", "Fit names, results and waits to this agent, whatever a client calls itself", "",
-            one_of("claude-code codex gemini opencode")},
-           {"--print-config", "AGENT",
-            "Only print the entry for claude-code, claude-desktop, cursor, vscode, codex or gemini", "",
-            one_of("claude-code claude-desktop cursor vscode codex gemini")},
+            one_of(agents)},
+           {"--print-config", "AGENT", print_config_help, "", one_of(agents)},
            {"--token", "NAME", "Put this token in that entry, instead of the default one", "", {Values::Of::tokens}}},
       .examples = {"tenon serve --print-config cursor", "tenon serve --http 8080 --mode search",
                    "tenon serve --http 8080 --passthrough files --no-auth"},
