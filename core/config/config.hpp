@@ -78,6 +78,7 @@ struct Filter {
 struct ToolRules : Filter {
   bool trust_hints = true;
   bool hold_changes = false;
+  std::set<std::string> derived;       ///< Globs that follow from a product's rules, and so need match no tool.
   std::set<std::string> switched_off;  ///< In the panel.
 };
 
