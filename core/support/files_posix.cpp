@@ -11,8 +11,10 @@
 #include <ctime>
 #include <tenon/error.hpp>
 #include <tuple>
+#include <utility>
 
 #include "support/files.hpp"
+#include "support/reserved_file.hpp"
 #include "support/strings.hpp"
 #include "support/time.hpp"
 
@@ -87,6 +89,23 @@ void write_all(const Descriptor& file, const Path& path, std::string_view conten
   }
 }
 
+/// Writes over the start of a file, which needs no new space where the file system works in place.
+void overwrite(const Descriptor& file, const Path& path, std::string_view content) {
+  for (size_t done = 0; done < content.size();) {
+    const ssize_t count = ::pwrite(file.get(), content.data() + done, content.size() - done, static_cast<off_t>(done));
+    if (count < 0 && errno != EINTR) fail_to("write", path);
+    if (count > 0) done += static_cast<size_t>(count);
+  }
+}
+
+/// A new, renamed or removed name survives a power cut only once its folder is on the disk.
+void sync_folder_of(const Path& path) {
+  const Path folder = path.has_parent_path() ? path.parent_path() : ".";
+  const Descriptor opened(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  // A folder may be closed to reading, and some file systems have no such operation.
+  if (opened.get() >= 0 && ::fsync(opened.get()) != 0 && errno != EINVAL && errno != ENOTSUP) fail_to("sync", folder);
+}
+
 /// Writes a draft and renames it. Only once the draft is whole does the old file move to `aside`, if that is given.
 void put_in_place(const Path& path, std::string_view content, bool durable, const Path& aside) {
   make_private_folders(path.parent_path());
@@ -102,6 +121,7 @@ void put_in_place(const Path& path, std::string_view content, bool durable, cons
     ::unlink(draft.c_str());
     throw;
   }
+  if (durable) sync_folder_of(path);
 }
 
 }  // namespace
@@ -111,6 +131,7 @@ void make_private_folders(const Path& folder) {
   if (errno != ENOENT) fail_to("create", folder);
   make_private_folders(folder.parent_path());
   if (::mkdir(folder.c_str(), private_folder) != 0 && errno != EEXIST) fail_to("create", folder);
+  sync_folder_of(folder);  // a durable file may come to lie in it
 }
 
 std::optional<std::string> read(const Path& path, size_t max_bytes) {
@@ -141,14 +162,38 @@ void replace_corrupt(const Path& path, std::string_view content) {
                fmt::format("{}.corrupt-{}", path.string(), identifier_from(timestamp())));
 }
 
+ReservedFile::ReservedFile(Path path, size_t bytes) : path_(std::move(path)), spare_(spare_of(path_)) {
+  const Descriptor file(open_private(spare_, O_WRONLY));
+  try {
+    write_all(file, path_, std::string(bytes, ' '));
+    if (::fsync(file.get()) != 0) fail_to("write", path_);  // NFS reports a full disk only now
+  } catch (const Error&) {
+    ::unlink(spare_.c_str());
+    throw;
+  }
+}
+
+ReservedFile::~ReservedFile() { ::unlink(spare_.c_str()); }
+
+void ReservedFile::replace(std::string_view content) {
+  const Descriptor file(open_private(spare_, O_WRONLY));
+  overwrite(file, path_, content);
+  if (::ftruncate(file.get(), static_cast<off_t>(content.size())) != 0 || ::fsync(file.get()) != 0 ||
+      ::rename(spare_.c_str(), path_.c_str()) != 0) {
+    fail_to("write", path_);
+  }
+  sync_folder_of(path_);
+}
+
 void move(const Path& from, const Path& to) {
   if (::rename(from.c_str(), to.c_str()) != 0) fail_to("move", from);
 }
 
 bool remove(const Path& path) {
-  if (::unlink(path.c_str()) == 0) return true;
-  if (errno != ENOENT) fail_to("remove", path);
-  return false;
+  const bool was_there = ::unlink(path.c_str()) == 0;
+  if (!was_there && errno != ENOENT) fail_to("remove", path);
+  if (was_there) sync_folder_of(path);
+  return was_there;
 }
 
 size_t append(const Path& path, std::string_view content) {

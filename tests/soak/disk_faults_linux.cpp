@@ -1,5 +1,6 @@
 // Preloaded, it makes the disk under $DISK_FAULTS_FOLDER full or read-only, for root too and with no mount.
 // The file $DISK_FAULTS_SWITCH says "full" or "read-only", and may change while the program runs.
+// With "folders-fail", files are written, but no folder can be synced.
 #undef _FORTIFY_SOURCE  // it would define open() inline
 
 #include <dlfcn.h>
@@ -17,13 +18,24 @@
 
 namespace {
 
-/// The errno of the fault that `path` is under, or 0.
-int fault_at(const std::filesystem::path& path) {
+/// What the switch says, if `path` is on that disk.
+std::string state_at(const std::filesystem::path& path) {
   const char* folder = secure_getenv("DISK_FAULTS_FOLDER");
   const char* switch_file = secure_getenv("DISK_FAULTS_SWITCH");
-  if (!folder || !switch_file || !path.string().starts_with(std::string(folder) + '/')) return 0;
+  if (!folder || !switch_file || !path.string().starts_with(std::string(folder) + '/')) return {};
   std::string state;
   std::ifstream(switch_file) >> state;
+  return state;
+}
+
+std::filesystem::path path_of(int descriptor) {
+  std::error_code not_a_file;
+  return std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(descriptor), not_a_file);
+}
+
+/// The errno of the fault that `path` is under, or 0.
+int fault_at(const std::filesystem::path& path) {
+  const std::string state = state_at(path);
   if (state == "full") return ENOSPC;
   return state == "read-only" ? EROFS : 0;
 }
@@ -83,12 +95,17 @@ int remove(const char* path) noexcept {
 
 /// As on a real disk that fills up, a part is written, and only the attempt at the rest fails.
 ssize_t write(int descriptor, const void* bytes, size_t count) {
-  std::error_code not_a_file;
-  const int fault = fault_at(std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(descriptor), not_a_file));
+  const int fault = fault_at(path_of(descriptor));
   if (fault == 0) return original(write, "write")(descriptor, bytes, count);
   thread_local bool has_room = false;
   has_room = !has_room && fault == ENOSPC && count > 1;
   return has_room ? original(write, "write")(descriptor, bytes, count / 2) : fail_with(fault);
+}
+
+int fsync(int descriptor) {
+  const std::filesystem::path path = path_of(descriptor);
+  const bool fails = state_at(path) == "folders-fail" && std::filesystem::is_directory(path);
+  return fails ? fail_with(EIO) : original(fsync, "fsync")(descriptor);
 }
 
 }  // extern "C"
