@@ -63,6 +63,8 @@ struct Tls {
 struct Auth {
   std::string scheme;           ///< Empty if the entry has no `auth`.
   std::string settings = "{}";  ///< JSON
+  /// The `callback_` settings that follow from the product whose file it is. They are no part of a fingerprint.
+  std::vector<std::string> implied_callback;
 
   bool names_a_provider() const { return !scheme.empty() && scheme != "none"; }
 };

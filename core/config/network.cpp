@@ -55,6 +55,10 @@ Auth read_auth(const Entry& entry) {
       continue;
     }
     const std::string value = to_json(setting.value);
+    if (name == "implied_callback") {
+      for (const std::string& part : json::View(value).texts()) auth.implied_callback.push_back("callback_" + part);
+      continue;
+    }
     settings.add(name, json::View(value));
   }
   if (auth.scheme.empty())

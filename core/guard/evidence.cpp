@@ -176,8 +176,10 @@ void Examiner::add_network(Evidence& evidence, const config::Server& entry,
   std::vector<Fact>& facts = evidence.facts;
   for (const auto& [name, value] : entry.headers) facts.push_back(setting_fact(entry.home(), "header", name, value));
   if (!entry.auth.scheme.empty()) facts.push_back({"auth", entry.auth.scheme});
-  for (const auto& [name, value] : json::View(entry.auth.settings).members())
-    facts.push_back(setting_fact(entry.home(), "auth", name, value.text(value.raw())));
+  for (const auto& [name, value] : json::View(entry.auth.settings).members()) {
+    if (entry.origin->product.empty() || !contains(entry.auth.implied_callback, name))
+      facts.push_back(setting_fact(entry.home(), "auth", name, value.text(value.raw())));
+  }
 
   const config::Tls& tls = entry.tls;
   if (tls.verify) facts.push_back({"tls verify", json::encode(*tls.verify)});

@@ -40,6 +40,7 @@ class ServerDraft {
     if (!words_.empty() && find_key(out_, "url")) server_.where.fail("it has both a command and a URL");
     if (!words_.empty()) finish_command();
     if (words_.empty()) finish_remote();
+    add_product_callback(out_, from_);
     return std::move(out_);
   }
 

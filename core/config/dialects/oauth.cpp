@@ -16,8 +16,25 @@ constexpr auto oauth_names = std::to_array<std::pair<std::string_view, std::stri
     {"scopes", "scopes"},
     {"resource", "resource"},
     {"audience", "audience"},
+    {"issuer", "issuer"},
     {"callbackport", "callback_port"},
     {"tokenendpointauthmethod", "token_endpoint_auth_method"},
+});
+
+/// Where a product has the browser come back, unless its file says otherwise.
+struct ProductCallback {
+  std::string_view product;
+  std::string_view host;
+  std::string_view port;  ///< Empty for any.
+  std::string_view path;
+};
+
+constexpr auto product_callbacks = std::to_array<ProductCallback>({
+    {"claude-code", "localhost", "", "/callback"},
+    {"cline", "127.0.0.1", "1456", "/mcp/oauth/callback"},
+    {"gemini", "localhost", "", "/oauth/callback"},
+    {"opencode", "127.0.0.1", "19876", "/mcp/oauth/callback"},
+    {"vscode", "127.0.0.1", "33418", "/"},
 });
 
 Node& oauth_of(Node& server, const Location& where) {
@@ -37,11 +54,20 @@ bool take_redirect_address(Node& server, const Entry& setting) {
   return true;
 }
 
+/// Cline's `oauthClient`.
+bool take_client_block(Node& server, const Entry& block, const Foreign& from) {
+  bool has_any = false;
+  for (const Entry& setting : block.value.entries)
+    has_any = translate_oauth_setting(server, loose_key(setting.key), setting, from) || has_any;
+  return has_any;
+}
+
 }  // namespace
 
 bool translate_oauth_setting(Node& server, std::string_view loose_name, const Entry& setting, const Foreign& from) {
   if (loose_name == "redirecturi" || loose_name == "redirecturl" || loose_name == "callbackurl")
     return take_redirect_address(server, setting);
+  if (loose_name == "client") return take_client_block(server, setting, from);
   Node value = setting.value;
   if (loose_name == "clientsecretenv") {
     loose_name = "clientsecret";
@@ -60,6 +86,26 @@ bool translate_oauth_setting(Node& server, std::string_view loose_name, const En
   if (loose_name == "callbackport" && from.dialect.name == "claude-code")
     put(auth, "callback_host", text_node(setting.where, "localhost"));
   return true;
+}
+
+void add_product_callback(Node& server, const Foreign& from) {
+  const Entry* const block = find_key(server, "auth");
+  const Entry* const client = block ? find_key(block->value, "client_id") : nullptr;
+  const auto* const callback = std::ranges::find(product_callbacks, from.dialect.name, &ProductCallback::product);
+  if (!client || callback == product_callbacks.end()) return;
+
+  const Location where = client->where;
+  Node& auth = oauth_of(server, where);
+  std::vector<std::string> implied;
+  const auto imply = [&](const std::string& part, std::string_view value, std::string_view tenons_own) {
+    if (value == tenons_own || find_key(auth, "callback_" + part)) return;
+    put(auth, "callback_" + part, {Node::Kind::scalar, where, std::string(value)});
+    implied.push_back(part);
+  };
+  imply("host", callback->host, "127.0.0.1");
+  imply("port", callback->port, "");
+  imply("path", callback->path, "/callback");
+  if (!implied.empty()) put(auth, "implied_callback", list_node(where, implied));
 }
 
 }  // namespace tenon::config

@@ -55,6 +55,9 @@ std::optional<Node> translate_llm(const Entry& block, const Foreign& from);
 /// Adds one OAuth setting of any product's to a server's `auth`. False if Tenon has no such setting.
 bool translate_oauth_setting(Node& server, std::string_view loose_name, const Entry& setting, const Foreign& from);
 
+/// Gives a client that the user registered for the product that product's callback address, which providers compare.
+void add_product_callback(Node& server, const Foreign& from);
+
 /// `text` with the dialect's variables in Tenon's syntax, and all else literal. `entry` is for a note.
 std::string translate_text(std::string_view text, const Entry& entry, const Foreign& from);
 
