@@ -98,7 +98,7 @@ class ServerCheck {
 
   /// Another author's plugin may do anything as it opens, so it is asked only about a sign-in that it has stored.
   void check_sign_in(Call call) {
-    const bool is_stored = context_.vault.has(sign_in_entry_of(entry_, resolved_, context_));
+    const bool is_stored = context_.sign_ins.is_stored(context_.sign_ins.place_of(entry_, resolved_.url));
     const bool is_shipped =
         entry_.auth.names_a_provider() && context_.plugins.provider_of("auth", entry_.auth.scheme).shipped;
     if (!is_stored && !is_shipped) return;

@@ -43,17 +43,21 @@ std::string secret_entry(const std::string& name) {
 }  // namespace
 
 std::string VaultStore::sign_in_entry(const std::string& url, const std::string& profile,
-                                      const std::filesystem::path& project) {
+                                      const std::filesystem::path& project, const std::string& server) {
   // Only the host is spelled out: the rest of a URL may be a secret.
   std::string host = url.substr(std::min(url.find("//"), url.size()));
   host = host.substr(0, host.find_first_of("/?#", 2));
   host = host.substr(host.find_last_of("/@") + 1);
   std::string name;
-  for (const char c : host.substr(0, 80)) name += is_ascii_alnum(c) || c == '.' || c == '-' ? c : '_';
+  for (const char c : host.substr(0, server.empty() ? 80 : 60))
+    name += is_ascii_alnum(c) || c == '.' || c == '-' ? c : '_';
+  if (!server.empty()) name += "+server-" + identifier_from(server).substr(0, 30);
   if (!profile.empty()) name += "+profile-" + identifier_from(profile).substr(0, 40);
   if (!project.empty()) name += "+project-" + identifier_from(project.filename().string()).substr(0, 40);
-  return fmt::format("sign-ins/{}+{}", name,
-                     sha256(json::encode(std::array{url, profile, project.string()})).substr(0, 16));
+  json::Array facts;
+  facts.add(url).add(profile).add(project.string());
+  if (!server.empty()) facts.add(server);
+  return fmt::format("sign-ins/{}+{}", name, sha256(facts.raw()).substr(0, 16));
 }
 
 std::string VaultStore::record_entry(const std::string& name) {
@@ -113,7 +117,7 @@ std::shared_ptr<const VaultStore::Sealing> VaultStore::sealing(bool may_write) c
     sealing->is_applied = may_write;
     if (!may_write) return sealing;
     seal_plain_entries(*sealing);
-    save(key_check_entry, json::View("{}"), *sealing);  // last, so that a run that is cut short is taken up again
+    save(key_check_entry, json::View("{}"), {}, *sealing);  // last, so that a run that is cut short is taken up again
   }
   return sealing_ = sealing;
 }
@@ -121,7 +125,7 @@ std::shared_ptr<const VaultStore::Sealing> VaultStore::sealing(bool may_write) c
 void VaultStore::seal_plain_entries(const Sealing& sealing) const {
   for (const std::string& entry : entries_in("")) {
     const std::string stored = load(entry).value_or("");
-    if (const json::View value = json::View(stored)["value"]) save(entry, value, sealing);
+    if (const json::View value = json::View(stored)["value"]) save(entry, value, json::View(stored)["notes"], sealing);
   }
 }
 
@@ -144,15 +148,17 @@ std::optional<std::string> VaultStore::load(const std::string& entry) const {
   return text;
 }
 
-void VaultStore::save(const std::string& entry, json::View value, const Sealing& sealing) const {
+void VaultStore::save(const std::string& entry, json::View value, json::View notes, const Sealing& sealing,
+                      files::ReservedFile* room) const {
   json::Object stored;
-  stored.add("version", vault_format_version);
+  stored.add("version", vault_format_version).add_if(notes.is_object(), "notes", notes);
   if (sealing.cipher) {
     const std::string box = sealing.cipher->seal(value.raw(), entry, sealing.salt);
     stored.add("encrypted", json::View(box));
   } else {
     stored.add("value", value);
   }
+  if (room && room->path() == file_of(entry)) return room->replace(stored.take() + '\n');
   files::replace(file_of(entry), stored.take() + '\n');
 }
 
@@ -175,7 +181,7 @@ std::optional<std::string> VaultStore::read(const std::string& entry) const {
                     "Check the key, or delete the file to start afresh.");
 }
 
-void VaultStore::write(const std::string& entry, json::View value) const {
+void VaultStore::write(const std::string& entry, json::View value, const Writing& how) const {
   if (value.raw().size() > 4 * max_secret_bytes || !json::is_valid(value.raw())) {
     throw Error(Status::invalid, "the vault takes only JSON of up to 4 MiB");
   }
@@ -183,14 +189,45 @@ void VaultStore::write(const std::string& entry, json::View value) const {
   const files::Lock whole(folder_ / "locks" / "vault");
   if (!key->cipher && has(key_check_entry))
     throw vault_error("the vault has just been encrypted, and there is no key", "Set TENON_VAULT_KEY.");
-  if (const auto present = files::read(file_of(entry), max_vault_file_bytes))
-    known_vault_version(file_of(entry), *present);
-  save(entry, value, *key);
+  const std::string present = files::read(file_of(entry), max_vault_file_bytes).value_or("");
+  const bool is_new = known_vault_version(file_of(entry), present) < 1;
+  save(entry, value, is_new ? json::View(how.first_notes) : json::View(present)["notes"], *key, how.room);
+}
+
+std::unique_ptr<files::ReservedFile> VaultStore::reserve(const std::string& entry) const {
+  constexpr size_t room_to_grow = 32768;
+  sealing(/*may_write=*/true);
+  const files::Lock whole(folder_ / "locks" / "vault");  // the write will need this file too
+  return std::make_unique<files::ReservedFile>(file_of(entry), 2 * load(entry).value_or("").size() + room_to_grow);
+}
+
+std::optional<std::string> VaultStore::notes(const std::string& entry) const {
+  try {
+    const std::optional<std::string> text = load(entry);
+    if (!text) return std::nullopt;
+    if (const json::View found = json::View(*text)["notes"]; found.is_object()) return std::string(found.raw());
+  } catch (const Error&) {
+    // Reading the value says what is wrong.
+    if (!has(entry)) return std::nullopt;
+  }
+  return "{}";
+}
+
+void VaultStore::change_notes(const std::string& entry, const std::function<std::string(json::View)>& change) const {
+  const files::Lock whole(folder_ / "locks" / "vault");
+  const std::optional<std::string> text = load(entry);
+  if (!text) return;
+  const json::View stored(*text);
+  const std::string changed = change(stored["notes"]);
+  files::replace(file_of(entry),
+                 json::Object().add_members(stored, {"notes"}).add("notes", json::View(changed)).take() + '\n');
 }
 
 bool VaultStore::erase(const std::string& entry) const {
   sealing(/*may_write=*/true);
-  return files::remove(file_of(entry));
+  const bool was_there = files::remove(file_of(entry));
+  if (was_there) files::remove(files::ReservedFile::spare_of(file_of(entry)));
+  return was_there;
 }
 
 std::unique_ptr<files::Lock> VaultStore::lock(const std::string& entry, Call call) const {

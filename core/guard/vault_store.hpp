@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -10,6 +11,7 @@
 #include "guard/vault_cipher.hpp"
 #include "support/environment.hpp"
 #include "support/files.hpp"
+#include "support/reserved_file.hpp"
 
 namespace tenon::guard {
 
@@ -17,14 +19,20 @@ namespace tenon::guard {
 /// Safe with many threads and processes. A wrong key is an error, and changes nothing.
 class VaultStore {
  public:
+  struct Writing {
+    std::string first_notes;              ///< For an entry that is new. One that exists keeps its notes.
+    files::ReservedFile* room = nullptr;  ///< From reserve().
+  };
+
   /// Touches no file. `environment` must outlive this.
   /// A first key encrypts what is there: at any use, or without `seals_on_read` only at a change.
   explicit VaultStore(const Environment& environment, bool seals_on_read = true)
       : environment_(environment), folder_(environment.state_directory() / "vault"), seals_on_read_(seals_on_read) {}
 
   /// The entry for the sign-in at `url`, named so that a person can find it. `project` may be empty.
+  /// Without `server` it is the name that the first release gave.
   static std::string sign_in_entry(const std::string& url, const std::string& profile,
-                                   const std::filesystem::path& project);
+                                   const std::filesystem::path& project, const std::string& server = {});
 
   /// The entry for one of the application's own records.
   static std::string record_entry(const std::string& name);
@@ -41,9 +49,17 @@ class VaultStore {
   std::string stamp(const std::string& entry) const;
   /// JSON, or nothing.
   std::optional<std::string> read(const std::string& entry) const;
-  void write(const std::string& entry, json::View value) const;
+  void write(const std::string& entry, json::View value) const { write(entry, value, Writing()); }
+  void write(const std::string& entry, json::View value, const Writing& how) const;
+  /// Sets aside room for the next write of an entry that exists. The caller holds its lock.
+  std::unique_ptr<files::ReservedFile> reserve(const std::string& entry) const;
   bool erase(const std::string& entry) const;
   std::unique_ptr<files::Lock> lock(const std::string& entry, Call call) const;
+
+  /// A JSON object beside the value that is never encrypted, so it needs no key. Nothing if there is no such entry.
+  std::optional<std::string> notes(const std::string& entry) const;
+  /// Does nothing if there is no such entry.
+  void change_notes(const std::string& entry, const std::function<std::string(json::View)>& change) const;
 
   std::optional<std::string> secret(const std::string& name) const;
   void set_secret(const std::string& name, std::string_view value) const;
@@ -64,7 +80,8 @@ class VaultStore {
 
   std::filesystem::path file_of(const std::string& entry) const { return folder_ / (entry + ".json"); }
   std::optional<std::string> load(const std::string& entry) const;
-  void save(const std::string& entry, json::View value, const Sealing& sealing) const;
+  void save(const std::string& entry, json::View value, json::View notes, const Sealing& sealing,
+            files::ReservedFile* room = nullptr) const;
 
   const Environment& environment_;
   const std::filesystem::path folder_;

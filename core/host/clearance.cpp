@@ -3,7 +3,6 @@
 #include <tenon/digest.hpp>
 
 #include "config/network.hpp"
-#include "host/server_endpoint.hpp"
 
 namespace tenon {
 namespace {
@@ -82,16 +81,16 @@ Clearance clear(Context& context, const config::Server& entry, Redactor& redacto
   }
 
   const config::Limits& limits = context.config.limits;
-  std::string sign_in_entry = sign_in_entry_of(entry, *resolved, context);
+  SignInPlace sign_in = context.sign_ins.place_of(entry, resolved->url);
   json::Array facts;
   facts.add(std::array{context.config.profile, entry.name.text(), fingerprint, entry.source, entry.transport,
                        entry.protocol, entry.auth.scheme, resolved->url, resolved->auth_settings, resolved->settings(),
-                       sign_in_entry,
+                       sign_in.by_url,
                        config::network_json(entry, resolved->headers, resolved->tls, context.environment),
                        plugin_settings(context.config)});
   for (const std::filesystem::path& root : resolved->roots) facts.add(root.string());
   facts.add(std::array{limits.max_message_bytes, limits.max_json_depth, limits.max_input_rounds});
-  Clearance cleared{std::move(*resolved), std::move(fingerprint), sha256(facts.raw()), std::move(sign_in_entry)};
+  Clearance cleared{std::move(*resolved), std::move(fingerprint), sha256(facts.raw()), std::move(sign_in)};
   if (entry.keep_alive) {
     cleared.kept_identity = sha256(json::encode(
         std::array{cleared.identity, entry.home().file.string(), context.environment.state_directory().string()}));

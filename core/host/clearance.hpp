@@ -11,7 +11,7 @@ struct Clearance {
   std::string fingerprint;
   /// A hash of all that a connection is opened with: profile, fingerprint, and the values of variables and secrets.
   std::string identity;
-  std::string sign_in_entry;
+  SignInPlace sign_in;
   /// For `keep_alive`: the identity, with the files that a keeper would go by.
   std::string kept_identity;
 };

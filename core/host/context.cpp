@@ -45,8 +45,9 @@ Context::Context(HostOptions given, const Context* earlier)
       options(std::move(given)),
       environment(environment_of(*this)),
       vault(environment, options.record),
-      services(options, environment, vault),
+      services(options, environment),
       config(config::load(environment, options.config_file, options.profile)),
+      sign_ins(vault, config, environment, earlier ? &earlier->sign_ins : nullptr),
       cache(environment.state_directory() / "cache", options.record),
       examiner(environment, cache),
       overflows(earlier ? earlier->overflows

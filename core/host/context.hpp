@@ -9,6 +9,7 @@
 #include "guard/vault_store.hpp"
 #include "host/host_services.hpp"
 #include "host/lineup.hpp"
+#include "host/sign_ins.hpp"
 #include "plugin/loader.hpp"
 #include "support/disk_cache.hpp"
 
@@ -34,6 +35,7 @@ struct Context : std::enable_shared_from_this<Context> {
   const guard::VaultStore vault;
   const HostServices services;
   const config::Config config;
+  const SignIns sign_ins;
   const DiskCache cache;
   const guard::Examiner examiner;
   const std::shared_ptr<guard::OverflowStore> overflows;

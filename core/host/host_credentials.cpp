@@ -6,20 +6,21 @@ namespace tenon {
 void Host::login(std::string_view server, const LoginOptions& how, const RequestOptions& options) {
   json::Object wishes;
   wishes.add_if(how.device, "device", true).add_if(!how.callback.empty(), "callback", how.callback);
-  state_->servers.named(server).change_sign_in(Errand(options),
-                                               [&](AuthProvider& auth, Call call) { auth.login(wishes.view(), call); });
+  state_->servers.named(server).change_sign_in(
+      Errand(options), [&](ServerEndpoint& endpoint, Call call) { endpoint.login(wishes.view(), call); });
 }
 
 void Host::logout(std::string_view server, const RequestOptions& options) {
   state_->servers.named(server).change_sign_in(Errand(options),
-                                               [](AuthProvider& auth, Call call) { auth.logout(call); });
+                                               [](ServerEndpoint& endpoint, Call call) { endpoint.logout(call); });
 }
 
 bool Host::has_sign_in(std::string_view server) const {
   const Context& context = state_->context;
   const config::Server& entry = state_->servers.named(server).entry();
   try {
-    return context.vault.has(sign_in_entry_of(entry, config::ResolvedServer(entry, context.environment), context));
+    return context.sign_ins.is_stored(
+        context.sign_ins.place_of(entry, config::ResolvedServer(entry, context.environment).url));
   } catch (const Error&) {
     return false;  // its URL is not known
   }

@@ -8,7 +8,7 @@ namespace {
 std::vector<std::filesystem::path> deciding_files(const Context& context, const ServerSet& servers) {
   const std::filesystem::path state = context.environment.state_directory();
   std::vector<std::filesystem::path> paths{state / "trust.json", state / "vault" / "secrets",
-                                           state / "vault" / "sign-ins", context.plugins.users_folder()};
+                                           context.plugins.users_folder()};
   paths.insert(paths.end(), context.config.sought.begin(), context.config.sought.end());
   for (const std::filesystem::path& file : context.config.files) paths.push_back(file.parent_path() / ".env");
   for (const Server* server : servers.all()) {
@@ -24,7 +24,9 @@ Host::State::State(HostOptions options, State* earlier)
       context(*shared_context),
       built_ins(earlier ? earlier->built_ins : std::make_shared<BuiltIns>()),
       servers(context),
-      watch(deciding_files(context, servers), earlier ? &earlier->watch : nullptr) {
+      watch(deciding_files(context, servers), earlier ? &earlier->watch : nullptr),
+      sign_in_folder({context.environment.state_directory() / "vault" / "sign-ins"},
+                     earlier ? &earlier->sign_in_folder : nullptr) {
   if (earlier) {
     servers.inherit(earlier->servers);
     return;
@@ -35,7 +37,11 @@ Host::State::State(HostOptions options, State* earlier)
   built_ins->add(guard::read_more_definition, read_more, /*is_for_models_only=*/true);
 }
 
-bool Host::is_outdated() { return state_->watch.has_changed(); }
+bool Host::is_outdated() {
+  // A renewed token changes the folder too, but nothing that runs.
+  const bool has_other_sign_in = state_->sign_in_folder.has_changed() && state_->context.sign_ins.has_changed();
+  return state_->watch.has_changed() || has_other_sign_in;
+}
 
 std::unique_ptr<Host> Host::reloaded() {
   return std::unique_ptr<Host>(new Host(std::make_unique<State>(state_->context.options, state_.get())));

@@ -7,10 +7,12 @@ namespace {
 
 const HostServices& services_of(void* ctx) { return *static_cast<const HostServices*>(ctx); }
 
+StoredSignIn& sign_in_of(const tenon_endpoint* endpoint) { return ServerEndpoint::of(endpoint).sign_in(); }
+
 }  // namespace
 
-HostServices::HostServices(const HostOptions& options, const Environment& environment, const guard::VaultStore& vault)
-    : options_(options), store_(vault), browser_(environment.get("BROWSER").value_or("")) {
+HostServices::HostServices(const HostOptions& options, const Environment& environment)
+    : options_(options), browser_(environment.get("BROWSER").value_or("")) {
   fill_vault_table();
   fill_interaction_table();
 }
@@ -21,24 +23,17 @@ const void* HostServices::find(std::string_view id) const {
 }
 
 void HostServices::fill_vault_table() {
-  vault_.read = [](void* ctx, const tenon_endpoint* endpoint, tenon_out record, const tenon_call* call) {
-    return bridge::guard(call, [&] {
-      bridge::put(record, services_of(ctx).store_.read(ServerEndpoint::of(endpoint).vault_entry()).value_or(""));
-    });
+  vault_.read = [](void* /*ctx*/, const tenon_endpoint* endpoint, tenon_out record, const tenon_call* call) {
+    return bridge::guard(call, [&] { bridge::put(record, sign_in_of(endpoint).read()); });
   };
-  vault_.write = [](void* ctx, const tenon_endpoint* endpoint, tenon_str record, const tenon_call* call) {
-    return bridge::guard(call, [&] {
-      const std::string& entry = ServerEndpoint::of(endpoint).vault_entry();
-      if (record.size > 0) return services_of(ctx).store_.write(entry, json::View(bridge::from_abi(record)));
-      services_of(ctx).store_.erase(entry);
-    });
+  vault_.write = [](void* /*ctx*/, const tenon_endpoint* endpoint, tenon_str record, const tenon_call* call) {
+    return bridge::guard(call, [&] { sign_in_of(endpoint).write(bridge::from_abi(record)); });
   };
-  vault_.lock = [](void* ctx, const tenon_endpoint* endpoint, void** lock, const tenon_call* call) {
-    return bridge::guard(call, [&] {
-      *lock = services_of(ctx).store_.lock(ServerEndpoint::of(endpoint).vault_entry(), Call(call)).release();
-    });
+  vault_.lock = [](void* /*ctx*/, const tenon_endpoint* endpoint, void** lock, const tenon_call* call) {
+    return bridge::guard(
+        call, [&] { *lock = std::make_unique<StoredSignIn::Lock>(sign_in_of(endpoint), Call(call)).release(); });
   };
-  vault_.unlock = [](void* lock) { delete static_cast<files::Lock*>(lock); };
+  vault_.unlock = [](void* lock) { delete static_cast<StoredSignIn::Lock*>(lock); };
 }
 
 void HostServices::fill_interaction_table() {
@@ -52,6 +47,7 @@ void HostServices::fill_interaction_table() {
   interaction_.show_sign_in = [](void* ctx, const tenon_endpoint* endpoint, tenon_str url, tenon_str user_code,
                                  const tenon_call* call) {
     return bridge::guard(call, [&] {
+      sign_in_of(endpoint).expect_new_sign_in();
       services_of(ctx).options_.handlers.sign_in({std::string(Endpoint(endpoint).name()),
                                                   std::string(bridge::from_abi(url)),
                                                   std::string(bridge::from_abi(user_code))});

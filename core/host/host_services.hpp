@@ -6,15 +6,15 @@
 #include <string>
 #include <tenon/options.hpp>
 
-#include "guard/vault_store.hpp"
+#include "support/environment.hpp"
 
 namespace tenon {
 
 /// The services that plugins get from the host itself.
 class HostServices {
  public:
-  /// All must outlive this.
-  HostServices(const HostOptions& options, const Environment& environment, const guard::VaultStore& vault);
+  /// `options` must outlive this.
+  HostServices(const HostOptions& options, const Environment& environment);
   HostServices(const HostServices&) = delete;
   HostServices& operator=(const HostServices&) = delete;
 
@@ -26,7 +26,6 @@ class HostServices {
   void fill_interaction_table();
 
   const HostOptions& options_;
-  const guard::VaultStore& store_;
   const std::string browser_;
   tenon_vault vault_{sizeof(tenon_vault), this};
   tenon_interaction interaction_{sizeof(tenon_interaction), this};

@@ -42,7 +42,8 @@ class Link final : public Peer {
 
   /// Whether another process runs the server.
   bool is_kept() const { return is_kept_; }
-  bool is_lost() const { return lost_; }
+  /// Also if someone else has signed in or out: its session belongs to the former account.
+  bool is_lost() const { return lost_ || endpoint_.has_outdated_sign_in(); }
   void mark_lost() { lost_ = true; }
   /// Whether it has been sent anything but listings.
   bool has_served() const { return has_served_; }

@@ -48,6 +48,13 @@ void Lists::forget(const catalog::ListKind& kind) {
   present = {nullptr, present.changes + 1};
 }
 
+void Lists::forget_outside(const std::string& cache_scope) {
+  const std::lock_guard lock(mutex_);
+  for (auto& [method, slot] : slots_) {
+    if (slot.known && !slot.known->cache_key.starts_with(cache_scope)) slot = {nullptr, slot.changes + 1};
+  }
+}
+
 Turns& Lists::fetching(const catalog::ListKind& kind) {
   const std::lock_guard lock(mutex_);
   return fetching_[kind.method];

@@ -41,6 +41,8 @@ class Lists {
   /// Returns false, and keeps nothing, if a change has been announced since `before`: it may or may not be in `list`.
   bool keep(const catalog::ListKind& kind, std::shared_ptr<const KnownList> list, const Slot& before);
   void forget(const catalog::ListKind& kind);
+  /// Forgets those that were listed under another cache scope, such as another account's.
+  void forget_outside(const std::string& cache_scope);
 
   /// One fetch of a kind at a time, shared by all who wait.
   Turns& fetching(const catalog::ListKind& kind);

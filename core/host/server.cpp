@@ -68,12 +68,11 @@ Clearance Server::clearance(Call call) { return clear(context_, entry_, log().re
 
 // A renewed token leaves a connection as it is, but signing in or out does not.
 std::string Server::connection_identity(const Clearance& cleared) const {
-  return fmt::format("{} {} {}", cleared.identity, entry_.per_client, context_.vault.has(cleared.sign_in_entry));
+  return fmt::format("{} {} {}", cleared.identity, entry_.per_client, context_.sign_ins.watched_id_at(cleared.sign_in));
 }
 
 std::string Server::cache_scope(const Clearance& cleared, const Seat& seat) const {
-  const std::string sign_in =
-      context_.vault.has(cleared.sign_in_entry) ? context_.vault.read(cleared.sign_in_entry).value_or("") : "";
+  const std::string sign_in = context_.sign_ins.watched_id_at(cleared.sign_in);
   return fmt::format("list {} {} {} ", cleared.identity, sha256(sign_in), seat.capabilities);
 }
 
@@ -112,6 +111,7 @@ std::shared_ptr<Link> Server::open_link(Instance& instance, Call call) {
       log().write(LogLevel::info, fmt::format("connected over {} {}", link->transport(),
                                               link->description()["protocolVersion"].text()));
     pool_->note_identity(connection_identity(cleared));  // it may have signed in
+    instance.lists.forget_outside(link->cache_scope());
     list_on(*link, self_description, forever, opening);
     send_for_each(*link, "resources/subscribe", instance.followers.uris(), opening);
     return link;
@@ -165,12 +165,12 @@ void Server::tidy() {
   pool_->drop_idle(entry_.timeouts.idle);
 }
 
-void Server::change_sign_in(const Errand& errand, const std::function<void(AuthProvider&, Call)>& change) {
+void Server::change_sign_in(const Errand& errand, const std::function<void(ServerEndpoint&, Call)>& change) {
   try {
     const Clearance cleared = clearance(errand.call());
     const CallScope scope(errand.call(), entry_.timeouts.connection);
     ServerEndpoint endpoint(context_, entry_, cleared.resolved, log(), scope);
-    change(endpoint.auth(scope), scope);
+    change(endpoint, scope);
   } catch (Error& error) {
     throw pool_->explained(std::move(error), Stage::sign_in);
   }

@@ -71,8 +71,8 @@ class Server {
   /// Subscribes to a resource, on this connection and later ones, or ends that.
   void follow(const std::string& uri, bool wanted, const Errand& errand);
 
-  /// Hands the server's AuthProvider to `change`, without connecting.
-  void change_sign_in(const Errand& errand, const std::function<void(AuthProvider&, Call)>& change);
+  /// Hands the server's endpoint to `change`, without connecting.
+  void change_sign_in(const Errand& errand, const std::function<void(ServerEndpoint&, Call)>& change);
 
   /// Tells the errand's connection, if there is one.
   void announce_new_roots(const Errand& errand);

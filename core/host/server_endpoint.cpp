@@ -1,5 +1,7 @@
 #include "host/server_endpoint.hpp"
 
+#include <fmt/core.h>
+
 #include <tenon/http_syntax.hpp>
 
 #include "config/network.hpp"
@@ -17,17 +19,19 @@ std::string auth_scheme_of(const config::Server& entry, const Context& context) 
   return schemes.empty() ? "" : schemes.front();
 }
 
-}  // namespace
-
-std::string sign_in_entry_of(const config::Server& entry, const config::ResolvedServer& resolved,
-                             const Context& context) {
-  // Or a second entry for a URL would get the user's sign-in without the user's filters.
-  std::filesystem::path scope;
-  if (entry.origin->owner == config::Origin::Owner::project) scope = entry.origin->file.parent_path();
-  if (entry.origin->is_panel()) scope = panel_sign_in_scope(entry.name.server);
-  return guard::VaultStore::sign_in_entry(resolved.url.empty() ? "//" + entry.name.text() : resolved.url,
-                                          context.config.profile, scope);
+/// Runs a step of the provider that may bring a new sign-in, and returns whether it did.
+template <class Step>
+bool has_signed_in_by(StoredSignIn& sign_in, Step step) {
+  try {
+    step();
+  } catch (...) {
+    sign_in.stop_expecting();
+    throw;
+  }
+  return sign_in.stop_expecting();
 }
+
+}  // namespace
 
 ServerEndpoint::ServerEndpoint(Context& context, const config::Server& entry, const config::ResolvedServer& resolved,
                                ServerLog& log, Call call)
@@ -35,7 +39,7 @@ ServerEndpoint::ServerEndpoint(Context& context, const config::Server& entry, co
       name_(entry.name.text()),
       url_(resolved.url),
       network_(config::network_json(entry, resolved.headers, resolved.tls, context.environment)),
-      vault_entry_(sign_in_entry_of(entry, resolved, context)),
+      sign_in_(context.vault, context.sign_ins, context.sign_ins.place_of(entry, resolved.url)),
       auth_scheme_(auth_scheme_of(entry, context)),
       auth_settings_(entry.auth.scheme.empty() ? R"({"implied":true})" : resolved.auth_settings),
       log_(log) {
@@ -54,7 +58,7 @@ ServerEndpoint::ServerEndpoint(Context& context, const config::Server& entry, co
   abi_.authorize = &authorize;
   abi_.challenge = &challenge;
   // An implied scheme's plugin is loaded only for a server that has asked for a sign-in.
-  if (entry.auth.names_a_provider() || context.vault.has(vault_entry_)) auth(call);
+  if (entry.auth.names_a_provider() || sign_in_.exists()) auth(call);
 }
 
 AuthProvider& ServerEndpoint::auth(Call call) {
@@ -64,10 +68,26 @@ AuthProvider& ServerEndpoint::auth(Call call) {
         .at(Stage::config);
   }
   const auto turn = opening_auth_.take(call);
-  if (!auth_)
+  if (!auth_) {
+    sign_in_.begin_use();
     auth_ = context_.loader.auth(auth_scheme_, call).open(json::View(auth_settings_), Endpoint(&anonymous_), call);
+  }
   has_auth_ = true;
   return *auth_;
+}
+
+void ServerEndpoint::login(json::View wishes, Call call) {
+  AuthProvider& provider = auth(call);
+  if (wishes["callback"]) sign_in_.expect_new_sign_in();  // otherwise, once a person is sent to sign in
+  has_signed_in_by(sign_in_, [&] { provider.login(wishes, call); });
+  sign_in_.announce_new_sign_in();
+}
+
+void ServerEndpoint::logout(Call call) {
+  AuthProvider& provider = auth(call);
+  const std::string other = sign_in_.leave_to_other_server(call);
+  if (other.empty()) return provider.logout(call);
+  log_.write(LogLevel::warning, fmt::format("the token was not revoked, because the server '{}' shares it", other));
 }
 
 tenon_status ServerEndpoint::authorize(void* ctx, tenon_str method, tenon_str url, tenon_pairs_out headers,
@@ -90,10 +110,13 @@ tenon_status ServerEndpoint::challenge(void* ctx, uint64_t generation, int32_t h
   ServerEndpoint& self = *static_cast<ServerEndpoint*>(ctx);
   return bridge::guard(call, [&] {
     const bool is_for_auth = self.has_auth_ || http_status == 401;
-    if (!is_for_auth ||
-        !self.auth(Call(call)).challenge({generation, http_status, bridge::from_abi(headers, count)}, Call(call))) {
-      throw Error(Status::unsupported, "the response stands");
-    }
+    const auto answer = [&] {
+      if (!is_for_auth ||
+          !self.auth(Call(call)).challenge({generation, http_status, bridge::from_abi(headers, count)}, Call(call))) {
+        throw Error(Status::unsupported, "the response stands");
+      }
+    };
+    if (has_signed_in_by(self.sign_in_, answer)) self.sign_in_.announce_new_sign_in();
   });
 }
 

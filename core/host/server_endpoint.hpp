@@ -9,12 +9,9 @@
 #include "config/resolved_server.hpp"
 #include "host/context.hpp"
 #include "host/server_log.hpp"
+#include "host/stored_sign_in.hpp"
 
 namespace tenon {
-
-/// Where in the vault the server's sign-in is kept.
-std::string sign_in_entry_of(const config::Server& entry, const config::ResolvedServer& resolved,
-                             const Context& context);
 
 /// The host's side of a tenon_endpoint, with the server's AuthProvider.
 class ServerEndpoint {
@@ -28,11 +25,16 @@ class ServerEndpoint {
   static ServerEndpoint& of(const tenon_endpoint* abi) { return *static_cast<ServerEndpoint*>(abi->ctx); }
 
   Endpoint view() const { return Endpoint(&abi_); }
-  const std::string& vault_entry() const { return vault_entry_; }
+  StoredSignIn& sign_in() { return sign_in_; }
+  bool has_outdated_sign_in() const { return has_auth_ && sign_in_.is_outdated(); }
   bool has_auth_scheme() const { return !auth_scheme_.empty(); }
 
   /// Opens the provider if need be. Throws if the server can have none.
   AuthProvider& auth(Call call);
+
+  /// As AuthProvider's, and other connections and processes follow.
+  void login(json::View wishes, Call call);
+  void logout(Call call);
 
  private:
   static tenon_status authorize(void* ctx, tenon_str method, tenon_str url, tenon_pairs_out headers,
@@ -44,7 +46,7 @@ class ServerEndpoint {
   const std::string name_;
   const std::string url_;
   const std::string network_;
-  const std::string vault_entry_;
+  StoredSignIn sign_in_;
   const std::string auth_scheme_;
   const std::string auth_settings_;
   ServerLog& log_;
@@ -55,8 +57,5 @@ class ServerEndpoint {
   std::unique_ptr<AuthProvider> auth_;
   std::atomic<bool> has_auth_ = false;
 };
-
-/// What stands for a project, in the sign-in of one of the panel's entries.
-inline std::filesystem::path panel_sign_in_scope(const std::string& server) { return "panel/" + server; }
 
 }  // namespace tenon

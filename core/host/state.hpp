@@ -41,6 +41,7 @@ struct [[gnu::visibility("hidden")]] Host::State {
   const std::shared_ptr<BuiltIns> built_ins;
   ServerSet servers;
   FileWatch watch;
+  FileWatch sign_in_folder;
 };
 
 }  // namespace tenon

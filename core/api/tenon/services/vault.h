@@ -1,6 +1,6 @@
 /* The vault service, which the host provides, under the rules of <tenon/abi.h>.
  *
- * It keeps one private JSON object for each server URL and profile (and project, for a project's server).
+ * It keeps one private JSON object for each server, by its name, URL and profile (and project, for a project's server).
  * All slots are [concurrent]. */
 #ifndef TENON_SERVICES_VAULT_H
 #define TENON_SERVICES_VAULT_H
@@ -15,7 +15,8 @@ typedef struct {
   void* ctx;
   /* Gives what is stored now, by any process, or nothing. */
   tenon_status (*read)(void* ctx, const tenon_endpoint* endpoint, tenon_out record, const tenon_call* call);
-  /* Replaces it atomically. An empty text removes it. */
+  /* Replaces it atomically. An empty text removes it. Under the lock, writing what is already stored sets aside
+   * disk space for the next write: do that before you spend a token that counts only once. */
   tenon_status (*write)(void* ctx, const tenon_endpoint* endpoint, tenon_str record, const tenon_call* call);
   /* Keeps other threads and processes that lock the same record waiting. Hold it from a read to the write
    * that depends on it, and never while a person is asked. */
