@@ -9,6 +9,8 @@ std::string without_last_slash(std::string_view text) {
   return std::string(text.substr(0, text.size() - (text.ends_with('/') ? 1 : 0)));
 }
 
+bool is_protected(const Url& url) { return url.scheme == "https" || (url.scheme == "http" && url.is_loopback()); }
+
 }  // namespace
 
 std::vector<std::string> resource_metadata_urls(const Url& server) {
@@ -41,11 +43,19 @@ bool resource_covers(std::string_view resource, const Url& server) {
 
 bool is_same_issuer(std::string_view a, std::string_view b) { return without_last_slash(a) == without_last_slash(b); }
 
+bool is_safe_url(std::string_view address) {
+  try {
+    return is_protected(Url::parse(address));
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 Url safe_url(std::string_view address, std::string_view role) {
   std::string why;
   try {
     Url url = Url::parse(address);
-    if (url.scheme == "https" || (url.scheme == "http" && url.is_loopback())) return url;
+    if (is_protected(url)) return url;
     why = "it is " + url.display();
   } catch (const Error& error) {
     why = error.message;

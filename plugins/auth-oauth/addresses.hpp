@@ -21,7 +21,10 @@ bool resource_covers(std::string_view resource, const Url& server);
 /// Whether two issuers have their metadata in the same place: they may differ in a last slash.
 bool is_same_issuer(std::string_view a, std::string_view b);
 
-/// Throws Status::auth_required, naming `role`, unless `address` is https, or http on loopback.
+/// Whether `address` is https, or http on loopback.
+bool is_safe_url(std::string_view address);
+
+/// Throws Status::auth_required, naming `role`, unless it is.
 Url safe_url(std::string_view address, std::string_view role);
 
 }  // namespace tenon::oauth

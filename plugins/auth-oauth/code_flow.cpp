@@ -7,6 +7,7 @@
 
 #include "callback.hpp"
 #include "jose.hpp"
+#include "loose_json.hpp"
 #include "person.hpp"
 #include "registration.hpp"
 #include "token_endpoint.hpp"
@@ -23,9 +24,10 @@ void check_code_flow_support(const Context& context, const Discovery& found) {
                 "Set `auth.grant` to one that it supports.");
   }
   constexpr std::string_view key = "code_challenge_methods_supported";
-  if (found.lists(key, "S256") || (!found[key] && !context.settings.issuer.empty())) return;
+  const bool is_silent = loose_texts(found[key]).empty();
+  if (found.lists(key, "S256") || (is_silent && !context.settings.issuer.empty())) return;
   throw Error(Status::auth_required, issuer + " does not say that it supports PKCE with S256",
-              found[key] ? "Without it a sign-in is not safe. Ask the provider."
+              !is_silent ? "Without it a sign-in is not safe. Ask the provider."
                          : "If you know that it does, vouch for it by setting `auth.issuer`.");
 }
 
@@ -34,6 +36,14 @@ int registered_port(const Settings& settings, const Record& record, const Discov
   const std::optional<Client> client = registered_client(record, found, scopes);
   const int port = client && !client->redirect_uri.empty() ? Url::parse(client->redirect_uri).port : 0;
   return port != 0 && client->redirect_uri == settings.redirect_uri(port) ? port : 0;
+}
+
+/// What a provider that does not know the scope `offline_access` needs in order to give a refresh token.
+Pairs offline_parameters_of(const std::string& authorization_endpoint) {
+  const std::string host = Url::parse(authorization_endpoint).host;
+  if (host == "accounts.google.com") return {{"access_type", "offline"}, {"prompt", "consent"}};
+  if (host == "www.dropbox.com") return {{"token_access_type", "offline"}};
+  return {};
 }
 
 Pending authorization_request(const Context& context, const Discovery& found, Terms terms,
@@ -51,10 +61,12 @@ Pending authorization_request(const Context& context, const Discovery& found, Te
              {"audience", context.settings.audience}};
   if (scopes.has("offline_access")) query.set("prompt", "consent");  // OpenID Connect ignores that scope otherwise
   if (!terms.dpop_key.empty()) query.set("dpop_jkt", SigningKey::from_pem(terms.dpop_key).thumbprint());
+  const std::string endpoint = found.endpoint("authorization_endpoint");
+  for (const auto& [name, value] : offline_parameters_of(endpoint)) {
+    if (!Form::of_query(endpoint).has(name)) query.set(name, value);
+  }
   query.set_each(context.settings.authorization_params);
-  return {std::move(terms), query.appended_to(found.endpoint("authorization_endpoint")),
-          redirect_uri,     state,
-          verifier,         now_ms() + pending_lifetime_ms};
+  return {std::move(terms), query.appended_to(endpoint), redirect_uri, state, verifier, now_ms() + pending_lifetime_ms};
 }
 
 /// RFC 9207. It comes before anything else in the answer is believed, an error included.
@@ -64,10 +76,6 @@ void check_answering_issuer(const Authority& authority, const Form& answer) {
   throw Error(Status::auth_required,
               fmt::format("the answer to the sign-in names {}, but {} was asked", named, authority.issuer),
               "It may come from another server, so it was not used. Tell the provider if this happens again.");
-}
-
-void forget_client(const Context& context, const Client& client, Call call) {
-  context.update(call, [&](Record& record) { forget_registration(record, client); });
 }
 
 Grant redeem(const Context& context, const Pending& pending, const Form& answer, Call call) {
@@ -88,7 +96,6 @@ Grant redeem(const Context& context, const Pending& pending, const Form& answer,
                                      {"redirect_uri", pending.redirect_uri},
                                      {"code_verifier", context.concealed(pending.verifier)}},
                                     call);
-  if (reply.error() == "invalid_client") forget_client(context, pending.terms.client, call);
   return read_grant(context, pending.terms, reply);
 }
 
@@ -99,8 +106,6 @@ Form await_answer(const Context& context, Callback& callback, const Pending& pen
     return callback.await(wait.call());
   } catch (const Error&) {
     if (!wait.expired()) throw;
-    // A provider that has forgotten the client says so only in the browser.
-    forget_client(context, pending.terms.client, call);
     throw PersonWait::too_late(context);
   }
 }

@@ -9,6 +9,7 @@
 
 #include "record.hpp"
 #include "settings.hpp"
+#include "unsaved_grant.hpp"
 
 namespace tenon::oauth {
 
@@ -18,11 +19,14 @@ struct Reply {
   std::string body;
   bool is_json = false;  ///< Whether the body is a JSON object.
   std::string dpop_nonce;
+  std::string auth_method;  ///< How the client said who it is, if it did.
 
   bool ok() const { return status >= 200 && status < 300; }
   json::View document() const { return is_json ? json::View(body) : json::View(); }
   json::View operator[](std::string_view name) const { return document()[name]; }
-  std::string error() const { return (*this)["error"].text(); }
+  /// These two are the standard's `error` and `error_description`, or what a provider has in their place.
+  std::string error() const;
+  std::string description() const;
 
   /// The status and the OAuth error. It quotes no more of the body, which may hold a token.
   std::string summary() const;
@@ -40,6 +44,11 @@ struct Context {
   /// The same, less what was granted under other settings.
   Record load(Call call) const;
   void save(const Record& record, Call call) const;
+  /// Stores a grant that can't be had again. If the vault refuses, it is kept in memory until the vault takes it.
+  /// The caller holds the vault's lock.
+  void save_successor(Record record, Grant successor) const;
+  /// Stores such a grant now, if there is one. The caller holds the vault's lock.
+  void save_unsaved(Call call) const;
 
   template <class Change>
   void update(Call call, Change change) const {
@@ -64,6 +73,12 @@ struct Context {
   HttpClient http;
   Vault vault;
   Interaction interaction;
+
+ private:
+  bool is_made_under_these_settings(const Record& record) const;
+  void try_to_save_unsaved() const;
+
+  mutable UnsavedGrant unsaved_{[this] { try_to_save_unsaved(); }};  // last, since its thread uses the others
 };
 
 }  // namespace tenon::oauth

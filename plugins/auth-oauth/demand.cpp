@@ -1,5 +1,6 @@
 #include "demand.hpp"
 
+#include <algorithm>
 #include <tenon/http_syntax.hpp>
 
 namespace tenon::oauth {
@@ -29,7 +30,11 @@ std::string take_parameter_value(std::string_view& text) {
 
 void take_in(Demand& demand, const SchemeChallenge& challenge) {
   const bool is_dpop = equal_ignoring_case(challenge.scheme, "DPoP");
-  if (!is_dpop && !equal_ignoring_case(challenge.scheme, "Bearer")) return;
+  // Only OAuth has this parameter, whatever the server calls its scheme.
+  const bool names_metadata = std::ranges::any_of(challenge.parameters, [](const auto& parameter) {
+    return equal_ignoring_case(parameter.first, "resource_metadata");
+  });
+  if (!is_dpop && !names_metadata && !equal_ignoring_case(challenge.scheme, "Bearer")) return;
   demand.offers_dpop = demand.offers_dpop || is_dpop;
   for (const auto& [name, value] : challenge.parameters) {
     if (equal_ignoring_case(name, "scope") && demand.scopes.empty()) demand.scopes = Scopes(value);
@@ -67,7 +72,9 @@ Demand Demand::of(const Pairs& headers) {
   for (const auto& [name, value] : headers) {
     if (equal_ignoring_case(name, "DPoP-Nonce")) demand.dpop_nonce = value;
     if (!equal_ignoring_case(name, "WWW-Authenticate")) continue;
-    for (const SchemeChallenge& challenge : parse_challenges(value)) take_in(demand, challenge);
+    std::vector<SchemeChallenge> challenges = parse_challenges(value);
+    if (challenges.empty()) challenges = parse_challenges("Bearer " + value);  // parameters with no scheme
+    for (const SchemeChallenge& challenge : challenges) take_in(demand, challenge);
   }
   return demand;
 }

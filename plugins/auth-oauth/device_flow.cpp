@@ -1,6 +1,7 @@
 #include "device_flow.hpp"
 
 #include "addresses.hpp"
+#include "loose_json.hpp"
 #include "person.hpp"
 #include "registration.hpp"
 #include "token_endpoint.hpp"
@@ -10,7 +11,9 @@ namespace {
 
 Grant poll_for_grant(const Context& context, const Terms& terms, const Reply& offer, Call call) {
   constexpr std::chrono::seconds step(5);
-  std::chrono::seconds interval(std::clamp<int64_t>(offer["interval"].integer().value_or(step.count()), 1, 60));
+  std::chrono::seconds interval = step;
+  if (const std::optional<double> asked = loose_number(offer["interval"]))
+    interval = std::chrono::seconds(static_cast<int64_t>(std::clamp(*asked, 1.0, 60.0)));
   const Form form{{"grant_type", device_grant_type}, {"device_code", offer["device_code"].text()}};
   for (;;) {
     call.sleep(interval);
@@ -38,16 +41,18 @@ Grant sign_in_with_device(const Context& context, const Discovery& found, const 
                 "Sign in with a browser on any machine, and paste the address that it ends on.");
   }
   Terms terms;
-  context.update(call, [&](Record& record) { terms = settle_terms(context, record, found, scopes, {}, call); });
-  Form form{{"scope", found.with_offline_access(scopes).text()},
-            {"resource", terms.resource},
-            {"audience", context.settings.audience}};
-  const Reply offer =
-      post_as_client(context, terms.client, url, form.set_each(context.settings.authorization_params), call);
-  if (!offer.ok() || !offer["device_code"].is_string() || !offer["user_code"].is_string()) {
-    if (offer.error() == "invalid_client") {
-      context.update(call, [&](Record& record) { forget_registration(record, terms.client); });
-    }
+  const auto ask_for_offer = [&] {
+    context.update(call, [&](Record& record) { terms = settle_terms(context, record, found, scopes, {}, call); });
+    Form form{{"scope", found.with_offline_access(scopes).text()},
+              {"resource", terms.resource},
+              {"audience", context.settings.audience}};
+    return post_as_client(context, terms.client, url, form.set_each(context.settings.authorization_params), call);
+  };
+  const bool was_registered = registered_client(context.load(call), found, scopes).has_value();
+  Reply offer = ask_for_offer();
+  if (was_registered && offer.status / 100 == 4) offer = ask_for_offer();  // as a new client
+  const std::string user_code = loose_text(offer["user_code"]);
+  if (!offer.ok() || !offer["device_code"].is_string() || user_code.empty()) {
     throw Error(Status::auth_required, found.authority.issuer + " gave no device code: " + offer.summary(),
                 "Check that the provider allows this client the device flow.");
   }
@@ -57,7 +62,7 @@ Grant sign_in_with_device(const Context& context, const Discovery& found, const 
 
   const PersonWait wait(call);
   try {
-    send_person_to(context, page, offer["user_code"].text(), wait.call());
+    send_person_to(context, page, user_code, wait.call());
     return poll_for_grant(context, terms, offer, wait.call());
   } catch (const Error&) {
     if (wait.expired()) throw PersonWait::too_late(context);

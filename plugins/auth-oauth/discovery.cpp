@@ -5,68 +5,33 @@
 #include <tenon/sdk/http_response.hpp>
 
 #include "addresses.hpp"
+#include "loose_json.hpp"
+#include "metadata_search.hpp"
 
 namespace tenon::oauth {
 namespace {
 
-/// Tries addresses in turn, and remembers what came of each.
-class MetadataSearch {
- public:
-  MetadataSearch(const Context& context, Call call) : context_(context), call_(call) {}
-
-  /// The first document that has the member `key`, or an empty text.
-  std::string first_with(std::string_view key, const std::vector<std::string>& urls) {
-    for (const std::string& url : urls) {
-      try {
-        Reply reply = context_.fetch({"GET", url, {}, {}}, call_);
-        if (reply.ok() && reply[key]) return std::move(reply.body);
-        met_fault_ = met_fault_ || reply.status >= 500 || reply.status == 429;
-        note(url, reply.ok() ? fmt::format("no `{}`", key) : fmt::format("HTTP {}", reply.status));
-      } catch (const Error& error) {
-        // A site often answers a path that it does not know with a redirect, or with a large page.
-        if (error.status != Status::rejected && error.status != Status::too_large) throw;
-        note(url, error.message);
-      }
-    }
-    return {};
-  }
-
-  std::string of_issuer(const std::string& issuer) {
-    return first_with("token_endpoint", issuer_metadata_urls(safe_url(issuer, "the authorization server")));
-  }
-
-  /// Whether a document may exist that could not be had just now.
-  bool met_fault() const { return met_fault_; }
-
-  Error failure() const {
-    return {Status::auth_required, "found no authorization server metadata; tried " + tried_,
-            met_fault_ ? "Try again later." : "Check the server's `url`, and that it signs in with OAuth."};
-  }
-
- private:
-  void note(const std::string& url, const std::string& outcome) {
-    tried_ += fmt::format("{}{} ({})", tried_.empty() ? "" : ", ", Url::parse(url).display(), outcome);
-  }
-
-  const Context& context_;
-  Call call_;
-  std::string tried_;
-  bool met_fault_ = false;
-};
-
 Discovery from_metadata(std::string metadata) {
   Discovery found;
   found.metadata = std::move(metadata);
+  // A sign-in can do without this one.
+  const std::string revocation = found["revocation_endpoint"].text();
   found.authority = {found["issuer"].text(), safe_url(found["token_endpoint"].text(), "`token_endpoint`").text(),
-                     found.endpoint("revocation_endpoint"),
+                     is_safe_url(revocation) ? Url::parse(revocation).text() : "",
                      found["authorization_response_iss_parameter_supported"].flag()};
   return found;
 }
 
-/// MCP 2025-03-26 has fixed paths for a server with no metadata.
-std::string assumed_metadata(const std::string& origin) {
+/// MCP 2025-03-26 has fixed paths for a server that is its own provider and has no metadata. Throws for any other.
+std::string assume_metadata(const Context& context, const MetadataSearch& search, const std::string& issuer) {
+  const std::string origin = context.server.origin();
+  if (search.met_fault() || !context.settings.issuer.empty() || !is_same_issuer(issuer, origin)) throw search.failure();
+  context.endpoint.log(LogLevel::warning,
+                       fmt::format("the server has no authorization server metadata, so {}/authorize is assumed; if "
+                                   "that page is wrong, set `auth.issuer`",
+                                   origin));
   return json::Object()
-      .add("issuer", origin)
+      .add("issuer", issuer)
       .add("authorization_endpoint", origin + "/authorize")
       .add("token_endpoint", origin + "/token")
       .add("registration_endpoint", origin + "/register")
@@ -74,34 +39,81 @@ std::string assumed_metadata(const std::string& origin) {
       .take();
 }
 
+/// Empty if the challenge names none that may be used. A server behind a TLS proxy often names itself with `http:`.
+std::string named_resource_metadata(const Context& context, const Demand& demand) {
+  if (demand.resource_metadata.empty()) return {};
+  try {
+    const Url named = context.server.resolve(demand.resource_metadata);
+    return named.same_origin(context.server) ? named.text() : safe_url(named.text(), "`resource_metadata`").text();
+  } catch (const Error& error) {
+    context.endpoint.log(LogLevel::info, "looking for the server's metadata at the usual addresses: " + error.message);
+    return {};
+  }
+}
+
 std::vector<std::string> places_of_resource_metadata(const Context& context, const Demand& demand) {
   std::vector<std::string> urls = resource_metadata_urls(context.server);
-  if (demand.resource_metadata.empty()) return urls;
-  const Url named = context.server.resolve(demand.resource_metadata);
-  if (!named.same_origin(context.server)) safe_url(named.text(), "`resource_metadata`");
-  std::erase(urls, named.text());
-  urls.insert(urls.begin(), named.text());
+  // RFC 9728 keeps the query, but few servers mean anything by it.
+  const std::string query = context.server.target.substr(context.server.path().size());
+  if (!query.empty()) urls.push_back(urls.front() + query);
+  if (const std::string named = named_resource_metadata(context, demand); !named.empty()) {
+    std::erase(urls, named);
+    urls.insert(urls.begin(), named);
+  }
   return urls;
 }
 
 std::string chosen_resource(const Context& context, json::View described) {
   if (context.settings.resource) return *context.settings.resource;
   // Sent as it was written, since some providers compare bytes.
-  std::string resource = described["resource"].text(canonical_resource(context.server));
-  if (resource_covers(resource, context.server)) return resource;
+  const std::vector<std::string> named = loose_texts(described["resource"]);
+  for (const std::string& resource : named) {
+    if (resource_covers(resource, context.server)) return resource;
+  }
+  if (named.empty() || described["resource"].is_array()) return canonical_resource(context.server);
   throw Error(
       Status::auth_required,
-      fmt::format("the server's metadata is for the resource {}, not for {}", sdk::one_line(resource),
+      fmt::format("the server's metadata is for the resource {}, not for {}", sdk::one_line(named.front()),
                   context.server.display()),
       "Check the server's `url`. If you trust this server with a token for that resource, set `auth.resource`.");
 }
 
-std::string chosen_issuer(const Context& context, const std::vector<std::string>& listed) {
+/// In the order in which to try them.
+std::vector<std::string> candidate_issuers(const Context& context, std::vector<std::string> listed) {
+  constexpr size_t most_tried = 4;
   const std::string& expected = context.settings.issuer;
-  if (listed.empty()) return expected.empty() ? context.server.origin() : expected;
-  const auto is_expected = [&](const std::string& issuer) { return is_same_issuer(issuer, expected); };
-  const auto found = std::find_if(listed.begin(), listed.end(), is_expected);
-  return found == listed.end() ? listed.front() : *found;
+  if (listed.empty()) return {expected.empty() ? context.server.origin() : expected};
+  for (const std::string& issuer : listed) {
+    if (is_same_issuer(issuer, expected)) return {issuer};
+  }
+  listed.resize(std::min(listed.size(), most_tried));
+  return listed;
+}
+
+struct IssuerMetadata {
+  std::string issuer;    ///< The one that was asked.
+  std::string document;  ///< Empty if it has none.
+};
+
+IssuerMetadata first_with_metadata(MetadataSearch& search, const std::vector<std::string>& issuers) {
+  for (const std::string& issuer : issuers) {
+    if (&issuer != &issuers.front() && !is_safe_url(issuer)) continue;
+    if (std::string document = search.of_issuer(issuer); !document.empty()) return {issuer, std::move(document)};
+    if (search.met_fault()) break;  // an outage is no reason to change the issuer
+  }
+  return {issuers.front(), {}};
+}
+
+/// A server with no metadata of its own may pass on its provider's, as a copy or by a redirect. That counts as naming
+/// the provider, if the provider's own metadata has the same endpoints. Only the provider's own is then used.
+IssuerMetadata traced_to_provider(const Context& context, IssuerMetadata passed_on, Call call) {
+  const json::View copy(passed_on.document);
+  const std::string stated = copy["issuer"].text();
+  if (is_same_issuer(stated, passed_on.issuer) || !is_safe_url(stated)) return passed_on;
+  std::string own = MetadataSearch(context, call).of_issuer(stated);
+  const auto agree_on = [&](std::string_view key) { return json::View(own)[key].text() == copy[key].text(); };
+  if (!agree_on("issuer") || !agree_on("authorization_endpoint") || !agree_on("token_endpoint")) return passed_on;
+  return {stated, std::move(own)};
 }
 
 void check_issuer(const std::string& stated, const std::string& asked, const std::string& expected) {
@@ -115,8 +127,8 @@ void check_issuer(const std::string& stated, const std::string& asked, const std
 }  // namespace
 
 bool Discovery::lists(std::string_view name, std::string_view value) const {
-  const std::vector<json::View> items = (*this)[name].items();
-  return std::any_of(items.begin(), items.end(), [&](json::View item) { return item.is(value); });
+  const std::vector<std::string> items = loose_texts((*this)[name]);
+  return std::ranges::find(items, value) != items.end();
 }
 
 std::string Discovery::endpoint(std::string_view name) const {
@@ -141,33 +153,35 @@ Discovery discover_issuer(const Context& context, const std::string& issuer, Cal
 std::optional<Discovery> discover(const Context& context, const Demand& demand, Call call) {
   const Settings& settings = context.settings;
   MetadataSearch search(context, call);
-  const std::string description = search.first_with("resource", places_of_resource_metadata(context, demand));
+  const std::string description =
+      search.first_with({"resource", "authorization_servers"}, places_of_resource_metadata(context, demand));
   const json::View described(description);
   std::string resource = chosen_resource(context, described);
-  const std::vector<std::string> listed = described["authorization_servers"].texts();
-  const std::string issuer = chosen_issuer(context, listed);
+  const std::vector<std::string> listed = loose_texts(described["authorization_servers"]);
 
   const bool shows_oauth = described.exists() || !demand.resource_metadata.empty();
   const bool may_stand = settings.implied && !shows_oauth;
   if (may_stand && !context.server.secure() && !context.server.is_loopback()) return std::nullopt;
-  std::string metadata = search.of_issuer(issuer);
-  if (metadata.empty()) {
+  IssuerMetadata asked = first_with_metadata(search, candidate_issuers(context, listed));
+  if (asked.document.empty()) {
     if (may_stand) return std::nullopt;
-    if (shows_oauth || search.met_fault() || !settings.issuer.empty()) throw search.failure();
-    metadata = assumed_metadata(issuer);
+    if (shows_oauth && !described) throw search.failure();
+    asked.document = assume_metadata(context, search, asked.issuer);
+  } else if (listed.empty() && settings.issuer.empty()) {
+    asked = traced_to_provider(context, std::move(asked), call);
   }
-  check_issuer(json::View(metadata)["issuer"].text(), issuer, settings.issuer);
-  Discovery found = from_metadata(std::move(metadata));
+  check_issuer(json::View(asked.document)["issuer"].text(), asked.issuer, settings.issuer);
+  Discovery found = from_metadata(std::move(asked.document));
 
   // Any site can claim the expected issuer's name, so only that issuer may say where configured credentials go.
   const bool has_credentials =
       !settings.client_id.empty() || settings.private_key.is_given() || !settings.needs_person();
   if (!settings.issuer.empty() && has_credentials) {
     const Url expected = Url::parse(settings.issuer);
-    if (!expected.same_origin(Url::parse(issuer))) found = discover_issuer(context, settings.issuer, call);
+    if (!expected.same_origin(Url::parse(asked.issuer))) found = discover_issuer(context, settings.issuer, call);
   }
   found.resource = std::move(resource);
-  found.resource_scopes = Scopes(described["scopes_supported"].texts());
+  found.resource_scopes = Scopes(loose_texts(described["scopes_supported"]));
   found.uses_dpop =
       settings.dpop.value_or(demand.offers_dpop || described["dpop_bound_access_tokens_required"].flag() ||
                              !described["dpop_signing_alg_values_supported"].items().empty());

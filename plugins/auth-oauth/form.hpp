@@ -23,6 +23,7 @@ class Form {
   std::string get(std::string_view name) const;
   bool has(std::string_view name) const;
 
+  const Pairs& fields() const { return fields_; }
   std::string encoded() const;
   std::string appended_to(std::string_view url) const;
 

@@ -246,6 +246,8 @@ Error Provider::nobody_present(const Discovery& found, const Scopes& scopes, int
 
 void Provider::keep(Grant grant) {
   context_.update(CallScope(std::chrono::minutes(1)), [&](Record& record) {
+    record.identity = context_.identity;
+    record.client = grant.terms.client;
     record.grant = grant;
     record.pending.reset();
   });

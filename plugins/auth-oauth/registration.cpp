@@ -7,6 +7,7 @@
 #include "addresses.hpp"
 #include "device_flow.hpp"
 #include "jose.hpp"
+#include "loose_json.hpp"
 
 namespace tenon::oauth {
 namespace {
@@ -23,6 +24,23 @@ std::string auth_method_for(const Settings& settings, const Discovery& found, bo
   return "client_secret_basic";
 }
 
+/// The form is preferred to HTTP Basic, on whose details providers differ.
+std::string method_to_register(const Settings& settings, const Discovery& found) {
+  const bool needs_secret = !loose_texts(found[methods_key]).empty() && !found.lists(methods_key, "none");
+  const bool is_free_to_choose = settings.token_endpoint_auth_method.empty() && !settings.private_key.is_given();
+  if (is_free_to_choose && needs_secret && found.lists(methods_key, "client_secret_post")) return "client_secret_post";
+  return auth_method_for(settings, found, needs_secret);
+}
+
+/// The provider has the last word. One that gives a secret and names no method means the one that was asked for.
+std::string registered_method(const Settings& settings, const Discovery& found, const Reply& reply,
+                              const std::string& asked) {
+  if (reply["client_secret"].text().empty()) return "none";
+  const std::string stated = reply["token_endpoint_auth_method"].text();
+  if (stated == "none" || stated == "client_secret_basic" || stated == "client_secret_post") return stated;
+  return asked != "none" ? asked : auth_method_for(settings, found, true);
+}
+
 std::string how_to_preregister(const Settings& settings, const std::string& redirect_uri) {
   std::string hint = "Register an application with the provider, and set `auth.client_id` (and `auth.client_secret`).";
   if (redirect_uri.empty()) return hint;
@@ -37,7 +55,7 @@ Reply ask_to_register(const Context& context, const Discovery& found, const std:
   const bool by_code = !redirect_uri.empty();
   json::Array grants;
   grants.add(by_code ? "authorization_code" : device_grant_type);
-  if (!found["grant_types_supported"] || found.lists("grant_types_supported", "refresh_token"))
+  if (loose_texts(found["grant_types_supported"]).empty() || found.lists("grant_types_supported", "refresh_token"))
     grants.add("refresh_token");
   json::Object body;
   body.add("client_name", "Tenon")
@@ -58,29 +76,35 @@ Client register_client(const Context& context, const Discovery& found, const Sco
     throw Error(Status::auth_required, found.authority.issuer + " does not let clients register themselves",
                 how_to_preregister(settings, redirect_uri));
   }
-  const bool needs_secret = found[methods_key] && !found.lists(methods_key, "none");
-  const std::string method = auth_method_for(settings, found, needs_secret);
+  std::string method = method_to_register(settings, found);
   Reply reply = ask_to_register(context, found, method, redirect_uri, found.with_offline_access(scopes), call);
+  const auto is_invalid = [&] { return reply.status == 400 || reply.status == 422; };
   // Some servers allow only the scopes that a client registered, and others refuse to register a resource's scopes.
-  if (reply.status == 400 && !scopes.empty()) reply = ask_to_register(context, found, method, redirect_uri, {}, call);
+  if (is_invalid() && !scopes.empty()) reply = ask_to_register(context, found, method, redirect_uri, {}, call);
+  // One that lists no methods may take no public clients.
+  if (is_invalid() && loose_texts(found[methods_key]).empty() && settings.token_endpoint_auth_method.empty()) {
+    method = "client_secret_post";
+    reply = ask_to_register(context, found, method, redirect_uri, found.with_offline_access(scopes), call);
+  }
 
   Client client;
   client.authority = found.authority;
-  client.id = reply["client_id"].text();
+  client.id = loose_text(reply["client_id"]);
   client.secret = context.concealed(reply["client_secret"].text());
   if (!reply.ok() || client.id.empty()) {
-    const bool is_plain_refusal = !reply.ok() && reply.error().empty();
+    const bool is_plain_refusal = !reply.ok() && reply.error().empty() && reply.description().empty();
     throw Error(
         Status::auth_required,
         fmt::format("client registration at {} failed: {}{}", found.authority.issuer, reply.summary(),
                     is_plain_refusal ? sdk::detail::gist(reply.body) : ""),
         "The provider may admit only clients that have its approval. " + how_to_preregister(settings, redirect_uri));
   }
-  client.auth_method =
-      client.secret.empty() ? "none" : reply["token_endpoint_auth_method"].text(auth_method_for(settings, found, true));
+  client.auth_method = registered_method(settings, found, reply, method);
   client.is_dynamic = true;
-  client.expires_at =
-      std::clamp<int64_t>(reply["client_secret_expires_at"].integer().value_or(0), 0, INT64_MAX / 1000) * 1000;
+  constexpr double latest_expiry = 1e15;
+  client.expires_at = static_cast<int64_t>(
+                          std::clamp(loose_number(reply["client_secret_expires_at"]).value_or(0), 0.0, latest_expiry)) *
+                      1000;
   client.redirect_uri = redirect_uri;
   // Registering again would not get what was withheld this time.
   if (const Scopes allowed(reply["scope"].text()); !allowed.empty()) client.allowed_scopes = allowed.with(scopes);
@@ -97,8 +121,13 @@ void check_binding(const Context& context, const Record& record, const Discovery
               "Its credentials were not sent. If they are meant for the new issuer, set `auth.issuer` to it.");
 }
 
-Client choose_client(const Context& context, const Record& record, const Discovery& found, const Scopes& scopes,
-                     const std::string& redirect_uri, Call call) {
+struct ChosenClient {
+  Client client;
+  bool is_reused = false;  ///< Tenon registered it earlier.
+};
+
+ChosenClient choose_client(const Context& context, const Record& record, const Discovery& found, const Scopes& scopes,
+                           const std::string& redirect_uri, Call call) {
   const Settings& settings = context.settings;
   Client client;
   client.authority = found.authority;
@@ -106,19 +135,20 @@ Client choose_client(const Context& context, const Record& record, const Discove
   client.auth_method = auth_method_for(settings, found, !settings.client_secret.empty());
   if (!client.id.empty() || (!settings.needs_person() && settings.client_metadata_url.empty())) {
     check_binding(context, record, found, client.id);
-    return client;
+    return {std::move(client)};
   }
   if (!settings.client_metadata_url.empty() && (found["client_id_metadata_document_supported"].flag() ||
                                                 !settings.needs_person() || settings.private_key.is_given())) {
     client.id = settings.client_metadata_url;
     // The document is good at any issuer, but whoever is sent a workload's assertion can use it.
     if (settings.grant == GrantType::jwt_bearer) check_binding(context, record, found, client.id);
-    return client;
+    return {std::move(client)};
   }
   std::optional<Client> known = registered_client(record, found, scopes);
-  if (!known || known->redirect_uri != redirect_uri) return register_client(context, found, scopes, redirect_uri, call);
+  if (!known || known->redirect_uri != redirect_uri)
+    return {register_client(context, found, scopes, redirect_uri, call)};
   known->authority = found.authority;
-  return std::move(*known);
+  return {std::move(*known), true};
 }
 
 }  // namespace
@@ -135,10 +165,9 @@ std::optional<Client> registered_client(const Record& record, const Discovery& f
 
 Terms settle_terms(const Context& context, Record& record, const Discovery& found, const Scopes& scopes,
                    const std::string& redirect_uri, Call call) {
-  Terms terms{choose_client(context, record, found, scopes, redirect_uri, call), found.resource, scopes,
-              found.uses_dpop ? SigningKey::generate().pem() : ""};
-  record.client = terms.client;
-  return terms;
+  ChosenClient chosen = choose_client(context, record, found, scopes, redirect_uri, call);
+  record.client = chosen.is_reused ? std::nullopt : std::optional(chosen.client);
+  return {std::move(chosen.client), found.resource, scopes, found.uses_dpop ? SigningKey::generate().pem() : ""};
 }
 
 void forget_registration(Record& record, const Client& client) {

@@ -10,6 +10,9 @@ std::optional<Client> registered_client(const Record& record, const Discovery& f
 
 /// Settles the terms of a sign-in, and notes their client in `record`. The caller holds the vault's lock.
 /// `redirect_uri` is empty for a grant that has no callback.
+///
+/// A provider that has dropped a registration says so only in the browser. So one that is used again is taken out of
+/// `record`, and only a sign-in that succeeds puts it back: after any other, the next registers anew.
 Terms settle_terms(const Context& context, Record& record, const Discovery& found, const Scopes& scopes,
                    const std::string& redirect_uri, Call call);
 

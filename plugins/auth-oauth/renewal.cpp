@@ -1,6 +1,7 @@
 #include "renewal.hpp"
 
 #include "machine_grants.hpp"
+#include "refusals.hpp"
 #include "registration.hpp"
 #include "token_endpoint.hpp"
 
@@ -11,12 +12,16 @@ namespace {
 std::optional<Grant> refresh(const Context& context, Record& record, Grant& old, Call call) {
   const Reply reply =
       request_token(context, old.terms, {{"grant_type", "refresh_token"}, {"refresh_token", old.refresh_token}}, call);
-  const std::string error = reply.status < 500 ? reply.error() : "";
-  const bool client_is_gone = error == "invalid_client" && old.terms.client.is_dynamic;
-  // GitHub has a name of its own for invalid_grant.
-  if (error == "invalid_grant" || error == "bad_refresh_token" || client_is_gone) {
+  if (!has_token(reply)) {
+    const RefreshRefusal refusal = judge_refresh_refusal(reply, old.terms.client);
+    Error error = token_refusal(context, old.terms.client, reply);
+    if (refusal == RefreshRefusal::temporary) {
+      throw Error(Status::unavailable, error.message,
+                  "Try again later. If this lasts, sign in afresh. " + context.login_hint());
+    }
+    if (refusal == RefreshRefusal::settings) throw Error(std::move(error));
     context.endpoint.log(LogLevel::info, "the refresh token is no longer accepted: " + reply.summary());
-    if (client_is_gone) forget_registration(record, old.terms.client);
+    if (refusal == RefreshRefusal::dead_client) forget_registration(record, old.terms.client);
     old.refresh_token.clear();
     return std::nullopt;
   }
@@ -43,12 +48,13 @@ Renewal renew(const Context& context, const Grant* stale, Call call) {
     return {};
   } else {
     call.check();
-    // A refresh token may count only once, so it is not spent unless the vault can take its successor.
+    // A refresh token may count only once, so it is not spent unless the vault has room for its successor.
+    // Saving the record as it is has that room set aside.
+    context.save_unsaved(call);
     context.save(record, call);
     grant = refresh(context, record, stored, to_the_end);
   }
-  if (grant) stored = *grant;
-  context.save(record, CallScope());
+  grant ? context.save_successor(std::move(record), *grant) : context.save(record, CallScope());
   return {std::move(grant), true};
 }
 

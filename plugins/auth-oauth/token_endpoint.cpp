@@ -8,9 +8,23 @@
 
 #include "addresses.hpp"
 #include "dpop.hpp"
+#include "loose_json.hpp"
+#include "refusals.hpp"
 
 namespace tenon::oauth {
 namespace {
+
+/// HTTP Basic with `client_id` in the form too. The Python SDK's provider needs that, and Notion refuses it.
+constexpr std::string_view basic_with_form_id = "client_secret_basic+client_id";
+
+/// The client's own way to authenticate, and then those to try if the provider does not recognise it.
+std::vector<std::string> auth_methods_of(const Settings& settings, const Client& client) {
+  std::vector<std::string> methods{client.auth_method};
+  if (client.auth_method == "client_secret_basic") methods.emplace_back(basic_with_form_id);
+  if (client.auth_method.starts_with("client_secret_basic") && settings.token_endpoint_auth_method.empty())
+    methods.emplace_back("client_secret_post");
+  return methods;
+}
 
 std::string basic_credentials(const std::string& id, const std::string& secret) {
   std::ostringstream text;
@@ -33,37 +47,34 @@ std::string client_assertion(const Settings& settings, const Client& client) {
       .sign(header.view(), claims.view());
 }
 
-void authenticate(const Context& context, const Client& client, Form& form, Pairs& headers) {
+void authenticate(const Context& context, const Client& client, const std::string& method, Form& form, Pairs& headers) {
   const Settings& settings = context.settings;
   const bool is_configured = !client.is_dynamic && client.secret.empty() && client.id == settings.client_id;
   const std::string& secret = is_configured ? settings.client_secret : client.secret;
   context.concealed(percent_encoded(secret));
-  if (client.auth_method == "client_secret_basic") {
+  if (method.starts_with("client_secret_basic"))
     headers.emplace_back("Authorization", "Basic " + context.concealed(basic_credentials(client.id, secret)));
-    return;
-  }
-  form.set("client_id", client.id);
-  if (client.auth_method == "client_secret_post") form.set("client_secret", secret);
-  if (client.auth_method == "private_key_jwt") {
+  if (method != "client_secret_basic") form.set("client_id", client.id);
+  if (method == "client_secret_post") form.set("client_secret", secret);
+  if (method == "private_key_jwt") {
     form.set("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer");
     form.set("client_assertion", context.concealed(client_assertion(settings, client)));
   }
 }
 
-/// Some providers send the number as a string.
 int64_t lifetime_ms(json::View expires_in) {
   constexpr double ten_years = 3.2e8;
-  const std::string text = expires_in.text(expires_in.raw());
-  return static_cast<int64_t>(std::clamp(json::View(text).number().value_or(0), 0.0, ten_years) * 1000);
+  return static_cast<int64_t>(std::clamp(loose_number(expires_in).value_or(0), 0.0, ten_years) * 1000);
 }
 
-std::string hint_for_refusal(const Context& context, const Client& client, const std::string& error) {
+std::string hint_for_refusal(const Context& context, const Client& client, const Reply& reply) {
+  const std::string error = reply.error();
   if (error == "invalid_target")
     return "Set `auth.resource` to what the provider expects, or to false to leave it out.";
   if (error == "invalid_scope") return "Set `auth.scopes` to scopes that this client may have.";
   if (error == "invalid_dpop_proof")
     return "Check this machine's clock. If the provider needs DPoP, set `auth.dpop: true`.";
-  if ((error == "invalid_client" || error == "unauthorized_client") && !client.is_dynamic) {
+  if (refuses_the_client(reply) && !client.is_dynamic) {
     return "Check `auth.client_id`, its secret or key, and that the provider allows it this grant.";
   }
   return context.settings.needs_person() ? context.login_hint() : "Check the credentials in the server's `auth`.";
@@ -73,21 +84,27 @@ std::string hint_for_refusal(const Context& context, const Client& client, const
 
 Reply post_as_client(const Context& context, const Client& client, const std::string& url, const Form& form, Call call,
                      const std::string& dpop_key) {
-  const auto post = [&](const std::string& nonce) {
+  const auto post = [&](const std::string& method, const std::string& nonce) {
     Form fields = form;
     Pairs headers{{"Content-Type", "application/x-www-form-urlencoded"}};
-    authenticate(context, client, fields, headers);
+    authenticate(context, client, method, fields, headers);
     if (!dpop_key.empty())
       headers.emplace_back("DPoP", dpop_proof(SigningKey::from_pem(dpop_key), "POST", url, nonce, {}));
     Reply reply = context.fetch({"POST", url, std::move(headers), fields.encoded()}, call);
     for (const char* name : {"access_token", "refresh_token", "id_token", "device_code"}) {
       context.concealed(reply[name].text());
     }
+    reply.auth_method = method;
     return reply;
   };
-  Reply reply = post({});
-  if (reply.error() == "use_dpop_nonce" && !reply.dpop_nonce.empty()) reply = post(reply.dpop_nonce);
-  return reply;
+  std::optional<Reply> first_refusal;
+  for (const std::string& method : auth_methods_of(context.settings, client)) {
+    Reply reply = post(method, {});
+    if (reply.error() == "use_dpop_nonce" && !reply.dpop_nonce.empty()) reply = post(method, reply.dpop_nonce);
+    if (!refuses_the_client(reply)) return reply;
+    if (!first_refusal) first_refusal = std::move(reply);
+  }
+  return std::move(first_refusal).value_or(Reply());
 }
 
 Reply request_token(const Context& context, const Terms& terms, Form form, Call call) {
@@ -95,10 +112,13 @@ Reply request_token(const Context& context, const Terms& terms, Form form, Call 
   return post_as_client(context, terms.client, terms.client.authority.token_endpoint, form, call, terms.dpop_key);
 }
 
+bool has_token(const Reply& reply) { return reply.ok() && !reply["access_token"].text().empty(); }
+
 Grant read_grant(const Context& context, const Terms& terms, const Reply& reply) {
   Grant grant{terms, reply["access_token"].text(), reply["refresh_token"].text(),
               equal_ignoring_case(reply["token_type"].text(), "DPoP") && !terms.dpop_key.empty(), now_ms()};
-  if (!reply.ok() || grant.access_token.empty()) throw token_refusal(context, terms.client, reply);
+  if (!has_token(reply)) throw token_refusal(context, terms.client, reply);
+  grant.terms.client.auth_method = reply.auth_method;
   if (!is_header_value(grant.access_token)) {
     throw context.sign_in_needed(terms.client.authority.issuer + " issued a token that holds a control character");
   }
@@ -111,7 +131,7 @@ Error token_refusal(const Context& context, const Client& client, const Reply& r
   const std::string where = Url::parse(client.authority.token_endpoint).display();
   std::string cause = fmt::format("the token endpoint {} gave no token: {}", where, reply.summary());
   if (reply.status >= 500 || reply.status == 429) return {Status::unavailable, std::move(cause), "Try again later."};
-  return {Status::auth_required, std::move(cause), hint_for_refusal(context, client, reply.error())};
+  return {Status::auth_required, std::move(cause), hint_for_refusal(context, client, reply)};
 }
 
 void revoke(const Context& context, const Grant& grant, Call call) {

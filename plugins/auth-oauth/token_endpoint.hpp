@@ -7,11 +7,14 @@
 namespace tenon::oauth {
 
 /// Posts `form` with the client's authentication, and with a DPoP proof if there is a key.
+/// If the provider does not recognise the client by its secret, the other ways to send that are tried.
 Reply post_as_client(const Context& context, const Client& client, const std::string& url, const Form& form, Call call,
                      const std::string& dpop_key = {});
 
 /// Adds what every token request carries to the grant's own `form`.
 Reply request_token(const Context& context, const Terms& terms, Form form, Call call);
+
+bool has_token(const Reply& reply);
 
 /// Throws token_refusal() unless `reply` holds a token.
 Grant read_grant(const Context& context, const Terms& terms, const Reply& reply);

@@ -166,7 +166,7 @@ bool Fetch::follow_redirect(const ResponseHead& head) {
   } catch (const Error& error) {
     throw Error(Status::protocol, fmt::format("{} redirects, but {}", url_.display(), error.message));
   }
-  if (!next.same_origin(url_)) throw foreign_redirect(url_, next).with_detail({}, status);
+  if (!next.same_origin(url_)) throw foreign_redirect(url_, next).with_detail(next.display(), status);
   // Many servers say 302 where they mean 303.
   if (status == 302 && !is_safe() && !differ_by_a_last_slash(url_.path(), next.path())) {
     throw Error(Status::rejected,
