@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "config/dialects/places.hpp"
 #include "config/dialects/tree.hpp"
 #include "config/profile.hpp"
 #include "config/source.hpp"
@@ -15,23 +16,6 @@ namespace {
 using files::Path;
 
 constexpr size_t max_imported_files = 256;
-
-/// The user's, then those of the project at hand.
-std::vector<Path> places_of(const Dialect& dialect, const Environment& environment) {
-  std::vector<Path> places = user_files_of(dialect, environment);
-  const Path top = environment.repository().value_or(environment.working_directory());
-  for (Path folder = environment.working_directory(); folder != environment.home(); folder = folder.parent_path()) {
-    for (const std::string_view place : dialect.project_files) places.push_back(folder / place);
-    if (folder == top || !folder.has_relative_path()) break;
-  }
-  return places;
-}
-
-bool is_a_users_file(const Path& file, const Environment& environment) {
-  return file.string().starts_with((environment.home() / ".gsloth/").string()) ||
-         std::ranges::any_of(all_dialects(),
-                             [&](const Dialect& one) { return contains(user_files_of(one, environment), file); });
-}
 
 bool lies_in_a_project(const Path& file, const Environment& environment) {
   if (is_a_users_file(file, environment)) return false;
@@ -100,7 +84,7 @@ void Importer::read_chosen(Node root, Origin origin, bool may_trust) {
   apply_profile_to(none);
   if (const Path profile = identity_profile_for(origin.file, *format.dialect); profile != origin.file) {
     origin.file = profile;
-    root = read_file(profile).value_or(Node());
+    root = read_file(profile, format.dialect).value_or(Node());
   }
   const Node own = translated(root, origin, format);
   read_own(own, origin, /*may_trust=*/false);
@@ -109,16 +93,26 @@ void Importer::read_chosen(Node root, Origin origin, bool may_trust) {
 void Importer::finish() {
   size_t next = 0;
   while (next < of_projects_.size()) read_import(of_projects_[next++]);  // the list may grow
-  for (const auto& [product, rules] : rules_) {
-    for (Server& server : reader_.config().servers) {
-      if (server.origin->product == product) rules.apply_to(server, server.name.server);
-      for (const auto& [origin, name] : server.also_in) {
-        if (origin->product == product && server.origin->is_imported) rules.apply_to(server, name);
-      }
-    }
+  for (const auto& [dialect, project] : imported_products_) {
+    for (const Path& file : rule_files_of(*dialect, environment_, project)) read_rules(file, *dialect);
   }
+  for (const ProductRules& rules : rules_) apply(rules);
   if (unknown_profile_) throw Error(*unknown_profile_);
   reader_.finish();
+}
+
+void Importer::apply(const ProductRules& rules) {
+  Config& config = reader_.config();
+  const auto apply_to = [&](Server& server, const std::string& name) {
+    const auto renamed = products_names_.find(name);
+    rules.apply_to(server, renamed == products_names_.end() ? name : renamed->second, config.approvals, environment_);
+  };
+  for (Server& server : config.servers) {
+    if (server.origin->product == rules.dialect->name) apply_to(server, server.name.server);
+    for (const auto& [origin, name] : server.also_in) {
+      if (origin->product == rules.dialect->name && server.origin->is_imported) apply_to(server, name);
+    }
+  }
 }
 
 void Importer::follow(const Node& import, const Origin& importer) {
@@ -140,7 +134,7 @@ void Importer::follow(const Node& import, const Origin& importer) {
 void Importer::follow_product(const Dialect& dialect, const Node& import, const Origin& importer) {
   Config& config = reader_.config();
   bool has_any = false;
-  for (const Path& place : places_of(dialect, environment_)) {
+  for (const Path& place : server_files_of(dialect, environment_)) {
     config.sought.push_back(place);
     if (!files::stamp(identity_profile_for(place, dialect))) continue;
     want(place, &dialect, importer);
@@ -175,12 +169,13 @@ void Importer::read_import(Wanted wanted) {
     if (++imported_files_ > max_imported_files)
       throw Error(Status::too_large,
                   fmt::format("{}: there are more than {} imports", origin.file.string(), max_imported_files));
-    root = read_file(origin.file);
+    root = read_file(origin.file, wanted.dialect);
     if (!root) return;
     const Recognition format = wanted.dialect ? Recognition{wanted.dialect} : recognise(origin.file, *root);
     if (format.dialect && identity_profile_for(origin.file, *format.dialect) != origin.file)
       return read_import({origin, format.dialect});
     if (format.dialect) root = translated(*root, origin, format);
+    if (!format.dialect) skip_own_gateway(*root);
   } catch (const Error& error) {
     reader_.config().warnings.push_back(error.message + "; nothing of this file is imported");
     return;
@@ -196,13 +191,56 @@ Node Importer::translated(const Node& root, Origin& origin, Recognition format) 
   from.lies_in_a_project = !origin.is_written_by_user();
   Translation translation = translate(root, from);
   config.input_labels.merge(translation.input_labels);
-  rules_.emplace_back(origin.product, std::move(translation.rules));
+  products_names_.merge(translation.products_names);
+  rules_.push_back(std::move(translation.rules));
+  const std::pair product(format.dialect, from.is_projects ? from.workspace : std::nullopt);
+  if (!format.is_guess && !contains(imported_products_, product)) imported_products_.push_back(product);
   return std::move(translation.root);
 }
 
-std::optional<Node> Importer::read_file(const Path& file) {
+// What a broken file forbids is unknown, so it forbids everything.
+void Importer::read_rules(const Path& file, const Dialect& dialect) {
+  std::error_code ignored;
+  if (!seen_.insert(std::filesystem::weakly_canonical(file, ignored)).second) return;
   reader_.config().sought.push_back(file);
-  std::optional<Node> root = read_tree(environment_, file, Accept::regular_file);
+  try {
+    const std::optional<Node> root = read_tree(environment_, file, Accept::regular_file, &dialect);
+    if (!root) return;
+    std::vector<std::string> of_other_servers;
+    Foreign from = situate(file, {&dialect}, environment_, of_other_servers);
+    rules_.push_back(translate(*root, from).rules);
+  } catch (const Error& error) {
+    reader_.config().warnings.push_back(
+        fmt::format("{}; the servers of {} are off until its rules can be read", error.message, dialect.name));
+    rules_.push_back({.dialect = &dialect, .are_all_off = true});
+  }
+}
+
+/// One that is given no other config would read this very import again.
+void Importer::skip_own_gateway(Node& root) {
+  const auto is_gateway = [&](const Entry& entry) {
+    const Entry* command = find_key(entry.value, "command");
+    const Entry* args = find_key(entry.value, "args");
+    if (!command || !args) return false;
+    Server server{{.server = entry.key}};
+    server.command = command->value.text;
+    for (const Node& argument : args->value.items) server.args.push_back(argument.text);
+    const auto chooses_config = [](const std::string& word) {
+      return word.starts_with("--config") || word.starts_with("--profile");
+    };
+    if (!is_tenons_gateway(server) || std::ranges::any_of(server.args, chooses_config)) return false;
+    reader_.config().notes.push_back(
+        entry.where.say(spelled_out(shown_key(entry.key)) + " is skipped: it is Tenon's own gateway"));
+    return true;
+  };
+  for (Entry& top : root.entries) {
+    if (ascii_lower(top.key) == "servers") std::erase_if(top.value.entries, is_gateway);
+  }
+}
+
+std::optional<Node> Importer::read_file(const Path& file, const Dialect* dialect) {
+  reader_.config().sought.push_back(file);
+  std::optional<Node> root = read_tree(environment_, file, Accept::regular_file, dialect);
   if (root) reader_.config().files.push_back(file);
   return root;
 }
@@ -226,11 +264,12 @@ Path Importer::identity_profile_for(const Path& file, const Dialect& dialect) {
 std::vector<FoundConfig> find_other_configs(const Environment& environment) {
   std::vector<FoundConfig> found;
   for (const Dialect& dialect : all_dialects()) {
-    for (const Path& file : places_of(dialect, environment)) {
+    for (const Path& file : server_files_of(dialect, environment)) {
       try {
         std::vector<std::string> notes;
         Foreign from = situate(file, {&dialect}, environment, notes);
-        const Node own = translate(read_tree(environment, file, Accept::regular_file).value_or(Node()), from).root;
+        const Node own =
+            translate(read_tree(environment, file, Accept::regular_file, &dialect).value_or(Node()), from).root;
         const size_t count = find_key(own, "servers")->value.entries.size();
         if (count > 0) found.push_back({std::string(dialect.name), file.string(), count});
       } catch (const Error& error) {

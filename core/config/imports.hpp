@@ -31,12 +31,15 @@ class Importer {
     const Dialect* dialect = nullptr;  ///< Null: the file has to say.
   };
 
+  void apply(const ProductRules& rules);
   void follow(const Node& import, const Origin& importer);
   void follow_product(const Dialect& dialect, const Node& import, const Origin& importer);
   void want(const std::filesystem::path& file, const Dialect* dialect, const Origin& importer);
   void read_import(Wanted wanted);
   Node translated(const Node& root, Origin& origin, Recognition format);
-  std::optional<Node> read_file(const std::filesystem::path& file);
+  void read_rules(const std::filesystem::path& file, const Dialect& dialect);
+  void skip_own_gateway(Node& root);
+  std::optional<Node> read_file(const std::filesystem::path& file, const Dialect* dialect);
   std::filesystem::path identity_profile_for(const std::filesystem::path& file, const Dialect& dialect);
 
   const Environment& environment_;
@@ -44,7 +47,10 @@ class Importer {
   std::set<std::filesystem::path> seen_;  ///< With the files that import.
   size_t imported_files_ = 0;
   std::vector<Wanted> of_projects_;
-  std::vector<std::pair<std::string, ProductRules>> rules_;  ///< By product.
+  std::vector<ProductRules> rules_;  ///< One for each file.
+  /// Each with the project that its file lies in.
+  std::vector<std::pair<const Dialect*, std::optional<std::filesystem::path>>> imported_products_;
+  std::map<std::string, std::string> products_names_;
   std::optional<Error> unknown_profile_;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "config/source.hpp"
+#include "config/surrogates.hpp"
 
 namespace tenon::config {
 namespace {
@@ -12,8 +13,8 @@ namespace {
 /// The public names are those of RapidJSON's Handler concept.
 class JsonEvents : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonEvents> {
  public:
-  JsonEvents(const Source& source, const rapidjson::MemoryStream& input)
-      : text_(source.text), input_(input), read_up_to_(source.start) {}
+  JsonEvents(const Source& source, const rapidjson::MemoryStream& input, RepeatedKey repeated)
+      : text_(source.text), input_(input), read_up_to_(source.start), tree_(repeated) {}
 
   Node take_root() { return tree_.take_root(); }
 
@@ -74,14 +75,13 @@ class JsonEvents : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonEv
   TreeBuilder tree_;
 };
 
-}  // namespace
-
-Node parse_json(const Source& source) {
+/// `text` is the source's, or as long as that.
+Node parse_json_text(const Source& source, std::string text, RepeatedKey repeated) {
   constexpr unsigned flags =
       rapidjson::kParseCommentsFlag | rapidjson::kParseTrailingCommasFlag | rapidjson::kParseNumbersAsStringsFlag;
-  const std::string text = source.text + '\n';  // a `//` comment must end with one
+  text += '\n';  // a `//` comment must end with one
   rapidjson::MemoryStream input(text.data(), text.size());
-  JsonEvents events(source, input);
+  JsonEvents events(source, input, repeated);
   const rapidjson::ParseResult result = rapidjson::Reader().Parse<flags>(input, events);
   if (result.IsError() && result.Code() != rapidjson::kParseErrorDocumentEmpty) {
     source.at(result.Offset())
@@ -89,6 +89,27 @@ Node parse_json(const Source& source) {
               "Check the commas, quotes and brackets here and just above.");
   }
   return events.take_root();
+}
+
+/// JavaScript writes half a pair when it cuts a string.
+std::string without_half_pairs(std::string text) {
+  for (size_t at = text.find('\\'); at != std::string::npos; at = text.find('\\', at + 2)) {
+    const std::string_view rest = std::string_view(text).substr(at);
+    if (escaped_pair_at(rest)) {
+      at += escape_length;
+    } else if (escaped_surrogate_at(rest)) {
+      text.replace(at, escape_length, "\\uFFFD");
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+Node parse_json(const Source& source) { return parse_json_text(source, source.text, RepeatedKey::is_an_error); }
+
+Node parse_javascripts_json(const Source& source) {
+  return parse_json_text(source, without_half_pairs(source.text), RepeatedKey::replaces);
 }
 
 }  // namespace tenon::config

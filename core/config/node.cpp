@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 #include <tenon/json.hpp>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "config/source.hpp"
@@ -64,6 +65,16 @@ void apply_merge_key(Node& map, std::unordered_set<std::string>& keys) {
   map.entries = std::move(merged);
 }
 
+void keep_last_values(Node& map) {
+  std::unordered_map<std::string, size_t> places;
+  std::vector<Entry> kept;
+  for (Entry& entry : map.entries) {
+    const auto [place, is_new] = places.try_emplace(entry.key, kept.size());
+    (is_new ? kept.emplace_back() : kept[place->second]) = std::move(entry);
+  }
+  map.entries = std::move(kept);
+}
+
 }  // namespace
 
 Location Location::after(std::string_view text) const {
@@ -110,6 +121,7 @@ void TreeBuilder::open(Node::Kind kind, Location where) {
 Node TreeBuilder::close() {
   Frame frame = std::move(open_.back());
   open_.pop_back();
+  if (repeated_ == RepeatedKey::replaces) keep_last_values(frame.node);
   std::unordered_set<std::string> keys;
   for (const Entry& entry : frame.node.entries) {
     if (!keys.insert(entry.key).second) {

@@ -50,10 +50,14 @@ std::string to_json(const Node& node);
 /// as `{TOKEN=abc}` puts a value into the key.
 std::string shown_key(std::string_view key);
 
+enum class RepeatedKey : uint8_t { is_an_error, replaces };
+
 /// Makes a tree from a parser's events. In a map, keys and values are added by turns.
 class TreeBuilder {
  public:
   static constexpr size_t max_depth = 64;
+
+  explicit TreeBuilder(RepeatedKey repeated = RepeatedKey::is_an_error) : repeated_(repeated) {}
 
   [[noreturn]] static void fail_too_deep(const Location& where);
 
@@ -73,6 +77,7 @@ class TreeBuilder {
     bool merges = false;  ///< It has a plain `<<` key.
   };
 
+  RepeatedKey repeated_;
   std::vector<Frame> open_;
   Node root_;
 };

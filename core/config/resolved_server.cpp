@@ -5,6 +5,8 @@
 #include <array>
 #include <tenon/http_syntax.hpp>
 
+#include "config/dialects/dialect.hpp"
+#include "config/dialects/withheld_variables.hpp"
 #include "config/network.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
@@ -38,6 +40,13 @@ bool is_shells_bookkeeping(const std::string& name) {
   return name == "PWD" || name == "OLDPWD" || name == "SHLVL" || name == "_";
 }
 
+UnsetVariables unset_variables_of(const Server& entry) {
+  const Dialect* dialect = entry.origin->product.empty() ? nullptr : dialect_named(entry.origin->product);
+  return dialect ? dialect->unset : UnsetVariables();
+}
+
+bool is_one_variable(std::string_view text) { return text.starts_with("${") && text.find('}') == text.size() - 1; }
+
 Error launch_problem(std::string message, std::string hint) {
   return Error(Status::unavailable, std::move(message), std::move(hint)).at(Stage::launch).before_it_ran();
 }
@@ -68,15 +77,14 @@ std::filesystem::path find_program(const ResolvedServer& server, const Server& e
 void expand_environment(ResolvedServer& server, const Server& entry, const Environment& environment,
                         Variables& variables) {
   for (const auto& [name, value] : environment.variables()) {
-    const bool passes = (entry.inherit_env && !is_shells_bookkeeping(name)) || passes_to_every_server(name) ||
-                        contains(entry.pass_env, name);
-    if (passes && !name.starts_with("TENON_VAULT_KEY")) server.env[name] = value;
+    if (passes_to(entry, name, value, environment)) server.env[name] = value;
   }
   if (!entry.env_file.empty()) {
     for (const auto& [name, value] : variables.read_env_file(entry.env_file)) server.env[name] = value;
   }
   for (const auto& [name, value] : entry.package ? entry.package->env : Pairs()) server.env[name] = value;
-  for (const auto& [name, value] : entry.env) server.env[name] = variables.expand(value);
+  const Unset unset = unset_variables_of(entry).in_env;
+  for (const auto& [name, value] : entry.env) server.env[name] = variables.expand(value, unset);
   if (!entry.package) return;
   server.env["PLUGIN_ROOT"] = entry.package->root.string();
   server.env["PLUGIN_DATA"] = entry.package->data.string();
@@ -90,10 +98,11 @@ void expand_command(ResolvedServer& server, const Server& entry, const Environme
     return;
   }
   server.command = variables.expand(entry.command);
+  const Unset unset = unset_variables_of(entry).in_arguments;
   for (const std::string& argument : entry.args) {
     const bool starts_at_home = (argument == "~" || argument.starts_with("~/")) && !entry.origin->is_panel();
-    server.args.push_back(starts_at_home ? environment.home().string() + variables.expand(argument.substr(1))
-                                         : variables.expand(argument));
+    server.args.push_back(starts_at_home ? environment.home().string() + variables.expand(argument.substr(1), unset)
+                                         : variables.expand(argument, unset));
   }
   const std::filesystem::path folder = entry.origin->file.parent_path();
   if (!entry.cwd.empty()) {
@@ -118,7 +127,10 @@ std::string with_absolute_files(json::View settings, const Environment& environm
 }
 
 void expand_network(ResolvedServer& server, const Server& entry, const Environment& environment, Variables& variables) {
-  server.url = entry.package ? entry.url : variables.expand(entry.url);
+  const UnsetVariables unset = unset_variables_of(entry);
+  const bool has_fixed_host = entry.url.find("${") > entry.url.find_first_of("/?", entry.url.find("://") + 3);
+  server.url =
+      entry.package ? entry.url : variables.expand(entry.url, has_fixed_host ? unset.in_arguments : Unset::is_an_error);
   const std::string auth = variables.expand_json(json::View(entry.auth.settings));
   server.auth_settings = with_absolute_files(json::View(auth), environment, entry.home().file.parent_path());
   server.tls =
@@ -127,7 +139,9 @@ void expand_network(ResolvedServer& server, const Server& entry, const Environme
   for (const auto& header : entry.headers) {
     std::erase_if(server.headers,
                   [&](const auto& bundled) { return equal_ignoring_case(bundled.first, header.first); });
-    server.headers.emplace_back(header.first, variables.expand(header.second));
+    const bool may_be_omitted = unset.omits_header && is_one_variable(header.second);
+    std::string value = variables.expand(header.second, may_be_omitted ? Unset::is_empty : unset.in_headers);
+    if (!may_be_omitted || !value.empty()) server.headers.emplace_back(header.first, std::move(value));
   }
   for (const auto& [name, value] : server.headers) {
     if (is_header_value(value)) continue;
@@ -138,6 +152,14 @@ void expand_network(ResolvedServer& server, const Server& entry, const Environme
 }
 
 }  // namespace
+
+bool passes_to(const Server& entry, const std::string& name, std::string_view value, const Environment& environment) {
+  if (name.starts_with("TENON_VAULT_KEY")) return false;
+  if (contains(entry.pass_env, name)) return true;
+  const bool is_basic = passes_to_every_server(name);
+  return (is_basic || (entry.inherit_env && !is_shells_bookkeeping(name))) &&
+         !(entry.withheld && is_withheld(name, value, is_basic, *entry.withheld, environment));
+}
 
 ResolvedServer::ResolvedServer(const Server& entry, const Environment& environment) {
   Variables expander(environment, entry.home());

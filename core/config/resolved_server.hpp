@@ -34,4 +34,7 @@ struct ResolvedServer {
   std::optional<Error> problem;  ///< Why it can't be used.
 };
 
+/// Whether the server gets this variable of Tenon's own environment.
+bool passes_to(const Server& entry, const std::string& name, std::string_view value, const Environment& environment);
+
 }  // namespace tenon::config

@@ -19,12 +19,16 @@ std::string target_key(const Server& server) {
   return facts.take();
 }
 
+void take_limits(Server& kept, const Server& other) {
+  add_filters(kept, other);
+  kept.enabled = kept.enabled && other.enabled;
+}
+
 void absorb(Server& kept, const Server& twin) {
   kept.also_in.emplace_back(twin.origin, twin.name.server);
   if (!kept.origin->is_imported) return;  // what Tenon's own file says of it is the last word
   if (kept.cwd.empty() && twin.cwd == working_directory) kept.cwd = twin.cwd;
-  add_filters(kept, twin);
-  kept.enabled = kept.enabled && twin.enabled;
+  take_limits(kept, twin);
 }
 
 }  // namespace
@@ -37,6 +41,9 @@ void ServerBook::add(Server server, const Entry& entry) {
     const bool runs_elsewhere = !server.cwd.empty() && !earlier->cwd.empty() && server.cwd != earlier->cwd;
     if (server.origin->is_imported && !earlier->origin->is_panel() && !runs_elsewhere && target_key(*earlier) == target)
       return absorb(*earlier, server);
+    // In the product the later entry may win, or be merged with the earlier.
+    if (!server.origin->product.empty() && server.origin->product == earlier->origin->product)
+      take_limits(*earlier, server);
     config_.warnings.push_back(entry.where.say(fmt::format("{} is ignored: {} has another server of this name",
                                                            shown_key(entry.key), earlier->origin->file.string())));
     return;

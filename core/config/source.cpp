@@ -83,12 +83,21 @@ std::optional<Source> read_source(const Environment& environment, const std::fil
   return Source(file, *bytes);
 }
 
-std::optional<Node> read_tree(const Environment& environment, const std::filesystem::path& file, Accept accept) {
-  const std::optional<Source> source = read_source(environment, file, accept);
-  if (!source) return std::nullopt;
+bool is_json_file(const std::filesystem::path& file) {
   const std::string extension = ascii_lower(file.extension().string());
-  if (extension == ".json" || extension == ".jsonc") return parse_json(*source);
-  return extension == ".toml" ? parse_toml(*source) : parse_yaml(*source);
+  return extension == ".json" || extension == ".jsonc";
+}
+
+Node parse_by_name(const Source& source, const std::filesystem::path& file) {
+  if (is_json_file(file)) return parse_json(source);
+  if (ascii_lower(file.extension().string()) == ".toml") return parse_toml(source);
+  const size_t first = source.text.find_first_not_of(" \t\n");
+  if (first == std::string::npos || (source.text[first] != '{' && source.text[first] != '/')) return parse_yaml(source);
+  try {
+    return parse_json(source);  // which may have comments that YAML would take for text
+  } catch (const Error&) {
+    return parse_yaml(source);
+  }
 }
 
 void require_utf8(std::string_view text, const Location& where) {

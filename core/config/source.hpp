@@ -37,10 +37,15 @@ Node parse_yaml(const Source& source);
 /// Allows comments and trailing commas.
 Node parse_json(const Source& source);
 
+/// The same, but of a repeated key the last value counts, and half a surrogate pair is U+FFFD.
+Node parse_javascripts_json(const Source& source);
+
 Node parse_toml(const Source& source);
 
-/// As JSON or TOML if its name says so, and else as YAML. Nothing if the file does not exist.
-std::optional<Node> read_tree(const Environment& environment, const std::filesystem::path& file, Accept accept);
+bool is_json_file(const std::filesystem::path& file);
+
+/// As JSON or TOML if the file's name says so, and else as YAML.
+Node parse_by_name(const Source& source, const std::filesystem::path& file);
 
 std::map<std::string, std::string> parse_dotenv(const Source& source);
 

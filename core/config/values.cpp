@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <tenon/text.hpp>
@@ -13,12 +14,43 @@
 namespace tenon::config {
 namespace {
 
-/// 0 for what is not a number.
+/// 0 for what is not a number. Digits may be grouped by `_`, as in YAML 1.1 and TOML.
 template <class Number>
-Number number_in(const Node& node) {
+Number number_in(std::string text) {
+  std::erase(text, '_');
   Number value{};
-  const char* end = node.text.data() + node.text.size();
-  return std::from_chars(node.text.data(), end, value).ptr == end ? value : 0;
+  const char* end = text.data() + text.size();
+  return std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, value).ptr == end ? value : 0;
+}
+
+/// 0 for what is no length of time.
+double seconds_in(std::string_view text) {
+  constexpr auto units = std::to_array<std::pair<std::string_view, double>>({{"", 1},
+                                                                             {"ms", 0.001},
+                                                                             {"s", 1},
+                                                                             {"sec", 1},
+                                                                             {"second", 1},
+                                                                             {"seconds", 1},
+                                                                             {"m", 60},
+                                                                             {"min", 60},
+                                                                             {"minute", 60},
+                                                                             {"minutes", 60},
+                                                                             {"h", 3600},
+                                                                             {"hour", 3600},
+                                                                             {"hours", 3600}});
+  const size_t digits_end = text.find_last_of("0123456789.") + 1;
+  std::string unit = ascii_lower(text.substr(digits_end));
+  std::erase(unit, ' ');
+  const auto* const known = std::ranges::find(units, unit, [](const auto& pair) { return pair.first; });
+  return known == units.end() ? 0 : number_in<double>(std::string(text.substr(0, digits_end))) * known->second;
+}
+
+/// Not what may be several items, or a switch's setting.
+bool is_one_item(const Node& node) {
+  constexpr auto settings =
+      std::to_array<std::string_view>({"", "true", "false", "yes", "no", "on", "off", "all", "none"});
+  return node.kind == Node::Kind::scalar && node.text.find_first_of(" \t\n,;") == std::string::npos &&
+         !node.text.starts_with('[') && !contains(settings, ascii_lower(node.text));
 }
 
 std::string scalar_text(const Node& node, const Entry& entry, std::string_view expected) {
@@ -40,22 +72,23 @@ void fail_expecting(const Entry& entry, std::string_view expected, std::string h
 
 bool as_flag(const Entry& entry) {
   const std::string word = ascii_lower(entry.value.text);
-  if (word == "true" || word == "yes" || word == "on") return true;
-  if (word == "false" || word == "no" || word == "off") return false;
+  if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
+  if (word == "false" || word == "no" || word == "off" || word == "0") return false;
   fail_expecting(entry, "true or false");
 }
 
 Millis as_seconds(const Entry& entry) {
   constexpr double longest = 1e9;  // deadlines are counted in nanoseconds, and must not overflow
-  const auto seconds = number_in<double>(entry.value);
+  const double seconds = seconds_in(entry.value.text);
   if (std::isnan(seconds) || seconds <= 0 || seconds > longest) {
-    fail_expecting(entry, "a positive number of seconds, at most 1000000000", "Write it with no unit: 30, or 0.5.");
+    fail_expecting(entry, "a positive number of seconds, at most 1000000000",
+                   "Write it as 30, 0.5, 500ms, 30s, 5m or 1h.");
   }
   return std::max(Millis(1), std::chrono::round<Millis>(std::chrono::duration<double>(seconds)));
 }
 
 size_t as_count(const Entry& entry) {
-  const auto count = number_in<size_t>(entry.value);
+  const auto count = number_in<size_t>(entry.value.text);
   if (count == 0) fail_expecting(entry, "a positive whole number", "Write it in digits alone.");
   return count;
 }
@@ -67,6 +100,7 @@ std::string as_text(const Entry& entry) { return entry.value.kind == Node::Kind:
 std::string as_word(const Entry& entry) { return ascii_lower(as_text(entry)); }
 
 std::vector<std::string> as_texts(const Entry& entry) {
+  if (is_one_item(entry.value)) return {as_written(entry)};
   if (entry.value.kind != Node::Kind::list && entry.value.kind != Node::Kind::null) {
     fail_expecting(entry, "a list", R"(Write it as ["first", "second"].)");
   }

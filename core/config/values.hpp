@@ -20,7 +20,7 @@ size_t as_count(const Entry& entry);
 
 /// A null is empty, in these four.
 std::string as_text(const Entry& entry);
-std::vector<std::string> as_texts(const Entry& entry);
+std::vector<std::string> as_texts(const Entry& entry);  ///< One word stands for a list of it.
 const std::vector<Entry>& as_map(const Entry& entry);
 std::string as_word(const Entry& entry);  ///< In lower case.
 

@@ -36,7 +36,8 @@ size_t reference_length(std::string_view text) {
 Variables::Variables(const Environment& environment, const Origin& origin)
     : environment_(environment), origin_(origin) {}
 
-std::string Variables::expand(std::string_view text) {
+std::string Variables::expand(std::string_view text, Unset unset) {
+  unset_ = unset;
   std::string out;
   append_expanded(out, text, 0);
   return out;
@@ -103,7 +104,11 @@ void Variables::append_reference(std::string& out, std::string_view reference, s
                    fmt::format("variables expand to more than {} bytes (TENON_MAX_CONFIG_BYTES)", limit),
                    "Use shorter values, or set TENON_MAX_CONFIG_BYTES higher.");
   }
-  out += use.source == Use::Source::unset ? reference : std::string_view(use.value);
+  const bool is_unset = use.source == Use::Source::unset;
+  const bool is_optional = unset_ != Unset::is_an_error && use.name.find(':') == std::string::npos;
+  if (!is_optional || !is_unset || unset_ == Unset::stays_as_text)
+    out += is_unset ? reference : std::string_view(use.value);
+  if (is_unset && is_optional) use.source = Use::Source::left_out;
   record(std::move(use));
 }
 

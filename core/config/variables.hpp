@@ -14,12 +14,16 @@ namespace tenon::config {
 /// Stands for the folder that Tenon is run in.
 inline constexpr std::string_view working_directory = "${PWD}";
 
+/// What becomes of a variable of the environment that is not set and has no default.
+enum class Unset { is_an_error, is_empty, stays_as_text };
+
 /// Expands `${VAR}`, `${VAR:-default}`, `${secret:NAME}`, `${input:ID}`, `${file:PATH}` and `$${` for one entry,
 /// and keeps account of what it read.
 class Variables {
  public:
   struct Use {
-    enum class Source { environment, dotenv, file, vault, fallback, unset };
+    /// `left_out` is not set either, where the entry can do without it.
+    enum class Source { environment, dotenv, file, vault, fallback, unset, left_out };
 
     std::string name;
     Source source;
@@ -33,7 +37,7 @@ class Variables {
   Variables(const Environment& environment, const Origin& origin);
 
   /// An unset variable stays as written: a trust screen can be shown without it. See require_all_set().
-  std::string expand(std::string_view text);
+  std::string expand(std::string_view text, Unset unset = Unset::is_an_error);
 
   /// Expands every string value, at any depth.
   std::string expand_json(json::View value);
@@ -62,6 +66,7 @@ class Variables {
   std::vector<Use> uses_;
   std::optional<Error> vault_failure_;
   std::map<std::string, size_t> use_index_;
+  Unset unset_ = Unset::is_an_error;  ///< For the text that is being expanded.
   size_t substituted_bytes_ = 0;
 };
 

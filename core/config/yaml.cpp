@@ -1,4 +1,5 @@
 // All that Tenon asks of yaml-cpp. It takes the parser's events, so that every limit holds while parsing.
+#include <fmt/core.h>
 #include <yaml-cpp/anchor.h>
 #include <yaml-cpp/emitterstyle.h>
 #include <yaml-cpp/eventhandler.h>
@@ -10,6 +11,7 @@
 #include <sstream>
 
 #include "config/source.hpp"
+#include "config/surrogates.hpp"
 
 namespace tenon::config {
 namespace {
@@ -24,6 +26,8 @@ class YamlEvents : public YAML::EventHandler {
   explicit YamlEvents(const Source& source) : source_(source), copies_left_(free_copies + source.text.size()) {}
 
   Node take_root() { return tree_.take_root(); }
+  /// Parts of the source's text, in order.
+  const std::vector<std::string_view>& double_quoted() const { return double_quoted_; }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     // One empty document may follow, as after a closing `---`. A stray comma yields empty ones for ever.
@@ -115,7 +119,7 @@ class YamlEvents : public YAML::EventHandler {
   }
 
   /// The parser lets an open quote swallow the keys below it, up to the next quote or the file's end.
-  void check_quote_is_closed(const YAML::Mark& mark) const {
+  void check_quote_is_closed(const YAML::Mark& mark) {
     const std::string_view rest = written_at(mark);
     if (!rest.starts_with('"') && !rest.starts_with('\'')) return;
     const char quote = rest[0];
@@ -128,6 +132,7 @@ class YamlEvents : public YAML::EventHandler {
       } else if (rest.substr(at).starts_with(quote == '"' ? "\\" : "''")) {
         ++at;
       } else if (rest[at] == quote) {
+        if (quote == '"') double_quoted_.push_back(rest.substr(0, at));
         return;
       }
     }
@@ -177,6 +182,7 @@ class YamlEvents : public YAML::EventHandler {
   TreeBuilder tree_;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Node> anchored_;
+  std::vector<std::string_view> double_quoted_;
   size_t copies_left_;
   int documents_ = 0;
 };
@@ -207,19 +213,18 @@ std::string yaml_hint(const Source& source, const YAML::Exception& error) {
   if (error.msg.starts_with(YAML::ErrorMsg::INVALID_ESCAPE) || error.msg == YAML::ErrorMsg::INVALID_HEX) {
     return "A backslash starts an escape between double quotes. Use single quotes.";
   }
+  if (error.msg.starts_with(YAML::ErrorMsg::INVALID_UNICODE)) {
+    return "This escape is no character, or only half of a surrogate pair. Write the character itself.";
+  }
   if (error.msg.find("flow") != std::string::npos || line.find_first_of("[{") != std::string_view::npos) {
     return R"(Close every bracket, and inside [...] or {...} quote items such as "${VAR}", "@scope/pkg" and URLs.)";
   }
   return "Check the indentation and the quotes here and just above. Quote text that holds ': ' or starts with a sign.";
 }
 
-}  // namespace
-
-Node parse_yaml(const Source& source) {
-  refuse_bracket_runs(source);
+void send_events(const Source& source, YamlEvents& events) {
   // After a last line break, an open quote reaches the events, which know where it began.
   std::istringstream input(source.text.ends_with('\n') ? source.text : source.text + '\n');
-  YamlEvents events(source);
   try {
     YAML::Parser parser(input);
     while (parser.HandleNextDocument(events)) {
@@ -228,6 +233,53 @@ Node parse_yaml(const Source& source) {
     const std::string cause = error.msg.substr(0, error.msg.find(':'));  // the rest quotes the file
     locate_mark(source, error.mark).fail("invalid YAML: " + cause, yaml_hint(source, error));
   }
+}
+
+/// `text` with what `write` makes of each escaped surrogate pair's character.
+template <class Write>
+std::string with_pairs_as(std::string_view text, Write write) {
+  std::string out;
+  for (size_t at = 0; at < text.size();) {
+    const std::optional<uint32_t> character = escaped_pair_at(text.substr(at));
+    const size_t length = character ? 2 * escape_length : 1U + (text[at] == '\\' ? 1U : 0U);
+    out += character ? write(*character) : std::string(text.substr(at, length));
+    at += length;
+  }
+  return out;
+}
+
+/// YAML takes JSON's surrogate pairs, and yaml-cpp only `\U0001F600`. Outside double quotes they are plain text, so a
+/// first reading, with filler in their place, finds the quotes.
+Source with_long_escapes(const Source& source) {
+  Source changed = source;
+  changed.text = with_pairs_as(source.text, [](uint32_t character) { return fmt::format("{:012X}", character); });
+  if (changed.text == source.text) return changed;
+  YamlEvents events(changed);
+  send_events(changed, events);
+
+  const std::string_view original = source.text;
+  std::string text;
+  size_t copied = 0;
+  for (const std::string_view quoted : events.double_quoted()) {
+    const auto start = static_cast<size_t>(quoted.data() - changed.text.data());
+    text += original.substr(copied, start - copied);
+    text += with_pairs_as(original.substr(start, quoted.size()),
+                          [](uint32_t character) { return fmt::format("\\U{:08X}", character); });
+    copied = start + quoted.size();
+  }
+  changed.text = text.append(original.substr(copied));
+  return changed;
+}
+
+}  // namespace
+
+Node parse_yaml(const Source& source) {
+  refuse_bracket_runs(source);
+  const std::optional<Source> changed =
+      source.text.find("\\u") == std::string::npos ? std::nullopt : std::optional(with_long_escapes(source));
+  const Source& readable = changed ? *changed : source;
+  YamlEvents events(readable);
+  send_events(readable, events);
   return events.take_root();
 }
 

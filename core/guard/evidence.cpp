@@ -67,6 +67,11 @@ void add_variables(Evidence& evidence, const config::Server& entry, const config
   std::vector<std::string> names;
   for (const auto& use : resolved.variables) names.push_back(use.name);
   if (!names.empty()) evidence.facts.push_back({"reads", joined(names)});
+  for (const auto& use : resolved.variables) {
+    if (use.source == config::Variables::Use::Source::left_out)
+      evidence.notes.push_back(
+          fmt::format("${{{}}} is not set, and it goes without, as in {}.", use.name, entry.origin->product));
+  }
   if (entry.origin->owner != config::Origin::Owner::project) return;
   for (const auto& use : resolved.variables) {
     using Source = config::Variables::Use::Source;
@@ -155,7 +160,11 @@ void Examiner::add_command(Evidence& evidence, const config::Server& entry,
   }
   if (environment_.is_in_repository(resolved.cwd))
     evidence.notes.emplace_back("It runs in this repository, and may load files there that no hash covers.");
-  if (entry.inherit_env) evidence.notes.emplace_back("It gets your whole environment, with any secrets in it.");
+  if (entry.inherit_env) {
+    evidence.notes.emplace_back(entry.withheld
+                                    ? "It gets your environment, but for the secrets that Gemini CLI withholds."
+                                    : "It gets your whole environment, with any secrets in it.");
+  }
   if (const std::string launcher = fetching_launcher(resolved); !launcher.empty()) {
     evidence.notes.push_back(launcher + " will fetch or pick code that these hashes do not cover.");
   }

@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "support/strings.hpp"
+
 namespace tenon::guard {
 namespace {
 
@@ -23,15 +25,18 @@ bool any_matches(const std::vector<std::string>& globs, const std::string& text)
 }
 
 bool passes_filter(const config::ToolRules& rules, const std::string& tool) {
-  return !any_matches(rules.deny, tool) && std::all_of(rules.allow.begin(), rules.allow.end(),
-                                                       [&](const auto& globs) { return any_matches(globs, tool); });
+  // Other products' rules name `files.delete` as their models see it, `files_delete`.
+  return !any_matches(rules.deny, tool) && !any_matches(rules.deny, identifier_from(tool)) &&
+         std::all_of(rules.allow.begin(), rules.allow.end(),
+                     [&](const auto& globs) { return any_matches(globs, tool); });
 }
 
 std::vector<std::string> idle_globs(const config::ToolRules& rules, const std::vector<Tool>& tools) {
   std::vector<std::string> globs = rules.deny;
   for (const auto& allowed : rules.allow) globs.insert(globs.end(), allowed.begin(), allowed.end());
   std::erase_if(globs, [&](const std::string& glob) {
-    return std::any_of(tools.begin(), tools.end(), [&](const Tool& tool) { return matches_glob(glob, tool.name); });
+    return rules.derived.contains(glob) ||
+           std::any_of(tools.begin(), tools.end(), [&](const Tool& tool) { return matches_glob(glob, tool.name); });
   });
   return globs;
 }
@@ -45,8 +50,13 @@ Ruling rule_on(const Tool& tool, const config::Approvals& approvals, ActionPolic
   }
   if (std::any_of(approvals.allow.begin(), approvals.allow.end(), is_named))
     return {ActionPolicy::allow, "approvals.allow"};
-  if (tool.read_only) return {ActionPolicy::allow, "read-only"};
-  return {std::max(approvals.actions.value_or(when_unset), approvals.at_least), "approvals.actions"};
+  const Ruling usual = tool.read_only ? Ruling{ActionPolicy::allow, "read-only"}
+                                      : Ruling{std::max(approvals.actions.value_or(when_unset), approvals.at_least),
+                                               "approvals.actions"};
+  const bool must_ask = usual.policy == ActionPolicy::allow &&
+                        (std::any_of(approvals.ask.begin(), approvals.ask.end(), is_named) ||
+                         any_matches(approvals.ask, tool.source.text() + ':' + identifier_from(tool.name)));
+  return must_ask ? Ruling{ActionPolicy::ask, "an imported rule"} : usual;
 }
 
 }  // namespace tenon::guard

@@ -12,7 +12,7 @@ void conceal_secrets(const config::ResolvedServer& resolved, Redactor& redactor)
   constexpr size_t shortest_unnamed_secret = 12;
   for (const auto& use : resolved.variables) {
     const bool may_be_secret = use.value.size() >= shortest_unnamed_secret && !use.value.starts_with('/');
-    if (use.source != config::Variables::Use::Source::unset && (names_a_secret(use.name) || may_be_secret)) {
+    if (!use.value.empty() && (names_a_secret(use.name) || may_be_secret)) {
       redactor.add(use.value, "${" + use.name + '}');
     }
   }

@@ -1,7 +1,9 @@
 // The Host's config, written out again.
 #include "config/imports.hpp"
+#include "config/resolved_server.hpp"
 #include "host/state.hpp"
 #include "support/secrets.hpp"
+#include "support/strings.hpp"
 
 namespace tenon {
 namespace {
@@ -145,6 +147,20 @@ Settings server_settings(const config::Server& entry, const config::Server& usua
   return out;
 }
 
+/// Tenon's own format can't say "all but secrets", so a copy names those that the server gets now.
+config::Server naming_its_variables(config::Server entry, const Environment& environment) {
+  if (!entry.withheld || !entry.inherit_env) return entry;
+  std::vector<std::string> names = entry.pass_env;
+  for (const auto& [name, value] : environment.variables()) {
+    if (config::passes_to(entry, name, value, environment) && !config::passes_to({}, name, value, environment) &&
+        !contains(names, name))
+      names.push_back(name);
+  }
+  entry.pass_env = std::move(names);
+  entry.inherit_env = false;
+  return entry;
+}
+
 Settings approval_settings(const config::Approvals& approvals) {
   constexpr std::array<std::string_view, 3> names{"allow", "ask", "deny"};
   const ActionPolicy actions = std::max(approvals.actions.value_or(ActionPolicy::allow), approvals.at_least);
@@ -231,8 +247,10 @@ Settings plugin_block(const config::Config& config) {
 std::string Host::effective_config() const {
   const config::Config& config = state_->context.config;
   Settings servers;
-  for (const config::Server& entry : config.servers)
-    servers.add(entry.name.server, server_settings(entry, config.server_defaults));
+  for (const config::Server& entry : config.servers) {
+    servers.add(entry.name.server,
+                server_settings(naming_its_variables(entry, state_->context.environment), config.server_defaults));
+  }
 
   Settings out;
   out.unless(true, "enabled", config.enabled).unless(false, "override_builtins", config.override_builtins);

@@ -116,7 +116,7 @@ const CASES = {
   }),
   roo: ({ project }) => ({
     file: ".roo/mcp.json",
-    text: json({ mcpServers: { both: { command: "run", url: URL }, odd: { command: "run", disabledTools: "a" }, run: { command: "run", timeout: 30, alwaysAllow: ["a"] } } }),
+    text: json({ mcpServers: { both: { command: "run", url: URL }, odd: { command: "run", disabledTools: "a, b" }, run: { command: "run", timeout: 30, alwaysAllow: ["a"] } } }),
     servers: { run: { command: "run", cwd: project, ...FEW, call_timeout: 30 } },
     notes: [/'both' is skipped: it has both/, /'odd' is skipped: 'disabledTools' must be a list/, /'alwaysAllow'/],
   }),

@@ -190,7 +190,7 @@ suite("tenon config", () => {
       ...times(1),
       tls,
       servers: {
-        run: { description: "d", enabled: false, command: "run", args: ["a"], cwd: "/", env: { A: "1" }, env_file: "/env", pass_env: ["B"], inherit_env: true, data_args: ["a"], protocol: "2025-11-25", roots: ["/"], ...times(2), keep_alive: true, per_client: true, always_list: ["*"], sanitize: { envelope: true }, tools: { allow: ["a"], deny: ["b"], trust_hints: false, hold_changes: true } },
+        run: { description: "d", enabled: false, command: "run", args: ["a"], cwd: "/", env: { A: "1" }, env_file: "/env", pass_env: ["B"], inherit_env: true, data_args: ["a"], resources: { deny: ["a"] }, prompts: { allow: ["a"] }, protocol: "2025-11-25", roots: ["/"], ...times(2), keep_alive: true, per_client: true, always_list: ["*"], sanitize: { envelope: true }, tools: { allow: ["a"], deny: ["b"], trust_hints: false, hold_changes: true } },
         web: { source: "a2a", url: URL, transport: "http", headers: { A: "1" }, auth: "oauth", tls },
       },
       approvals: { actions: "ask", allow: ["a"], deny: ["b"] },

@@ -5,6 +5,8 @@
 #include <span>
 
 #include "config/node.hpp"
+#include "config/source.hpp"
+#include "config/variables.hpp"
 #include "support/environment.hpp"
 
 namespace tenon::config {
@@ -23,11 +25,27 @@ enum class TimeoutKey { unknown, call_seconds, call_milliseconds, whole_call_mil
 /// Where a server with no `cwd` starts.
 enum class StartFolder { project, beside_file, unspecified };
 
+struct UnsetVariables {
+  Unset in_arguments = Unset::is_an_error;  ///< And in a URL.
+  Unset in_env = Unset::is_an_error;
+  Unset in_headers = Unset::is_an_error;
+  bool omits_header = false;  ///< One that is nothing but such a variable.
+};
+
+/// A variable that moves the user's files.
+struct Relocation {
+  std::string_view variable;
+  std::string_view replaced;  ///< The start of a place, which its value stands for. Empty: the home folder.
+};
+
+/// While this file exists, Claude Code loads no other file's servers.
+inline constexpr std::string_view claude_managed_servers = "/etc/claude-code/managed-mcp.json";
+
 struct Dialect {
   using Words = std::vector<std::string_view>;
 
   std::string_view name;       ///< For `imports`.
-  Words user_files;            ///< From the home folder, or after `%/` from $XDG_CONFIG_HOME.
+  Words user_files;            ///< From the home folder, after `%/` from $XDG_CONFIG_HOME, or from a `$VARIABLE`.
   Words project_files;         ///< From the project's root.
   Words name_hints;            ///< What a copy's name is likely to hold, as loose_key() has it.
   Words server_paths;          ///< Where the servers are. The first that exists counts.
@@ -38,6 +56,14 @@ struct Dialect {
   TimeoutKey timeout = TimeoutKey::unknown;
   std::string_view untyped_url;  ///< Its transport. Empty: Tenon finds out.
   StartFolder start_folder = StartFolder::project;
+  UnsetVariables unset;
+  bool withholds_secrets = false;       ///< From the environment that it passes on.
+  std::vector<Relocation> relocations;  ///< The first that is set and fits counts.
+  std::string_view only_file_variable;  ///< It names a file that replaces all others.
+  Words user_rule_files;                ///< These two restrict servers that other files may declare.
+  Words project_rule_files;
+  std::string_view before_server;  ///< A tool's name in its rules is this, the server, `after_server` and the tool.
+  std::string_view after_server = "_";
 };
 
 std::span<const Dialect> all_dialects();
@@ -55,11 +81,10 @@ struct Recognition {
 
 Recognition recognise(const std::filesystem::path& file, const Node& root);
 
-std::vector<std::filesystem::path> user_files_of(const Dialect& dialect, const Environment& environment);
-
-/// The project that a file belongs to, if it lies where the product keeps a project's. A home folder is none.
-std::optional<std::filesystem::path> project_of(const std::filesystem::path& file, const Dialect& dialect,
-                                                const Environment& environment);
+/// Nothing if the file does not exist. Another product's JSON is read as that product reads it.
+/// With no `dialect`, the file has to say whose it is.
+std::optional<Node> read_tree(const Environment& environment, const std::filesystem::path& file, Accept accept,
+                              const Dialect* dialect = nullptr);
 
 /// The map or list of servers. Null if the file has none.
 const Node* servers_in(const Node& root, const Dialect& dialect);

@@ -30,6 +30,17 @@ std::string path_below(const std::string& folder, const std::string& relative) {
   return (could_cancel_variable ? folder / rest : (folder / rest).lexically_normal()).string();
 }
 
+/// An item of a list of variables: `[name, value]`, `{name, value}` or `name=value`.
+Entry as_named_value(const Node& item, const Entry& list) {
+  if (item.items.size() == 2) return {item.items[0].text, item.where, item.items[1]};
+  const Entry* name = find_key(item, "name");
+  const Entry* value = find_key(item, "value");
+  if (name && value) return {name->value.text, item.where, value->value};
+  const size_t equals = item.text.find('=');
+  if (equals == std::string::npos) fail_expecting(list, "a map, or a list of names with their values");
+  return {item.text.substr(0, equals), item.where, text_node(item.where, item.text.substr(equals + 1))};
+}
+
 class ServerDraft {
  public:
   ServerDraft(const Entry& server, const Foreign& from)
@@ -37,7 +48,7 @@ class ServerDraft {
 
   Node finish() && {
     take_all(server_);
-    if (!words_.empty() && find_key(out_, "url")) server_.where.fail("it has both a command and a URL");
+    if (!words_.empty() && find_key(out_, "url")) choose_address();
     if (!words_.empty()) finish_command();
     if (words_.empty()) finish_remote();
     add_product_callback(out_, from_);
@@ -57,6 +68,17 @@ class ServerDraft {
       } else if (!key.starts_with("oauth") || !translate_oauth_setting(out_, key.substr(5), entry, from_)) {
         drop(entry, "Tenon has no such setting");
       }
+    }
+  }
+
+  /// Between a command and a URL, as the entry's `type` says.
+  void choose_address() {
+    if (!is_local_) server_.where.fail("it has both a command and a URL, and no 'type'");
+    from_.note(server_, *is_local_ ? "is a command, so its URL is ignored" : "is a URL, so its command is ignored");
+    if (*is_local_) {
+      std::erase_if(out_.entries, [](const Entry& entry) { return entry.key == "url"; });
+    } else {
+      words_.clear();
     }
   }
 
@@ -102,9 +124,9 @@ class ServerDraft {
       return;
     }
     std::map<std::string, Node> last;
-    for (const Node& pair : entry.value.items) {
-      if (pair.items.size() != 2) fail_expecting(entry, "a map, or a list of [name, value] pairs");
-      last[pair.items[0].text] = text_node(pair.where, text_of({pair.items[0].text, pair.where, pair.items[1]}));
+    for (const Node& item : entry.value.items) {
+      const Entry variable = as_named_value(item, entry);
+      last[variable.key] = text_node(item.where, text_of(variable));
     }
     for (const auto& [name, value] : last) env.entries.push_back({name, value.where, value});
   }
@@ -126,6 +148,7 @@ class ServerDraft {
     if (find_key(server_.value, "httpUrl") && loose_key(entry.key) != "httpurl")
       return drop(entry, "httpUrl replaces it");
     const std::string url = text_of(entry);
+    if (url.empty()) return;
     if (url.starts_with("unix:") || url.starts_with("pipe:"))
       from_.note(entry, "needs a transport that Tenon does not ship");
     set("url", entry, url);
@@ -133,12 +156,14 @@ class ServerDraft {
   }
 
   void take_transport(const Entry& entry) {
+    if (entry.value.kind == Node::Kind::map) return take_all(entry);  // as Cline's CLI writes it
     static const std::unordered_map<std::string, std::string> transports{
         {"stdio", ""},     {"local", ""},  {"remote", ""},   {"ws", ""},
         {"websocket", ""}, {"sse", "sse"}, {"http", "http"}, {"streamablehttp", "http"}};
     const auto known = transports.find(loose_key(as_text(entry)));
     if (known == transports.end()) fail_expecting(entry, "stdio, http or sse");
     if (!transport_) transport_ = known->second;
+    is_local_ = known->first == "stdio" || known->first == "local";
   }
 
   void set_header(const Entry& entry, const std::string& name, std::string value) {
@@ -146,6 +171,7 @@ class ServerDraft {
   }
 
   void take_auth(const Entry& entry) {
+    const bool holds_state = from_.dialect.name == "cline" && entry.key == "oauth";  // of its own sign-in
     const Entry* enabled = find_key(entry.value, "enabled");
     const std::string word = ascii_lower(enabled ? enabled->value.text : entry.value.text);
     if (word == "false" || word == "none") return set("auth", entry, "none");
@@ -153,7 +179,7 @@ class ServerDraft {
       return drop(entry, "Tenon has no such scheme");
     if (!find_key(out_, "auth")) set("auth", entry, "oauth");
     for (const Entry& setting : entry.value.entries) {
-      if (&setting != enabled && !translate_oauth_setting(out_, loose_key(setting.key), setting, from_))
+      if (&setting != enabled && !translate_oauth_setting(out_, loose_key(setting.key), setting, from_) && !holds_state)
         drop(setting, "Tenon has no such OAuth setting");
     }
   }
@@ -197,6 +223,11 @@ class ServerDraft {
       drop(entry, why);
   }
 
+  /// A wish to be asked is read with the product's rules.
+  void drop_unless_prompt(const Entry& mode) const {
+    if (mode.value.text != "prompt") drop_if_set(mode, "trust and approvals are set in Tenon alone");
+  }
+
   void take_folder(const Entry& entry) {
     const std::string folder = translate_text(as_text(entry), entry, from_);
     if (!from_.workspace && follows_working_directory() && is_relative(folder))
@@ -208,15 +239,8 @@ class ServerDraft {
     return from_.dialect.start_folder == StartFolder::project && !from_.is_projects && !from_.lies_in_a_project;
   }
 
-  /// With the variables that can be read now. A secret is no path, and its vault stays closed.
   std::string expanded(const std::string& text) const {
-    if (text.find("${input:") != std::string::npos || text.find("${file:") != std::string::npos) return text;
-    const Origin origin{from_.file};
-    try {
-      return Variables(from_.environment, origin).expand(text);
-    } catch (const Error&) {
-      return text;  // the same error comes again when the server is used
-    }
+    return expand_plain_variables(text, from_.file, from_.environment);
   }
 
   bool has_relative_paths() const {
@@ -285,6 +309,7 @@ class ServerDraft {
   std::vector<std::string> passed_;
   std::map<std::string, Node> headers_;
   std::optional<std::string> transport_;
+  std::optional<bool> is_local_;
 };
 
 template <class Value>
@@ -321,7 +346,7 @@ const std::unordered_map<std::string, ServerDraft::Take>& ServerDraft::keys() {
       {{"bearer_token_env_var", "bearerTokenEnv"},
        [](Draft& d, In e) { d.set_header(e, "Authorization", "Bearer ${" + as_text(e) + '}'); }},
       {{"bearerToken"}, [](Draft& d, In e) { d.set_header(e, "Authorization", "Bearer " + d.text_of(e)); }},
-      {{"auth", "oauth", "authProvider"}, [](Draft& d, In e) { d.take_auth(e); }},
+      {{"auth", "oauth", "oauthClient", "authProvider"}, [](Draft& d, In e) { d.take_auth(e); }},
       {{"scopes"}, [](Draft& d, In e) { translate_oauth_setting(d.out_, "scopes", e, d.from_); }},
       {{"authProviderType"},
        [](Draft& d, In e) {
@@ -345,21 +370,25 @@ const std::unordered_map<std::string, ServerDraft::Take>& ServerDraft::keys() {
       {{"tools"},
        [](Draft& d, In e) {
          if (e.value.kind == Node::Kind::list) return d.take_filter("allow", e);
-         d.drop(e, "approvals are set under `approvals` in Tenon's own file");
+         for (In tool : e.value.entries) {
+           const Entry* mode = find_key(tool.value, "approval_mode");
+           d.drop_unless_prompt(mode ? *mode : tool);
+         }
        }},
       {{"lifecycle"}, [](Draft& d, In e) { d.take_lifecycle(e); }},
       {{"alwaysLoad"},
        [](Draft& d, In e) {
          if (as_flag(e)) put(d.out_, "always_list", list_node(e.where, {"*"}));
        }},
-      {{"trust", "autoApprove", "alwaysAllow", "default_tools_approval_mode"},
+      {{"default_tools_approval_mode"}, [](Draft& d, In e) { d.drop_unless_prompt(e); }},
+      {{"trust", "autoApprove", "alwaysAllow"},
        [](Draft& d, In e) { d.drop_if_set(e, "trust and approvals are set in Tenon alone"); }},
       {{"headersHelper", "http_headers_helper"},
        [](Draft& d, In e) { d.drop(e, "Tenon runs no command for headers"); }},
       {{"sandbox", "sandboxEnabled"}, [](Draft& d, In e) { d.drop_if_set(e, "the server runs with no sandbox"); }},
       {{"settings", "required", "remote"}, [](Draft& d, In e) { d.drop_if_set(e, "Tenon has no such setting"); }},
       // Labels, which change nothing in those products either.
-      {{"name", "source", "gallery", "version", "registry"}, [](Draft&, In) {}},
+      {{"name", "source", "gallery", "version", "registry", "metadata", "remoteConfigured"}, [](Draft&, In) {}},
   });
   return table;
 }

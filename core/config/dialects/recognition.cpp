@@ -2,6 +2,7 @@
 #include <set>
 
 #include "config/dialects/dialect.hpp"
+#include "config/dialects/places.hpp"
 #include "config/dialects/tree.hpp"
 #include "support/strings.hpp"
 
@@ -13,21 +14,6 @@ namespace fs = std::filesystem;
 bool holds_servers(const Node& map) {
   return std::any_of(map.entries.begin(), map.entries.end(),
                      [](const Entry& one) { return looks_like_server(one.value) || find_key(one.value, "enabled"); });
-}
-
-/// The folder from which `file` is reached by `relative`.
-std::optional<fs::path> folder_above(const fs::path& file, std::string_view relative) {
-  const std::string whole = file.generic_string();
-  if (!whole.ends_with('/' + std::string(relative))) return std::nullopt;
-  return fs::path(whole.substr(0, whole.size() - relative.size())).parent_path();
-}
-
-/// Also on another machine, or under another home folder.
-bool lies_in_its_place(const fs::path& file, const Dialect& dialect) {
-  const auto ends_it = [&](std::string_view place) {
-    return folder_above(file, place.substr(place.starts_with("%/") ? 2 : 0)).has_value();
-  };
-  return std::ranges::any_of(dialect.user_files, ends_it) || std::ranges::any_of(dialect.project_files, ends_it);
 }
 
 bool is_named_for(const fs::path& file, const Dialect& dialect) {
@@ -109,23 +95,14 @@ Recognition recognise(const fs::path& file, const Node& root) {
   return {likeliest, true};
 }
 
-std::vector<fs::path> user_files_of(const Dialect& dialect, const Environment& environment) {
-  std::vector<fs::path> found;
-  for (const std::string_view place : dialect.user_files) {
-    found.push_back(place.starts_with("%/") ? environment.config_directory().parent_path() / place.substr(2)
-                                            : environment.home() / place);
-  }
-  if (const fs::path moved = environment.get("CODEX_HOME").value_or(""); dialect.name == "codex" && moved.is_absolute())
-    return {moved / "config.toml"};
-  return found;
-}
-
-std::optional<fs::path> project_of(const fs::path& file, const Dialect& dialect, const Environment& environment) {
-  if (contains(user_files_of(dialect, environment), file)) return std::nullopt;
-  for (const std::string_view place : dialect.project_files) {
-    if (auto folder = folder_above(file, place)) return folder == environment.home() ? std::nullopt : folder;
-  }
-  return std::nullopt;
+std::optional<Node> read_tree(const Environment& environment, const fs::path& file, Accept accept,
+                              const Dialect* dialect) {
+  const std::optional<Source> source = read_source(environment, file, accept);
+  if (!source) return std::nullopt;
+  if (!is_json_file(file)) return parse_by_name(*source, file);
+  Node root = parse_javascripts_json(*source);
+  if (dialect || recognise(file, root).dialect) return root;
+  return parse_json(*source);
 }
 
 }  // namespace tenon::config

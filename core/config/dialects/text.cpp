@@ -108,6 +108,19 @@ std::string translate_text(std::string_view text, const Entry& entry, const Fore
   return translated;
 }
 
+std::string expand_plain_variables(const std::string& text, const std::filesystem::path& file,
+                                   const Environment& environment) {
+  for (const char* start : {"${input:", "${secret:", "${file:"}) {
+    if (text.find(start) != std::string::npos) return text;
+  }
+  const Origin origin{file};
+  try {
+    return Variables(environment, origin).expand(text);
+  } catch (const Error&) {
+    return text;  // the same error comes again when the server is used
+  }
+}
+
 std::string translate_path(std::string_view text, const Entry& entry, const Foreign& from) {
   std::string path = translate_text(text, entry, from);
   if (path.empty() || path.starts_with("${")) return path;

@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "config/dialects/permissions.hpp"
 #include "config/dialects/tree.hpp"
 #include "config/server.hpp"
 #include "config/values.hpp"
@@ -13,19 +14,11 @@
 namespace tenon::config {
 namespace {
 
-/// To import the entry by which a product reaches Tenon would make Tenon start itself without end.
-bool is_tenons_gateway(const std::string& name, const Server& server) {
-  if (!server.url.empty()) return name == "tenon";
-  const std::string line =
-      ' ' + std::filesystem::path(server.command).filename().string() + ' ' + joined(server.args, " ") + ' ';
-  const size_t program = std::min(line.find(" tenon "), line.find("/tenon "));
-  return program != std::string::npos && line.find(" serve ", program) != std::string::npos;
-}
-
-bool only_switches_off(const Node& server) {
-  const Entry* enabled = find_key(server, "enabled");
-  const Entry* disabled = find_key(server, "disabled");
-  return server.entries.size() == 1 && ((enabled && !as_flag(*enabled)) || (disabled && as_flag(*disabled)));
+/// An entry with none only changes the entry of that name in another of the product's files.
+bool has_address(const Node& server) {
+  constexpr std::array<std::string_view, 4> more_keys{"command", "path", "executable", "agentUrl"};
+  return looks_like_server(server) ||
+         std::ranges::any_of(more_keys, [&](std::string_view key) { return find_key(server, key) != nullptr; });
 }
 
 class Translator {
@@ -34,6 +27,7 @@ class Translator {
 
   Translation finish() && {
     if (root_.kind != Node::Kind::map && root_.kind != Node::Kind::null) root_.where.fail("a config must be a map");
+    read_permissions(root_, from_, out_.rules);
     take_inputs();
     take_this_projects_section();
     const Node* own = servers_in(root_, from_.dialect);
@@ -98,7 +92,9 @@ class Translator {
 
   void take_servers(const Node& servers, std::string_view source) {
     const bool is_list = servers.kind == Node::Kind::list;
-    if (servers.kind == Node::Kind::scalar || (is_list && !from_.dialect.lists_servers)) {
+    const bool has_names =
+        std::ranges::all_of(servers.items, [](const Node& item) { return find_key(item, "name") != nullptr; });
+    if (servers.kind == Node::Kind::scalar || (is_list && !has_names && !from_.dialect.lists_servers)) {
       servers.where.fail("the servers must be a map from their names to their settings",
                          R"(Write each as "NAME": {"command": ...} or "NAME": {"url": ...}.)");
     }
@@ -110,13 +106,20 @@ class Translator {
   }
 
   void take_server(const Entry& server, std::string_view source, const Foreign& from) try {
-    if (only_switches_off(server.value)) return void(out_.rules.switched_off.insert(server.key));
+    if (!has_address(server.value) && read_entrys_limits(server, out_.rules)) return;
+    const size_t earlier_notes = from.notes.size();
     Entry translated{server.key, server.where, translate_server(server, from)};
     std::replace(translated.key.begin(), translated.key.end(), ':', '-');
     if (!source.empty()) put(translated.value, "source", text_node(server.where, std::string(source)));
-    if (is_tenons_gateway(translated.key, read_server(translated, {})))
+    if (is_tenons_gateway(read_server(translated, {}))) {
+      from.notes.resize(earlier_notes);
       return from.note(server, "is skipped: it is Tenon's own gateway");
-    if (translated.key != server.key) from.note(server, "gets '-' for each ':', which Tenon's names can't hold");
+    }
+    read_approval_modes(server, out_.rules);
+    if (translated.key != server.key) {
+      from.note(server, "gets '-' for each ':', which Tenon's names can't hold");
+      out_.products_names[translated.key] = server.key;
+    }
     servers_.entries.push_back(std::move(translated));
   } catch (const Error& error) {
     const size_t after_place =
@@ -135,29 +138,6 @@ class Translator {
 
   void switch_off(const Entry& names) {
     for (std::string& name : as_texts(names)) out_.rules.switched_off.insert(std::move(name));
-  }
-
-  void keep_only(const Entry& names) {
-    const std::vector<std::string> kept = as_texts(names);
-    out_.rules.only_these.emplace(kept.begin(), kept.end());
-  }
-
-  /// Each is tried on each server.
-  static const Entry& few_rules(const Entry& rules) {
-    constexpr size_t most = 1000;
-    if (rules.value.items.size() + rules.value.entries.size() > most) fail_expecting(rules, "at most 1000 rules");
-    return rules;
-  }
-
-  /// OpenCode's maps, from `SERVER_TOOL` to a verdict. They also name its own tools, which have no `_` or `*`.
-  void deny_by_map(const Entry& map) {
-    for (const Entry& rule : few_rules(map).value.entries) {
-      if (rule.value.text == "false" || rule.value.text == "deny") {
-        out_.rules.denied_tools.push_back(rule.key);
-      } else if (rule.key.find_first_of("_*") != std::string::npos) {
-        from_.note(rule, "is ignored: of these rules, Tenon takes over only those that deny");
-      }
-    }
   }
 
   void take_tls(const Entry& block) {
@@ -206,21 +186,12 @@ std::span<const Translator::Setting> Translator::settings() {
   static constexpr auto table = std::to_array<Setting>({
       {"gaunt-sloth", "tls", [](Translator& t, In e) { t.take_tls(e); }},
       {"gaunt-sloth", "llm", [](Translator& t, In e) { t.take_llm(e); }},
-      {"gaunt-sloth", "allowedTools", [](Translator& t, In e) { t.out_.rules.allowed_tools = as_texts(few_rules(e)); }},
       {"aetheris", "mcp.enabled", [](Translator& t, In e) { t.keep("enabled", e, as_flag); }},
       {"aetheris", "mcp.connection_timeout", [](Translator& t, In e) { t.keep("connection_timeout", e, as_seconds); }},
       {"aetheris", "mcp.override_builtins", [](Translator& t, In e) { t.keep("override_builtins", e, as_flag); }},
       {"aetheris", "safety.audit_log_path", [](Translator& t, In e) { t.take_audit_path(e); }},
-      {"gemini", "mcp.allowed", [](Translator& t, In e) { t.keep_only(e); }},
-      {"gemini", "allowMCPServers", [](Translator& t, In e) { t.keep_only(e); }},
-      {"gemini", "mcp.excluded", [](Translator& t, In e) { t.switch_off(e); }},
-      {"gemini", "excludeMCPServers", [](Translator& t, In e) { t.switch_off(e); }},
-      {"gemini", "tools.exclude", [](Translator& t, In e) { t.leave(e); }},
-      {"gemini", "excludeTools", [](Translator& t, In e) { t.leave(e); }},
       {"codex", "mcp_oauth_callback_port", [](Translator& t, In e) { t.leave(e); }},
       {"codex", "mcp_oauth_callback_url", [](Translator& t, In e) { t.leave(e); }},
-      {"opencode", "tools", [](Translator& t, In e) { t.deny_by_map(e); }},
-      {"opencode", "permission", [](Translator& t, In e) { t.deny_by_map(e); }},
       {"zed", "context_server_timeout", [](Translator& t, In e) { t.keep("call_timeout", e, as_seconds); }},
       {"mcporter", "imports", [](Translator& t, In e) { t.keep("imports", e, as_texts); }},
   });
@@ -231,6 +202,16 @@ std::span<const Translator::Setting> Translator::settings() {
 
 void Foreign::note(const Entry& entry, std::string_view what) const {
   notes.push_back(entry.where.say(fmt::format("{} {}", spelled_out(shown_key(entry.key)), what)));
+}
+
+bool is_tenons_gateway(const Server& server) {
+  if (!server.url.empty()) return server.name.server == "tenon";
+  const std::string line =
+      ' ' + std::filesystem::path(server.command).filename().string() + ' ' + joined(server.args, " ") + ' ';
+  if (server.name.server == "tenon" && line.find(" serve --agent") != std::string::npos)
+    return true;  // a renamed program
+  const size_t program = std::min(line.find(" tenon "), line.find("/tenon "));
+  return program != std::string::npos && line.find(" serve ", program) != std::string::npos;
 }
 
 Translation translate(const Node& root, Foreign& from) { return Translator(root, from).finish(); }

@@ -6,6 +6,7 @@
 
 #include "config/config.hpp"
 #include "config/dialects/dialect.hpp"
+#include "config/dialects/product_rules.hpp"
 
 namespace tenon::config {
 
@@ -26,21 +27,11 @@ struct Foreign {
   void note(const Entry& entry, std::string_view what) const;
 };
 
-/// What a file says of servers by their names. It holds for the servers from all of that product's files.
-struct ProductRules {
-  /// `name` is the server's in that product.
-  void apply_to(Server& server, const std::string& name) const;
-
-  std::set<std::string> switched_off;
-  std::optional<std::set<std::string>> only_these;
-  std::optional<std::vector<std::string>> allowed_tools;  ///< Globs of `mcp__SERVER__TOOL` and `a2a_agent_ID`.
-  std::vector<std::string> denied_tools;                  ///< Globs of `SERVER_TOOL`.
-};
-
 struct Translation {
   Node root;  ///< In Tenon's format.
   ProductRules rules;
   std::map<std::string, std::string> input_labels;
+  std::map<std::string, std::string> products_names;  ///< Of the servers that have another in Tenon.
 };
 
 /// An entry that can't be read is noted and left out. Throws if the file as a whole can't be.
@@ -70,7 +61,11 @@ std::string literal(std::string_view text);
 /// The name of the secret that holds an input.
 std::string input_name(std::string_view id);
 
-/// What `glob` asks of the rest of a name that starts with `prefix`. Empty if it can match no such name.
-std::vector<std::string> globs_after(std::string_view glob, std::string_view prefix);
+/// With the variables that can be read now. One that needs the vault or a file leaves all of `text` as it is.
+std::string expand_plain_variables(const std::string& text, const std::filesystem::path& file,
+                                   const Environment& environment);
+
+/// Whether it is the entry by which a product reaches Tenon. To import that would make Tenon start itself without end.
+bool is_tenons_gateway(const Server& server);
 
 }  // namespace tenon::config

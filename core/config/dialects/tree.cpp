@@ -28,6 +28,7 @@ const Entry* find_path(const Node& map, std::string_view path) {
 
 bool looks_like_server(const Node& node) {
   static constexpr std::array<std::string_view, 5> keys{"command", "url", "httpurl", "serverurl", "baseurl"};
+  if (const Entry* nested = find_key(node, "transport"); nested && looks_like_server(nested->value)) return true;
   return std::any_of(node.entries.begin(), node.entries.end(), [](const Entry& entry) {
     return contains(keys, loose_key(entry.key)) && entry.value.kind != Node::Kind::map;
   });
