@@ -31,8 +31,10 @@ constexpr auto agent_table = std::to_array<Agent>({
      .max_name_length = 52,       // in the namespace mcp__tenon
      .max_result_bytes = 10'000,  // past 12,000 bytes, it drops the middle
      .takes_structured_content = false,
+     .max_instructions_bytes = 4'096,              // with its own models, it repeats them in each tool's description
      .first_list_wait = std::chrono::seconds(20),  // it gives up at 30, unless the entry says otherwise
      .lists_again = false,
+     .defers_tools = true,  // its own models start with the first line of the instructions, and no tool
      .entry = {.file = "~/.codex/config.toml",
                .servers_path = "mcp_servers",
                .is_toml = true,

@@ -26,7 +26,7 @@ struct Agent {
   Millis first_list_wait{};
   /// False: it ignores `list_changed`, so a list that lacks a server gets tools to search for what comes later.
   bool lists_again = true;
-  /// True: its model sees only the names of tools, unless their `_meta` says to load them at once.
+  /// True: its model starts with no more than the tools' names, unless their `_meta` says to load them at once.
   bool defers_tools = false;
 
   EntryForm entry;

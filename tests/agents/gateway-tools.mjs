@@ -1,5 +1,4 @@
 // The gateway's tools, as a model reaches them in one agent and one mode.
-import assert from "node:assert/strict";
 
 export class GatewayTools {
   #model;
@@ -38,9 +37,7 @@ export class GatewayTools {
       this.#mode === "search"
         ? (await this.json("search_tools", { query: server, limit: 20 })).tools.map(({ name }) => name)
         : this.namesIn(this.#model.turn).map((name) => name.slice(this.#prefix.length));
-    const own = names.filter((name) => name.startsWith(`${server}_`));
-    assert.ok(own.length > 0, `The model finds no tool of ${server}, only: ${names}`);
-    return own;
+    return names.filter((name) => name.startsWith(`${server}_`));
   }
 
   /** Calls a tool that only reads. */

@@ -46,14 +46,19 @@ const membersOf = ({ name: namespace, tools }) =>
 const responses = {
   path: /\/v1\/responses$/,
   read: (body) => ({
-    tools: (body.tools ?? [])
+    tools: [body, ...body.input]
+      .flatMap(({ tools }) => tools ?? [])
       .flatMap((tool) => (tool.type === "namespace" ? membersOf(tool) : tool))
       .filter(({ name }) => name),
-    results: body.input.filter(({ type }) => type === "function_call_output").map(({ output }) => textOf(output)),
+    results: body.input.filter(({ type }) => /_call_output$/.test(type)).map(({ output }) => textOf(output)),
   }),
   reply({ text, tool, input, id }) {
+    const call =
+      tool?.type === "custom"
+        ? { type: "custom_tool_call", input }
+        : { type: "function_call", arguments: JSON.stringify(input) };
     const item = tool
-      ? { type: "function_call", call_id: id, name: tool.name, ...tool.address, arguments: JSON.stringify(input) }
+      ? { ...call, call_id: id, name: tool.name, ...tool.address }
       : { type: "message", role: "assistant", content: [{ type: "output_text", text }] };
     return [
       { type: "response.created", response: { id } },

@@ -27,10 +27,11 @@ export const AGENTS = {
 
   codex: {
     prefix: "mcp__tenon__",
-    prepare(box, entry, origin) {
+    // A model that it does not know gets tools as functions. Its own default one calls them from scripts.
+    prepare(box, entry, origin, { usesOwnModel = false } = {}) {
       box.write(join(box.home, ".codex/config.toml"), entry);
       const settings = [
-        'model="scripted"',
+        ...(usesOwnModel ? [] : ['model="scripted"']),
         'model_provider="scripted"',
         `model_providers.scripted={name="scripted",base_url="${origin}/v1",env_key="MODEL_KEY",wire_api="responses"}`,
         "features.plugins=false",

@@ -2,13 +2,16 @@
 //
 // Environment
 //   START_DELAY_MS  How long it takes to start.
+//   START_FILE      It starts only once this file is there.
 //   INSTRUCTIONS    Its instructions for the model.
 //   GIVEN_*         What the tool `variables` answers with.
+import { existsSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 
 import { McpServer } from "@modelcontextprotocol/server";
 
 await delay(Number(process.env.START_DELAY_MS ?? 0));
+while (process.env.START_FILE && !existsSync(process.env.START_FILE)) await delay(100);
 
 const answering = (text) => () => ({ content: [{ type: "text", text }] });
 

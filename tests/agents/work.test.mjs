@@ -5,11 +5,13 @@ import { createServer } from "node:net";
 import { networkInterfaces } from "node:os";
 import { dirname, join } from "node:path";
 import { describe } from "node:test";
+import { setTimeout as delay } from "node:timers/promises";
 
 import { startAgent } from "../fixtures/a2a-agent.mjs";
 import { scenario } from "../interop/support/sandbox.mjs";
 import { referenceServer, sdkServer } from "../interop/support/servers.mjs";
 import { assertHas, assertLacks } from "../interop/support/text.mjs";
+import { until } from "../interop/support/wait.mjs";
 import { GatewayTools } from "./gateway-tools.mjs";
 import { AGENTS, programOf } from "./real-agents.mjs";
 import { ScriptedModel } from "./scripted-model.mjs";
@@ -22,6 +24,7 @@ const INSTRUCTIONS = {
   wordy: `Wordy comes first. ${"It has much to say. ".repeat(500)}`,
   slow: "Ask the slow server last.",
 };
+const SERVER_NAMES = ["wordy", "slow", "keyed", "files", "planner"];
 const VALUES = { TOKEN: "from-the-shell", SECRET: "from-the-vault", DOTENV: "from-the-dotenv" };
 
 /** 137 KB. Its first half has long lines and its second short ones, since agents count bytes or lines. */
@@ -102,13 +105,13 @@ const CHECKS = [
     mode: "search",
     run({ first, prefix }) {
       const search = first.tools.find(({ name }) => name === `${prefix}search_tools`);
-      assertHas(search?.description ?? "", "wordy", "slow", "keyed", "files", "planner");
+      assertHas(search?.description ?? "", ...SERVER_NAMES);
     },
   },
   {
     title: "a slow server's tool is found at the first try, and runs",
     async run({ tools }) {
-      assert.ok((await tools.namesOf("slow")).includes("slow__variables"));
+      assertHas((await tools.namesOf("slow")).join(" "), "slow__variables");
       assert.equal(insideEnvelope(await tools.read("slow__variables"), "slow"), "none given");
     },
   },
@@ -190,22 +193,74 @@ const CHECKS = [
   },
 ];
 
-async function work(box, context, setting) {
+/** Starts the agent, and gives the session once the model has its first request. */
+async function startSession(box, context, setting) {
   const { prefix, prepare } = AGENTS[setting.name];
-  await configure(box, context);
   const entry = await prepareGateway(box, setting);
   const model = await ScriptedModel.start(context);
-  const { program, args, env } = prepare(box, entry, model.origin);
+  const { program, args, env } = prepare(box, entry, model.origin, setting);
   const agent = box.spawn(programOf(program), args, { env });
   agent.closeInput();
+  return {
+    box,
+    entry,
+    prefix,
+    model,
+    first: await model.firstTurn(agent),
+    tools: new GatewayTools(model, prefix, setting.mode),
+    async finish() {
+      model.say("All done.");
+      assertHas((await agent.ends(0)).stdout, "All done.");
+    },
+  };
+}
 
-  const first = await model.firstTurn(agent);
-  const session = { box, entry, prefix, first, tools: new GatewayTools(model, prefix, setting.mode) };
+async function work(box, context, setting) {
+  await configure(box, context);
+  const session = await startSession(box, context, setting);
   for (const { title, run, mode = setting.mode, transport = setting.transport } of CHECKS) {
     if (mode === setting.mode && transport === setting.transport) await context.test(title, () => run(session));
   }
-  model.say("All done.");
-  assertHas((await agent.ends(0)).stdout, "All done.");
+  await session.finish();
+}
+
+async function outlastHungServer(box, context, name) {
+  const late = { ...ownServer({ START_FILE: box.path("../start") }), connection_timeout: 120 };
+  await box.use({ quick: ownServer({}), late });
+  const { tools, model, prefix, finish } = await startSession(box, context, { name });
+  assertHas(await tools.read("quick__variables"), "none given");
+
+  box.write("../start", "");
+  // Codex never lists again, so it is given search mode's tools instead.
+  const later = name === "codex" ? new GatewayTools(model, prefix, "search") : tools;
+  await until("the late server's tools", async () => {
+    await delay(1000);
+    await tools.read("quick__variables");
+    return (await later.namesOf("late")).length > 0;
+  });
+  assert.equal(insideEnvelope(await later.read("late__variables"), "late"), "none given");
+  await finish();
+}
+
+async function callFromScript(box, context) {
+  await configure(box, context);
+  const { first, model, finish } = await startSession(box, context, { name: "codex", usesOwnModel: true });
+  assertHas(first.text.match(/^- mcp__tenon\b.*/m)?.[0] ?? "", ...SERVER_NAMES);
+  const input = JSON.stringify({ path: box.path("shared/note.txt") });
+  const script = `text((await tools.mcp__tenon__files__read_text_file(${input})).content[0].text)`;
+  assert.equal(insideEnvelope(await model.call("functions__exec", script), "files"), "A short note.");
+  await finish();
+}
+
+async function addByCommand(box) {
+  const env = { PATH: `${dirname(programOf("claude"))}:${box.env.PATH}` };
+  const onStdio = ["--config", box.write("it's.yaml", { servers: {} })];
+  for (const flags of [onStdio, ["--http", "8080"]]) {
+    const { text, command } = await box.json(["serve", ...flags, "--print-config", "claude-code"]);
+    await box.spawn("sh", ["-c", command], { env }).ends(0);
+    assert.deepEqual(JSON.parse(box.read(join(box.home, ".claude.json"))).mcpServers, JSON.parse(text).mcpServers);
+    await box.spawn("claude", ["mcp", "remove", "tenon"], { env }).ends(0);
+  }
 }
 
 for (const name of process.env.TENON_AGENTS?.split(" ") ?? Object.keys(AGENTS)) {
@@ -215,17 +270,10 @@ for (const name of process.env.TENON_AGENTS?.split(" ") ?? Object.keys(AGENTS)) 
         scenario(`on ${transport}, in ${mode} mode`, (box, context) => work(box, context, { name, transport, mode }));
       }
     }
-    if (name !== "claude-code") return;
-
-    scenario("takes the printed command", async (box) => {
-      const env = { PATH: `${dirname(programOf("claude"))}:${box.env.PATH}` };
-      const config = box.write("it's.yaml", { servers: {} });
-      for (const flags of [["--config", config], ["--http", "8080"]]) {
-        const { text, command } = await box.json(["serve", ...flags, "--print-config", name]);
-        await box.spawn("sh", ["-c", command], { env }).ends(0);
-        assert.deepEqual(JSON.parse(box.read(join(box.home, ".claude.json"))).mcpServers, JSON.parse(text).mcpServers);
-        await box.spawn("claude", ["mcp", "remove", "tenon"], { env }).ends(0);
-      }
-    });
+    scenario("works while a server hangs, and gets its tools once it answers", (box, context) =>
+      outlastHungServer(box, context, name),
+    );
+    if (name === "codex") scenario("names the servers to its own model, whose script calls a tool", callFromScript);
+    if (name === "claude-code") scenario("takes the printed command", addByCommand);
   });
 }
