@@ -3,14 +3,16 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 
-import { Agent } from "./support/agents.mjs";
+import { Agent, UNGUARDED } from "./support/agents.mjs";
 import { startGateway } from "./support/gateway.mjs";
-import { CALL, callUnattended, signedIn } from "./support/oauth.mjs";
+import { CALL, callUnattended, signedIn, signInFiles } from "./support/oauth.mjs";
 import { Admin, startPanel } from "./support/panel.mjs";
+import { on } from "./support/remote.mjs";
 import { scenario, suite, TENON } from "./support/sandbox.mjs";
 import { answering } from "./support/screens.mjs";
 import { mock, MOCK_SERVER, Recording } from "./support/servers.mjs";
 import { assertHas } from "./support/text.mjs";
+import { until } from "./support/wait.mjs";
 
 const INJECTOR = join(TENON, "../../tests/soak/disk-faults.so");
 
@@ -213,4 +215,51 @@ scenario("output that does not fit on the disk is a failure", async (box) => {
     const { stderr } = await box.spawn("sh", ["-c", `exec "$0" ${command} >/dev/full`, TENON]).ends(3);
     assertHas(stderr, "No space left on device");
   }
+});
+
+suite("when the disk fails during a refresh", () => {
+  /** Signs in, and has the next call refresh the token, in the middle of which the disk gets into that state. */
+  async function useFailingRefresh(box, context, state) {
+    new Disk(box, { state });
+    const { authority } = await signedIn(box, context);
+    authority.options.fault = on("refresh_token", () => void box.write("disk", state));
+    authority.expireAccessTokens();
+    return authority;
+  }
+
+  /** The provider revokes the grant if it is sent a spent token. */
+  async function assertRefreshesAgain(box, authority) {
+    authority.options.fault = undefined;
+    authority.expireAccessTokens();
+    await callUnattended(box);
+    assert.deepEqual(box.filesUnder(join(box.stateFolder, "vault/sign-ins")), signInFiles(box));
+  }
+
+  scenario("a full one still has the room that was set aside for the new token", async (box, context) => {
+    const authority = await useFailingRefresh(box, context, "full");
+    await callUnattended(box);
+    box.write("disk", "");
+    await assertRefreshesAgain(box, authority);
+  });
+
+  scenario("a gateway keeps the new token in memory until the disk takes it", async (box, context) => {
+    const authority = await useFailingRefresh(box, context, "read-only");
+    box.amend(UNGUARDED);
+    const gateway = await startGateway(box);
+    const agent = await Agent.connect(box, context, gateway);
+    assert.equal(await agent.text("m__echo", { text: "a" }), "a");
+    await gateway.child.sees(/kept in memory/);
+    assert.equal(await agent.text("m__echo", { text: "b" }), "b");
+    box.write("disk", "");
+    await until("the new token in the vault", () => box.read(signInFiles(box)[0]).includes(authority.secrets.at(-1)));
+    await assertRefreshesAgain(box, authority);
+  });
+});
+
+scenario("a change is not confirmed unless its folder is on the disk", async (box) => {
+  const disk = new Disk(box, { cause: "Input/output error" });
+  await box.run("secret set key", { input: "first-value" });
+  box.write("disk", "folders-fail");
+  disk.explains(await box.error("secret set key", 2, { input: "second-value" }), "secrets");
+  disk.explains(await box.error("secret remove key", 2), "secrets");
 });
