@@ -166,9 +166,7 @@ void Importer::read_import(Wanted wanted) {
     if (wanted.dialect) origin.file = identity_profile_for(origin.file, *wanted.dialect);
     std::error_code ignored;
     if (!seen_.insert(std::filesystem::weakly_canonical(origin.file, ignored)).second) return;
-    if (++imported_files_ > max_imported_files)
-      throw Error(Status::too_large,
-                  fmt::format("{}: there are more than {} imports", origin.file.string(), max_imported_files));
+    count_import(origin.file);
     root = read_file(origin.file, wanted.dialect);
     if (!root) return;
     const Recognition format = wanted.dialect ? Recognition{wanted.dialect} : recognise(origin.file, *root);
@@ -198,6 +196,11 @@ Node Importer::translated(const Node& root, Origin& origin, Recognition format) 
   return std::move(translation.root);
 }
 
+void Importer::count_import(const Path& file) {
+  if (++imported_files_ <= max_imported_files) return;
+  throw Error(Status::too_large, fmt::format("{}: there are more than {} imports", file.string(), max_imported_files));
+}
+
 // What a broken file forbids is unknown, so it forbids everything.
 void Importer::read_rules(const Path& file, const Dialect& dialect) {
   std::error_code ignored;
@@ -206,6 +209,7 @@ void Importer::read_rules(const Path& file, const Dialect& dialect) {
   try {
     const std::optional<Node> root = read_tree(environment_, file, Accept::regular_file, &dialect);
     if (!root) return;
+    count_import(file);
     std::vector<std::string> of_other_servers;
     Foreign from = situate(file, {&dialect}, environment_, of_other_servers);
     rules_.push_back(translate(*root, from).rules);

@@ -37,6 +37,7 @@ class Importer {
   void want(const std::filesystem::path& file, const Dialect* dialect, const Origin& importer);
   void read_import(Wanted wanted);
   Node translated(const Node& root, Origin& origin, Recognition format);
+  void count_import(const std::filesystem::path& file);
   void read_rules(const std::filesystem::path& file, const Dialect& dialect);
   void skip_own_gateway(Node& root);
   std::optional<Node> read_file(const std::filesystem::path& file, const Dialect* dialect);

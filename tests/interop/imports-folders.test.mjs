@@ -75,6 +75,21 @@ suite("an entry in a user's file", () => {
     assert.equal(await box.fingerprint("m"), `fp1:${sha256(JSON.stringify(["server", "m", ...Object.entries(facts).map((fact) => [...fact, ""])]))}`);
   });
 
+  scenario("that is kept alive is not shared between folders", async (box) => {
+    atHome(box, ".claude.json", { mcpServers: { m: { ...mock(), env: { ROOT: "." } } } });
+    box.configure({ imports: ["claude-code"], servers: { m: { keep_alive: true } } });
+    await box.trust("m");
+    for (const cwd of [box.work, box.folder("../other")]) assert.equal(JSON.parse(await box.text("call m:process", { cwd })).cwd, cwd);
+  });
+
+  scenario("has one fingerprint for every folder's database, once that is amended as data", async (box) => {
+    atHome(box, ".claude.json", { mcpServers: { m: entryOf("sh app.db") } });
+    box.configure({ imports: ["claude-code"], servers: { m: { data_args: ["app.db"] } } });
+    box.write("app.db", "one");
+    box.write("../other/app.db", "two");
+    assert.equal(await box.fingerprint("m"), await box.fingerprint("m", { cwd: "../other" }));
+  });
+
   scenario("is screened again where its script is another", async (box) => {
     atHome(box, ".claude.json", { mcpServers: { m: { command: "sh", args: ["server.sh"] } } });
     box.configure({ imports: ["claude-code"] });
@@ -94,7 +109,7 @@ suite("an entry in a user's file", () => {
     box.configure({ imports: ["gemini", "codex", "claude-desktop", "opencode"] });
     const { stdout, stderr } = await box.run("config --json");
     assert.deepEqual(Object.values(JSON.parse(stdout).servers).map(({ command, cwd }) => [command, cwd]), [
-      ["a", "${PWD}"], ["${PWD}/sub/../bin/b", "${PWD}/sub"], ["c", "${PWD}"], ["${PWD}/../d", "${PWD}"], ["f", undefined], ["e", "${PWD}"],
+      ["a", "${PWD}"], ["${PWD}/bin/b", "${PWD}/sub"], ["c", "${PWD}"], ["${PWD}/../d", "${PWD}"], ["f", undefined], ["e", "${PWD}"],
     ]);
     assertHas(stderr, "'desktop' has a relative path");
   });

@@ -23,11 +23,12 @@ bool is_relative_program(std::string_view program) {
   return is_relative(program) && program.find('/') != std::string_view::npos;
 }
 
-std::string path_below(const std::string& folder, const std::string& relative) {
-  const std::filesystem::path rest = std::filesystem::path(relative).lexically_normal();
+std::string path_below(const std::string& folder, const std::string& path) {
+  const std::filesystem::path rest = std::filesystem::path(path).lexically_normal();
   if (rest == ".") return folder;
-  const bool could_cancel_variable = folder.starts_with("${") && *rest.begin() == "..";
-  return (could_cancel_variable ? folder / rest : (folder / rest).lexically_normal()).string();
+  const std::string whole = (folder / rest).lexically_normal().string();
+  const bool lost_its_variable = folder.starts_with("${") && rest.is_relative() && !whole.starts_with("${");  // to `..`
+  return lost_its_variable ? (folder / rest).string() : whole;
 }
 
 /// An item of a list of variables: `[name, value]`, `{name, value}` or `name=value`.
@@ -230,6 +231,7 @@ class ServerDraft {
 
   void take_folder(const Entry& entry) {
     const std::string folder = translate_text(as_text(entry), entry, from_);
+    if (folder.empty() && !from_.is_projects) return;
     if (!from_.workspace && follows_working_directory() && is_relative(folder))
       return set("cwd", entry, path_below(std::string(working_directory), folder));
     set("cwd", entry, translate_path(as_text(entry), entry, from_));
@@ -271,7 +273,8 @@ class ServerDraft {
     // To these products a relative program lies in the folder that it runs in. That of a copy lies beside the copy.
     const bool is_copys = !cwd && from_.workspace && folder == working_directory;
     std::string& program = words_.front();
-    if (!folder.empty() && !is_copys && is_relative_program(program)) program = path_below(folder, program);
+    const bool is_plain_path = program.starts_with('/') || is_relative_program(program);
+    if (!folder.empty() && !is_copys && is_plain_path) program = path_below(folder, program);
     if (!cwd && !folder.empty()) put(out_, "cwd", text_node(where, folder));
     put(out_, "command", text_node(where, program));
     put(out_, "args", list_node(where, arguments_));

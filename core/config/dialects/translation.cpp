@@ -14,6 +14,8 @@
 namespace tenon::config {
 namespace {
 
+constexpr size_t max_tool_rules = 4000;
+
 /// An entry with none only changes the entry of that name in another of the product's files.
 bool has_address(const Node& server) {
   constexpr std::array<std::string_view, 4> more_keys{"command", "path", "executable", "agentUrl"};
@@ -39,6 +41,8 @@ class Translator {
       const Entry* entry = setting.dialect == from_.dialect.name ? find_path(root_, setting.path) : nullptr;
       if (entry && entry->value.kind != Node::Kind::null) setting.take(*this, *entry);
     }
+    if (out_.rules.tool_rules.size() > max_tool_rules)
+      root_.where.fail(fmt::format("there are more than {} rules for tools", max_tool_rules), {}, Status::too_large);
     put(out_.root, "servers", std::move(servers_));
     return std::move(out_);
   }
@@ -106,7 +110,8 @@ class Translator {
   }
 
   void take_server(const Entry& server, std::string_view source, const Foreign& from) try {
-    if (!has_address(server.value) && read_entrys_limits(server, out_.rules)) return;
+    const bool only_restricts = !has_address(server.value) && read_entrys_limits(server, out_.rules);
+    if (only_restricts && !find_key(server.value, "args") && !find_key(server.value, "env")) return;
     const size_t earlier_notes = from.notes.size();
     Entry translated{server.key, server.where, translate_server(server, from)};
     std::replace(translated.key.begin(), translated.key.end(), ':', '-');

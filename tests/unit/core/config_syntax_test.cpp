@@ -93,6 +93,19 @@ TEST(ConfigSyntax, ReadsJsonWithCommentsAndLocatesIt) {
   EXPECT_THAT(error_from([] { read_as_json("{\n\"a\" 1}"); }).message, StartsWith("f:2:5: invalid JSON"));
 }
 
+TEST(ConfigSyntax, YamlReadsAnyEscapesAsJsonDoes) {
+  const std::vector<std::string> pieces = {R"(\ud83d\ude00)", R"(\uDBFF\uDFFF)", R"(\u00e9)", R"(\\)",
+                                           R"(\")",           "ud83d",           "'",         " #"};
+  std::mt19937 random(2);
+  for (int round = 0; round < 1000; ++round) {
+    std::string text = "[\"";
+    for (size_t count = random() % 8; count > 0; --count)
+      text += random() % 5 == 0 ? "\", \"" : pieces[random() % pieces.size()];
+    text += "\"]";
+    ASSERT_EQ(read_as_yaml(text), read_as_json(text)) << text;
+  }
+}
+
 TEST(ConfigSyntax, AnyTextGivesATreeOrALocatedError) {
   const std::vector<std::string> pieces = {"a", "1",   ": ", "- ", "\n",  "  ", "[",  "]", "{", "}",
                                            ",", "\"",  "'",  "\\", "&x ", "*x", "<<", "#", "|", "? ",
