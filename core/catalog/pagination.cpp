@@ -4,9 +4,12 @@
 
 #include <tenon/mcp/protocol.hpp>
 #include <unordered_set>
+#include <utility>
 
 namespace tenon::catalog {
 namespace {
+
+constexpr size_t max_pages_without_news = 10;  // in a row
 
 Error past_limit(const ListKind& kind, size_t limit, std::string_view what, std::string_view setting) {
   return {Status::too_large, fmt::format("{} gives more than {} {} (limits.{})", kind.method, limit, what, setting),
@@ -25,7 +28,7 @@ class Collector {
       listing.lifetime = std::clamp(Millis(*ttl), Millis::zero(), listing.lifetime.value_or(forever));
     const size_t known = seen_.size();
     size_t nameless = 0;
-    page[kind_.member].each_item([&](json::View item) {
+    each_listed(kind_, page, [&](json::View item) {
       std::string identity = item[kind_.identity].text();
       if (identity.empty()) ++nameless;
       if (identity.empty() || !seen_.insert(std::move(identity)).second) return;
@@ -60,10 +63,17 @@ bool spoils_only_its_page(const Error& error) {
 
 }  // namespace
 
+void each_listed(const ListKind& kind, json::View page, const std::function<void(json::View)>& visit) {
+  const json::View items = page[kind.member];
+  items.each_item(visit);
+  items.each_member([&](json::View /*index*/, json::View item) { visit(item); });
+}
+
 Listing collect_pages(const ListKind& kind, const std::function<std::string(json::View)>& fetch,
                       const config::Limits& limits, Endpoint endpoint) {
   Collector collector(kind, limits, endpoint);
   std::string params = "{}";
+  size_t pages_without_news = 0;
   for (size_t number = 1; number <= limits.max_pages; ++number) {
     std::string page;
     try {
@@ -74,12 +84,16 @@ Listing collect_pages(const ListKind& kind, const std::function<std::string(json
       collector.warn(fmt::format("page {} failed, so the list may be incomplete: {}", number, error.message));
       return {std::move(collector.listing.items), Millis::zero()};
     }
-    const bool brought_news = collector.add(json::View(page));
+    pages_without_news = collector.add(json::View(page)) ? 0 : pages_without_news + 1;
     const json::View cursor = json::View(page)["nextCursor"];
-    if (!brought_news && cursor && !cursor.is(""))
-      collector.warn(fmt::format("page {} brought nothing new, so the list ends there", number));
-    if (!cursor || !brought_news) return std::move(collector.listing);
-    params = json::Object().add("cursor", cursor).take();
+    if (!cursor || cursor.is_bool()) return std::move(collector.listing);
+    const std::string previous = std::exchange(params, json::Object().add("cursor", cursor).take());
+    // A server that filters its pages may leave one empty, but its cursor then moves on.
+    const bool is_stuck = params == previous || cursor.is("") || number == limits.max_pages;
+    if (pages_without_news >= (is_stuck ? 1 : max_pages_without_news)) {
+      if (!cursor.is("")) collector.warn(fmt::format("page {} brought nothing new, so the list ends there", number));
+      return std::move(collector.listing);
+    }
   }
   throw past_limit(kind, limits.max_pages, "pages", "max_pages");
 }

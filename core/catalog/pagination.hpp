@@ -28,8 +28,11 @@ struct Listing {
   std::optional<Millis> lifetime;  ///< How long the server says that it stays fresh.
 };
 
-/// Follows the cursors to the end. `fetch` takes a page's params. If a page brings nothing new, or
-/// is refused, what came before it is kept, with a warning.
+/// Visits the items of a page. PHP writes a list from which an item was removed as an object, and that counts too.
+void each_listed(const ListKind& kind, json::View page, const std::function<void(json::View)>& visit);
+
+/// Follows the cursors to the end. `fetch` takes a page's params. If the pages stop bringing anything new, or
+/// one is refused, what came before is kept, with a warning.
 Listing collect_pages(const ListKind& kind, const std::function<std::string(json::View)>& fetch,
                       const config::Limits& limits, Endpoint endpoint);
 

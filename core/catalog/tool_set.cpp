@@ -10,12 +10,24 @@ namespace {
 
 bool has_object_schema(json::View tool) { return tool["inputSchema"]["type"].is("object"); }
 
+/// The input schema, also if it is written as a string of JSON, or named as the APIs of models name it.
+std::string intended_schema(json::View tool) {
+  for (const std::string_view key : {"inputSchema", "input_schema", "parameters"}) {
+    std::string schema = tool[key].text(tool[key].raw());
+    const json::View view(schema);
+    const bool is_schema = key == "inputSchema" || view["type"].is("object") || view["properties"].is_object();
+    if (is_schema && view.is_object() && (tool[key].is_object() || json::is_valid(schema))) return schema;
+  }
+  return "{}";
+}
+
 }  // namespace
 
 Tool tool_from(const SourceName& source, std::string definition, bool believe_hints) {
   if (const json::View given(definition); !has_object_schema(given)) {
+    const std::string intended = intended_schema(given);
     json::Object schema;
-    schema.add("type", "object").add_members(given["inputSchema"], {"type"});
+    schema.add("type", "object").add_members(json::View(intended), {"type"});
     definition = json::Object().add_members(given, {"inputSchema"}).add("inputSchema", schema).take();
   }
   Tool tool{source, json::View(definition)["name"].text(), {}, std::move(definition)};

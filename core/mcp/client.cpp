@@ -59,7 +59,7 @@ std::string Client::learn_manners(std::string page) {
   if (!sends_headers && !runs_tasks) return page;
 
   json::Array callable;
-  json::View(page)["tools"].each_item([&](json::View tool) {
+  catalog::each_listed(catalog::tool_list, json::View(page), [&](json::View tool) {
     const std::string name = tool["name"].text();
     Manners manners{{}, runs_tasks && tool["execution"]["taskSupport"].is("required")};
     try {

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
+#include "mcp/salvage.hpp"
 #include "support/strings.hpp"
 
 namespace tenon::mcp {
@@ -9,6 +12,30 @@ namespace {
 
 constexpr size_t max_waiting_server_requests = 64;
 constexpr Millis time_to_send_an_answer = std::chrono::seconds(30);
+
+/// Null, or an empty array, which is how PHP writes an empty object.
+bool stands_for_empty_object(json::View value) {
+  return value.is_null() || (value.is_array() && json::View(value.raw().substr(1)).raw() == "]");
+}
+
+/// A server that fills one struct for every message also writes the members that don't apply, with empty values.
+Envelope without_empty_members(Envelope message) {
+  if (message.method.is("")) message.method = {};
+  const json::View error = message.error;
+  if (!error || !message.result) return message;
+  const bool is_empty = error.is_object() ? error["code"].integer().value_or(0) == 0 && error["message"].text().empty()
+                                          : error.is("") || error.raw() == "false" || stands_for_empty_object(error);
+  if (is_empty) message.error = {};
+  return message;
+}
+
+/// 0 if it is none that Tenon could have sent. Some servers turn the number into a string, or into 7.0.
+int64_t request_number(json::View id) {
+  constexpr double largest = 1e15;
+  const std::string digits = id.text(id.raw());
+  const double number = json::View(digits).number().value_or(0);
+  return number > 0 && number < largest && number == std::trunc(number) ? static_cast<int64_t>(number) : 0;
+}
 
 }  // namespace
 
@@ -57,6 +84,11 @@ void Connection::when_lost(std::function<void(const Error&)> lost) {
   lost(*loss_);
 }
 
+bool Connection::is_lost() {
+  const std::lock_guard lock(mutex_);
+  return loss_.has_value();
+}
+
 std::string Connection::request(const Request& request, Call call, const std::function<void(int64_t)>& on_id) {
   Exchange exchange(*this, request);
   if (on_id) on_id(exchange.id());
@@ -92,14 +124,23 @@ void Connection::receive(std::string_view text, Exchange* stream) noexcept {
     if (text.size() > surroundings_.endpoint.max_message_bytes()) throw surroundings_.endpoint.message_too_large();
     json::check(text, surroundings_.max_json_depth);
   } catch (const Error& error) {
-    return take_unreadable(text, error, stream);
+    const std::vector<std::string> salvaged = error.status == Status::invalid
+                                                  ? salvage_messages(text, surroundings_.max_json_depth)
+                                                  : std::vector<std::string>();
+    if (salvaged.empty()) take_unreadable(text, error, stream);
+    for (const std::string& one : salvaged) dispatch_each(json::View(one), stream);
+    return;
   }
-  if (!message.is_array()) return dispatch(message, stream);
-  message.each_item([&](json::View batched) { dispatch(batched, stream); });
+  dispatch_each(message, stream);
+}
+
+void Connection::dispatch_each(json::View message_or_batch, Exchange* stream) {
+  if (!message_or_batch.is_array()) return dispatch(message_or_batch, stream);
+  message_or_batch.each_item([&](json::View batched) { dispatch(batched, stream); });
 }
 
 void Connection::dispatch(json::View message, Exchange* stream) {
-  const Envelope envelope(message);
+  const Envelope envelope = without_empty_members(Envelope(message));
   if (envelope.is_response()) return take_response(envelope, stream);
   if (envelope.is_notification()) return take_notification(envelope, message, stream);
   if (envelope.is_request()) return take_request(envelope, message, stream);
@@ -130,7 +171,7 @@ void Connection::take_unreadable(std::string_view text, const Error& why, Exchan
 }
 
 void Connection::take_response(const Envelope& response, Exchange* stream) {
-  std::string result(response.result.raw());
+  std::string result(stands_for_empty_object(response.result) ? "{}" : response.result.raw());
   std::unique_lock lock(mutex_);
   Exchange* exchange = find_exchange(response.id);
   if (!exchange && response.error) {
@@ -138,9 +179,11 @@ void Connection::take_response(const Envelope& response, Exchange* stream) {
     const bool probing = in_flight_.size() == 1 && in_flight_.begin()->second->request_.method == "server/discover";
     exchange = probing && !response.id ? in_flight_.begin()->second : stream;
   }
+  // So is a result, unless its id is that of an earlier request, whose late answer it may be.
+  if (!exchange && !was_issued(response.id)) exchange = stream;
   if (!exchange || exchange->has_ended()) return;
   if (response.error) return exchange->fail(remote_error(response.error));
-  if (!response.result.is_object())
+  if (!result.starts_with('{'))
     return exchange->fail(Error(Status::protocol, "the server's result is not a JSON object"));
   exchange->result_ = std::move(result);
   const auto changed = exchange->changed_;
@@ -199,9 +242,13 @@ void Connection::take_loss(Error why) {
 }
 
 Connection::Exchange* Connection::find_exchange(json::View id) {
-  const std::string digits = id.text(id.raw());  // some servers turn the number into a string
-  const auto found = in_flight_.find(json::View(digits).integer().value_or(0));
+  const auto found = in_flight_.find(request_number(id));
   return found == in_flight_.end() ? nullptr : found->second;
+}
+
+bool Connection::was_issued(json::View id) const {
+  const int64_t number = request_number(id);
+  return number > 0 && number <= last_id_;
 }
 
 // Without a stream for each request, a server does not say which call its question or log line is

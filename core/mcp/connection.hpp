@@ -55,6 +55,7 @@ class Connection {
 
   /// Calls `lost` when the connection ends by itself, at once if it has. It runs on any thread.
   void when_lost(std::function<void(const Error&)> lost);
+  bool is_lost();
 
   const TransportTraits& traits() const { return traits_; }
   bool is_stateless() const { return !request_meta_.empty(); }
@@ -64,6 +65,7 @@ class Connection {
 
   /// `stream` is the request on whose own stream the text came, if any.
   void receive(std::string_view text, Exchange* stream) noexcept;
+  void dispatch_each(json::View message_or_batch, Exchange* stream);
   void dispatch(json::View message, Exchange* stream);
   void take_unreadable(std::string_view text, const Error& why, Exchange* stream);
   void take_response(const Envelope& response, Exchange* stream);
@@ -75,6 +77,7 @@ class Connection {
 
   /// These need `mutex_`.
   Exchange* find_exchange(json::View id);
+  bool was_issued(json::View id) const;
   Exchange* sole_client_exchange();
   void leave_to_owner(std::string request);
 
@@ -136,6 +139,8 @@ class Connection::Exchange {
   friend class Connection;
 
   std::string params_text() const;
+  /// The reply receiver's work. Returns whether the request has ended.
+  bool take_reply(std::string_view message) noexcept;
   void serve_until_ended(Call call);
 
   /// These need the connection's mutex.

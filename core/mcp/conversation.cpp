@@ -7,6 +7,17 @@
 #include "support/strings.hpp"
 
 namespace tenon::mcp {
+namespace {
+
+/// Whether the way to the server failed, which says nothing about a task there.
+bool is_fault_in_transit(const Error& error) {
+  const int http = error.http_status;
+  if (error.status == Status::remote) return http == 408 || http == 429 || http > 501;
+  if (error.status == Status::rejected) return http == 408 || http == 429 || http >= 500;
+  return error.status == Status::unavailable || error.status == Status::protocol;
+}
+
+}  // namespace
 
 // Once the server has begun, no failure of a later step may let the whole be sent again.
 template <class Steps>
@@ -33,7 +44,7 @@ std::string Conversation::finish() {
     while (connection_.is_stateless()) {
       const json::View step(result);
       const json::View type = step["resultType"];
-      if (!type || type.is("complete")) break;
+      if (!type || type.is("complete") || type.is("")) break;
       begun_ = true;
       if (request_.leave == Relay::Leave::everything ||
           (request_.leave == Relay::Leave::input_required && type.is("input_required")))
@@ -112,14 +123,14 @@ std::string Conversation::await_task(std::string task) {
   std::set<std::string> answered;
   try {
     // The first state may lack the result or the questions, so the task is always fetched once.
-    for (int64_t polls = 0;; ++polls, task = about_task("tasks/get", id)) {
+    for (int64_t polls = 0;; ++polls, task = read_task("tasks/get", id)) {
       const json::View state(task);
       const json::View status = state["status"];
       if (status.is("cancelled"))
         throw remote_error(
             json::Object().add("message", state["statusMessage"].text("the server cancelled the task")).view());
       // In the handshake era this request waits for the end, and carries the task's questions.
-      if (!stateless && !status.is("working")) return about_task("tasks/result", id);
+      if (!stateless && !status.is("working")) return read_task("tasks/result", id);
       if (status.is("completed") && state["result"].is_object()) return std::string(state["result"].raw());
       if (status.is("failed") && state["error"]) throw remote_error(state["error"]);
       if (polls > 0 && !status.is("working") && !status.is("input_required")) {
@@ -150,6 +161,24 @@ std::string Conversation::await_task(std::string task) {
 std::string Conversation::about_task(std::string_view method, const std::string& id, json::View more_params) {
   return connection_.request(
       {method, json::Object().add("taskId", id).add_members(more_params).view(), request_.caller}, call_);
+}
+
+// Reading has no effect, so it is tried again for as long as the call has time.
+std::string Conversation::read_task(std::string_view method, const std::string& id) {
+  constexpr Millis longest_pause(2000);
+  constexpr int max_internal_errors = 3;
+  int internal_errors = 0;
+  for (Millis pause(100);; pause = std::min(pause * 2, longest_pause)) {
+    try {
+      return about_task(method, id);
+    } catch (const Error& error) {
+      // From tasks/result, an internal error is the task's own outcome.
+      const bool is_internal = method == "tasks/get" && code_of(error) == code::internal_error;
+      const bool may_pass = is_fault_in_transit(error) || (is_internal && ++internal_errors <= max_internal_errors);
+      if (!may_pass || connection_.is_lost() || pause * 2 >= call_.remaining()) throw;
+    }
+    call_.sleep(pause);
+  }
 }
 
 void Conversation::cancel_task(const std::string& id) noexcept {

@@ -29,6 +29,7 @@ class Conversation {
 
   std::string await_task(std::string task);
   std::string about_task(std::string_view method, const std::string& id, json::View more_params = {});
+  std::string read_task(std::string_view method, const std::string& id);
   void cancel_task(const std::string& id) noexcept;
 
   template <class Steps>

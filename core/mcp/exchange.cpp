@@ -1,4 +1,5 @@
 #include <tenon/mcp/protocol.hpp>
+#include <utility>
 
 #include "mcp/connection.hpp"
 
@@ -17,6 +18,13 @@ Error as_remote_if_it_is(Error error) {
   remote.not_run = remote.not_run || error.not_run;
   remote.hint = std::move(error.hint);
   return remote;
+}
+
+/// Some servers give the result of a tool that failed an HTTP status to match.
+bool is_result_for(int64_t id, const Error& refusal) {
+  const Envelope body{json::View(refusal.detail)};
+  return refusal.status == Status::rejected && !refusal.not_run && body.id.integer() == id &&
+         body.result["isError"].flag() && json::is_valid(refusal.detail);
 }
 
 }  // namespace
@@ -70,10 +78,7 @@ void Connection::Exchange::send(Call call) {
 
   const tenon_receiver reply{sizeof(tenon_receiver), this,
                              [](void* ctx, tenon_str message) noexcept -> int32_t {
-                               Exchange& self = *static_cast<Exchange*>(ctx);
-                               self.connection_.receive(bridge::from_abi(message), &self);
-                               const std::lock_guard lock(self.connection_.mutex_);
-                               return self.has_ended() ? 1 : 0;
+                               return static_cast<Exchange*>(ctx)->take_reply(bridge::from_abi(message)) ? 1 : 0;
                              },
                              [](void*, tenon_status, const tenon_failure*) noexcept {}};
   sending_ = call;
@@ -83,12 +88,25 @@ void Connection::Exchange::send(Call call) {
                      Receiver(&reply), call);
     if (!connection_.traits_.per_request_stream) return;
   } catch (Error& error) {
+    if (is_result_for(id_, error)) connection_.receive(error.detail, this);
     failure = as_remote_if_it_is(std::move(error));
   }
   const std::lock_guard lock(connection_.mutex_);
   // The transport knows best whether this request got out, even if the connection has been lost since.
   if (failure && (!has_ended() || failure->not_run)) throw std::move(*failure);
   fail(Error(Status::unavailable, "the server ended its response without an answer"));
+}
+
+bool Connection::Exchange::take_reply(std::string_view message) noexcept {
+  connection_.receive(message, this);
+  // Progress that came on another stream must not wait until the transport lets go of this thread.
+  std::unique_lock lock(connection_.mutex_);
+  if (mail_.empty()) return has_ended();
+  const std::deque<std::string> mail = std::exchange(mail_, {});
+  lock.unlock();
+  for (const std::string& letter : mail) connection_.handle(Envelope(json::View(letter)), *request_.caller, *sending_);
+  lock.lock();
+  return has_ended();
 }
 
 void Connection::Exchange::serve_until_ended(Call call) {

@@ -13,6 +13,9 @@ namespace {
 /// How long a server may stay silent on the probe before it is also sent `initialize`.
 constexpr Millis probe_patience = std::chrono::seconds(2);
 
+/// The name that 2024-11-05 had before it was published. The first SDKs answer with it.
+constexpr std::string_view prerelease_revision = "2024-10-07";
+
 json::Object client_info() { return json::Object().add("name", "tenon").add("version", TENON_VERSION); }
 
 bool lacks_handshake(const Error& answer_to_initialize, const TransportTraits& transport) {
@@ -86,6 +89,7 @@ class Attempt {
   void accept_discovery(const std::string& result) {
     const json::View found(result);
     speak_stateless();
+    session_.probed_as_handshake = false;
     session_.description = json::Object()
                                .add("protocolVersion", stateless_revision)
                                .add("serverInfo", found["_meta"][meta::server_info])
@@ -95,25 +99,41 @@ class Attempt {
 
   // ---- The handshake era ----
 
-  std::string initialize_params() const {
+  std::string initialize_params(std::string_view revision) const {
     return json::Object()
-        .add("protocolVersion",
-             dialing_.pinned_revision.empty() ? handshake_revisions.front() : dialing_.pinned_revision)
+        .add("protocolVersion", revision)
         .add("capabilities", surroundings_.owner->capabilities())
         .add("clientInfo", client_info())
         .take();
   }
 
   void shake_hands() {
+    try {
+      offer(offered_revision_);
+    } catch (const Error& error) {
+      if (!may_offer_another_revision(error)) throw;
+      offer(handshake_revision_named_in(error));
+    }
+  }
+
+  /// A server should answer with a revision of its own. Some refuse the offer, and list theirs.
+  bool may_offer_another_revision(const Error& refusal) const {
+    const std::string_view named = handshake_revision_named_in(refusal);
+    return dialing_.pinned_revision.empty() && !named.empty() && named != offered_revision_;
+  }
+
+  void offer(std::string_view revision) {
     connection().speak({});
-    Connection::Exchange exchange(connection(), initialize_request_);
+    const std::string params = initialize_params(revision);
+    const Request request{"initialize", json::View(params)};
+    Connection::Exchange exchange(connection(), request);
     exchange.send(call_);
     accept_handshake(exchange.result(call_));
   }
 
   void accept_handshake(std::string result) {
     const std::string revision = json::View(result)["protocolVersion"].text();
-    if (!contains(handshake_revisions, revision)) {
+    if (!contains(handshake_revisions, revision) && revision != prerelease_revision) {
       throw Error(Status::protocol,
                   fmt::format("the server answered `initialize` with the revision '{}', and Tenon knows {}",
                               excerpt(revision, 64), joined(handshake_revisions)));
@@ -123,7 +143,9 @@ class Attempt {
       connection().notify("notifications/initialized", {}, call_);
     } catch (Error& error) {
       error.http_status = 0;  // the transport is the right one, whatever this status might suggest
-      throw;
+      if (error.status != Status::rejected) throw;
+      // Some servers refuse every method that they have no handler for, and work all the same.
+      surroundings_.endpoint.log(LogLevel::info, "notifications/initialized was refused: " + error.message);
     }
     session_.description = std::move(result);
   }
@@ -131,27 +153,35 @@ class Attempt {
   // ---- Telling them apart ----
 
   void probe() {
-    Verdict verdict = Verdict::none;
-    std::optional<Error> refused_access;
+    Verdict verdict = Verdict::handshake;
+    std::optional<Error> failure;
     try {
       if (probe_settles_it()) return;
-      verdict = Verdict::handshake;
     } catch (const Error& error) {
       // A refusal of the handshake that followed silence is final.
       if (sent_initialize_ && error.status != Status::unavailable) throw;
       verdict = judge_probe(error, kind_.traits());
       if (verdict == Verdict::stateless && code_of(error) == code::unsupported_version) return discover();
       if (verdict == Verdict::stateless || verdict == Verdict::none) throw;
-      if (error.http_status == 401 || error.http_status == 403) refused_access = error;
+      failure = error;
     }
     if (verdict == Verdict::reopen_and_handshake) open();
     if (discovered_late_) return discover();  // it was slow to start, and `initialize` ended it
-    session_.probed_as_handshake = true;
+    shake_hands_after_probe(verdict, failure);
+  }
+
+  void shake_hands_after_probe(Verdict verdict, const std::optional<Error>& probe_failure) {
+    const int http = probe_failure ? probe_failure->http_status : 0;
+    session_.probed_as_handshake = http <= 501;  // the higher ones are a proxy's, and may pass
     try {
       shake_hands();
     } catch (const Error& error) {
-      // A server with no handshake did understand the probe, so its refusal of that is the cause.
-      if (refused_access && lacks_handshake(error, kind_.traits())) throw std::move(*refused_access);
+      if (lacks_handshake(error, kind_.traits())) {
+        // A server with no handshake did understand the probe, so its refusal of that is the cause.
+        if (probe_failure && (http == 401 || http == 403)) throw Error(*probe_failure);
+        // The probe met a fault or a slow start, which may be over.
+        if (http >= 500 || code_of(error) == code::unsupported_version) return discover();
+      }
       // Some servers answer the probe with an error, and only then exit.
       if (verdict != Verdict::handshake || judge_probe(error, kind_.traits()) != Verdict::reopen_and_handshake) throw;
       open();
@@ -159,11 +189,27 @@ class Attempt {
     }
   }
 
+  /// False if the server leaves the request open and says nothing, where sending waits for the answer.
+  bool send_probe(Connection::Exchange& probe) const {
+    if (!kind_.traits().per_request_stream) {
+      probe.send(call_);
+      return true;
+    }
+    const CallScope patience(call_, call_.remaining() / 3);
+    try {
+      probe.send(patience);
+      return true;
+    } catch (const Error& error) {
+      if (error.status != Status::timeout || !patience.expired()) throw;
+      return false;
+    }
+  }
+
   /// True if the session is ready; false if the server needs the handshake.
   bool probe_settles_it() {
     speak_stateless();
     Connection::Exchange probe(connection(), discover_request_);
-    probe.send(call_);
+    if (!send_probe(probe)) return false;
     if (!probe.ends_within(std::min(probe_patience, call_.remaining() / 3), call_)) {
       race_with_handshake(probe);
       return true;
@@ -202,7 +248,8 @@ class Attempt {
       if (error.status != Status::remote) throw;
       if (discovered_late_ && !discovery) return discover();
       if (!probe_ended && probe.ends_within(probe_patience, call_)) discovery = late_discovery(probe);
-      if (!discovery) throw;
+      if (!discovery && !may_offer_another_revision(error)) throw;
+      if (!discovery) return offer(handshake_revision_named_in(error));
       accept_discovery(*discovery);
     }
   }
@@ -221,7 +268,9 @@ class Attempt {
   const Dialing& dialing_;
   const Surroundings& surroundings_;
   const Call call_;
-  const std::string initialize_params_ = initialize_params();
+  const std::string_view offered_revision_ =
+      dialing_.pinned_revision.empty() ? handshake_revisions.front() : std::string_view(dialing_.pinned_revision);
+  const std::string initialize_params_ = initialize_params(offered_revision_);
   const Request initialize_request_{"initialize", json::View(initialize_params_)};
   const Request discover_request_{"server/discover"};
   bool sent_initialize_ = false;

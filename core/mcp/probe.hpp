@@ -1,6 +1,7 @@
 // Which era does a server belong to? The decisions, as pure functions.
 #pragma once
 
+#include <string_view>
 #include <tenon/json.hpp>
 #include <tenon/transport.hpp>
 
@@ -21,5 +22,8 @@ Verdict judge_probe(const Error& failure, const TransportTraits& transport);
 
 /// Whether this failure of `initialize` means that the URL may be for another transport.
 bool suggests_another_transport(const Error& failure);
+
+/// The newest revision with a handshake that a refusal lists as supported. Empty if it lists none.
+std::string_view handshake_revision_named_in(const Error& failure);
 
 }  // namespace tenon::mcp

@@ -108,7 +108,7 @@ suite("lists", () => {
       const { stdout, stderr } = await box.run("tools m --json");
       assert.deepEqual(namesOf(JSON.parse(stdout).tools), ["a", "b"]);
       assert.match(stderr, /warning.*page/i);
-      assert.equal(seen.received("tools/list").length, 2);
+      assert.equal(seen.received("tools/list").length, fault === "empty" ? 11 : 2);
     });
   }
 
