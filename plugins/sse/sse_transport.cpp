@@ -1,5 +1,6 @@
 // HTTP+SSE: all that the server says comes on one GET stream, whose first event says where to POST.
 #include <atomic>
+#include <tenon/sdk/cookie_jar.hpp>
 #include <tenon/sdk/event_stream.hpp>
 #include <tenon/sdk/http_response.hpp>
 #include <tenon/sdk/lifetime.hpp>
@@ -13,12 +14,12 @@ namespace {
 constexpr const char* message_url_hint =
     "If a proxy gives the server another address or a path prefix, set `message_url` in the server's entry.";
 
-sdk::EventStream open_stream(const HttpClient& client, const sdk::Setup& setup) {
+sdk::EventStream open_stream(const HttpClient& client, sdk::CookieJar& cookies, const sdk::Setup& setup) {
   if (setup.endpoint.url().empty()) {
     throw Error(Status::invalid, "the sse transport needs a `url`", "Add one to the server's entry.").at(Stage::config);
   }
   const HttpRequest request{"GET", setup.endpoint.url(), {{"Accept", std::string(sdk::event_stream_type)}}, {}};
-  HttpResponse response = client.send(setup.endpoint, request, setup.call);
+  HttpResponse response = cookies.send(client, setup.endpoint, request, setup.call);
   if (!response.ok()) throw sdk::refusal(response, setup.call).at(Stage::connect);
   if (!response.has_type(sdk::event_stream_type) && !response.header("Content-Type").empty()) {
     throw sdk::unexpected_body(response, "an event stream", setup.call).at(Stage::connect);
@@ -30,7 +31,9 @@ std::string await_announcement(sdk::EventStream& events, Call call) {
   constexpr const char* hint = "The server may speak Streamable HTTP: try `transport: http`.";
   try {
     while (const std::optional<sdk::SseEvent> event = events.next(call)) {
-      if (event->type == "endpoint") return event->data;
+      if (event->type != "endpoint") continue;
+      const json::View address(event->data);  // without blanks around it, and without quotes if it has them
+      return address.text(address.raw());
     }
   } catch (const Error& error) {
     if (error.status != Status::timeout) throw;
@@ -60,6 +63,9 @@ Url find_message_url(sdk::EventStream& events, const sdk::Setup& setup) {
     throw Error(Status::protocol, "the address for messages is of no use: " + error.message, message_url_hint)
         .at(Stage::connect);
   }
+  // A server behind a TLS proxy takes itself for plain HTTP.
+  if (!setting && stream.secure() && !url.secure() && url.host == stream.host)
+    url = Url::parse(stream.origin() + url.target);
   if (!url.same_origin(stream)) {
     throw Error(Status::denied,
                 "messages would go to " + url.display() + ", which is not on the stream's origin " + stream.origin(),
@@ -77,7 +83,7 @@ class SseTransport final : public Transport {
       : client_(setup.host.service<HttpClient>(setup.call)),
         endpoint_(setup.endpoint),
         receiver_(receiver),
-        events_(open_stream(client_, setup)),
+        events_(open_stream(client_, cookies_, setup)),
         message_url_(find_message_url(events_, setup).text()),
         reader_(&SseTransport::read_stream, this) {}
 
@@ -95,14 +101,14 @@ class SseTransport final : public Transport {
  private:
   void post(std::string_view json, Call call) {
     HttpResponse response =
-        client_.send(endpoint_, {"POST", message_url_, {{"Content-Type", "application/json"}}, json}, call);
+        cookies_.send(client_, endpoint_, {"POST", message_url_, {{"Content-Type", "application/json"}}, json}, call);
     if (response.ok()) {
       accepted_any_ = true;
       sdk::skip_rest(response, call);
       return;
     }
     Error error = sdk::refusal(response, call);
-    if (error.http_status == 404 && accepted_any_) {
+    if ((error.http_status == 404 || error.http_status == 410) && accepted_any_) {
       throw Error(Status::session_lost, "the server has forgotten the session: " + error.message).before_it_ran();
     }
     if (error.http_status == 404 || error.http_status == 405) error.hint = message_url_hint;
@@ -127,6 +133,7 @@ class SseTransport final : public Transport {
   }
 
   HttpClient client_;
+  sdk::CookieJar cookies_;
   Endpoint endpoint_;
   Receiver receiver_;
   sdk::Lifetime lifetime_;

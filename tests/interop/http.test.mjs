@@ -222,7 +222,7 @@ suite("cut responses", () => {
     "an empty stream": { fault: onCall((call) => call.stream().end()) },
     "a stream with no id": { fault: onCall((call) => call.cut(": ping\n\n")) },
     "a stateless stream": { kind: "stateless", fault: onCall(endings.ends) },
-    "a 202": { fault: onCall((call) => call.send(202)) },
+    "a 202 with no GET stream": { fault: onCall((call) => call.send(202)) },
     "truncated JSON": { fault: onCall((call) => call.cut(JSON.stringify(hello(call)), { "content-length": 999 })) },
     "a resumption that finds no session": { fault: all(onCall(endings.ends), onResume((get) => get.send(404))) },
     "resumptions that bring nothing": { fault: all(onCall(endings.ends), onResume((get) => get.stream().end())) },
@@ -288,7 +288,10 @@ suite("refusals", () => {
     assertHas(message, `${server.url} answered HTTP 500: out of order`);
     assertLacks(message, "open-sesame");
     assert.ok(message.length < 400);
-    assert.equal(server.exchanges.length, 1);
+    assert.deepEqual(
+      server.exchanges.map(({ what }) => what),
+      ["server/discover", "initialize"],
+    );
   });
 
   scenario("a web page is called one", async (box, t) => {

@@ -48,6 +48,16 @@ bool differ_by_a_last_slash(std::string_view a, std::string_view b) {
   return a.ends_with('/') && a.substr(0, a.size() - 1) == b;
 }
 
+/// Whether `to` is the https form of the origin of `from`, both on their default ports.
+bool is_upgrade_to_tls(const Url& from, const Url& to) {
+  return !from.secure() && to.secure() && from.host == to.host && from.port == 80 && to.port == 443;
+}
+
+/// A framework behind a TLS proxy takes itself for plain HTTP when it adds or drops a last slash.
+bool only_means_its_path(const Url& from, const Url& to) {
+  return from.secure() && !to.secure() && from.host == to.host && differ_by_a_last_slash(from.path(), to.path());
+}
+
 }  // namespace
 
 Fetch::Fetch(Pool& pool, const Profile& profile, Endpoint endpoint, const tenon_http_request& request, Call call)
@@ -77,7 +87,7 @@ void Fetch::read_urls() {
   to_endpoint_ = wanted == endpoint_.url();
   if (!to_endpoint_ && !endpoint_.url().empty()) {
     const Url own = Url::parse(endpoint_.url());
-    to_endpoint_ = own.same_origin(url_);
+    to_endpoint_ = own.same_origin(url_) || is_upgrade_to_tls(own, url_);
     if (to_endpoint_ && url_.userinfo.empty()) url_.userinfo = own.userinfo;
   }
   uses_auth_ = to_endpoint_ && endpoint_.abi()->authorize && (request_.flags & TENON_HTTP_ANONYMOUS) == 0;
@@ -166,9 +176,14 @@ bool Fetch::follow_redirect(const ResponseHead& head) {
   } catch (const Error& error) {
     throw Error(Status::protocol, fmt::format("{} redirects, but {}", url_.display(), error.message));
   }
-  if (!next.same_origin(url_)) throw foreign_redirect(url_, next).with_detail(next.display(), status);
+  const bool upgrades = is_upgrade_to_tls(url_, next);
+  if (!next.same_origin(url_) && !upgrades && !only_means_its_path(url_, next)) {
+    throw foreign_redirect(url_, next).with_detail(next.display(), status);
+  }
   // Many servers say 302 where they mean 303.
-  if (status == 302 && !is_safe() && !differ_by_a_last_slash(url_.path(), next.path())) {
+  const bool is_same_resource =
+      differ_by_a_last_slash(url_.path(), next.path()) || (upgrades && url_.path() == next.path());
+  if (status == 302 && !is_safe() && !is_same_resource) {
     throw Error(Status::rejected,
                 fmt::format("{} answered 302, which may mean that the request has run, and points to {}",
                             url_.display(), next.display()),
@@ -180,6 +195,10 @@ bool Fetch::follow_redirect(const ResponseHead& head) {
                 fmt::format("gave up after {} redirects, the last to {}", max_redirects, next.display()),
                 "The server seems to redirect in a circle. Check the url's path.")
         .with_detail({}, status);
+  }
+  if (upgrades) {
+    url_.scheme = std::move(next.scheme);
+    url_.port = next.port;
   }
   url_.target = std::move(next.target);
   return true;

@@ -8,6 +8,20 @@
 #include "chunked.hpp"
 
 namespace tenon::http::client {
+namespace {
+
+boost::asio::const_buffer as_buffer(std::string_view bytes) { return {bytes.data(), bytes.size()}; }
+
+constexpr std::string_view bare_status_line = "HTTP/1.1 200";
+
+/// Whether it ends in a bare LF, or lacks the space after the status. Beast refuses both, and other clients don't.
+bool has_loose_status_line(std::string_view input) {
+  const size_t end = input.find_first_of("\r\n");
+  return input.starts_with("HTTP/1.") && end != std::string_view::npos &&
+         (input[end] == '\n' || end == bare_status_line.size());
+}
+
+}  // namespace
 
 std::string_view ResponseHead::header(std::string_view name) const {
   for (const auto& [key, value] : headers) {
@@ -23,6 +37,23 @@ class ResponseParser::Beast final : public boost::beast::http::basic_parser<fals
     header_limit(max_head_bytes);
     body_limit(std::numeric_limits<uint64_t>::max());
     head.headers.reserve(12);
+  }
+
+  /// Like put, but for heads of either form that has_loose_status_line() knows.
+  size_t put_head(std::string_view input, boost::beast::error_code& code) {
+    if (head.status != 0 || !has_loose_status_line(input)) return put(as_buffer(input), code);
+    std::string strict;
+    for (size_t start = 0, end = input.find('\n'); end != std::string_view::npos; end = input.find('\n', start)) {
+      std::string_view line = input.substr(start, end - start);
+      if (line.ends_with('\r')) line.remove_suffix(1);
+      strict.append(line).append(start == 0 && line.size() == bare_status_line.size() ? " \r\n" : "\r\n");
+      start = end + 1;
+      if (!line.empty()) continue;
+      put(as_buffer(strict), code);
+      return start;
+    }
+    code = boost::beast::http::error::need_more;
+    return 0;
   }
 
   ResponseHead head;
@@ -62,7 +93,7 @@ ResponseParser::Step ResponseParser::put(std::string_view input) {
   const bool in_head = !has_head();
   if (!in_head && beast_->chunked() && !beast_->has_chunk && is_part_of_empty_chunked_body(input)) return {};
   boost::beast::error_code code;
-  const size_t used = beast_->put(boost::asio::const_buffer(input.data(), input.size()), code);
+  const size_t used = in_head ? beast_->put_head(input, code) : beast_->put(as_buffer(input), code);
   if (in_head) head_bytes_ += used;
 
   const bool stuck = code == error::need_more && input.size() - used >= max_head_bytes;

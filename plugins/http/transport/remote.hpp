@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <tenon/sdk/cookie_jar.hpp>
 #include <tenon/services/http_client.hpp>
 
 namespace tenon::http {
@@ -7,11 +9,12 @@ namespace tenon::http {
 /// The one URL that all of a Streamable HTTP connection's requests go to.
 struct McpRemote {
   HttpResponse send(std::string_view method, Pairs headers, Call call, std::string_view body = {}) const {
-    return client.send(endpoint, {method, endpoint.url(), std::move(headers), body}, call);
+    return cookies->send(client, endpoint, {method, endpoint.url(), std::move(headers), body}, call);
   }
 
   HttpClient client;
   Endpoint endpoint;
+  std::shared_ptr<sdk::CookieJar> cookies = std::make_shared<sdk::CookieJar>();  ///< Shared by copies.
 };
 
 /// Whether asking again later may give another status.

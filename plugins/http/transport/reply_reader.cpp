@@ -8,25 +8,18 @@ namespace tenon::http {
 namespace {
 
 constexpr int max_fruitless_resumptions = 4;
+constexpr int accepted = 202;
 
-Error outcome_unknown(const std::string& cause) {
-  return {Status::unavailable, "disconnected, outcome unknown: " + cause,
-          "The server may have acted on the request. Check before you send it again."};
+/// The status tells the host that another transport is worth a try.
+Error answered_as_sse(int status) {
+  return Error(Status::protocol, "the server answered with an `endpoint` event, so it speaks HTTP+SSE",
+               "Set `transport: sse` in the server's entry.")
+      .with_detail({}, status);
 }
 
 /// Whether the connection failed, rather than the call ending or the server breaking a limit.
 bool is_cut_connection(const Error& error) {
   return error.status == Status::unavailable || error.status == Status::protocol;
-}
-
-/// The first bytes of a body after any blanks and byte order mark. Empty if it has none.
-std::string_view first_content(HttpResponse& response, Call call) {
-  for (std::string_view bytes = response.read(call); !bytes.empty(); bytes = response.read(call)) {
-    const size_t start = bytes.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
-    if (start != std::string_view::npos) return bytes.substr(start);
-    call.check();
-  }
-  return {};
 }
 
 template <class Read>
@@ -41,38 +34,46 @@ std::string_view read_or_disconnect(Read read) {
 
 }  // namespace
 
-void ReplyReader::read(HttpResponse response, const std::optional<McpSession>& session, Receiver reply, Call call) {
+Error outcome_unknown(const std::string& cause) {
+  return {Status::unavailable, "disconnected, outcome unknown: " + cause,
+          "The server may have acted on the request. Check before you send it again."};
+}
+
+bool ReplyReader::read(HttpResponse response, const std::optional<McpSession>& session, Receiver reply, Call call) {
   // Servers mislabel both kinds of body, and the first byte tells them apart.
-  const std::string_view start = read_or_disconnect([&] { return first_content(response, call); });
+  const std::string_view start = read_or_disconnect([&] { return sdk::first_content(response, call); });
   if (start.starts_with('{') || start.starts_with('[')) return read_json(response, start, reply, call);
-  const bool starts_as_events = start.starts_with(':') || start.starts_with("data:") || start.starts_with("event:") ||
-                                start.starts_with("id:") || start.starts_with("retry:");
-  if (!starts_as_events && !response.has_type(sdk::event_stream_type)) {
-    if (start.empty())
-      throw outcome_unknown("the server answered HTTP " + std::to_string(response.status()) + " with no body");
+  if (start.empty()) return false;
+  if (!sdk::is_event_stream(response, start)) {
+    if (response.status() == accepted) return false;
     throw sdk::unexpected_body(response, "an MCP message", call, start);
   }
 
-  std::optional<std::string> cut = "the stream ended before the answer";
-  sdk::SseCursor cursor;
-  if (!start.empty()) {
-    sdk::EventStream events(std::move(response), remote_.endpoint, {}, start);
-    cut = read_events(events, reply, call);
-    cursor = events.cursor();
-  }
-  if (!cut) return;
+  std::optional<sdk::EventStream> events(std::in_place, std::move(response), remote_.endpoint, sdk::SseCursor(), start);
+  std::optional<std::string> cut = read_events(*events, reply, call);
+  if (!cut) return true;
   if (!session) throw outcome_unknown(*cut);
+  sdk::SseCursor cursor = events->cursor();
+  events.reset();  // or the server may take the stream for open, and refuse to resume it
   resume(*session, std::move(cursor), std::move(*cut), reply, call);
+  return true;
 }
 
-void ReplyReader::read_json(HttpResponse& response, std::string_view start, Receiver reply, Call call) const {
+bool ReplyReader::read_json(HttpResponse& response, std::string_view start, Receiver reply, Call call) {
   std::string body;
   for (std::string_view bytes = start; !bytes.empty();
        bytes = read_or_disconnect([&] { return response.read(call); })) {
     if (body.size() + bytes.size() > remote_.endpoint.max_message_bytes()) throw remote_.endpoint.message_too_large();
     body += bytes;
   }
-  if (reply.deliver(body)) return;
+  const json::View message(body);
+  // A receipt may look like an answer, but for its id.
+  if (response.status() == accepted && message.is_object() && !message["id"] && !message["error"]) return false;
+  if (reply.deliver(body)) {
+    has_heard_answer_ = true;
+    return true;
+  }
+  if (response.status() == accepted) return false;
   throw Error(Status::protocol, "the server's JSON is no answer to the request: " + sdk::one_line(body),
               "Check that the `url` is that of an MCP server.");
 }
@@ -81,13 +82,15 @@ void ReplyReader::read_json(HttpResponse& response, std::string_view start, Rece
 std::optional<std::string> ReplyReader::read_events(sdk::EventStream& events, Receiver reply, Call call) {
   try {
     while (const std::optional<sdk::SseEvent> event = events.next(call)) {
+      if (event->type == "endpoint" && !has_heard_answer_) throw answered_as_sse(events.response().status());
       if (!sdk::carries_message(*event) || !reply.deliver(event->data)) continue;
+      has_heard_answer_ = true;
       if (!events.ended()) await_end(events.response(), call);
       return std::nullopt;
     }
     return "the stream ended before the answer";
   } catch (const Error& error) {
-    if (!is_cut_connection(error)) throw;
+    if (!is_cut_connection(error) || error.http_status != 0) throw;
     return error.message;
   }
 }

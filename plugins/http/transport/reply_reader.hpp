@@ -10,6 +10,9 @@
 
 namespace tenon::http {
 
+/// The failure of a request that has reached the server, and whose answer can't be had.
+Error outcome_unknown(const std::string& cause);
+
 /// Reads the responses to one connection's requests. Any number of threads may use it at once.
 class ReplyReader {
  public:
@@ -17,15 +20,17 @@ class ReplyReader {
 
   /// Feeds `reply` from a 2xx response until it has its answer. With a `session`, a stream that is
   /// cut is taken up again. The request has reached the server, so no failure is marked not_run.
-  void read(HttpResponse response, const std::optional<McpSession>& session, Receiver reply, Call call);
+  /// Returns false if the response only acknowledges the request: it is empty, or a 202 with no answer in it.
+  bool read(HttpResponse response, const std::optional<McpSession>& session, Receiver reply, Call call);
 
  private:
-  void read_json(HttpResponse& response, std::string_view start, Receiver reply, Call call) const;
+  bool read_json(HttpResponse& response, std::string_view start, Receiver reply, Call call);
   std::optional<std::string> read_events(sdk::EventStream& events, Receiver reply, Call call);
   void resume(const McpSession& session, sdk::SseCursor cursor, std::string cause, Receiver reply, Call call);
   void await_end(HttpResponse& response, Call call);
 
   McpRemote remote_;
+  std::atomic<bool> has_heard_answer_ = false;   // which proves that this is the right transport
   std::atomic<unsigned> streams_left_open_ = 0;  // in a row
 };
 

@@ -7,7 +7,8 @@
 
 namespace tenon::http {
 
-ServerStream::ServerStream(const McpRemote& remote, McpSession session, Receiver receiver, Call lifetime)
+ServerStream::ServerStream(const McpRemote& remote, std::function<McpSession()> session, Receiver receiver,
+                           Call lifetime)
     : remote_(remote),
       session_(std::move(session)),
       receiver_(receiver),
@@ -29,10 +30,37 @@ void ServerStream::give_head_start(Call call) {
   }
 }
 
-void ServerStream::end_head_start() {
+bool ServerStream::is_open() {
   const std::lock_guard lock(mutex_);
-  answered_ = true;
+  return answered_ && failed_attempts_ == 0;
+}
+
+bool ServerStream::await_answer(Receiver reply, Call call) {
+  constexpr int max_failed_attempts = 3;
+  for (std::optional<uint64_t> seen;; call.check()) {
+    bool is_hopeless = false;
+    call.wait(mutex_, changed_, [&] {
+      is_hopeless = has_given_up_ || failed_attempts_ >= max_failed_attempts;
+      return std::exchange(seen, messages_) != messages_ || is_hopeless;
+    });
+    // The host has paired answers with their requests, and an empty message asks it whether this one has its own.
+    if (reply.deliver({})) return true;
+    if (is_hopeless) return false;
+  }
+}
+
+template <class Change>
+void ServerStream::announce(Change change) {
+  const std::lock_guard lock(mutex_);
+  change();
   changed_.notify_all();
+}
+
+void ServerStream::note_attempt(bool opened) {
+  announce([&] {
+    answered_ = true;
+    failed_attempts_ = opened ? 0 : failed_attempts_ + 1;
+  });
 }
 
 void ServerStream::keep_listening() noexcept {
@@ -46,26 +74,38 @@ void ServerStream::keep_listening() noexcept {
   } catch (const std::exception& error) {
     if (!listening_.call().cancelled()) remote_.endpoint.log(LogLevel::info, error.what());
   }
+  announce([&] { has_given_up_ = true; });
+}
+
+/// Returns whether there was any event.
+bool ServerStream::relay(sdk::EventStream& events) {
+  bool had_events = false;
+  while (const std::optional<sdk::SseEvent> event = events.next(listening_)) {
+    had_events = true;
+    if (!sdk::carries_message(*event)) continue;
+    receiver_.deliver(event->data);
+    announce([&] { ++messages_; });
+  }
+  return had_events;
 }
 
 /// Returns whether it is worth another try.
 bool ServerStream::listen_once() {
   std::optional<sdk::EventStream> events;
   try {
-    HttpResponse response = remote_.send("GET", stream_headers(session_, cursor_.last_event_id), listening_);
-    end_head_start();
-    if (!response.ok() || !response.has_type(sdk::event_stream_type)) {
+    HttpResponse response = remote_.send("GET", stream_headers(session_(), cursor_.last_event_id), listening_);
+    note_attempt(response.ok());
+    if (!response.ok()) {
       remote_.endpoint.log(LogLevel::debug, "no GET stream: HTTP " + std::to_string(response.status()));
       sdk::skip_rest(response, listening_);
       // A server that can't replay from an id may still offer a new stream.
       return is_passing_refusal(response.status()) || !std::exchange(cursor_.last_event_id, {}).empty();
     }
+    const bool is_labelled = response.has_type(sdk::event_stream_type);
     events.emplace(std::move(response), remote_.endpoint, cursor_);
-    while (const std::optional<sdk::SseEvent> event = events->next(listening_)) {
-      if (sdk::carries_message(*event)) receiver_.deliver(event->data);
-    }
+    if (!relay(*events) && !is_labelled) return !std::exchange(cursor_.last_event_id, {}).empty();
   } catch (const Error& error) {
-    end_head_start();
+    if (!events) note_attempt(false);
     if (listening_.call().cancelled()) return false;
     const bool too_large = error.status == Status::too_large;
     remote_.endpoint.log(too_large ? LogLevel::warning : LogLevel::info, "the GET stream failed: " + error.message);

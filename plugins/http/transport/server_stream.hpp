@@ -1,6 +1,9 @@
 #pragma once
 
-#include <tenon/sdk/sse.hpp>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <tenon/sdk/event_stream.hpp>
 #include <tenon/transport.hpp>
 #include <thread>
 
@@ -13,7 +16,7 @@ namespace tenon::http {
 /// here ends the connection.
 class ServerStream {
  public:
-  ServerStream(const McpRemote& remote, McpSession session, Receiver receiver, Call lifetime);
+  ServerStream(const McpRemote& remote, std::function<McpSession()> session, Receiver receiver, Call lifetime);
   ~ServerStream();
   ServerStream(const ServerStream&) = delete;
   ServerStream& operator=(const ServerStream&) = delete;
@@ -22,13 +25,22 @@ class ServerStream {
   /// ahead. That takes a moment at most: some servers hold back the head until they have an event.
   void give_head_start(Call call);
 
+  /// Whether the server has taken the GET, so that nothing that it sends from now on is lost.
+  bool is_open();
+
+  /// Waits until the request behind `reply` has been answered on this stream. False if there is no stream to be had.
+  bool await_answer(Receiver reply, Call call);
+
  private:
   void keep_listening() noexcept;
   bool listen_once();
-  void end_head_start();
+  bool relay(sdk::EventStream& events);
+  void note_attempt(bool opened);
+  template <class Change>
+  void announce(Change change);
 
   McpRemote remote_;
-  McpSession session_;
+  std::function<McpSession()> session_;  // a server may change the id
   Receiver receiver_;
   sdk::SseCursor cursor_;
   CallScope listening_;
@@ -36,6 +48,9 @@ class ServerStream {
   std::mutex mutex_;
   std::condition_variable changed_;
   bool answered_ = false;
+  int failed_attempts_ = 0;  // in a row
+  bool has_given_up_ = false;
+  uint64_t messages_ = 0;
   std::thread thread_;  // last, because it uses all the rest
 };
 

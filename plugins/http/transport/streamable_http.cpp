@@ -17,18 +17,31 @@ bool comes_from_the_method(json::View body) {
   return body["id"].is_number() && (body["result"] || std::find(codes.begin(), codes.end(), code) != codes.end());
 }
 
-/// The specification says 404. Servers that follow the SDKs' examples say 400, and why.
+/// The specification says 404. Servers that follow the SDKs' examples say 400, and why. The Rust SDK has said 401
+/// and 422.
 bool says_session_is_unknown(const Error& refusal) {
   constexpr int64_t method_not_found = -32601;
+  const int status = refusal.http_status;
   const json::View answer(refusal.detail);
   if (comes_from_the_method(answer)) return false;
-  if (refusal.http_status == 404) return answer["error"]["code"].integer() != method_not_found;
-  if (refusal.http_status != 400) return false;
-  constexpr std::array phrases{"no valid session",  "invalid session", "invalid or missing session", "unknown session",
-                               "session not found", "session expired", "server not initialized"};
-  const std::string body = Poco::toLower(refusal.detail);
+  if (status == 404 || status == 410) return answer["error"]["code"].integer() != method_not_found;
+  if (status != 400 && status != 401 && status != 422) return false;
+  constexpr std::array phrases{"no valid session",           "no active session",          "invalid session",
+                               "invalid or missing session", "invalid or expired session", "unknown session",
+                               "session not found",          "session id not found",       "session expired",
+                               "session has expired",        "server not initialized",     "expect initialize request"};
+  const std::string body = Poco::toLower(status == 401 ? refusal.message : refusal.detail);  // a 401 has no detail
   return std::any_of(phrases.begin(), phrases.end(),
                      [&](const char* phrase) { return body.find(phrase) != std::string::npos; });
+}
+
+bool is_answered_soon(ServerStream& stream, Receiver reply, Call call) {
+  try {
+    return stream.await_answer(reply, CallScope(call, std::chrono::seconds(1)));
+  } catch (const Error&) {
+    call.check();
+    return false;
+  }
 }
 
 }  // namespace
@@ -42,28 +55,65 @@ StreamableHttp::StreamableHttp(const sdk::Setup& setup, Receiver receiver)
 }
 
 void StreamableHttp::send(const Message& message, Receiver reply, Call call) {
-  lifetime_.run(call, [&](Call open) { post(message, reply, open); });
+  lifetime_.run(call, [&](Call open) {
+    if (message.kind == Message::Kind::request) return request(message, reply, open);
+    tell(message, open);
+  });
 }
 
-void StreamableHttp::post(const Message& message, Receiver reply, Call call) {
-  const bool is_request = message.kind == Message::Kind::request;
-  const bool opens_session = message.method == "initialize";
-  // Listing makes no server ask a question.
-  if (is_request && !message.stateless && !message.method.ends_with("/list")) let_server_stream_open(call);
+void StreamableHttp::tell(const Message& message, Call call) {
+  const bool ends_handshake = message.method == "notifications/initialized";
+  try {
+    HttpResponse response = post(message, call);
+    sdk::skip_rest(response, call);
+  } catch (const Error& error) {
+    // The host goes on after such a refusal.
+    if (ends_handshake && error.status == Status::rejected) open_server_stream(message.protocol_version);
+    throw;
+  }
+  if (ends_handshake) open_server_stream(message.protocol_version);
+}
 
+void StreamableHttp::request(const Message& message, Receiver reply, Call call) {
+  ServerStream* const stream = message.stateless ? nullptr : server_stream();
+  // Listing makes no server ask a question, so it does not wait for the stream.
+  const bool is_listing = message.method.ends_with("/list");
+  if (stream && !is_listing) stream->give_head_start(call);
+  const bool may_lose_answer = stream && is_listing && !stream->is_open();
+
+  if (post_request(message, reply, call)) return;
+  // Listing has no effect either, so it is repeated if its answer may have come before the stream was open.
+  if (may_lose_answer && (is_answered_soon(*stream, reply, call) || post_request(message, reply, call))) return;
+  if (stream && stream->await_answer(reply, call)) return;
+  throw outcome_unknown("the server took the request, and answered neither in its response nor on a GET stream");
+}
+
+bool StreamableHttp::post_request(const Message& message, Receiver reply, Call call) {
+  HttpResponse response = post(message, call);
+  const int status = response.status();
+  const std::optional<McpSession> resumable = message.stateless ? std::nullopt : std::optional(session());
+  if (replies_.read(std::move(response), resumable, reply, call)) return true;
+  if (message.method != "initialize") return false;
+  // The status tells the host that another transport is worth a try.
+  throw Error(Status::protocol, "the server met `initialize` with HTTP " + std::to_string(status) + " and no answer",
+              "Check the server's `url` and `transport`.")
+      .with_detail({}, status);
+}
+
+HttpResponse StreamableHttp::post(const Message& message, Call call) {
+  const bool opens_session = message.method == "initialize";
   const std::string session_id = message.stateless || opens_session ? std::string() : session().id;
   HttpResponse response = remote_.send("POST", message_headers(message, session_id), call, message.json);
   if (!response.ok()) throw explain_refusal(response, !session_id.empty(), call);
 
-  if (opens_session) {
+  // Some servers name the session only later, or give it a new id.
+  const std::string_view named = message.stateless ? "" : response.header(session_header);
+  if (opens_session || (!named.empty() && named != session_id)) {
     const std::lock_guard lock(mutex_);
-    session_ = {std::string(response.header(session_header)), {}};
+    if (opens_session) session_ = {};
+    session_.id = named;
   }
-  if (is_request) {
-    return replies_.read(std::move(response), message.stateless ? std::nullopt : std::optional(session()), reply, call);
-  }
-  sdk::skip_rest(response, call);
-  if (message.method == "notifications/initialized") open_server_stream(message.protocol_version);
+  return response;
 }
 
 Error StreamableHttp::explain_refusal(HttpResponse& response, bool in_session, Call call) {
@@ -71,6 +121,7 @@ Error StreamableHttp::explain_refusal(HttpResponse& response, bool in_session, C
   if (in_session && says_session_is_unknown(error)) {
     session_lost_ = true;
     error.status = Status::session_lost;
+    error.stage = Stage::unknown;
     error.message = "the server has forgotten the session: " + error.message;
     error.hint = "If this goes on, the server may run as several instances that don't share their sessions.";
     error.not_run = true;
@@ -81,15 +132,14 @@ Error StreamableHttp::explain_refusal(HttpResponse& response, bool in_session, C
 void StreamableHttp::open_server_stream(std::string_view protocol_version) {
   const std::lock_guard lock(mutex_);
   session_.protocol_version = protocol_version;
-  if (!server_stream_) server_stream_.emplace(remote_, session_, receiver_, lifetime_.call());
+  if (!server_stream_)
+    server_stream_.emplace(
+        remote_, [this] { return session(); }, receiver_, lifetime_.call());
 }
 
-void StreamableHttp::let_server_stream_open(Call call) {
-  std::unique_lock lock(mutex_);
-  if (!server_stream_) return;
-  ServerStream& stream = *server_stream_;
-  lock.unlock();
-  stream.give_head_start(call);
+ServerStream* StreamableHttp::server_stream() {
+  const std::lock_guard lock(mutex_);
+  return server_stream_ ? &*server_stream_ : nullptr;
 }
 
 McpSession StreamableHttp::session() const {

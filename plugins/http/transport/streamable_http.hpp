@@ -23,10 +23,14 @@ class StreamableHttp final : public Transport {
   void close() noexcept override;
 
  private:
-  void post(const Message& message, Receiver reply, Call call);
+  void tell(const Message& message, Call call);
+  void request(const Message& message, Receiver reply, Call call);
+  /// Returns whether the response had the answer.
+  bool post_request(const Message& message, Receiver reply, Call call);
+  HttpResponse post(const Message& message, Call call);
   Error explain_refusal(HttpResponse& response, bool in_session, Call call);
   void open_server_stream(std::string_view protocol_version);
-  void let_server_stream_open(Call call);
+  ServerStream* server_stream();
   McpSession session() const;
 
   McpRemote remote_;

@@ -10,8 +10,28 @@ namespace tenon::sdk {
 inline constexpr std::string_view event_stream_type = "text/event-stream";
 
 /// Whether the event is meant as a JSON-RPC message, unlike a heartbeat or one that only sets an id.
+/// An answer counts under any type, since servers also call it "response" or "error".
 inline bool carries_message(const SseEvent& event) {
-  return event.type == "message" && json::View(event.data).exists();
+  const json::View data(event.data);
+  if (event.type == "message") return data.exists();
+  return data["jsonrpc"] && data["id"] && (data["result"] || data["error"]);
+}
+
+/// The first bytes of a body after any blanks and byte order mark. Empty if it has none.
+inline std::string_view first_content(HttpResponse& response, Call call) {
+  for (std::string_view bytes = response.read(call); !bytes.empty(); bytes = response.read(call)) {
+    const size_t start = bytes.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
+    if (start != std::string_view::npos) return bytes.substr(start);
+    call.check();
+  }
+  return {};
+}
+
+/// Whether the body holds events, by its first_content() where that shows it, and else by its Content-Type.
+inline bool is_event_stream(const HttpResponse& response, std::string_view start) {
+  if (start.starts_with('{') || start.starts_with('[')) return false;
+  return start.starts_with(':') || start.starts_with("data:") || start.starts_with("event:") ||
+         start.starts_with("id:") || start.starts_with("retry:") || response.has_type(event_stream_type);
 }
 
 /// The events in a response's body, each as soon as it has arrived.

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <tenon/endpoint.hpp>
+#include <tenon/http_syntax.hpp>
+#include <tenon/json.hpp>
+#include <vector>
+
+namespace tenon::sdk {
+
+/// The value of a header in the server's entry, or an empty text. It is for the origin of the entry's URL only.
+/// The HTTP client sends it by itself, unless the request has a header of that name.
+inline std::string configured_header(Endpoint endpoint, std::string_view name) {
+  for (const json::View header : json::View(bridge::from_abi(endpoint.abi()->network))["headers"].items()) {
+    const std::vector<std::string> parts = header.texts();
+    if (parts.size() == 2 && equal_ignoring_case(parts[0], name)) return parts[1];
+  }
+  return {};
+}
+
+}  // namespace tenon::sdk
