@@ -25,7 +25,7 @@ Url with_path(Url configured, std::string_view path) {
 
 bool is_card(json::View card) {
   return card["supportedInterfaces"].is_array() || card["skills"].is_array() ||
-         (card["name"].is_string() && card["url"].is_string());
+         (card["name"].is_string() && (card["url"].is_string() || card["capabilities"].is_object()));
 }
 
 std::optional<Dialect> dialect_of(std::string_view binding, bool legacy) {
@@ -140,7 +140,9 @@ Card discover(const Client& client, const Url& configured, Call call) {
       std::vector<Route> routes = routes_from(json::View(text), location, configured);
       return {std::move(text), std::move(routes)};
     } catch (const Error& error) {
-      if (error.http_status == 0 && error.status != Status::protocol) throw;
+      // Some agents hang up on a path that they don't serve.
+      const bool hung_up = error.status == Status::unavailable && error.stage == Stage::unknown;
+      if (error.http_status == 0 && error.status != Status::protocol && !hung_up) throw;
       if (!refusal || error.status == Status::auth_required) refusal = error;
     }
   }

@@ -1,11 +1,15 @@
 #include "client.hpp"
 
 #include <cctype>
+#include <tenon/sdk/configured_header.hpp>
 #include <tenon/sdk/event_stream.hpp>
 #include <tenon/sdk/http_response.hpp>
 
 namespace tenon::a2a {
 namespace {
+
+constexpr std::string_view plain_json = "application/json";
+constexpr std::string_view a2a_json = "application/a2a+json";
 
 /// JSON-RPC names an error by its code, and HTTP+JSON 1.0 by its reason.
 struct Fault {
@@ -17,6 +21,7 @@ constexpr Fault invalid_request{-32600, "INVALID_REQUEST"};
 constexpr Fault method_not_found{-32601, "METHOD_NOT_FOUND"};
 constexpr Fault task_not_found{-32001, "TASK_NOT_FOUND"};
 constexpr Fault unsupported_operation{-32004, "UNSUPPORTED_OPERATION"};
+constexpr Fault content_type_not_supported{-32005, "CONTENT_TYPE_NOT_SUPPORTED"};
 constexpr Fault version_not_supported{-32009, "VERSION_NOT_SUPPORTED"};
 
 bool is_fault(const Error& error, const Fault& fault) {
@@ -25,6 +30,14 @@ bool is_fault(const Error& error, const Fault& fault) {
   bool found = object["code"].integer() == fault.code;
   object["details"].each_item([&](json::View detail) { found = found || detail["reason"].is(fault.reason); });
   return found;
+}
+
+/// A server that does not know the type says so, or else finds no request in the body that it left unread.
+bool may_refuse_media_type(const Error& error) {
+  // An agent also gives this error for the type of a part, perhaps after it has begun.
+  const bool names_it =
+      is_fault(error, content_type_not_supported) && error.message.find(a2a_json) != std::string::npos;
+  return error.http_status == 415 || names_it || is_fault(error, invalid_request);
 }
 
 /// "upstream" and "downstream" don't count.
@@ -72,35 +85,62 @@ void relay_events(sdk::EventStream events, const Client::Listener& listener, Cal
 
 }  // namespace
 
+Client::Client(HttpClient http, Endpoint endpoint)
+    : http_(http),
+      endpoint_(endpoint),
+      needs_plain_json_(sdk::configured_header(endpoint, "Content-Type").starts_with(plain_json)) {}
+
 void Client::exchange(const Request& request, const Listener& listener, Call call) const {
-  Pairs headers{{"A2A-Version", is_legacy(request.dialect) ? "0.3" : "1.0"},
-                {"Accept", request.streams ? "text/event-stream, application/json" : "application/json"}};
-  if (!request.body.empty()) headers.emplace_back("Content-Type", "application/json");
-  HttpResponse response = http_.send(endpoint_, {request.method, request.url, std::move(headers), request.body}, call);
+  if (request.dialect != Dialect::rest_1_0 || needs_plain_json_)
+    return exchange_as(plain_json, request, listener, call);
+  bool was_taken = false;
+  const auto take = [&](json::View payload) {
+    was_taken = true;
+    return listener(payload);
+  };
+  try {
+    return exchange_as(a2a_json, request, take, call);
+  } catch (const Error& error) {
+    if (was_taken || request.body.empty() || !may_refuse_media_type(error)) throw;
+  }
+  exchange_as(plain_json, request, listener, call);
+  needs_plain_json_ = true;
+}
+
+void Client::exchange_as(std::string_view media_type, const Request& request, const Listener& listener,
+                         Call call) const {
+  std::string accepted = request.streams ? "text/event-stream, " : "";
+  if (media_type != plain_json) accepted.append(media_type).append(", ");
+  Pairs headers{{"A2A-Version", is_legacy(request.dialect) ? "0.3" : "1.0"}, {"Accept", accepted.append(plain_json)}};
+  if (!request.body.empty()) headers.emplace_back("Content-Type", media_type);
+  HttpResponse response =
+      cookies_.send(http_, endpoint_, {request.method, request.url, std::move(headers), request.body}, call);
   if (!response.ok()) throw failure_of(response, call);
-  if (response.has_type(sdk::event_stream_type)) return relay_events({std::move(response), endpoint_}, listener, call);
-  const std::string body = read_json(response, call);
+
+  // Agents mislabel both kinds of body, and the first bytes tell them apart.
+  const std::string_view start = sdk::first_content(response, call);
+  if (sdk::is_event_stream(response, start)) {
+    if (!start.empty()) relay_events({std::move(response), endpoint_, {}, start}, listener, call);
+    return;
+  }
+  const std::string body = read_json(response, start, call);
   listener(payload_of(json::View(body)));
 }
 
 std::string Client::fetch(const Url& url, Call call) const {
   const Pairs headers{{"A2A-Version", "1.0"}, {"Accept", "application/json"}};
-  HttpResponse response = http_.send(endpoint_, {"GET", url.text(), headers, {}}, call);
+  HttpResponse response = cookies_.send(http_, endpoint_, {"GET", url.text(), headers, {}}, call);
   if (!response.ok()) throw sdk::refusal(response, call);
   if (response.has_type(sdk::event_stream_type)) throw Error(Status::protocol, url.display() + " is an event stream");
-  return read_json(response, call);
+  return read_json(response, sdk::first_content(response, call), call);
 }
 
-std::string Client::read_json(HttpResponse& response, Call call) const {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+std::string Client::read_json(HttpResponse& response, std::string_view start, Call call) const {
   std::string body;
-  try {
-    body = response.read_all(endpoint_.max_message_bytes(), call);
-  } catch (const Error& error) {
-    if (error.status == Status::too_large) throw endpoint_.message_too_large();
-    throw;
+  for (std::string_view bytes = start; !bytes.empty(); bytes = response.read(call)) {
+    if (body.size() + bytes.size() > endpoint_.max_message_bytes()) throw endpoint_.message_too_large();
+    body += bytes;
   }
-  if (body.starts_with(byte_order_mark)) body.erase(0, byte_order_mark.size());
   if (!json::is_valid(body)) throw sdk::unexpected_body(response, "JSON", call, body);
   return body;
 }

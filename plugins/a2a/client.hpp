@@ -1,7 +1,9 @@
 // Requests and their answers, with the envelopes of both bindings taken off.
 #pragma once
 
+#include <atomic>
 #include <functional>
+#include <tenon/sdk/cookie_jar.hpp>
 #include <tenon/services/http_client.hpp>
 
 #include "route.hpp"
@@ -13,7 +15,7 @@ class Client {
   /// Takes a task, a message or an update, and returns whether more are wanted.
   using Listener = std::function<bool(json::View)>;
 
-  Client(HttpClient http, Endpoint endpoint) : http_(http), endpoint_(endpoint) {}
+  Client(HttpClient http, Endpoint endpoint);
 
   Endpoint endpoint() const { return endpoint_; }
 
@@ -24,10 +26,14 @@ class Client {
   std::string fetch(const Url& url, Call call) const;
 
  private:
-  std::string read_json(HttpResponse& response, Call call) const;
+  void exchange_as(std::string_view media_type, const Request& request, const Listener& listener, Call call) const;
+  /// `start` is what has been read of the body.
+  std::string read_json(HttpResponse& response, std::string_view start, Call call) const;
 
   HttpClient http_;
   Endpoint endpoint_;
+  mutable sdk::CookieJar cookies_;
+  mutable std::atomic<bool> needs_plain_json_;
 };
 
 /// Whether the failure proves that the request reached no agent: its address, method or version is unknown there.

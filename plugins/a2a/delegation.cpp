@@ -7,10 +7,19 @@ constexpr Millis first_poll_pause(50);
 constexpr Millis longest_poll_pause(2000);
 constexpr Millis poll_report_interval(5000);
 constexpr Millis time_to_cancel(2000);
-constexpr int max_failed_polls = 4;
+constexpr int max_refused_polls = 3;
 
-bool may_pass(const Error& error) {
-  return error.status == Status::unavailable || error.http_status == 429 || error.http_status >= 502;
+/// Whether the way to the agent failed, which says nothing about its task.
+bool is_fault_in_transit(const Error& error) {
+  const int http = error.http_status;
+  return error.status == Status::unavailable || http == 408 || http == 429 || http > 501;
+}
+
+/// The agent's store may lag or stumble, and another of its replicas may not know the task yet.
+bool may_be_brief(const Error& error) {
+  constexpr int64_t internal_error = -32603;
+  return error.status == Status::protocol || error.http_status == 500 || is_unknown_task(error) ||
+         json::View(error.detail)["code"].integer() == internal_error;
 }
 
 }  // namespace
@@ -50,7 +59,8 @@ void Delegation::send(const Route& route, bool streaming, Call call) {
   try {
     client_.exchange(send_request(route, json::View(message), streaming ? Delivery::stream : unstreamed), take, call);
   } catch (const Error& error) {
-    if (error.status != Status::unavailable || !accepted_ || task_.id().empty()) throw;
+    const bool is_cut = error.status == Status::unavailable || error.status == Status::protocol;
+    if (!is_cut || !accepted_ || task_.id().empty()) throw;
     return;  // the task outlives its stream
   }
   if (last == Task::Event::message) task_.complete();
@@ -67,15 +77,17 @@ void Delegation::poll(const Route& route, Call call) {
     }
     return false;
   };
-  int failures = 0;
+  int refusals = 0;
   for (Millis pause = first_poll_pause; !task_.is_settled(); pause = std::min(pause * 3 / 2, longest_poll_pause)) {
     call.sleep(pause);
     try {
       client_.exchange(get_request(route, task_.id()), take, call);
-      failures = 0;
+      refusals = 0;
       if (!task_.is_settled()) report(std::chrono::steady_clock::now() - reported_at_ >= poll_report_interval);
     } catch (const Error& error) {
-      if (!may_pass(error) || ++failures > max_failed_polls) throw;
+      const bool may_pass = is_fault_in_transit(error) || (may_be_brief(error) && ++refusals <= max_refused_polls);
+      if (!may_pass) throw;
+      client_.endpoint().log(LogLevel::info, "could not fetch the task, and will try again: " + error.message);
       pause *= 2;
     }
   }

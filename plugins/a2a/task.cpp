@@ -1,5 +1,6 @@
 #include "task.hpp"
 
+#include <array>
 #include <cctype>
 #include <tenon/sdk/http_response.hpp>
 
@@ -18,6 +19,14 @@ std::string plain_state(std::string state) {
   for (char& c : state) c = c == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   if (state.starts_with(prefix)) state.erase(0, prefix.size());
   return state == "cancelled" ? "canceled" : state;
+}
+
+/// Protobuf's JSON may give an enum's number in place of its name.
+std::string state_named_by(json::View state) {
+  constexpr std::array by_number{"unknown",  "submitted",      "working",  "completed",    "failed",
+                                 "canceled", "input-required", "rejected", "auth-required"};
+  const auto number = static_cast<size_t>(state.integer().value_or(0));
+  return plain_state(state.text(by_number.at(number < by_number.size() ? number : 0)));
 }
 
 json::View unwrapped(json::View payload) {
@@ -79,7 +88,7 @@ void Task::read_status(json::View status) {
   } else if (!said_.empty()) {
     said_earlier_ = said_;
   }
-  state_ = plain_state(status["state"].text(status.text("unknown")));
+  state_ = state_named_by(status.is_object() ? status["state"] : status);
   const json::View message = first_of(status, {"message", "update"});
   said_ = message.is_string() ? json::Array().add(message).take() : std::string(parts_of(message).raw());
 }

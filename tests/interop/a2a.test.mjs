@@ -153,6 +153,37 @@ suite("an agent's tool", () => {
   });
 });
 
+suite("the media type of a message", () => {
+  async function typesSent(box, context, dialect, { refused, entry } = {}) {
+    const types = [];
+    const guard = (request, response, next) => {
+      if (request.method === "POST") types.push(request.get("content-type"));
+      return refused && request.get("content-type") === refused ? response.sendStatus(415) : next();
+    };
+    const agent = await startAgent(context, { ...dialect, guard });
+    await use(box, agent.url, entry);
+    await assertRunsOnce(box, agent);
+    return types;
+  }
+  const [PLAIN, OWN] = ["application/json", "application/a2a+json"];
+
+  for (const dialect of DIALECTS) {
+    const type = dialect.version === "1.0" && dialect.binding === "HTTP+JSON" ? OWN : PLAIN;
+    scenario(`is ${type} for ${dialect.version} over ${dialect.binding}`, async (box, context) => {
+      assert.deepEqual(await typesSent(box, context, dialect), [type]);
+    });
+  }
+
+  scenario("falls back to plain JSON after a 415", async (box, context) => {
+    assert.deepEqual(await typesSent(box, context, { binding: "HTTP+JSON" }, { refused: OWN }), [OWN, PLAIN]);
+  });
+
+  scenario("is plain JSON if the entry's headers say so", async (box, context) => {
+    const entry = { headers: { "content-type": PLAIN } };
+    assert.deepEqual(await typesSent(box, context, { binding: "HTTP+JSON" }, { entry }), [PLAIN]);
+  });
+});
+
 suite("a card that is wrong", () => {
   const claim = (url, protocolBinding, protocolVersion) => ({
     url: undefined,
@@ -229,6 +260,31 @@ suite("an agent that bends the specification", () => {
     assert.equal(await box.text(call("go")), "done");
     assert.deepEqual(methods, ["message/stream", "tasks/get"]);
   });
+
+  scenario("may mislabel its events or its JSON, and give a state's number", async (box, context) => {
+    const numbered = done.replace('"COMPLETED"', "3");
+    for (const [type, body] of [["application/json", `data: ${done}\n\n`], ["text/event-stream", numbered]]) {
+      await useBent(box, context, (_method, response) => response.writeHead(200, { "content-type": type }).end(body));
+      assert.equal(await box.text(call("go")), "done");
+    }
+  });
+
+  const passingFaults = {
+    "503, five times": [5, (response) => response.writeHead(503).end()],
+    500: [2, (response) => response.writeHead(500).end()],
+    "an unknown task": [2, (response) => response.end('{"error":{"code":-32001,"message":"no such task"}}')],
+  };
+  for (const [what, [times, fail]] of Object.entries(passingFaults)) {
+    scenario(`keeps its task after polls that get ${what}`, async (box, context) => {
+      let polls = 0;
+      const methods = await useBent(box, context, (method, response) => {
+        if (method !== "tasks/get") return response.end(task("working"));
+        return ++polls <= times ? fail(response) : response.end(done);
+      });
+      assert.equal(await box.text(call("go")), "done");
+      assert.deepEqual(methods, ["message/stream", ...Array(times + 1).fill("tasks/get")]);
+    });
+  }
 
   const mayHaveRun = {
     "a server error": [3, (response) => response.writeHead(500).end()],
