@@ -1,11 +1,14 @@
 #include "gateway/sse_endpoint.hpp"
 
+#include <algorithm>
 #include <condition_variable>
 #include <optional>
 #include <tenon/digest.hpp>
+#include <vector>
 
 #include "gateway/http_reply.hpp"
 #include "gateway/message_stream.hpp"
+#include "gateway/revisions.hpp"
 
 namespace tenon::gateway {
 namespace {
@@ -33,19 +36,29 @@ void refuse_stateless_header(const HttpExchange& exchange, const mcp::Envelope& 
     throw invalid_request("revision 2026-07-28 has no HTTP+SSE: use /mcp");
 }
 
-/// The body of a POST, counted for as long as its requests run.
+/// The body of a POST. Its requests count in `total` until all are done.
 class PostedText {
  public:
-  PostedText(std::string_view body, std::atomic<size_t>& count) : text(body), count_(count) { ++count_; }
-  ~PostedText() { --count_; }
+  PostedText(std::string_view body, size_t requests, std::atomic<size_t>& total)
+      : text(body), requests_(requests), total_(total) {
+    total_ += requests_;
+  }
+  ~PostedText() { total_ -= requests_; }
   PostedText(const PostedText&) = delete;
   PostedText& operator=(const PostedText&) = delete;
 
   const std::string text;
 
  private:
-  std::atomic<size_t>& count_;
+  const size_t requests_;
+  std::atomic<size_t>& total_;
 };
+
+size_t count_requests(json::View body) {
+  const auto is_request = [](json::View message) { return mcp::Envelope(message).is_request(); };
+  const std::vector<json::View> messages = body.is_array() ? batch_items(body) : std::vector{body};
+  return static_cast<size_t>(std::ranges::count_if(messages, is_request));
+}
 
 }  // namespace
 
@@ -130,16 +143,16 @@ void SseEndpoint::post(const HttpExchange& exchange, const Principal& principal)
                             error_response({}, refusal));
   }
   const std::shared_ptr<Session> session = find(id, principal);
-  const auto posted = std::make_shared<const PostedText>(json_body(exchange).raw(), unfinished_posts_);
-  const json::View body(posted->text);
-  const mcp::Envelope message(body);
-  refuse_stateless_header(exchange, message);
+  const json::View body = json_body(exchange);
+  refuse_stateless_header(exchange, mcp::Envelope(body));
+  const size_t requests = count_requests(body);
+  const auto posted = std::make_shared<const PostedText>(body.raw(), requests, running_requests_);
   // At /mcp a running request holds a connection, and is limited that way.
-  if ((body.is_array() || message.is_request()) && unfinished_posts_ > engine_.hosts.settings()->max_connections) {
+  if (requests > 0 && running_requests_ > engine_.hosts.settings()->max_connections) {
     throw rpc_error(mcp::code::internal_error, "the gateway has too many running requests (gateway.max_connections)",
                     http_status::unavailable);
   }
-  session->take(MessageStream::Text(posted, &posted->text), body, trace_headers(exchange));
+  session->take(MessageStream::Text(posted, &posted->text), json::View(posted->text), trace_headers(exchange));
   exchange.respond(http_status::accepted);
 }
 

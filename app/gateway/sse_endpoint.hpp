@@ -32,7 +32,7 @@ class SseEndpoint {
 
   Engine& engine_;
   KeepAlives& keep_alives_;
-  std::atomic<size_t> unfinished_posts_ = 0;
+  std::atomic<size_t> running_requests_ = 0;
   std::mutex mutex_;
   std::unordered_map<std::string, std::shared_ptr<Session>> sessions_;
 };

@@ -43,7 +43,8 @@ async function send({ origin, headers: credentials }, path, body, headers = {}) 
   const request = http.request(origin + path, { method, headers: all, agent: false });
   request.end(typeof body === "object" ? JSON.stringify(body) : body);
   const [response] = await once(request, "response");
-  const answer = { status: response.statusCode, text: "", ended: false, close: () => request.destroy() };
+  const answer = { status: response.statusCode, text: "", ended: false };
+  Object.assign(answer, { close: () => request.destroy(), pause: () => response.pause() });
   response.on("data", (data) => (answer.text += data)).on("error", () => {});
   response.on("close", () => (answer.ended = true));
   return answer;
@@ -163,6 +164,7 @@ suite("the door of /sse", () => {
     assert.equal((await send(gateway, "/sse")).status, 503);
     assert.equal(await stream.post({ ...PING, params: { padding: "x".repeat(1000) } }), 413);
 
+    assert.equal(await stream.post(Array(9).fill(PING)), 503);
     const statuses = [];
     for (let id = 1; id <= 9; id++) statuses.push(await stream.post(toolCall(id, "m__progress", { steps: 1, ms: 600_000 })));
     assert.deepEqual(statuses, [...Array(8).fill(202), 503]);
@@ -172,6 +174,19 @@ suite("the door of /sse", () => {
     stream.close();
     await until("the end of the session", async () => (await stream.post(PING)) === 404);
     await until("room for a session", async () => (await send(gateway, "/sse")).status === 200);
+  });
+
+  scenario("drops a client that stops reading, and serves the others meanwhile", async (box, t) => {
+    const sanitize = { envelope: false, max_bytes: 4_000_000 };
+    await box.use({ m: mock() }, { ...UNGUARDED, sanitize, gateway: { io_timeout: 1, idle_connection_timeout: 1 } });
+    const gateway = await startGateway(box);
+    const stalled = await openStream(gateway);
+    stalled.pause();
+    for (let id = 1; id <= 6; id++) await stalled.post(toolCall(id, "m__big", { bytes: 3_000_000 }));
+    assert.equal(await (await connectAgent(t, gateway)).text("m__echo", { text: "hello" }), "hello");
+    const notification = { jsonrpc: "2.0", method: "notifications/initialized" };
+    await until("the end of its session", async () => (await stalled.post(notification)) === 404);
+    stalled.close();
   });
 
   scenario("in a drain ends an idle stream, and keeps one whose call still needs an answer", async (box, t) => {
