@@ -20,6 +20,9 @@ class Addresses {
 
   explicit Addresses(std::string passthrough = {}) : passthrough_(std::move(passthrough)) {}
 
+  /// The one server that is bridged. Empty: all are merged.
+  const std::string& passthrough() const { return passthrough_; }
+
   bool covers(std::string_view server) const { return passthrough_.empty() || server == passthrough_; }
 
   std::string public_uri(std::string_view server, std::string_view uri) const;

@@ -1,10 +1,10 @@
 #include "gateway/client.hpp"
 
-#include <tenon/digest.hpp>
 #include <tenon/mcp/apps.hpp>
 #include <tenon/mcp/protocol.hpp>
 
 #include "gateway/agents.hpp"
+#include "gateway/outgoing/messages.hpp"
 
 namespace tenon::gateway {
 namespace {
@@ -39,8 +39,9 @@ Client::Client(std::string id, Traits traits)
 
 void Client::notify(std::string_view method, json::View params) noexcept {
   if (is_stateless() || is_change(method) || method == "notifications/progress") return;
-  if (method == "notifications/message" && severity_of(params["level"]) < log_level_) return;
-  feed_->send(mcp::notification_text(method, params));
+  const auto valid = outgoing::notification_params(traits_.revision, method, params);
+  if (!valid || (method == "notifications/message" && severity_of(json::View(*valid)["level"]) < log_level_)) return;
+  feed_->send(mcp::notification_text(method, json::View(*valid)));
 }
 
 std::string Client::ask(std::string_view method, json::View params, Call call) {
@@ -49,11 +50,8 @@ std::string Client::ask(std::string_view method, json::View params, Call call) {
 
 std::string Client::ask_through(Channel& channel, std::string_view method, json::View params, Call call) {
   if (is_stateless()) throw Error(Status::unsupported, "the client can't be asked for " + std::string(method) + " now");
-  // Revision 2026-07-28 dropped this id, which the one before it requires.
-  const bool lacks_id = params["mode"].is("url") && !params["elicitationId"];
-  const std::string named =
-      lacks_id ? json::Object().add_members(params).add("elicitationId", random_hex(16)).take() : "";
-  return questions_.ask(channel, method, lacks_id ? json::View(named) : params, call, traits_.input_timeout);
+  const std::string valid = outgoing::request_params(traits_.revision, method, params);
+  return questions_.ask(channel, method, json::View(valid), call, traits_.input_timeout);
 }
 
 const Agent& Client::agent() const { return traits_.agent ? *traits_.agent : agent_of({}); }

@@ -4,6 +4,7 @@
 
 #include "gateway/faults.hpp"
 #include "gateway/merged_tools.hpp"
+#include "gateway/outgoing/tools.hpp"
 #include "gateway/status_tool.hpp"
 
 namespace tenon::gateway {
@@ -80,18 +81,19 @@ std::string brief_entry(const Tool& tool) {
 
 /// Enough to call it through the single tool.
 std::string full_entry(const Tool& tool) {
+  const std::string definition = outgoing::definition_for_models(tool.definition);
   return json::Object()
       .add_if(!tool.is_built_in(), "server", tool.source.text())
       .add("tool", tool.name)
       .add("description", tool.description())
-      .add("inputSchema", tool.input_schema())
+      .add("inputSchema", json::View(definition)["inputSchema"])
       .add("readOnly", tool.read_only)
       .take();
 }
 
 std::string load_definition(const Request& request, const std::string& name) {
   const Tool tool = request.host->find_tool(name, lookup_options(request, Freshness::live));
-  const std::string definition = under_wire_name(tool);
+  const std::string definition = outgoing::definition_for_models(under_wire_name(tool));
   const std::string instructions = tool.is_built_in() ? "" : stored_instructions(request, tool.source.text());
   json::Object loaded;
   loaded.add_members(json::View(definition), {"callWith", "serverInstructions"})
@@ -162,7 +164,9 @@ std::string CompactTools::call(const Request& request, std::string_view name, Re
   return name == compact::load ? load_definition(request, tool)
                                : call_inner_tool(request, tool, arguments["arguments"], options);
 } catch (const Error& error) {
-  if (error.status == Status::cancelled || mcp::code_of(error) == mcp::code::url_elicitation_required) throw;
+  const std::optional<int64_t> code = mcp::code_of(error);
+  const bool is_for_the_client = code == mcp::code::url_elicitation_required || code == mcp::code::missing_capability;
+  if (error.status == Status::cancelled || is_for_the_client) throw;
   return CallResult::of_text(explained(error), /*is_error=*/true).raw;  // the model can mend its own slips
 }
 

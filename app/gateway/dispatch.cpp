@@ -1,11 +1,29 @@
 #include "gateway/dispatch.hpp"
 
+#include "gateway/outgoing/errors.hpp"
 #include "gateway/outgoing/results.hpp"
 #include "gateway/revisions.hpp"
 #include "gateway/subscriptions.hpp"
 
 namespace tenon::gateway {
 namespace {
+
+/// The one way out for every result that a server may have had a part in.
+std::string deliver(Engine& engine, const Request& request, std::string result, json::View implementation,
+                    bool is_verbatim = false) {
+  const auto log_once = [&engine, &request](const outgoing::Omission& omission) {
+    const std::string line = request.method + ": " + shown(omission.item) + ": " + shown(omission.cause);
+    if (engine.omissions.is_new(line)) engine.hosts.log(LogLevel::warning, line);
+  };
+  return outgoing::result_for({.revision = request.client->traits().revision,
+                               .method = request.method,
+                               .request_params = request.params,
+                               .implementation = implementation,
+                               .passthrough = engine.addresses.passthrough(),
+                               .is_verbatim = is_verbatim,
+                               .on_omission = log_once},
+                              std::move(result));
+}
 
 std::string introduce(Engine& engine, const Request& request) {
   const ServerInfo info = engine.offer->describe(request);
@@ -18,7 +36,7 @@ std::string introduce(Engine& engine, const Request& request) {
   }
   result.add("capabilities", json::Object().add_members(json::View(info.capabilities)))
       .add_if(!info.instructions.empty(), "instructions", info.instructions);
-  return result_for(*request.client, request.method, result.take(), implementation);
+  return deliver(engine, request, result.take(), implementation);
 }
 
 /// The requests that the gateway answers itself, whatever it offers.
@@ -28,7 +46,7 @@ std::optional<std::string> answer_locally(Engine& engine, const Request& request
   require_method_of_era(client, method);
   if (method == "initialize" || method == "server/discover") return introduce(engine, request);
   if (method == "subscriptions/listen")
-    return result_for(client, method, serve_listen(engine, request, channel), json::View(own_implementation()));
+    return deliver(engine, request, serve_listen(engine, request, channel), json::View(own_implementation()));
 
   if (method == "logging/setLevel") {
     client.set_log_level(required_severity(request.params["level"]));
@@ -55,11 +73,9 @@ std::string answer_request(Engine& engine, Request& request, Channel& channel) {
     terms = engine.offer->terms_for(request);
     RequestPeer peer(request, channel);
     std::string result = engine.rounds.answer(request, terms, peer);
-    if (terms.is_verbatim()) return result;
-    return result_for(client, request.method, std::move(result), json::View(terms.implementation));
+    return deliver(engine, request, std::move(result), json::View(terms.implementation), terms.is_verbatim());
   } catch (Error& error) {
-    if (terms.is_verbatim()) throw;
-    throw error_for(client, request.method, std::move(error));
+    throw outgoing::error_for(client, request.method, terms.is_verbatim(), std::move(error));
   } catch (const std::exception& error) {
     throw Error(Status::internal, error.what());
   }

@@ -4,6 +4,7 @@
 #include "gateway/addresses.hpp"
 #include "gateway/clients.hpp"
 #include "gateway/meter.hpp"
+#include "gateway/outgoing/omission_log.hpp"
 #include "gateway/rounds.hpp"
 
 namespace tenon::gateway {
@@ -18,6 +19,7 @@ struct Engine {
   const Cancellation draining;
   const Addresses addresses;
   Meter meter;
+  outgoing::OmissionLog omissions;
   Clients clients;
   std::atomic<bool> has_reloaded = false;  ///< Since subscriptions were last renewed.
   Hosts hosts;

@@ -2,6 +2,8 @@
 
 #include <tenon/digest.hpp>
 
+#include "gateway/outgoing/messages.hpp"
+
 namespace tenon::gateway {
 
 ParkedCall::ParkedCall(const Request& request, std::string_view peer_id)
@@ -24,9 +26,10 @@ void ParkedCall::notify(std::string_view method, json::View params) noexcept {
 std::string ParkedCall::ask(std::string_view method, json::View params, Call call) {
   if (!request_.client->can_answer(method))
     throw Error(Status::unsupported, "the client does not offer " + std::string(method));
+  const std::string valid = outgoing::request_params(request_.client->traits().revision, method, params);
   std::unique_lock lock(mutex_);
   question_ = {"question-" + std::to_string(++questions_asked_),
-               json::Object().add("method", method).add("params", params).take()};
+               json::Object().add("method", method).add("params", json::View(valid)).take()};
   changed_.notify_all();
   lock.unlock();
 

@@ -1,6 +1,7 @@
 #include "gateway/passthrough_offer.hpp"
 
 #include "gateway/faults.hpp"
+#include "gateway/outgoing/tools.hpp"
 
 namespace tenon::gateway {
 namespace {
@@ -59,8 +60,16 @@ std::string PassthroughOffer::answer(const Request& request, RequestOptions opti
     throw rpc_error(mcp::code::method_not_found, "tasks/list is refused, as it would show other clients' tasks");
   json::Object params;  // the rest is in Relay::more_params
   params.add_members(request.params, {"_meta", "inputResponses", "requestState"});
+  std::string output_schema;
+  options.admit = [&output_schema, admit = std::move(options.admit)](const Tool& tool) {
+    if (admit) admit(tool);
+    output_schema = json::View(tool.definition)["outputSchema"].raw();
+  };
   try {
-    return request.host->forward(server_, request.method, params.view(), options);
+    std::string result = request.host->forward(server_, request.method, params.view(), options);
+    if (output_schema.empty()) return result;
+    return outgoing::matching_output_schema(std::move(result), json::View(output_schema),
+                                            request.client->traits().revision);
   } catch (const Error& error) {
     if (error.status != Status::denied || request.method != "tools/call") throw;
     return CallResult::of_text(explained(error), /*is_error=*/true).raw;

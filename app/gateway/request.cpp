@@ -2,6 +2,8 @@
 
 #include <tenon/mcp/protocol.hpp>
 
+#include "gateway/outgoing/messages.hpp"
+
 namespace tenon::gateway {
 
 int Request::log_level() const {
@@ -32,8 +34,11 @@ RequestPeer::RequestPeer(const Request& request, Channel& channel) : request_(re
     own_id_ = "call-" + std::to_string(++count);
 }
 
-void RequestPeer::notify(std::string_view method, json::View params) noexcept {
+void RequestPeer::notify(std::string_view method, json::View given) noexcept {
   if (request_.cancellation.cancelled() || is_change(method)) return;
+  const auto valid = outgoing::notification_params(request_.client->traits().revision, method, given);
+  if (!valid) return;
+  const json::View params(*valid);
   const bool is_stateless = request_.client->is_stateless();
   if (method == "notifications/progress") {
     const json::View token = request_.meta["progressToken"];

@@ -1,14 +1,26 @@
 // Results, as a client gets them.
 #pragma once
 
-#include "gateway/client.hpp"
+#include <functional>
+#include <string>
+#include <string_view>
 
-namespace tenon::gateway {
+#include "gateway/outgoing/shape.hpp"
 
-/// `result`, from a server of either era, for this client. `implementation` is the serverInfo, as JSON.
-std::string result_for(const Client& client, std::string_view method, std::string result, json::View implementation);
+namespace tenon::gateway::outgoing {
 
-/// Likewise for an error, and its HTTP status.
-Error error_for(const Client& client, std::string_view method, Error error);
+/// Where a result has come from, and where it goes.
+struct Delivery {
+  std::string_view revision;  ///< The client's.
+  std::string_view method;
+  View request_params;
+  View implementation;           ///< The serverInfo.
+  std::string_view passthrough;  ///< The one server that is bridged. Empty: all are merged.
+  bool is_verbatim = false;      ///< The client and the server share an era, so only what is invalid may change.
+  std::function<void(const Omission&)> on_omission;
+};
 
-}  // namespace tenon::gateway
+/// `result`, from a server of either era, made valid for the client. Throws if it can't be.
+std::string result_for(const Delivery& delivery, std::string result);
+
+}  // namespace tenon::gateway::outgoing

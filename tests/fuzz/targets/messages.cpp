@@ -107,8 +107,9 @@ void check_gateway_message(json::View text) {
       const gateway::Addresses::Place again = addresses.locate(addresses.public_uri(place.server, place.uri));
       require(again.server == place.server && again.uri == place.uri);
     }
-    const std::string result = gateway::result_for(
-        client, method, addresses.with_public_uris("server", std::string(message.params.raw())), json::View("{}"));
+    const std::string result = gateway::outgoing::result_for(
+        {.revision = client.traits().revision, .method = method, .implementation = json::View("{}")},
+        addresses.with_public_uris("server", std::string(message.params.raw())));
     require(answers(mcp::result_text(id, json::View(result)), id));
   } catch (const Error& error) {
     require(answers(gateway::error_response(message.id, error), id));

@@ -1,0 +1,62 @@
+#include "catalog/schema/document.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <optional>
+
+namespace tenon::schema {
+namespace {
+
+/// Undoes the escapes of a URI and of a JSON Pointer.
+std::optional<std::string> pointer_step(std::string_view text) {
+  std::string step;
+  while (!text.empty()) {
+    if (text[0] == '%') {
+      uint8_t byte = 0;
+      if (text.size() < 3 || std::from_chars(text.data() + 1, text.data() + 3, byte, 16).ptr != text.data() + 3)
+        return std::nullopt;
+      step += static_cast<char>(byte);
+      text.remove_prefix(3);
+    } else if (text.starts_with("~0") || text.starts_with("~1")) {
+      step += text[1] == '0' ? '~' : '/';
+      text.remove_prefix(2);
+    } else {
+      step += text[0];
+      text.remove_prefix(1);
+    }
+  }
+  return step;
+}
+
+}  // namespace
+
+const Document::Parts& Document::parts_of(json::View container) {
+  const auto [entry, is_new] = index_.try_emplace(container.raw().data());
+  Parts& parts = entry->second;
+  if (!is_new) return parts;
+  container.each_member([&](json::View key, json::View value) { parts[key.text()] = value; });
+  container.each_item([&](json::View item) { parts.emplace(std::to_string(parts.size()), item); });
+  return parts;
+}
+
+json::View Document::part(json::View container, std::string_view name) {
+  const Parts& parts = parts_of(container);
+  const auto found = parts.find(name);
+  return found == parts.end() ? json::View() : found->second;
+}
+
+json::View Document::resolve(std::string_view reference) {
+  if (!is_pointer(reference)) return {};
+  json::View target = root_;
+  for (reference.remove_prefix(1); !reference.empty();) {
+    const size_t end = std::min(reference.find('/', 1), reference.size());
+    const std::optional<std::string> step = pointer_step(reference.substr(1, end - 1));
+    if (!step) return {};
+    target = part(target, *step);
+    reference.remove_prefix(end);
+  }
+  return target.is_object() || target.is_bool() ? target : json::View();
+}
+
+}  // namespace tenon::schema
