@@ -1,7 +1,10 @@
 #include "config/model.hpp"
 
+#include <array>
+
 #include "config/network.hpp"
 #include "config/values.hpp"
+#include "support/strings.hpp"
 
 namespace tenon::config {
 namespace {
@@ -19,8 +22,28 @@ void read_temperature(Model& model, const Entry& entry) {
     fail_expecting(entry, "a number from 0 to 2");
 }
 
+// These two are kept as settings of the address, which gives them variables and a line on the trust screen.
+
+void read_model_api(Model& model, const Entry& entry) {
+  const std::string api = as_word(entry);
+  if (!api.empty() && api != "chat" && api != "responses") fail_expecting(entry, "chat or responses");
+  if (!api.empty()) model.address.extra.push_back({"api", json::quote(api)});
+}
+
+void read_model_body(Model& model, const Entry& entry) {
+  static constexpr auto own =
+      std::to_array<std::string_view>({"model", "stream", "system", "instructions", "messages", "input", "tools"});
+  for (const Entry& member : as_map(entry)) {
+    if (contains(own, member.key))
+      member.where.fail("'body' cannot set " + shown_key(member.key) + ", which Tenon writes itself", "Remove it.");
+  }
+  if (!as_map(entry).empty()) model.address.extra.push_back({"body", to_json(entry.value)});
+}
+
 constexpr auto model_keys = std::to_array<Key<Model>>({
     {"type", read_model_type},
+    {"api", read_model_api},
+    {"body", read_model_body},
     {"model", [](Model& m, const Entry& e) { m.settings.model = as_text(e); }},
     {"base_url", [](Model& m, const Entry& e) { m.address.url = as_text(e); }},
     {"api_key", [](Model& m, const Entry& e) { m.api_key = as_text(e); }},

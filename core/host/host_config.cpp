@@ -79,6 +79,13 @@ Settings tls_settings(const config::Tls& tls, const Anchor& anchor) {
   return out;
 }
 
+void add_extra_settings(Settings& out, const config::Server& entry) {
+  for (const config::ExtraSetting& setting : entry.extra) {
+    const std::string value = masked_json(setting.name, json::View(setting.value));
+    out.add(setting.name, json::View(value));
+  }
+}
+
 Settings sanitize_settings(const config::Sanitize& own, const config::Sanitize& usual) {
   return Settings()
       .unless(usual.max_bytes, "max_bytes", own.max_bytes)
@@ -140,10 +147,7 @@ Settings server_settings(const config::Server& entry, const config::Server& usua
   out.any("tools", tool_settings(entry.tools)).any("always_list", entry.always_list);
   out.any("resources", filter_settings(entry.resources)).any("prompts", filter_settings(entry.prompts));
   out.any("sanitize", sanitize_settings(entry.sanitize, usual.sanitize));
-  for (const config::ExtraSetting& setting : entry.extra) {
-    const std::string value = masked_json(setting.name, json::View(setting.value));
-    out.add(setting.name, json::View(value));
-  }
+  add_extra_settings(out, entry);
   return out;
 }
 
@@ -221,6 +225,7 @@ Settings model_block(const config::Model& model) {
   out.add("type", own.provider == Provider::openai ? "openai" : "anthropic").add("model", own.model);
   out.any("base_url", masked_value("", model.address.url)).any("api_key", masked_value("api_key", model.api_key));
   if (own.temperature) out.add("temperature", *own.temperature);
+  add_extra_settings(out, model.address);
   return out.any("headers", masked_pairs(model.address.headers))
       .unless(usual.max_tokens, "max_tokens", own.max_tokens)
       .unless(usual.max_steps, "max_steps", own.max_steps)
