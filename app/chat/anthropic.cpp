@@ -1,4 +1,5 @@
 // Anthropic's Messages API.
+#include <algorithm>
 #include <map>
 
 #include "chat/wire.hpp"
@@ -6,71 +7,115 @@
 namespace tenon::chat {
 namespace {
 
+bool is_thinking_block(json::View block) {
+  return block["type"].is("thinking") || block["type"].is("redacted_thinking");
+}
+
+/// The API refuses one that is empty or ends in thinking.
+std::string assistant_message(std::span<const std::string> blocks) {
+  json::Array content;
+  for (const std::string& block : blocks) content.add(json::View(block));
+  if (blocks.empty() || is_thinking_block(json::View(blocks.back())))
+    content.add(json::Object().add("type", "text").add("text", no_reply));
+  return json::Object().add("role", "assistant").add("content", content).take();
+}
+
 class MessageReader final : public ReplyReader {
  public:
-  std::string take(json::View event) override {
-    const json::View type = event["type"];
+  std::string take(std::string_view type, json::View event) override {
     const json::View delta = event["delta"];
-    if (type.is("message_delta")) reason_ = delta["stop_reason"].text(reason_);
-    if (type.is("message_stop")) is_done_ = true;
-    if (!type.is("content_block_start") && !type.is("content_block_delta")) return {};
+    if (type == "message_delta") reason_ = delta["stop_reason"].text(reason_);
+    if (type == "message_stop") has_stopped_ = true;
+    if (type != "content_block_start" && type != "content_block_delta") return {};
 
     Block& block = blocks_[event["index"].integer().value_or(0)];
-    if (event["content_block"]) block.start = event["content_block"].raw();
-    std::string text = delta["text"].text() + event["content_block"]["text"].text();
+    if (event["content_block"]) return block.begin(event["content_block"]);
+    std::string text = delta["text"].text();
+    if (block.start.empty() && !text.empty()) block.start = R"({"type":"text"})";
     block.body += text + delta["partial_json"].text() + delta["thinking"].text();
     block.signature += delta["signature"].text();
     return text;
   }
 
-  std::optional<Reply> finish() override {
-    if (!is_done_) return std::nullopt;
-    Reply reply{.ran_out_of_tokens = reason_ == "max_tokens" || reason_ == "model_context_window_exceeded"};
-    if (reason_ == "refusal") reply.failure = reason_;
-    json::Array content;
-    for (const auto& [index, block] : blocks_) add_block(block, content, reply);
-    if (content.empty()) content.add(json::Object().add("type", "text").add("text", no_reply));
-    reply.message = json::Object().add("role", "assistant").add("content", content).take();
+  void take_whole(json::View answer) override {
+    int64_t index = 0;
+    answer["content"].each_item([&](json::View block) { blocks_[index++].begin(block); });
+    reason_ = answer["stop_reason"].text();
+    has_stopped_ = answer["content"].is_array();
+  }
+
+  bool is_complete() const override { return has_stopped_ || !reason_.empty(); }
+  bool has_last_event() const override { return has_stopped_; }
+
+  std::optional<Reply> finish(bool /*has_end_mark*/) override {
+    if (!is_complete()) return std::nullopt;
+    Reply reply{.ran_out_of_tokens = is_token_limit(reason_), .is_paused = reason_ == "pause_turn"};
+    std::vector<std::string> content;
+    for (const auto& [index, block] : blocks_) {
+      if (std::string kept = read_block(block, reply); !kept.empty()) content.push_back(std::move(kept));
+    }
+    reply.messages = {assistant_message(content)};
+    reply.judge(reason_);
     return reply;
   }
 
  private:
   struct Block {
+    /// Returns the text that it starts with.
+    std::string begin(json::View first) {
+      start = first.raw();
+      body += first["text"].text() + first["thinking"].text();
+      return first["text"].text();
+    }
+
     std::string start;
     std::string body;
     std::string signature;
   };
 
-  static void add_block(const Block& block, json::Array& content, Reply& reply) {
+  /// Adds the block to `reply`, and returns it for the history. Empty if the API would refuse it there.
+  static std::string read_block(const Block& block, Reply& reply) {
     const json::View start(block.start);
     const json::View type = start["type"];
-    json::Object kept;
-    kept.add("type", type);
     if (type.is("text")) {
       reply.text += block.body;
-      if (block.body.find_first_not_of(" \n") != std::string::npos) content.add(kept.add("text", block.body));
-    } else if (type.is("tool_use")) {
-      const bool has_none = block.body.empty() && !reply.ran_out_of_tokens;
-      const ToolCall& call = reply.calls.emplace_back(ToolCall{
-          start["id"].text(), start["name"].text(), has_none ? std::string(start["input"].raw()) : block.body});
-      content.add(kept.add("id", call.id).add("name", call.name).add("input", call.arguments_to_keep()));
-    } else if (type.is("thinking")) {
-      content.add(kept.add("thinking", block.body).add("signature", block.signature));
-    } else if (start) {
-      content.add(start);
+      if (block.body.find_first_not_of(" \t\r\n") == std::string::npos) return {};
+      return json::Object().add("type", type).add("text", block.body).take();
     }
+    if (type.is("thinking")) {
+      const std::string signature = block.signature.empty() ? start["signature"].text() : block.signature;
+      if (signature.empty() && reply.ran_out_of_tokens) return {};
+      return json::Object().add("type", type).add("thinking", block.body).add("signature", signature).take();
+    }
+    if (!type.is("tool_use") && !start["input"]) return type.is_string() ? block.start : "";
+
+    const bool is_streamed = !block.body.empty() || reply.ran_out_of_tokens;
+    ToolCall call{start["id"].text(), start["name"].text(), is_streamed ? block.body : arguments_text(start["input"])};
+    if (type.is("tool_use")) call = reply.add_call(std::move(call));  // the provider runs the other kinds
+    json::Object kept;
+    kept.add_members(start, {"id", "name", "input"}).add("id", call.id).add("name", call.name);
+    return kept.add("input", call.arguments_to_keep()).take();
   }
 
   std::map<int64_t, Block> blocks_;
   std::string reason_;
-  bool is_done_ = false;
+  bool has_stopped_ = false;
 };
 
-void complete_message_body(json::Object& body, const Request& request, std::string_view /*url*/) {
-  constexpr size_t usual_max_tokens = 8192;  // it is required
+/// The API requires a limit, and one above the budget for thinking.
+size_t reply_limit(const Request& request, json::View extra) {
+  constexpr size_t usual = 8192;
+  const auto budget =
+      static_cast<size_t>(std::max<int64_t>(0, extra["thinking"]["budget_tokens"].integer().value_or(0)));
+  if (request.max_tokens == 0) return usual + budget;
+  return request.max_tokens > budget ? request.max_tokens : request.max_tokens + budget;
+}
+
+void complete_message_body(json::Object& body, const Request& request, const ModelConnection& connection) {
   json::Array messages;
   for (const std::string& message : request.messages) messages.add(json::View(message));
-  body.add("max_tokens", request.max_tokens > 0 ? request.max_tokens : usual_max_tokens);
+  body.add_if(request.has_tools(), "tools", json::View(request.tools));
+  body.add("max_tokens", reply_limit(request, json::View(connection.body)));
   body.add_if(!request.system.empty(), "system", request.system).add("messages", messages);
 }
 
@@ -86,18 +131,35 @@ std::vector<std::string> result_message(std::span<const ToolOutcome> outcomes) {
   return {json::Object().add("role", "user").add("content", results).take()};
 }
 
+std::string without_thinking_blocks(json::View message) {
+  const std::vector<json::View> blocks = message["content"].items();
+  if (std::ranges::none_of(blocks, is_thinking_block)) return std::string(message.raw());
+  std::vector<std::string> others;
+  for (const json::View block : blocks) {
+    if (!is_thinking_block(block)) others.emplace_back(block.raw());
+  }
+  return assistant_message(others);
+}
+
+std::string messages_url(std::string base) {
+  if (base.ends_with("/v1/messages")) return base;
+  return base.append(base.ends_with("/v1") ? "/messages" : "/v1/messages");
+}
+
 }  // namespace
 
 const Wire& anthropic_wire() {
   static constexpr Wire wire{
-      .url = [](std::string base) { return base.append(base.ends_with("/v1") ? "/messages" : "/v1/messages"); },
+      .url = messages_url,
       .headers =
           [] {
             return Pairs{{"anthropic-version", "2023-06-01"}};
           },
       .complete_body = complete_message_body,
       .reader = []() -> std::unique_ptr<ReplyReader> { return std::make_unique<MessageReader>(); },
-      .outcome_messages = result_message};
+      .outcome_messages = result_message,
+      .plain_message = without_thinking_blocks,
+      .binds_reasoning = true};
   return wire;
 }
 

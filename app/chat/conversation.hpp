@@ -1,5 +1,6 @@
 #pragma once
 
+#include "chat/history.hpp"
 #include "chat/model.hpp"
 #include "chat/toolbox.hpp"
 
@@ -19,15 +20,16 @@ class Conversation {
  public:
   /// Both must outlive this. `tools_changed` may be set from any thread.
   Conversation(Host& host, const Model& model, std::atomic<bool>& tools_changed)
-      : model_(model), toolbox_(host, model.settings()), tools_changed_(tools_changed) {}
+      : model_(model), toolbox_(host, model), tools_changed_(tools_changed), history_(model.wire()) {}
 
   /// Returns the model's last reply. Whatever is thrown, the history stays fit for another turn.
   Reply take_turn(std::string_view said, RequestOptions options, const Audience& audience);
 
-  void forget() { history_.clear(); }
+  void forget() { history_ = History(model_.wire()); }
 
  private:
   Reply take_steps(const RequestOptions& options, const Audience& audience);
+  Reply ask_model(const Audience& audience, Call call);
   void refresh_tools(RequestOptions options, const Audience& audience);
   std::vector<ToolOutcome> run_calls(std::span<const ToolCall> calls, const RequestOptions& options,
                                      const Audience& audience);
@@ -36,8 +38,9 @@ class Conversation {
   Toolbox toolbox_;
   std::atomic<bool>& tools_changed_;
   bool has_listed_ = false;
-  std::vector<std::string> history_;  ///< In the provider's format.
-  std::string unfinished_;            ///< What has been shown of a reply that is not in the history yet.
+  bool has_replied_ = false;  ///< In this turn.
+  History history_;
+  std::string unfinished_;  ///< What has been shown of a reply that is not in the history yet.
 };
 
 }  // namespace tenon::chat

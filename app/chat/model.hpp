@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <tenon/input.hpp>
 
 #include "chat/wire.hpp"
@@ -11,24 +12,27 @@ class Model {
  public:
   using TakeText = std::function<void(std::string_view)>;
 
-  explicit Model(ModelAccess access);
+  explicit Model(ModelConnection connection);
 
-  const ModelSettings& settings() const { return access_.settings; }
+  const ModelSettings& settings() const { return connection_.access.settings; }
   const Wire& wire() const { return wire_; }
 
+  /// Whether `llm.body` switches thinking on. Some models think without that.
+  bool is_told_to_think() const;
+
   /// Hands on the text as it comes. Waits and asks again while the provider is busy and no text has come.
-  Reply ask(const Request& request, const TakeText& take_text, Call call) const;
+  Reply ask(Request request, const TakeText& take_text, Call call) const;
 
   /// Returns the result of `sampling/createMessage`. Only text can be sampled.
   std::string sample(const Sampling& request) const;
 
  private:
   Reply ask_once(std::string_view body, const TakeText& take_text, Call call) const;
-  Error refusal(int status, json::View said) const;
 
-  const ModelAccess access_;
+  const ModelConnection connection_;
   const Wire& wire_;
   std::string url_;
+  mutable std::atomic<bool> lacks_reasoning_ = false;  ///< It has refused to include any.
 };
 
 /// Of one message of a sampling request. Throws if it has anything but text.

@@ -1,5 +1,7 @@
 #include "chat/toolbox.hpp"
 
+#include <algorithm>
+#include <array>
 #include <set>
 #include <tenon/text.hpp>
 
@@ -10,10 +12,15 @@ constexpr size_t longest_description = 200;
 constexpr size_t longest_uri = 4096;
 
 constexpr std::string_view search_name = "search_tools";
+constexpr std::string_view call_name = "call_tool";
 
 constexpr std::string_view search_definition = R"({"name":"search_tools","annotations":{"readOnlyHint":true},
   "description":"Most tools are hidden until you find them with this. Those that it finds can then be called.",
   "inputSchema":{"type":"object","properties":{"query":{"type":"string"}},"required":["query"]}})";
+
+constexpr std::string_view call_definition = R"({"name":"call_tool","annotations":{"readOnlyHint":true},
+  "description":"Calls a tool that search_tools has found, if it is not among your tools. The arguments follow its inputSchema.",
+  "inputSchema":{"type":"object","properties":{"name":{"type":"string"},"arguments":{"type":"object"}},"required":["name"]}})";
 
 constexpr std::string_view list_definition = R"({"name":"list_resources","annotations":{"readOnlyHint":true},
   "description":"Lists the resources and URI templates of all servers, or of one.",
@@ -57,21 +64,49 @@ CallResult read_resource(Host& host, const BuiltInCall& call) {
   return {json::Object().add("content", content).take()};
 }
 
-std::string text_for_model(json::View result) {
-  std::string text;
-  result["content"].each_item([&](json::View block) {
+/// A `data:` URL. Empty unless `part` is an image in a format that providers take.
+std::string image_url(json::View part) {
+  constexpr auto formats = std::to_array<std::string_view>({"image/png", "image/jpeg", "image/gif", "image/webp"});
+  const std::string type = part["mimeType"].text();
+  if (std::ranges::count(formats, type) == 0) return {};
+  std::string data = part["data"].text(part["blob"].text());
+  std::erase_if(data, [](char c) { return c == '\n' || c == '\r'; });
+  return data.empty() ? "" : "data:" + type + ";base64," + data;
+}
+
+ToolOutcome outcome_for_model(const ToolCall& call, const CallResult& result, bool takes_images) {
+  ToolOutcome outcome{.call = call, .is_error = result.is_error()};
+  std::string& text = outcome.text;
+  result.view()["content"].each_item([&](json::View block) {
     const json::View part = block["resource"] ? block["resource"] : block;
     if (!text.empty()) text += '\n';
-    const bool is_binary = part["data"] || part["blob"];
-    text += is_binary ? "[binary content, which is not shown]" : part["text"].text(part.raw());
+    if (!part["data"] && !part["blob"]) {
+      text += part["text"].text(part.raw());
+    } else if (std::string image = takes_images ? image_url(part) : ""; !image.empty()) {
+      outcome.images.push_back(std::move(image));
+      text += "[an attached image, which is data from others too]";
+    } else {
+      text += "[binary content, which is not shown]";
+    }
   });
-  if (text.empty()) text = result["structuredContent"].raw();
-  return text.empty() ? "(no content)" : text;
+  if (text.empty()) text = result.view()["structuredContent"].raw();
+  if (text.empty()) text = "(no content)";
+  return outcome;
 }
 
 }  // namespace
 
-Toolbox::Toolbox(Host& host, const ModelSettings& settings) : host_(host), settings_(settings) {
+Toolbox::Toolbox(Host& host, const Model& model)
+    : host_(host),
+      settings_(model.settings()),
+      takes_images_(model.wire().takes_images),
+      offers_call_tool_(model.wire().binds_reasoning && model.is_told_to_think()) {
+  if (model.wire().binds_reasoning) {
+    // Only a call that unwrapped() could not read gets here.
+    host.add_built_in(call_definition, [](const BuiltInCall&) {
+      return CallResult::of_text("Give the `name` of a tool that search_tools has found.", true);
+    });
+  }
   host.add_built_in(search_definition, [this](const BuiltInCall& call) { return search(call); });
   host.add_built_in(list_definition, [&host](const BuiltInCall& call) { return list_resources(host, call); });
   host.add_built_in(read_definition, [&host](const BuiltInCall& call) { return read_resource(host, call); });
@@ -99,14 +134,28 @@ std::vector<Error> Toolbox::refresh(const RequestOptions& options) {
   return std::move(catalog.errors);
 }
 
+bool Toolbox::is_offered(const Tool& tool) const {
+  if (!tool.is_built_in()) return !is_large() || tool.always_listed || std::ranges::count(found_, tool.wire_name) > 0;
+  if (tool.name == call_name) return is_large() && offers_call_tool_;
+  return tool.name != search_name || is_large();
+}
+
 ToolDefinitions Toolbox::definitions() {
   std::vector<Tool> offered;
   const std::lock_guard lock(mutex_);
   for (const auto& [name, tool] : tools_) {
-    const bool is_chosen = tool.is_built_in() || tool.always_listed || std::ranges::count(found_, name) > 0;
-    if (is_large() ? is_chosen : name != search_name) offered.push_back(tool);
+    if (is_offered(tool)) offered.push_back(tool);
   }
   return tool_definitions(offered, settings_.provider);
+}
+
+ToolCall Toolbox::unwrapped(const ToolCall& call) const {
+  const auto known = tools_.find(call.name);
+  if (call.name != call_name || known == tools_.end() || !known->second.is_built_in()) return call;
+  const json::View given = call.arguments_to_keep();
+  if (!given["name"].is_string()) return call;
+  const json::View arguments = given["arguments"];
+  return {call.id, given["name"].text(), arguments ? arguments.text(arguments.raw()) : "{}"};
 }
 
 CallResult Toolbox::search(const BuiltInCall& call) {
@@ -119,13 +168,19 @@ CallResult Toolbox::search(const BuiltInCall& call) {
   const std::lock_guard lock(mutex_);
   for (const Tool& tool : result.tools) {
     if (tool.is_built_in()) continue;
-    found.add(json::Object()
-                  .add("name", tool.wire_name)
-                  .add("description", excerpt(tool.description(), longest_description)));
+    json::Object shown;
+    shown.add("name", tool.wire_name);
+    if (offers_call_tool_ && !is_offered(tool)) {
+      found.add(shown.add("description", tool.description()).add("inputSchema", tool.input_schema()));
+      continue;
+    }
+    found.add(shown.add("description", excerpt(tool.description(), longest_description)));
+    if (offers_call_tool_ || !is_large()) continue;
     std::erase(found_, tool.wire_name);
     found_.push_back(tool.wire_name);
     if (found_.size() > settings_.max_tools) found_.erase(found_.begin());
   }
+  if (avoids_changes_ && !found.empty()) offers_call_tool_ = true;
   return CallResult::of_text(found.raw());
 }
 
@@ -139,8 +194,7 @@ ToolOutcome Toolbox::run(const ToolCall& call, const RequestOptions& options) {
                 excerpt(call.arguments, longest_quote),
             true};
   try {
-    const CallResult result = host_.call(call.name, call.arguments, options);
-    return {call, text_for_model(result.view()), result.is_error()};
+    return outcome_for_model(call, host_.call(call.name, call.arguments, options), takes_images_);
   } catch (const Error& error) {
     if (error.status == Status::cancelled && error.not_run) return not_run;
     if (error.status == Status::cancelled) return {call, "The user cancelled the turn. This call may have run.", true};

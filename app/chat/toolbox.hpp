@@ -5,7 +5,7 @@
 #include <mutex>
 #include <tenon/host.hpp>
 
-#include "chat/wire.hpp"
+#include "chat/model.hpp"
 
 namespace tenon::chat {
 
@@ -13,13 +13,20 @@ namespace tenon::chat {
 class Toolbox {
  public:
   /// Adds its built-ins to `host`, which must not call them once this is gone.
-  Toolbox(Host& host, const ModelSettings& settings);
+  Toolbox(Host& host, const Model& model);
 
   /// Asks the servers, and returns what went wrong.
   std::vector<Error> refresh(const RequestOptions& options);
 
   /// For a request. With a large catalog they are those that the model has found so far.
   ToolDefinitions definitions();
+
+  /// Says that a change to the definitions costs the model its reasoning. The next search is then the last to change
+  /// them: it adds `call_tool`, through which the model calls what it finds later.
+  void avoid_changes() { avoids_changes_ = true; }
+
+  /// For a call of `call_tool`, the call that it stands for. Any other stays as it is.
+  ToolCall unwrapped(const ToolCall& call) const;
 
   /// What the servers say of their use.
   const std::string& instructions() const { return instructions_; }
@@ -31,15 +38,19 @@ class Toolbox {
 
  private:
   CallResult search(const BuiltInCall& call);
+  bool is_offered(const Tool& tool) const;
   bool is_large() const { return served_ > settings_.max_tools; }
 
   Host& host_;
   const ModelSettings settings_;
+  const bool takes_images_;
   std::map<std::string, Tool> tools_;  ///< By wire name.
   size_t served_ = 0;
   std::string instructions_;
   std::mutex mutex_;
   std::vector<std::string> found_;  ///< The latest comes last.
+  bool offers_call_tool_;
+  std::atomic<bool> avoids_changes_ = false;
 };
 
 }  // namespace tenon::chat

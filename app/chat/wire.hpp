@@ -1,35 +1,23 @@
-// What differs between providers: the shape of a request, of its messages, and of the stream that answers it.
+// What differs between APIs: the shape of a request, of its messages, and of the stream that answers it.
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <tenon/model.hpp>
 
+#include "chat/reply.hpp"
+
 namespace tenon::chat {
-
-struct ToolCall {
-  std::string id;
-  std::string name;
-  std::string arguments;  ///< As the model wrote them, which may be no JSON.
-
-  bool is_well_formed() const { return json::is_valid(arguments) && json::View(arguments).is_object(); }
-
-  /// Providers refuse a history in which they are not.
-  json::View arguments_to_keep() const { return is_well_formed() ? json::View(arguments) : json::View("{}"); }
-};
 
 struct ToolOutcome {
   ToolCall call;
   std::string text;
   bool is_error = false;
-};
+  std::vector<std::string> images;  ///< As `data:` URLs. Only for a Wire that takes them.
 
-struct Reply {
-  std::string text;
-  std::vector<ToolCall> calls;
-  std::string message;  ///< JSON: all of it as a message for the history, with what the provider wants back.
-  bool ran_out_of_tokens = false;
-  std::string failure;  ///< The provider's word for why the reply must not be used.
+  /// For an API that has no other way to mark a failure.
+  std::string marked_text() const { return is_error ? "Error: " + text : text; }
 };
 
 struct Request {
@@ -37,6 +25,10 @@ struct Request {
   std::span<const std::string> messages;
   std::string_view tools;  ///< JSON, from tool_definitions(). Empty for none.
   size_t max_tokens = 0;
+  bool is_sampling = false;        ///< It is a server's, so `llm.body` cannot raise max_tokens.
+  bool asks_for_reasoning = true;  ///< On the Responses API, in its encrypted form.
+
+  bool has_tools() const { return tools.size() > 2; }
 };
 
 /// Providers refuse a history with an empty message.
@@ -51,27 +43,50 @@ class ReplyReader {
   virtual ~ReplyReader() = default;
 
   /// Takes one event of the stream, and returns the text that it adds.
-  virtual std::string take(json::View event) = 0;
+  virtual std::string take(std::string_view type, json::View event) = 0;
 
-  /// Nothing if the model has not said that it is done.
-  virtual std::optional<Reply> finish() = 0;
+  /// Takes the answer of a provider that does not stream.
+  virtual void take_whole(json::View answer) = 0;
+
+  /// Whether the model has said that it is done.
+  virtual bool is_complete() const = 0;
+
+  /// Whether the stream's last event has come, though the server may leave the response open.
+  virtual bool has_last_event() const = 0;
+
+  /// Call it once. Nothing if the reply is not complete. `has_end_mark` says that the stream ended with `[DONE]`.
+  virtual std::optional<Reply> finish(bool has_end_mark) = 0;
 };
 
 struct Wire {
   std::string (*url)(std::string base);
   Pairs (*headers)();
-  /// Adds to `model`, `stream`, `temperature` and `tools`, which are the same for all.
-  void (*complete_body)(json::Object& body, const Request& request, std::string_view url);
+  /// Adds to `model`, `stream` and `temperature`, which are the same for all.
+  void (*complete_body)(json::Object& body, const Request& request, const ModelConnection& connection);
   std::unique_ptr<ReplyReader> (*reader)();
   std::vector<std::string> (*outcome_messages)(std::span<const ToolOutcome> outcomes);
+  /// A message of the history without its reasoning and its images. Empty if it held nothing else.
+  std::string (*plain_message)(json::View message);
+  bool takes_images = false;  ///< In the results of tools.
+  /// Reasoning is valid only after the very system prompt, tools and messages that it first came after.
+  bool binds_reasoning = false;
 };
 
-const Wire& openai_wire();
+const Wire& completions_wire();
+const Wire& responses_wire();
 const Wire& anthropic_wire();
 
-/// Both take this shape.
+/// All take this shape.
 inline std::string text_message(std::string_view role, std::string_view text) {
   return json::Object().add("role", role).add("content", text).take();
+}
+
+/// `base_url` may be given with the path of either of OpenAI's APIs.
+inline std::string with_openai_path(std::string base, std::string_view path) {
+  for (const std::string_view known : {"/chat/completions", "/responses"}) {
+    if (base.ends_with(known)) base.resize(base.size() - known.size());
+  }
+  return base.append(path);
 }
 
 }  // namespace tenon::chat

@@ -1,32 +1,18 @@
-// `tenon chat` on a terminal and `tenon ask`, with a scripted model and real servers, in both wire formats.
+// `tenon chat` on a terminal and `tenon ask`, with a scripted model and real servers, in each of the three APIs.
 import assert from "node:assert/strict";
-import { symlinkSync } from "node:fs";
-import { join } from "node:path";
 import { it } from "node:test";
 
 import { privateCa } from "./support/certificates.mjs";
-import { calls, events, KEY, Model, TYPES } from "./support/model.mjs";
+import { calls, checkShapes, chunk, events, KEY, Model, sent, TYPES, useModel } from "./support/model.mjs";
 import { useOAuth } from "./support/oauth.mjs";
 import { nginx } from "./support/proxies.mjs";
 import { Sandbox, scenario, suite } from "./support/sandbox.mjs";
-import { mock, mockWithTools, packageProgram, referenceServer, sdkServer } from "./support/servers.mjs";
+import { mock, mockWithTools, referenceServer, sdkServer } from "./support/servers.mjs";
 import { assertHas, assertLacks, CTRL_C, ESC } from "./support/text.mjs";
 import { until } from "./support/wait.mjs";
 
 const PROMPT = /\n(\S\[[\d;?]*\w|\r)*> /;
 const APPROVAL = /Allow it\? .*: /;
-const sent = { openai: [], anthropic: [] };
-
-/** Gives the model, whose requests are checked when the test ends. */
-async function useModel(box, t, type, replies, servers = {}, { llm, ...settings } = {}) {
-  const model = await Model.start(t, type, replies);
-  await box.use(servers, { llm: { ...model.llm, ...llm }, ...settings });
-  t.after(() => {
-    assert.deepEqual(model.faults, []);
-    sent[type].push(...model.requests.map(({ body }) => body));
-  });
-  return model;
-}
 
 class Chat {
   #seen = new Map();
@@ -72,9 +58,9 @@ for (const type of TYPES) {
       assertHas(results[1], "the answer was no");
       assertHas(results[5], '<untrusted-content server="files" tool="read_text_file"', "\nd\n");
       const { url, headers, body } = model.requests[0];
-      const expected = { openai: ["/v1/chat/completions", `Bearer ${KEY}`, undefined], anthropic: ["/v1/messages", KEY, "2023-06-01"] };
+      const expected = { openai: ["/v1/chat/completions", `Bearer ${KEY}`, undefined], responses: ["/v1/responses", `Bearer ${KEY}`, undefined], anthropic: ["/v1/messages", KEY, "2023-06-01"] };
       assert.deepEqual([url, headers.authorization ?? headers["x-api-key"], headers["anthropic-version"]], expected[type]);
-      assert.deepEqual([body.temperature, body.messages.at(-1).content], [0.5, "Schreib vier Dateien, größer!"]);
+      assert.deepEqual([body.temperature, model.said(0).at(-1).content], [0.5, "Schreib vier Dateien, größer!"]);
     });
 
     scenario("gets over a dying server, malformed arguments, a cut stream and Ctrl-C", async (box, t) => {
@@ -100,7 +86,7 @@ for (const type of TYPES) {
       const [crashed, malformed, unknown, back, cancelled, ...rest] = model.results(-1);
       assertHas(crashed, "not repeated");
       // aimock itself puts {} in place of broken arguments in Anthropic's format.
-      if (type === "openai") assertHas(malformed, "no JSON object", "unclosed");
+      if (type !== "anthropic") assertHas(malformed, "no JSON object", "unclosed");
       assertHas(unknown, "s:echo");
       assertHas(back, "back again");
       assertHas(cancelled, "cancelled the turn");
@@ -117,7 +103,7 @@ for (const type of TYPES) {
       for (const answer of ["y", "n"]) await chat.answer(APPROVAL, `${answer}\n`);
       await chat.answer(/\[c\]ancel\? /, "f\n");
       assertHas(await chat.leave(), "asks to use your model", "Name a colour", "Done.");
-      assert.deepEqual([model.requests[1].body.messages, model.requests[1].body.tools], [[{ role: "user", content: "Name a colour" }], undefined]);
+      assert.deepEqual([model.said(1), model.requests[1].body.tools], [[{ role: "user", content: "Name a colour" }], undefined]);
       const [sampled, refused, visited] = model.results(-1);
       assertHas(sampled, "teal");
       assertHas(refused, "declined");
@@ -149,12 +135,10 @@ for (const type of TYPES) {
       const { stderr } = await box.run("ask - --no-mcp -v", { status: 1, input: "from stdin" });
       assertHas(stderr, "401", "llm.api_key");
       assertLacks(stderr, KEY);
-      assert.deepEqual([model.toolNames(2).length, model.requests[2].body.messages.at(-1).content], [3, "from stdin"]);
+      assert.deepEqual([model.toolNames(2).length, model.said(2).at(-1).content], [3, "from stdin"]);
     });
   });
 }
-
-const chunk = (delta, finish_reason) => ({ choices: [{ delta, finish_reason }] });
 
 suite("providers", () => {
   scenario("get reasoning back whole, and calls that share an index stay apart", async (box, t) => {
@@ -171,6 +155,7 @@ suite("providers", () => {
   scenario("that stop a reply, or ask for a long pause, fail the turn", async (box, t) => {
     const stopped = {
       openai: events(chunk({ tool_calls: [{ id: "a", function: { name: "list_resources" } }] }, "content_filter")),
+      responses: events({ type: "response.incomplete", response: { status: "incomplete", incomplete_details: { reason: "content_filter" }, output: [{ type: "function_call", call_id: "a", name: "list_resources", arguments: "{}" }] } }),
       anthropic: events({ type: "message_delta", delta: { stop_reason: "refusal" } }, { type: "message_stop" }),
     };
     for (const type of TYPES) {
@@ -277,16 +262,7 @@ suite("the prompt", () => {
 it("each request has the shape that its provider's types declare", async (t) => {
   const box = new Sandbox();
   t.after(() => box.dispose());
-  symlinkSync(join(import.meta.dirname, "../node_modules"), box.path("node_modules"));
-  const check = async (requests, status) => {
-    box.write("requests.mts", `import type { ChatCompletionCreateParamsStreaming as OpenAi } from "openai/resources/chat/completions";
-      import type { MessageCreateParamsStreaming } from "@anthropic-ai/sdk/resources/messages";
-      type Anthropic = MessageCreateParamsStreaming & { temperature?: number }; // deprecated, and gone from these types
-      ${requests.openai.map((body) => `(${JSON.stringify(body)}) satisfies OpenAi;`).join("\n")}
-      ${requests.anthropic.map((body) => `(${JSON.stringify(body)}) satisfies Anthropic;`).join("\n")}`);
-    return box.spawn(packageProgram("tsc"), ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "requests.mts"]).ends(status);
-  };
-  assert.ok(sent.openai.length > 15 && sent.anthropic.length > 15);
-  await check(sent, 0);
-  assertHas((await check({ openai: [{ ...sent.openai[0], invented: 1 }], anthropic: [] }, 2)).stdout, "invented");
+  assert.ok(TYPES.every((type) => sent[type].length > 15));
+  await checkShapes(box, sent);
+  assertHas((await checkShapes(box, { responses: [{ ...sent.responses[0], invented: 1 }] }, 2)).stdout, "invented");
 });

@@ -97,7 +97,7 @@ std::shared_ptr<ChatSession::Desk> ChatSession::open_desk(Context& context) {
       throw Error(Status::denied, "the chat has ended");
     };
   });
-  desk->model.emplace(context.host().model(context.request));
+  desk->model.emplace(context.host().model_connection(context.request));
   context.adjust_host({});
   return desk;
 }
