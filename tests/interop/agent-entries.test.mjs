@@ -95,7 +95,7 @@ suite("the entry for", () => {
       assert.deepEqual(entryIn(onHttp, agent), http(headers));
 
       box.configure({ imports: [agent] });
-      for (const text of onHttp.includes("mcp-remote") ? [onStdio] : [onStdio, onHttp]) {
+      for (const text of [onStdio, onHttp]) {
         install(box, agent, text);
         const { stdout, stderr } = await box.run("list --json");
         assert.deepEqual(JSON.parse(stdout).servers, []);
@@ -200,7 +200,7 @@ suite("the variables of an entry", () => {
 
     const codex = await printed("codex");
     const { env_vars: listed, ...rest } = entryIn(codex.stdout, "codex");
-    for (const name of [...names, "NO_PROXY", "SSL_CERT_FILE", "CODEX_HOME"]) assert.ok(listed.includes(name), name);
+    for (const name of [...names, "NO_PROXY", "SSL_CERT_FILE", "CLINE_DIR"]) assert.ok(listed.includes(name), name);
     assertLacks(codex.stdout, "hunter2", "UNRELATED", "LITERAL", "DISABLED", "ONLY_FOR_CHAT", "OTHER");
     assert.deepEqual(rest, { command: TENON, args: ["serve", "--profile", "p", "--agent", "codex"], ...CODEX_WAITS });
     assert.match(codex.stderr, /`inherit_env` \(theirs\)/);

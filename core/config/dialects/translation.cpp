@@ -213,8 +213,9 @@ bool is_tenons_gateway(const Server& server) {
   if (!server.url.empty()) return server.name.server == "tenon";
   const std::string line =
       ' ' + std::filesystem::path(server.command).filename().string() + ' ' + joined(server.args, " ") + ' ';
-  if (server.name.server == "tenon" && line.find(" serve --agent") != std::string::npos)
-    return true;  // a renamed program
+  const auto has = [&](std::string_view word) { return contains(server.args, word); };
+  // The printed entry of a renamed program, or that for HTTP of a product which only starts commands.
+  if (server.name.server == "tenon" && ((has("serve") && has("--agent")) || has("mcp-remote"))) return true;
   const size_t program = std::min(line.find(" tenon "), line.find("/tenon "));
   return program != std::string::npos && line.find(" serve ", program) != std::string::npos;
 }
