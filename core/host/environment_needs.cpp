@@ -15,15 +15,17 @@ namespace tenon {
 namespace {
 
 std::set<std::string> variables_of_any_host() {
-  return {// Tenon's own.
-          "TENON_VAULT_KEY", "TENON_VAULT_KEY_FILE", "TENON_MAX_CONFIG_BYTES",
-          // Where its files are, and those of the products that it imports.
-          "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR",
-          "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME",
-          // How it and its servers reach the network.
-          "http_proxy", "https_proxy", "all_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY",
-          "SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS",
-          "GIT_SSL_CAINFO"};
+  std::set<std::string> names{"TENON_VAULT_KEY", "TENON_VAULT_KEY_FILE", "TENON_MAX_CONFIG_BYTES"};
+  names.insert({"XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR"});
+  names.insert({"http_proxy", "https_proxy", "all_proxy", "no_proxy"});
+  names.insert({"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"});
+  names.insert({"SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS",
+                "GIT_SSL_CAINFO"});
+  for (const config::Dialect& product : config::all_dialects()) {
+    for (const auto& relocation : product.relocations) names.emplace(relocation.variable);
+    if (!product.only_file_variable.empty()) names.emplace(product.only_file_variable);
+  }
+  return names;
 }
 
 /// Collects the names of the environment variables that parts of a config use.
