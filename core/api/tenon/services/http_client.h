@@ -1,7 +1,8 @@
 /* The http-client service, under the rules of <tenon/abi.h>.
  *
  * It alone deals with pooling, proxies, TLS, redirects, compression and credentials. The endpoint's static
- * headers and AuthProvider are used only for requests to the origin of the endpoint's own URL. */
+ * headers and AuthProvider are used only for requests to the origin of the endpoint's own URL.
+ * A redirect to another origin is a failure whose detail is that address, without its query. */
 #ifndef TENON_SERVICES_HTTP_CLIENT_H
 #define TENON_SERVICES_HTTP_CLIENT_H
 
