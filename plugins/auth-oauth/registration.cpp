@@ -36,7 +36,7 @@ std::string method_to_register(const Settings& settings, const Discovery& found)
 std::string registered_method(const Settings& settings, const Discovery& found, const Reply& reply,
                               const std::string& asked) {
   if (reply["client_secret"].text().empty()) return "none";
-  const std::string stated = reply["token_endpoint_auth_method"].text();
+  std::string stated = reply["token_endpoint_auth_method"].text();
   if (stated == "none" || stated == "client_secret_basic" || stated == "client_secret_post") return stated;
   return asked != "none" ? asked : auth_method_for(settings, found, true);
 }
