@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <tenon/mcp/apps.hpp>
+#include <tenon/percent_encoding.hpp>
+
 #include "gateway/faults.hpp"
 
 namespace tenon::gateway {
@@ -12,18 +15,6 @@ constexpr std::string_view uri_scheme = "tenon://";
 bool is_unreserved(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '-' || c == '.' ||
          c == '_' || c == '~';
-}
-
-std::string decoded_authority(std::string_view text) {
-  std::string decoded;
-  while (!text.empty()) {
-    uint8_t byte = 0;
-    const bool is_escape = text.size() >= 3 && text[0] == '%' &&
-                           std::from_chars(text.data() + 1, text.data() + 3, byte, 16).ptr == text.data() + 3;
-    decoded += is_escape ? static_cast<char>(byte) : text[0];
-    text.remove_prefix(is_escape ? 3 : 1);
-  }
-  return decoded;
 }
 
 std::string with_member(json::View object, std::string_view key, const std::string& value) {
@@ -49,7 +40,9 @@ Error unknown_resource(const std::string& uri) {
 
 std::string Addresses::public_uri(std::string_view server, std::string_view uri) const {
   if (!passthrough_.empty()) return std::string(uri);
-  std::string text(uri_scheme);
+  const bool is_page = uri.starts_with(mcp::apps::uri_scheme);
+  if (is_page) uri.remove_prefix(mcp::apps::uri_scheme.size());
+  std::string text(is_page ? mcp::apps::uri_scheme : uri_scheme);
   for (const char c : server)
     text += is_unreserved(c) ? std::string(1, c) : fmt::format("%{:02X}", static_cast<uint8_t>(c));
   return text.append(1, '/').append(uri);
@@ -57,10 +50,12 @@ std::string Addresses::public_uri(std::string_view server, std::string_view uri)
 
 Addresses::Place Addresses::locate(const std::string& uri) const {
   if (!passthrough_.empty()) return {passthrough_, uri};
-  const size_t slash = uri.find('/', uri_scheme.size());
-  if (!uri.starts_with(uri_scheme) || slash == std::string::npos || slash == uri_scheme.size())
-    throw unknown_resource(uri);
-  return {decoded_authority(uri.substr(uri_scheme.size(), slash - uri_scheme.size())), uri.substr(slash + 1)};
+  const bool is_page = uri.starts_with(mcp::apps::uri_scheme);
+  const std::string scheme(is_page ? mcp::apps::uri_scheme : uri_scheme);
+  const size_t slash = uri.find('/', scheme.size());
+  if (!uri.starts_with(scheme) || slash == std::string::npos || slash == scheme.size()) throw unknown_resource(uri);
+  return {percent_decoded(uri.substr(scheme.size(), slash - scheme.size())),
+          (is_page ? scheme : "") + uri.substr(slash + 1)};
 }
 
 std::string Addresses::with_public_uri(std::string_view server, json::View object, std::string_view key) const {

@@ -7,7 +7,8 @@
 
 namespace tenon::gateway {
 
-/// Merged servers' URIs are `tenon://SERVER/URI`, so they never clash. Those of a bridged server stay as they are.
+/// Merged servers' URIs are `tenon://SERVER/URI`, so they never clash. An app's page must keep its scheme, so
+/// `ui://PAGE` becomes `ui://SERVER/PAGE`. Those of a bridged server stay as they are.
 class Addresses {
  public:
   struct Place {

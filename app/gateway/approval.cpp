@@ -14,7 +14,7 @@ std::string approval_form(const Client& client, const Approval& approval) {
         Status::denied,
         fmt::format("the call to {} is denied: it needs approval, and this client offers no elicitation to ask with",
                     tool),
-        "List the tool under `approvals.allow` in Tenon's config, or use a client with elicitation.")
+        "Tell the user, who alone may list the tool under `approvals.allow`, or can use a client with elicitation.")
         .at(Stage::call)
         .before_it_ran();
   }
@@ -26,6 +26,17 @@ std::string approval_form(const Client& client, const Approval& approval) {
       .add("message", message)
       .add("requestedSchema", json::View(R"({"type":"object","properties":{}})"))
       .take();
+}
+
+bool verdict_in(json::View answer, const Approval& approval) {
+  if (is_accepted(answer) || answer["action"].is("decline")) return is_accepted(answer);
+  throw Error(Status::denied,
+              fmt::format("the call to {} did not run: it needs approval, and nobody answered. The question was "
+                          "dismissed, as it is by an agent that runs with no person at it",
+                          spelled_out(approval.tool.id())),
+              "Tell the user, who alone may approve it or list the tool under `approvals.allow`.")
+      .at(Stage::call)
+      .before_it_ran();
 }
 
 }  // namespace tenon::gateway

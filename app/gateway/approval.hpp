@@ -12,4 +12,7 @@ std::string approval_form(const Client& client, const Approval& approval);
 
 inline bool is_accepted(json::View answer) { return answer["action"].is("accept"); }
 
+/// Whether `answer` is a yes or a no. Throws Status::denied if it is neither, as from an agent with no person at it.
+bool verdict_in(json::View answer, const Approval& approval);
+
 }  // namespace tenon::gateway

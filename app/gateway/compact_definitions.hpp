@@ -12,6 +12,10 @@ inline constexpr std::string_view call_read_only = "call_read_only_tool";
 inline constexpr std::string_view call = "call_tool";
 inline constexpr std::string_view single = "mcp";
 
+inline constexpr std::string_view search_instructions =
+    "Find one with search_tools, read it with load_tool, and then call it.";
+inline constexpr std::string_view single_instructions = "The tool mcp lists, searches and calls them.";
+
 struct Definition {
   std::string_view name;
   std::string_view description;

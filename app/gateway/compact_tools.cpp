@@ -1,10 +1,16 @@
 #include "gateway/compact_tools.hpp"
 
+#include <algorithm>
+#include <tenon/mcp/apps.hpp>
 #include <tenon/text.hpp>
 
+#include "gateway/agents.hpp"
+#include "gateway/approval.hpp"
 #include "gateway/faults.hpp"
+#include "gateway/instructions.hpp"
 #include "gateway/merged_tools.hpp"
 #include "gateway/outgoing/tools.hpp"
+#include "gateway/paged_text.hpp"
 #include "gateway/status_tool.hpp"
 
 namespace tenon::gateway {
@@ -26,32 +32,18 @@ std::vector<std::string> fetch_for_search(Host& host, const std::string& source,
 constexpr Survey::List always_listed_tools{"always listed", Change::What::tools, &fetch_always_listed};
 constexpr Survey::List searchable_tools{"searchable", Change::What::tools, &fetch_for_search};
 
-/// A model searches better if it knows what there is.
-std::string sentence_naming_servers(const Host& host) {
-  constexpr size_t longest = 400;
-  std::string names;
-  size_t unnamed = 0;
-  for (const ServerActivity& source : host.activity()) {
-    if (!source.enabled) continue;
-    if (names.size() + source.name.size() > longest) {
-      ++unnamed;
-    } else {
-      names += (names.empty() ? " Servers: " : ", ") + printable(source.name);
-    }
-  }
-  if (names.empty()) return {};
-  return unnamed == 0 ? names + '.' : names + " and " + std::to_string(unnamed) + " more.";
-}
-
-std::string definition_text(const compact::Definition& tool, const Host& host) {
+std::string definition_text(const compact::Definition& tool, const Request& request) {
+  // A model searches better if it knows what there is.
+  const std::string names = tool.names_servers ? server_names(*request.host) : "";
   return json::Object()
       .add("name", tool.name)
-      .add("description", std::string(tool.description) + (tool.names_servers ? sentence_naming_servers(host) : ""))
+      .add("description", std::string(tool.description) + (names.empty() ? "" : " Servers: " + names))
       .add("inputSchema", json::Object()
                               .add("type", "object")
                               .add("properties", json::View(tool.properties))
                               .add("required", json::View(tool.required)))
       .add("annotations", json::Object().add("readOnlyHint", tool.is_read_only))
+      .add_if(request.client->agent().defers_tools, "_meta", json::Object().add("anthropic/alwaysLoad", true))
       .take();
 }
 
@@ -91,24 +83,41 @@ std::string full_entry(const Tool& tool) {
       .take();
 }
 
-std::string load_definition(const Request& request, const std::string& name) {
+/// A client that shows apps gets their own tools from the Host, and can't tell that a model is calling one here.
+bool is_for_model(const Tool& tool) { return mcp::apps::is_visible_to("model", json::View(tool.definition)); }
+
+Error inner_call_denial(const Tool& tool, const std::string& why, std::string hint) {
+  return Error(Status::denied, "the call to " + tool.wire_name + " is denied: " + why, std::move(hint))
+      .at(Stage::call)
+      .before_it_ran();
+}
+
+void require_for_model(const Tool& tool) {
+  if (!is_for_model(tool)) throw inner_call_denial(tool, "only its server's app may call it", {});
+}
+
+std::string load_definition(const Request& request, const std::string& name, size_t offset) {
   const Tool tool = request.host->find_tool(name, lookup_options(request, Freshness::live));
+  require_for_model(tool);
   const std::string definition = outgoing::definition_for_models(under_wire_name(tool));
   const std::string instructions = tool.is_built_in() ? "" : stored_instructions(request, tool.source.text());
   json::Object loaded;
-  loaded.add_members(json::View(definition), {"callWith", "serverInstructions"})
+  loaded.add_members(json::View(definition), {"callWith", "serverInstructions", "_meta"})
       .add("callWith", tool.read_only ? compact::call_read_only : compact::call)
       .add_if(!instructions.empty(), "serverInstructions", instructions);
-  return CallResult::of_text(loaded.raw()).raw;
+  return page_of(request, loaded.raw(), std::string(definition_handle) + name, offset);
 }
 
 std::string list_one_server(const Request& request, const std::string& server, size_t offset) {
   constexpr size_t page_bytes = 40'000;
-  const std::vector<Tool> tools = request.host->tools_of(server, lookup_options(request, Freshness::cached));
+  std::vector<Tool> tools = request.host->tools_of(server, lookup_options(request, Freshness::cached));
+  std::erase_if(tools, [](const Tool& tool) { return !is_for_model(tool); });
   const std::string instructions = offset == 0 ? stored_instructions(request, server) : "";
   json::Array entries;
   for (; offset < tools.size() && entries.raw().size() < page_bytes; ++offset) {
     const std::string entry = full_entry(tools[offset]);
+    const size_t size = instructions.size() + entries.raw().size() + entry.size();
+    if (!entries.empty() && size > request.client->agent().max_result_bytes) break;
     entries.add(json::View(entry));
   }
   json::Object page;
@@ -117,21 +126,31 @@ std::string list_one_server(const Request& request, const std::string& server, s
 }
 
 void require_read_only(const Tool& tool) {
-  if (tool.read_only) return;
-  throw Error(Status::denied, "the call to " + tool.wire_name + " is denied: the tool is not read-only",
-              "Use " + std::string(compact::call) + '.')
-      .at(Stage::call)
-      .before_it_ran();
+  if (!tool.read_only)
+    throw inner_call_denial(tool, "the tool is not read-only", "Use " + std::string(compact::call) + '.');
 }
 
-std::string call_inner_tool(const Request& request, const std::string& name, json::View arguments,
-                            RequestOptions& options) {
-  // Models often put an object of no fixed shape in quotes.
-  const std::string unquoted = arguments.text();
-  return call_merged_tool(request, name, json::is_valid(unquoted) ? json::View(unquoted) : arguments, options);
+bool demands_user_interaction(const Tool& tool) {
+  return json::View(tool.definition)["_meta"]["anthropic/requiresUserInteraction"].flag();
+}
+
+/// The client sees only the tool that stands for this one, so it would not ask its user as this one demands.
+void require_approval(const Tool& tool, json::View arguments, const RequestOptions& options) {
+  if (!options.approve({tool, arguments, options.caller, options.cancellation->call()}))
+    throw inner_call_denial(tool, "the answer was no", {});
 }
 
 }  // namespace
+
+std::optional<std::string> read_more_of_gateway(const Request& request, json::View arguments) {
+  const std::string handle = arguments["handle"].text();
+  const auto offset = static_cast<size_t>(std::max<int64_t>(0, arguments["offset"].integer().value_or(0)));
+  if (handle.starts_with(definition_handle))
+    return load_definition(request, handle.substr(definition_handle.size()), offset);
+  if (!handle.starts_with(instructions_handle)) return std::nullopt;
+  const std::string text = stored_instructions(request, handle.substr(instructions_handle.size()));
+  return text.empty() ? std::nullopt : std::optional(page_of(request, text, handle, offset));
+}
 
 CompactTools::CompactTools(Mode mode, Hosts& hosts, Survey& survey)
     : mode_(mode),
@@ -140,6 +159,11 @@ CompactTools::CompactTools(Mode mode, Hosts& hosts, Survey& survey)
       hosts_(hosts),
       survey_(survey) {}
 
+std::string CompactTools::instructions(const Request& request) const {
+  return compact_instructions(request,
+                              mode_ == Mode::search ? compact::search_instructions : compact::single_instructions);
+}
+
 bool CompactTools::has(std::string_view name) const {
   return std::ranges::count(definitions_, name, &compact::Definition::name) > 0;
 }
@@ -147,22 +171,36 @@ bool CompactTools::has(std::string_view name) const {
 Survey::Findings CompactTools::list(const Request& request) {
   Survey::Findings findings;
   if (mode_ == Mode::search) findings = survey_.take(always_listed_tools, request, &ServerActivity::has_always_list);
-  auto place = findings.items.begin();
-  for (const compact::Definition& tool : definitions_)
-    place = findings.items.insert(place, definition_text(tool, *request.host)) + 1;
+  const std::vector<std::string> own = definitions(request);
+  findings.items.insert(findings.items.begin(), own.begin(), own.end());
   return findings;
 }
 
-std::string CompactTools::call(const Request& request, std::string_view name, RequestOptions& options) try {
+std::vector<std::string> CompactTools::definitions(const Request& request) const {
+  std::vector<std::string> texts;
+  for (const compact::Definition& tool : definitions_) texts.push_back(definition_text(tool, request));
+  return texts;
+}
+
+std::string CompactTools::call(const Request& request, std::string_view name, RequestOptions options) try {
   const json::View arguments = request.params["arguments"];
   refuse_unknown_arguments(arguments, *std::ranges::find(definitions_, name, &compact::Definition::name));
   // This replaces the check of mirrored headers, which is for the tool that the client named.
-  options.admit = name == compact::call_read_only ? &require_read_only : nullptr;
+  options.admit = [&](const Tool& tool) {
+    require_for_model(tool);
+    if (name == compact::call_read_only) require_read_only(tool);
+    if (demands_user_interaction(tool) && request.client->can_answer(elicitation_method))
+      require_approval(tool, arguments["arguments"], options);
+  };
+  bool is_approved = false;  // so that nobody is asked twice
+  options.approve = [&is_approved, ask = std::move(options.approve)](const Approval& approval) {
+    return is_approved = is_approved || ask(approval);
+  };
   if (name == compact::single) return use_single(request, arguments, options);
   if (name == compact::search) return search(request, arguments);
   const std::string tool = text_argument(arguments, "name");
-  return name == compact::load ? load_definition(request, tool)
-                               : call_inner_tool(request, tool, arguments["arguments"], options);
+  return name == compact::load ? load_definition(request, tool, 0)
+                               : call_merged_tool(request, tool, arguments["arguments"], options);
 } catch (const Error& error) {
   const std::optional<int64_t> code = mcp::code_of(error);
   const bool is_for_the_client = code == mcp::code::url_elicitation_required || code == mcp::code::missing_capability;
@@ -170,10 +208,10 @@ std::string CompactTools::call(const Request& request, std::string_view name, Re
   return CallResult::of_text(explained(error), /*is_error=*/true).raw;  // the model can mend its own slips
 }
 
-std::string CompactTools::use_single(const Request& request, json::View arguments, RequestOptions& options) {
+std::string CompactTools::use_single(const Request& request, json::View arguments, const RequestOptions& options) {
   const std::string server = arguments["server"].text();
   if (const std::string tool = arguments["tool"].text(); !tool.empty())
-    return call_inner_tool(request, server.empty() ? tool : server + ':' + tool, arguments["arguments"], options);
+    return call_merged_tool(request, server.empty() ? tool : server + ':' + tool, arguments["arguments"], options);
   const bool searches = !arguments["query"].text().empty();
   if (searches && !server.empty())
     throw Error(Status::invalid, "a query searches all servers", "Leave out `server`, or name it in the query.");
@@ -193,6 +231,7 @@ std::string CompactTools::search(const Request& request, json::View arguments) {
   json::Array tools;
   for (const Tool& tool : found.tools) {
     const std::string entry = mode_ == Mode::search ? brief_entry(tool) : full_entry(tool);
+    if (!tools.empty() && tools.raw().size() + entry.size() > request.client->agent().max_result_bytes) break;
     tools.add(json::View(entry));
   }
   json::Object result;

@@ -1,6 +1,7 @@
 #include "gateway/faults.hpp"
 
 #include <tenon/mcp/json_rpc.hpp>
+#include <tenon/model_errors.hpp>
 #include <tenon/text.hpp>
 
 namespace tenon::gateway {
@@ -38,7 +39,8 @@ std::string shown(std::string_view text) {
   return printable(text.substr(0, longest));
 }
 
-std::string explained(const Error& error) {
+std::string explained(const Error& failure) {
+  const Error error = without_way_to_trust(failure);
   std::string text = error.server.empty() ? error.message : error.server + ": " + error.message;
   if (!error.hint.empty()) text += '\n' + error.hint;
   if (error.status == Status::auth_required && !error.detail.empty() && text.find(error.detail) == std::string::npos)

@@ -37,7 +37,7 @@ json::View parse_message(std::string_view text);
 std::string shown(std::string_view text);
 
 /// The cause and what to do about it.
-std::string explained(const Error& error);
+std::string explained(const Error& failure);
 
 /// The JSON-RPC response. It has no id unless `id` is a string or a number: no revision allows null there.
 std::string error_response(json::View id, const Error& error);

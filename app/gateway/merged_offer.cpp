@@ -1,7 +1,12 @@
 #include "gateway/merged_offer.hpp"
 
+#include <tenon/mcp/apps.hpp>
+
 #include "gateway/addresses.hpp"
+#include "gateway/agents.hpp"
+#include "gateway/apps.hpp"
 #include "gateway/faults.hpp"
+#include "gateway/instructions.hpp"
 #include "gateway/links.hpp"
 #include "gateway/merged_tools.hpp"
 #include "gateway/status_tool.hpp"
@@ -61,8 +66,12 @@ std::string get_merged_prompt(const Request& request, const RequestOptions& opti
                            request.host->get_prompt(prompt, texts_of_members(request.params["arguments"]), options));
 }
 
-std::string read_merged_resource(const Request& request, const RequestOptions& options) {
+std::string read_merged_resource(const Request& request, RequestOptions& options) {
   const std::string uri = request.required_text("uri");
+  if (const std::optional<std::string> server = server_of_app_resource(request, uri)) {
+    options.for_model = false;  // the result is for the page
+    return request.host->read_resource(*server, uri, options);
+  }
   const Addresses::Place place = Addresses().locate(uri);
   try {
     return Addresses().with_public_uris(place.server, request.host->read_resource(place.server, place.uri, options));
@@ -104,22 +113,21 @@ std::string complete_merged(const Request& request, const RequestOptions& option
 }  // namespace
 
 MergedOffer::MergedOffer(Mode mode, Hosts& hosts, Survey::Announce announce)
-    : hosts_(hosts), survey_(hosts, std::move(announce)) {
-  if (mode != Mode::all) compact_.emplace(mode, hosts_, survey_);
-}
+    : mode_(mode),
+      hosts_(hosts),
+      survey_(hosts, std::move(announce)),
+      compact_(mode == Mode::all ? Mode::search : mode, hosts_, survey_) {}
 
 ServerInfo MergedOffer::describe(const Request& request) {
-  ServerInfo info{.implementation = own_implementation(),
-                  .capabilities =
-                      R"({"tools":{"listChanged":true},"prompts":{"listChanged":true},)"
-                      R"("resources":{"listChanged":true,"subscribe":true},"completions":{},"logging":{}})"};
-  if (request.method == "subscriptions/listen" || compact_) return info;
-  for (const ServerActivity& source : request.host->activity()) {
-    const std::string instructions = source.enabled ? stored_instructions(request, source.name) : "";
-    if (instructions.empty()) continue;
-    if (!info.instructions.empty()) info.instructions += "\n\n";
-    info.instructions += "# " + source.name + "\n\n" + instructions;
-  }
+  json::Object capabilities;
+  capabilities.add_members(
+      json::View(R"({"tools":{"listChanged":true},"prompts":{"listChanged":true},)"
+                 R"("resources":{"listChanged":true,"subscribe":true},"completions":{},"logging":{}})"));
+  if (request.client->shows_apps())
+    capabilities.add("extensions", json::Object().add(mcp::apps::extension, json::Object()));
+  ServerInfo info{.implementation = own_implementation(), .capabilities = capabilities.take()};
+  if (request.method != "subscriptions/listen")
+    info.instructions = mode_ == Mode::all ? merged_instructions(request, survey_) : compact_.instructions(request);
   return info;
 }
 
@@ -140,12 +148,7 @@ std::string MergedOffer::answer(const Request& request, RequestOptions options) 
 
 std::string MergedOffer::route(const Request& request, RequestOptions& options) {
   const std::string& method = request.method;
-  if (method == "tools/call") {
-    const std::string name = request.required_text("name");
-    if (compact_ && compact_->has(name)) return compact_->call(request, name, options);
-    if (name == status_tool_name) return report_status(request);
-    return call_merged_tool(request, name, request.params["arguments"], options);
-  }
+  if (method == "tools/call") return call(request, options);
   if (method == "tools/list") return list(tool_list, request);
   if (method == "prompts/list") return list(prompt_list, request);
   if (method == "resources/list") return list(resource_list, request);
@@ -156,16 +159,41 @@ std::string MergedOffer::route(const Request& request, RequestOptions& options) 
   throw unknown_method(method);
 }
 
+std::string MergedOffer::call(const Request& request, RequestOptions& options) {
+  const std::string name = request.required_text("name");
+  if (mode_ != Mode::all && compact_.has(name)) return compact_.call(request, name, options);
+  if (name == status_tool_name) return report_status(request);
+  try {
+    return call_merged_tool(request, name, request.params["arguments"], options);
+  } catch (const Error& error) {
+    if (error.status != Status::not_found || !error.not_run) throw;
+    if (!request.client->agent().lists_again && compact_.has(name)) return compact_.call(request, name, options);
+    const std::optional<std::string> id = tool_of_app(request, name);
+    if (!id) throw;
+    options.for_model = false;  // the result is for the page
+    return request.host->call(*id, request.params["arguments"] ? request.params["arguments"].raw() : "{}", options).raw;
+  }
+}
+
+Survey::Findings MergedOffer::list_tools(const Request& request) {
+  Survey::Findings findings = mode_ == Mode::all ? survey_.take(tool_list, request) : compact_.list(request);
+  Items& tools = findings.items;
+  if (mode_ == Mode::all) {
+    for (const Tool& tool : request.host->built_in_tools(lookup_options(request, Freshness::stored)))
+      tools.push_back(under_wire_name(tool));
+    if (!findings.errors.empty() || hosts_.failure()) tools.push_back(status_tool_definition());
+    if (!findings.errors.empty() && !request.client->agent().lists_again) {
+      for (std::string& tool : compact_.definitions(request)) tools.push_back(std::move(tool));
+    }
+  }
+  fit_list_to_apps(request, tools);
+  return findings;
+}
+
 std::string MergedOffer::list(const Survey::List& list, const Request& request) {
   if (!request.params["cursor"].text().empty())
     throw Error(Status::invalid, "the cursor is unknown: lists have one page");
-  const bool is_compact = compact_ && &list == &tool_list;
-  Survey::Findings findings = is_compact ? compact_->list(request) : survey_.take(list, request);
-  if (&list == &tool_list && !is_compact) {
-    for (const Tool& tool : request.host->built_in_tools(lookup_options(request, Freshness::stored)))
-      findings.items.push_back(under_wire_name(tool));
-    if (!findings.errors.empty() || hosts_.failure()) findings.items.push_back(status_tool_definition());
-  }
+  const Survey::Findings findings = &list == &tool_list ? list_tools(request) : survey_.take(list, request);
   json::Array items;
   for (const std::string& item : findings.items) items.add(json::View(item));
   return json::Object()

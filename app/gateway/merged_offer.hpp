@@ -19,12 +19,15 @@ class MergedOffer : public Offer {
 
  private:
   std::string route(const Request& request, RequestOptions& options);
+  std::string call(const Request& request, RequestOptions& options);
+  Survey::Findings list_tools(const Request& request);
   std::string list(const Survey::List& list, const Request& request);
   std::string report_status(const Request& request);
 
+  const Mode mode_;
   Hosts& hosts_;
   Survey survey_;
-  std::optional<CompactTools> compact_;
+  CompactTools compact_;  ///< In Mode::all, for an agent that would never see a late server.
 };
 
 }  // namespace tenon::gateway

@@ -1,9 +1,27 @@
 #include "gateway/merged_tools.hpp"
 
+#include "gateway/apps.hpp"
+#include "gateway/compact_tools.hpp"
 #include "gateway/faults.hpp"
 #include "gateway/links.hpp"
 
 namespace tenon::gateway {
+
+// `execution` is about tasks, which the gateway waits for itself.
+std::string under_wire_name(const Tool& tool) {
+  const json::View definition(tool.definition);
+  const json::View given_meta = definition["_meta"];
+  const std::string meta = given_meta ? with_public_page(tool.source.text(), given_meta) : "";
+  return json::Object()
+      .add("name", tool.wire_name)
+      .add_members(definition, {"name", "execution", "_meta"})
+      .add("_meta", json::View(meta))
+      .take();
+}
+
+std::string under_wire_name(const Prompt& prompt) {
+  return json::Object().add("name", prompt.wire_name).add_members(json::View(prompt.definition), {"name"}).take();
+}
 
 RequestOptions lookup_options(const Request& request, Freshness freshness) {
   RequestOptions options = options_for(request.client, request.cancellation);
@@ -12,17 +30,15 @@ RequestOptions lookup_options(const Request& request, Freshness freshness) {
   return options;
 }
 
-std::string stored_instructions(const Request& request, const std::string& source) {
-  try {
-    return request.host->info(source, lookup_options(request, Freshness::stored)).instructions;
-  } catch (const Error&) {
-    return {};  // a listing says what is wrong
-  }
-}
-
 std::string call_merged_tool(const Request& request, const std::string& name, json::View arguments,
-                             RequestOptions& options) {
+                             RequestOptions options) {
+  // Models often put an object of no fixed shape in quotes.
+  const std::string unquoted = arguments.text();
+  if (arguments.is_string() && (unquoted.empty() || json::is_valid(unquoted))) arguments = json::View(unquoted);
   if (arguments && !arguments.is_object()) throw Error(Status::invalid, "`arguments` must be an object");
+  if (name == "read_more") {
+    if (auto result = read_more_of_gateway(request, arguments)) return std::move(*result);
+  }
   struct {
     std::function<void(const Tool&)> admit;
     std::string source;

@@ -1,5 +1,6 @@
 #include "gateway/rounds.hpp"
 
+#include <tenon/http_syntax.hpp>
 #include <tenon/mcp/protocol.hpp>
 
 #include "gateway/approval.hpp"
@@ -14,6 +15,12 @@ bool may_need_input(std::string_view method) {
   return method == "tools/call" || method == "prompts/get" || method == "resources/read";
 }
 
+/// Such a key of `_meta` describes the client's connection to the gateway, and not the call.
+bool is_about_connection(std::string_view key) {
+  constexpr std::string_view reserved = "io.modelcontextprotocol/";
+  return key == "progressToken" || equal_ignoring_case(key.substr(0, reserved.size()), reserved);
+}
+
 /// The Host puts in its own revision and progress token.
 json::Object upstream_meta(const Request& request, const Offer::Terms& terms) {
   json::Object meta;
@@ -22,7 +29,8 @@ json::Object upstream_meta(const Request& request, const Offer::Terms& terms) {
     if (terms.is_verbatim()) meta.add(mcp::meta::client_capabilities, request.meta[mcp::meta::client_capabilities]);
   } else {
     request.meta.each_member([&](json::View key, json::View value) {
-      for (const std::string_view name : trace_keys) meta.add_if(key.is(name), name, value);
+      const std::string name = key.text();
+      meta.add_if(!is_about_connection(name), name, value);
     });
   }
   if (!request.trace.empty() && !request.meta["traceparent"]) {
@@ -79,7 +87,7 @@ std::string Rounds::answer_in_one_round(const Request& request, const Offer::Ter
   options.approve = [&](const Approval& approval) {
     const std::string form = approval_form(*request.client, approval);
     const std::string answer = peer.ask(elicitation_method, json::View(form), approval.call);
-    return is_accepted(json::View(answer));
+    return verdict_in(json::View(answer), approval);
   };
   return offer_.answer(request, std::move(options));
 }
@@ -98,7 +106,7 @@ std::string Rounds::play_round(const Request& request, const Offer::Terms& terms
   RequestOptions options = relaying_options(request, terms, peer, more.view());
   std::string form;
   options.approve = [&](const Approval& approval) {
-    if (is_approved || verdict) return is_approved;
+    if (is_approved || verdict) return is_approved || verdict_in(verdict, approval);
     form = approval_form(*request.client, approval);
     throw Error(Status::cancelled, "put off until it is approved");  // no denial, so none is audited
   };

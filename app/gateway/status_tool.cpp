@@ -1,17 +1,20 @@
 #include "gateway/status_tool.hpp"
 
+#include <tenon/model_errors.hpp>
 #include <tenon/text.hpp>
 
 #include "gateway/faults.hpp"
 #include "gateway/server_state.hpp"
+#include "gateway/survey.hpp"
 
 namespace tenon::gateway {
 namespace {
 
-json::Object describe_failure(const Error& failure) {
+json::Object describe_failure(const Error& given) {
+  const Error failure = without_way_to_trust(given);
   json::Object entry;
   entry.add("server", failure.server)
-      .add("state", state_after(failure))
+      .add("state", is_still_starting(failure) ? "starting" : state_after(failure))
       .add("cause", printable(failure.message))
       .add_if(!failure.hint.empty(), "hint", printable(failure.hint))
       .add_if(failure.status == Status::auth_required && !failure.detail.empty(), "signInUrl",

@@ -2,24 +2,28 @@
 
 #include <tenon/mcp/protocol.hpp>
 
+#include "gateway/agents.hpp"
+
 namespace tenon::gateway {
 namespace {
 
 constexpr Millis first_retry_pause = std::chrono::seconds(1);
 constexpr Millis longest_retry_pause = std::chrono::minutes(1);
 constexpr Millis late_list_life = std::chrono::minutes(1);
+constexpr std::string_view not_answered_yet = "it has not answered yet (gateway.list_wait)";
 
 Error still_starting(const std::string& source) {
-  Error error(Status::timeout, "it has not answered yet (gateway.list_wait)",
-              "What it offers is announced as soon as it does.");
+  Error error(Status::timeout, std::string(not_answered_yet), "What it offers is announced as soon as it does.");
   error.server = source;
   return error;
 }
 
 }  // namespace
 
+bool is_still_starting(const Error& error) { return error.message == not_answered_yet; }
+
 Survey::Findings Survey::take(const List& list, const Request& request, const Filter& is_wanted) {
-  const Millis list_wait = hosts_.settings()->list_wait;
+  const Millis list_wait = std::max(hosts_.settings()->list_wait, request.client->agent().first_list_wait);
   std::vector<Pending> all;
   for (const ServerActivity& source : request.host->activity()) {
     const std::lock_guard lock(mutex_);
@@ -50,12 +54,26 @@ Survey::Pending Survey::begin(const List& list, const std::string& source, const
     return {subject, std::exchange(subject->late, nullptr), now};
 
   const auto& running = subject->running;
-  if (subject->is_slow) return {subject, running.empty() ? start(subject, request.host, request.client) : nullptr, now};
-
   // A server may show each client something else, so clients share a deadline but no fetch.
-  const Clock::time_point deadline = (running.empty() ? now : running.front()->began) + list_wait;
+  const Clock::time_point deadline = waited_for_since(*subject) + list_wait;
+  const bool may_be_in_time =
+      !running.empty() && now < deadline && subject->trouble && is_still_starting(*subject->trouble);
+  if (subject->is_slow && !may_be_in_time)
+    return {subject, running.empty() ? start(subject, request.host, request.client) : nullptr, now};
   const auto own = std::find_if(running.begin(), running.end(), is_own);
   return {subject, own != running.end() ? *own : start(subject, request.host, request.client), deadline};
+}
+
+Clock::time_point Survey::waited_for_since(const Subject& subject) const {
+  Clock::time_point since = Clock::now();
+  for (auto other = subjects_.lower_bound({subject.profile, subject.source, {}}); other != subjects_.end(); ++other) {
+    const Subject& sibling = *other->second;
+    if (sibling.profile != subject.profile || sibling.source != subject.source) break;
+    const bool is_start_up = !sibling.list->change;  // one list that hangs says nothing of the others
+    if (!sibling.running.empty() && (is_start_up || &sibling == &subject))
+      since = std::min(since, sibling.running.front()->began);
+  }
+  return since;
 }
 
 std::shared_ptr<Survey::Fetch> Survey::start(const std::shared_ptr<Subject>& subject, std::shared_ptr<Host> host,
@@ -101,7 +119,8 @@ void Survey::run(Subject& subject, const std::shared_ptr<Fetch>& fetch, Host& ho
   subject.retry_pause = {};
   subject.missed_by.clear();
   lock.unlock();
-  if (was_missed) announce_(subject.profile, {.server = subject.source, .what = subject.list->change});
+  if (was_missed && subject.list->change)
+    announce_(subject.profile, {.server = subject.source, .what = *subject.list->change});
 }
 
 void Survey::collect(const Pending& pending, const Request& request, Findings& findings) {
@@ -124,7 +143,8 @@ void Survey::collect(const Pending& pending, const Request& request, Findings& f
 void Survey::retry() {
   const std::lock_guard lock(mutex_);
   for (const auto& [key, subject] : subjects_) {
-    if (!subject->trouble || !subject->running.empty() || Clock::now() < subject->retry_at) continue;
+    if (!subject->list->change || !subject->trouble || !subject->running.empty() || Clock::now() < subject->retry_at)
+      continue;
     std::erase_if(subject->missed_by, [](const auto& known) { return known.expired(); });
     if (subject->missed_by.empty()) continue;
     if (auto client = subject->missed_by.back().lock()) start(subject, hosts_.of(subject->profile), std::move(client));

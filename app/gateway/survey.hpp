@@ -8,12 +8,15 @@
 
 namespace tenon::gateway {
 
+/// Whether the error stands for a source that has neither answered nor failed yet.
+bool is_still_starting(const Error& error);
+
 class Survey {
  public:
   /// One of MCP's lists.
   struct List {
-    std::string_view key;  ///< Of the result.
-    Change::What change;
+    std::string_view key;                ///< Of the result.
+    std::optional<Change::What> change;  ///< What to announce when a source was missing, and is there now.
     /// One source's items, each as JSON.
     std::vector<std::string> (*fetch)(Host& host, const std::string& source, const RequestOptions& options);
   };
@@ -72,6 +75,8 @@ class Survey {
 
   // These need the mutex held.
   Pending begin(const List& list, const std::string& source, const Request& request, Millis list_wait);
+  /// When its oldest running fetch began, or the wait for its source to start.
+  Clock::time_point waited_for_since(const Subject& subject) const;
   std::shared_ptr<Fetch> start(const std::shared_ptr<Subject>& subject, std::shared_ptr<Host> host,
                                std::shared_ptr<Client> client);
   static void collect(const Pending& pending, const Request& request, Findings& findings);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <tenon/percent_encoding.hpp>
 #include <tenon/text.hpp>
 
 namespace tenon::panel {
@@ -16,19 +17,6 @@ struct PageFile {
 constexpr auto page_files = std::to_array<PageFile>({
 #include "panel_page.inc"
 });
-
-std::string percent_decoded(std::string_view text) {
-  std::string plain;
-  for (size_t at = 0; at < text.size(); ++at) {
-    uint8_t byte = 0;
-    const char* digits = text.data() + at + 1;
-    const bool is_escape =
-        text[at] == '%' && at + 2 < text.size() && std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-    plain += is_escape ? static_cast<char>(byte) : text[at];
-    if (is_escape) at += 2;
-  }
-  return printable(plain);
-}
 
 std::vector<std::string_view> split_at(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
@@ -79,7 +67,7 @@ std::string percent_encoded(std::string_view text) {
 std::vector<std::string> path_segments(std::string_view path) {
   std::vector<std::string> segments;
   for (const std::string_view part : split_at(path.substr(path.starts_with('/') ? 1 : 0), '/'))
-    segments.push_back(percent_decoded(part));
+    segments.push_back(printable(percent_decoded(part)));
   return segments;
 }
 
@@ -87,7 +75,7 @@ std::string query_value(std::string_view target, std::string_view name) {
   const size_t mark = target.find('?');
   std::string value(mark == std::string_view::npos ? "" : value_among(target.substr(mark + 1), '&', name));
   std::replace(value.begin(), value.end(), '+', ' ');
-  return percent_decoded(value);
+  return printable(percent_decoded(value));
 }
 
 std::string_view cookie_value(std::string_view header, std::string_view name) { return value_among(header, ';', name); }

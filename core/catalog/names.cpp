@@ -27,6 +27,11 @@ std::string wire_name(const SourceName& source, std::string_view tool, size_t ma
          sha256(source_text + '\n' + std::string(tool)).substr(0, name_hash_digits);
 }
 
+std::string wire_name_within(const Tool& tool, size_t max_length) {
+  if (tool.wire_name.size() <= max_length || tool.is_built_in()) return tool.wire_name;
+  return wire_name(tool.source, tool.name, max_length);
+}
+
 bool is_exact_name(std::string_view tool, std::string_view exact_prefix, size_t max_length) {
   return !exact_prefix.empty() && tool.starts_with(exact_prefix) && tool.size() <= max_length &&
          tool.find("__") == std::string_view::npos && tool == identifier_from(std::string(tool));

@@ -40,6 +40,7 @@ constexpr auto tool_rule_keys = std::to_array<Key<ToolRules>>({
 constexpr auto approval_keys = std::to_array<Key<Approvals>>({
     {"actions", [](Approvals& a, const Entry& e) { a.actions = as_action_policy(e); }},
     {"allow", [](Approvals& a, const Entry& e) { append_globs(a.allow, as_texts(e)); }},
+    {"ask", [](Approvals& a, const Entry& e) { append_globs(a.ask, as_texts(e)); }},
     {"deny", [](Approvals& a, const Entry& e) { append_globs(a.deny, as_texts(e)); }},
 });
 
@@ -85,6 +86,7 @@ bool tighten(ToolRules& rules, const ToolRules& wanted) {
 
 bool tighten(Approvals& approvals, const Approvals& wanted) {
   append_globs(approvals.deny, wanted.deny);
+  append_globs(approvals.ask, wanted.ask);
   approvals.at_least = std::max(approvals.at_least, wanted.actions.value_or(ActionPolicy::allow));
   const bool loosens = wanted.actions && *wanted.actions < approvals.actions.value_or(ActionPolicy::ask);
   return wanted.allow.empty() && !loosens;

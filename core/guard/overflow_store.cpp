@@ -30,6 +30,7 @@ std::string OverflowStore::keep(Overflow overflow, std::string_view owner) {
   json::Object stored;
   stored.add("version", overflow_format_version).add("source", overflow.source).add("subject", overflow.subject);
   stored.add("page_bytes", overflow.page_bytes).add("envelope", overflow.envelope).add("text", overflow.text);
+  stored.add_if(overflow.page_lines != std::string::npos, "page_lines", overflow.page_lines);
   files::replace(folder_ / overflow_key(handle, owner), stored.raw(), /*durable=*/false);
   prune_folder();
   return handle;
@@ -50,7 +51,8 @@ std::shared_ptr<const Overflow> OverflowStore::find(std::string_view handle, std
   if (stored["version"].integer() != overflow_format_version) return nullptr;
   return std::make_shared<const Overflow>(Overflow{stored["source"].text(), stored["subject"].text(),
                                                    static_cast<size_t>(stored["page_bytes"].integer().value_or(0)),
-                                                   stored["envelope"].flag(true), stored["text"].text()});
+                                                   stored["envelope"].flag(true), stored["text"].text(),
+                                                   static_cast<size_t>(stored["page_lines"].integer().value_or(-1))});
 }
 
 void OverflowStore::prune_memory() {

@@ -17,6 +17,7 @@ struct Overflow {
   size_t page_bytes = 0;
   bool envelope = true;
   std::string text;  ///< Cleaned.
+  size_t page_lines = std::string::npos;
 };
 
 /// Keeps overflows for a while, each for the caller whose result it was. Safe with many threads.

@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include <algorithm>
+
 #include "support/strings.hpp"
 
 namespace tenon::guard {
@@ -24,11 +26,18 @@ bool any_matches(const std::vector<std::string>& globs, const std::string& text)
   return std::any_of(globs.begin(), globs.end(), [&](const std::string& glob) { return matches_glob(glob, text); });
 }
 
-bool passes_filter(const config::ToolRules& rules, const std::string& tool) {
+bool passes_filter(const config::Filter& filter, const std::string& name) {
   // Other products' rules name `files.delete` as their models see it, `files_delete`.
-  return !any_matches(rules.deny, tool) && !any_matches(rules.deny, identifier_from(tool)) &&
-         std::all_of(rules.allow.begin(), rules.allow.end(),
-                     [&](const auto& globs) { return any_matches(globs, tool); });
+  return !any_matches(filter.deny, name) && !any_matches(filter.deny, identifier_from(name)) &&
+         std::ranges::all_of(filter.allow, [&](const auto& globs) { return any_matches(globs, name); });
+}
+
+// A glob that ends in `*` and matches a tool with no name matches any name.
+bool denies_source(const config::Approvals& approvals, const SourceName& source) {
+  return std::ranges::any_of(approvals.deny, [&](const std::string& glob) {
+    if (!glob.ends_with('*')) return false;
+    return names_tool(glob, Tool{source}) || (glob.ends_with("__*") && matches_glob(glob, source.text() + "__"));
+  });
 }
 
 std::vector<std::string> idle_globs(const config::ToolRules& rules, const std::vector<Tool>& tools) {
@@ -56,7 +65,7 @@ Ruling rule_on(const Tool& tool, const config::Approvals& approvals, ActionPolic
   const bool must_ask = usual.policy == ActionPolicy::allow &&
                         (std::any_of(approvals.ask.begin(), approvals.ask.end(), is_named) ||
                          any_matches(approvals.ask, tool.source.text() + ':' + identifier_from(tool.name)));
-  return must_ask ? Ruling{ActionPolicy::ask, "an imported rule"} : usual;
+  return must_ask ? Ruling{ActionPolicy::ask, "approvals.ask"} : usual;
 }
 
 }  // namespace tenon::guard

@@ -13,7 +13,10 @@ namespace tenon::guard {
 bool matches_glob(const std::string& glob, const std::string& text);
 bool any_matches(const std::vector<std::string>& globs, const std::string& text);
 
-bool passes_filter(const config::ToolRules& rules, const std::string& tool);
+bool passes_filter(const config::Filter& filter, const std::string& name);
+
+/// Whether a glob under `approvals.deny` matches every tool that the source could have, as `SOURCE:*` does.
+bool denies_source(const config::Approvals& approvals, const SourceName& source);
 
 /// The filter's globs that match none of `tools`, which most likely means a slip.
 std::vector<std::string> idle_globs(const config::ToolRules& rules, const std::vector<Tool>& tools);

@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <tenon/digest.hpp>
+#include <tenon/model_errors.hpp>
 
 #include "guard/clean_text.hpp"
+#include "guard/structured_content.hpp"
 #include "support/strings.hpp"
 
 namespace tenon::guard {
@@ -13,6 +16,27 @@ namespace {
 /// What each block after the first is charged, so that many small ones can't outgrow the cap.
 constexpr size_t block_charge = 160;
 constexpr size_t longest_label = 256;
+/// The envelope's two, the block's last, and the gap that a client puts between blocks.
+constexpr size_t lines_around_block = 4;
+
+/// The start of `text`, with at most so many bytes and line breaks.
+std::string_view head_within(std::string_view text, size_t max_bytes, size_t max_line_breaks) {
+  const std::string_view head = whole_characters(text, max_bytes);
+  if (max_line_breaks >= head.size()) return head;
+  size_t end = 0;
+  for (size_t breaks = 0; breaks < max_line_breaks; ++breaks) {
+    end = head.find('\n', end);
+    if (end++ == std::string_view::npos) return head;
+  }
+  return head.substr(0, end);
+}
+
+/// Without the keys that MCP reserves, which are about one connection.
+std::string clean_meta(json::View meta) {
+  json::Object own;
+  for (const auto& [key, value] : meta.members()) own.add_if(!key.starts_with("io.modelcontextprotocol/"), key, value);
+  return own.empty() ? "" : clean_json(own.view());
+}
 
 std::string short_label(std::string_view text) { return excerpt(clean_text(text), longest_label); }
 
@@ -56,12 +80,14 @@ std::string binary_left_out(json::View data) {
 }  // namespace
 
 Sanitizer::Sanitizer(const config::Sanitize& settings, std::string source, std::string subject, OverflowStore& store,
-                     std::string owner)
+                     std::string owner, const ReaderTraits& reader)
     : settings_(settings),
+      reader_(reader),
       store_(store),
       owner_(std::move(owner)),
-      overflow_{std::move(source), std::move(subject), settings.max_bytes, settings.envelope},
+      overflow_{std::move(source), std::move(subject), settings.max_bytes, settings.envelope, {}, reader.max_lines},
       room_(settings.max_bytes),
+      line_room_(reader.max_lines),
       binary_room_(settings.max_binary_bytes) {}
 
 bool Sanitizer::charge(size_t label_bytes) {
@@ -72,11 +98,14 @@ bool Sanitizer::charge(size_t label_bytes) {
 std::optional<std::string> Sanitizer::admit(std::string text, size_t overhead) {
   if (!std::exchange(is_first_, false))
     charge(overflow_.source.size() + std::min(overflow_.subject.size(), longest_label) + overhead);
+  line_room_ -= std::min(line_room_, lines_around_block);
+  if (line_room_ == 0) room_ = 0;
   if (room_ == 0) {
     overflow_.text.append(overflow_.text.empty() ? "" : "\n").append(text);
     return std::nullopt;
   }
-  const std::string_view head = whole_characters(text, room_);
+  const std::string_view head = head_within(text, room_, line_room_);
+  if (reader_.max_lines != std::string::npos) line_room_ -= static_cast<size_t>(std::ranges::count(head, '\n'));
   room_ = head.size() < text.size() ? 0 : room_ - head.size();
   std::string wrapped = in_envelope(overflow_, head);
   overflow_.text = std::move(text.erase(0, head.size()));
@@ -155,19 +184,26 @@ std::string Sanitizer::tool_result(json::View result) {
   };
   const json::View structured = result["structuredContent"];
   const std::string clean_structured = structured.exists() ? clean_json(structured) : "";
-  const bool keeps_structured = clean_structured.size() <= settings_.max_bytes;
-  bool is_in_text = false;
+  const bool keeps_structured =
+      reader_.structured == ReaderTraits::Structured::whole ||
+      (reader_.structured == ReaderTraits::Structured::capped && clean_structured.size() <= settings_.max_bytes);
+  bool has_text = false;
   result["content"].each_item([&](json::View item) {
-    is_in_text = is_in_text || (item["text"] && (keeps_structured || item["text"].is(structured.raw())));
+    has_text = has_text || item["text"];
     add(block(item));
   });
-  if (structured.exists() && !is_in_text) add(text_block(clean_structured));
+  if (structured && (keeps_structured ? !has_text : !content_repeats_structured(result)))
+    add(text_block(clean_structured));
   if (const std::optional<std::string> more = notice()) content.add(as_text_block(*more));
-  return json::Object()
-      .add("content", content)
-      .add_if(keeps_structured, "structuredContent", json::View(clean_structured))
-      .add_if(result["isError"].flag(), "isError", true)
-      .take();
+  return with_meta_of(result, json::Object()
+                                  .add("content", content)
+                                  .add_if(keeps_structured, "structuredContent", json::View(clean_structured))
+                                  .add_if(result["isError"].flag(), "isError", true));
+}
+
+std::string Sanitizer::with_meta_of(json::View given, json::Object& answer) const {
+  const std::string meta = reader_.takes_meta ? clean_meta(given["_meta"]) : "";
+  return answer.add("_meta", json::View(meta)).take();
 }
 
 std::string Sanitizer::resource_result(json::View result) {
@@ -177,7 +213,7 @@ std::string Sanitizer::resource_result(json::View result) {
   });
   if (const std::optional<std::string> more = notice())
     contents.add(json::Object().add("uri", "tenon:notice").add("text", *more));
-  return json::Object().add("contents", contents).take();
+  return with_meta_of(result, json::Object().add("contents", contents));
 }
 
 std::string Sanitizer::prompt_result(json::View result) {
@@ -192,10 +228,12 @@ std::string Sanitizer::prompt_result(json::View result) {
   });
   if (const std::optional<std::string> more = notice()) add(false, as_text_block(*more).view());
   const std::string description = excerpt(clean_text(result["description"].text()), 8 * longest_label);
-  return json::Object().add_if(!description.empty(), "description", description).add("messages", messages).take();
+  return with_meta_of(
+      result, json::Object().add_if(!description.empty(), "description", description).add("messages", messages));
 }
 
 Error Sanitizer::failure(Error error) const {
+  error = without_way_to_trust(std::move(error));
   error.message = excerpt(clean_text(error.message), settings_.max_bytes);
   // Any failure past Tenon's own checks may quote the server.
   const bool is_ours = error.stage == Stage::config || error.stage == Stage::trust ||
@@ -213,10 +251,12 @@ Error Sanitizer::failure(Error error) const {
   return error;
 }
 
-std::string sanitized_definition(json::View definition, const config::Sanitize& settings) {
+std::string sanitized_definition(json::View definition, const config::Sanitize& settings, bool keeps_meta) {
+  json::Object kept;
+  kept.add_members(definition, {"outputSchema", "_meta", "icons"});
+  if (keeps_meta && definition["_meta"].is_object()) kept.add("_meta", definition["_meta"]);
   // A name is how its owner is asked for, so a small cap must not cut it.
-  return clean_json(json::Object().add_members(definition, {"outputSchema", "_meta", "icons"}).view(),
-                    std::max(settings.max_bytes, 8 * longest_label));
+  return clean_json(kept.view(), std::max(settings.max_bytes, 8 * longest_label));
 }
 
 const std::string_view read_more_definition =
@@ -238,8 +278,8 @@ CallResult read_more(OverflowStore& store, json::View arguments, std::string_vie
     return CallResult::of_text(fmt::format("The offset must be from 0 to {}.", text.size() - 1), true);
 
   const size_t offset = whole_characters(text, static_cast<size_t>(wanted)).size();
-  const std::string_view page =
-      whole_characters(text.substr(offset), std::max(overflow->page_bytes, longest_character));
+  const std::string_view page = head_within(text.substr(offset), std::max(overflow->page_bytes, longest_character),
+                                            std::max<size_t>(overflow->page_lines, 1));
   json::Array content;
   content.add(as_text_block(in_envelope(*overflow, page)));
   if (offset + page.size() < text.size())

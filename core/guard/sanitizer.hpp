@@ -8,13 +8,26 @@
 
 namespace tenon::guard {
 
+/// How the reader of an answer differs from any model.
+struct ReaderTraits {
+  enum class Structured {
+    capped,   ///< `structuredContent` stays if it is within the cap.
+    as_text,  ///< It never stays. What only it says is added to the text.
+    whole,    ///< It is for an app's page, and stays whatever its size.
+  };
+
+  Structured structured = Structured::capped;
+  size_t max_lines = std::string::npos;
+  bool takes_meta = false;  ///< It is an MCP client, which keeps `_meta` from its model.
+};
+
 /// Makes one answer of one server fit for a model. Answers are built anew from the members that it
 /// knows, so nothing gets past it in another (SanitizerProperty.NothingEscapes).
 class Sanitizer {
  public:
   /// `subject` is the tool, prompt or resource. `store` must outlive this; what is cut goes there, for `owner`.
   Sanitizer(const config::Sanitize& settings, std::string source, std::string subject, OverflowStore& store,
-            std::string owner);
+            std::string owner, const ReaderTraits& reader = {});
 
   /// Each takes and gives the MCP result. Use one of them, once.
   std::string tool_result(json::View result);
@@ -37,17 +50,22 @@ class Sanitizer {
   /// Says how to read on, if anything was cut.
   std::optional<std::string> notice();
 
+  /// Finishes an answer, with the `_meta` of `given` if the reader takes that.
+  std::string with_meta_of(json::View given, json::Object& answer) const;
+
   const config::Sanitize settings_;
+  const ReaderTraits reader_;
   OverflowStore& store_;
   const std::string owner_;
   Overflow overflow_;
   size_t room_;
+  size_t line_room_;
   size_t binary_room_;
   bool is_first_ = true;
 };
 
 /// Cleaned and capped, without `outputSchema`: a result may lose its structuredContent.
-std::string sanitized_definition(json::View definition, const config::Sanitize& settings);
+std::string sanitized_definition(json::View definition, const config::Sanitize& settings, bool keeps_meta = false);
 
 /// The built-in that pages an overflow.
 extern const std::string_view read_more_definition;

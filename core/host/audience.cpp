@@ -1,9 +1,30 @@
 #include "host/audience.hpp"
 
+#include <algorithm>
+#include <tenon/mcp/apps.hpp>
+
+#include "catalog/names.hpp"
 #include "guard/clean_text.hpp"
 #include "support/strings.hpp"
 
 namespace tenon {
+
+Audience::Audience(Context& context, const ServerSet& servers, const RequestOptions& options)
+    : context_(context),
+      servers_(servers),
+      options_(options),
+      needs_(options.for_model && options.relay ? needs_of(&*options.relay) : nullptr) {}
+
+bool Audience::shows_apps() const { return needs_ && mcp::apps::is_offered_in(options_.relay->client->capabilities()); }
+
+bool Audience::may_use(const Tool& tool) const {
+  return !options_.for_model || shows_apps() || mcp::apps::is_visible_to("model", json::View(tool.definition));
+}
+
+size_t Audience::max_name_length() const {
+  constexpr size_t shortest = 32;
+  return needs_ ? std::max(needs_->max_name_length, shortest) : ClientNeeds::unlimited;
+}
 
 std::string Audience::owner_of(std::string_view profile, std::string_view caller) {
   return json::encode(std::array<std::string_view, 2>{profile, caller});
@@ -14,29 +35,53 @@ const config::Sanitize& Audience::settings_of(std::string_view server) const {
   return found ? found->entry().sanitize : context_.config.sanitize;
 }
 
-guard::Sanitizer Audience::sanitizer(const std::string& server, std::string_view subject) const {
-  return {settings_of(server), server, std::string(subject), *context_.overflows,
-          owner_of(context_.config.profile, options_.caller)};
+guard::Sanitizer Audience::sanitizer(const std::string& server, std::string_view subject, bool is_for_app_too) const {
+  using Structured = guard::ReaderTraits::Structured;
+  config::Sanitize settings = settings_of(server);
+  guard::ReaderTraits reader;
+  if (needs_) {
+    settings.max_bytes = std::min(settings.max_bytes, needs_->max_result_bytes);
+    reader = {.max_lines = needs_->max_result_lines, .takes_meta = true};
+    if (!needs_->takes_structured_content) reader.structured = Structured::as_text;
+    if (is_for_app_too) reader.structured = Structured::whole;
+  }
+  return {
+      settings, server, std::string(subject), *context_.overflows, owner_of(context_.config.profile, options_.caller),
+      reader};
+}
+
+// It is for the client, and has no content for a model.
+std::string Audience::question_in(json::View result) const {
+  if (!options_.relay || options_.relay->leave == Relay::Leave::nothing || !result["resultType"].is("input_required"))
+    return {};
+  json::Object question;
+  for (const char* key : {"resultType", "inputRequests", "requestState"}) question.add(key, result[key]);
+  return question.take();
+}
+
+std::string Audience::tool_result(const Server& server, const Tool& tool, std::string raw) const {
+  if (!options_.for_model) return raw;
+  const json::View definition(tool.definition);
+  const bool is_for_app = shows_apps() && mcp::apps::belongs_to_app(definition);
+  if (is_for_app && !mcp::apps::is_visible_to("model", definition)) return raw;
+  if (std::string question = question_in(json::View(raw)); !question.empty()) return question;
+  return sanitizer(server.name(), tool.name, is_for_app).tool_result(json::View(raw));
 }
 
 std::string Audience::result(Shape shape, const Server& server, std::string_view subject, std::string raw) const {
   if (!options_.for_model) return raw;
-  const json::View result(raw);
-  if (options_.relay && options_.relay->leave != Relay::Leave::nothing && result["resultType"].is("input_required")) {
-    json::Object question;  // it is for the client, and has no content for a model
-    for (const char* key : {"resultType", "inputRequests", "requestState"}) question.add(key, result[key]);
-    return question.take();
-  }
-  return (sanitizer(server.name(), subject).*shape)(result);
+  if (std::string question = question_in(json::View(raw)); !question.empty()) return question;
+  return (sanitizer(server.name(), subject).*shape)(json::View(raw));
 }
 
 std::string Audience::definition(const SourceName& source, std::string raw) const {
   if (!options_.for_model) return raw;
-  return guard::sanitized_definition(json::View(raw), settings_of(source.text()));
+  return guard::sanitized_definition(json::View(raw), settings_of(source.text()), /*keeps_meta=*/needs_ != nullptr);
 }
 
 Tool Audience::tool(Tool listed) const {
   if (!listed.is_built_in()) listed.definition = definition(listed.source, std::move(listed.definition));
+  listed.wire_name = catalog::wire_name_within(listed, max_name_length());
   return listed;
 }
 

@@ -11,8 +11,16 @@ namespace tenon {
 class Audience {
  public:
   /// All must outlive this.
-  Audience(Context& context, const ServerSet& servers, const RequestOptions& options)
-      : context_(context), servers_(servers), options_(options) {}
+  Audience(Context& context, const ServerSet& servers, const RequestOptions& options);
+
+  /// Whether it is a client that shows MCP Apps, and so keeps from its model what is only for them.
+  bool shows_apps() const;
+  /// False for a tool that only an app may call, where a model would get it.
+  bool may_use(const Tool& tool) const;
+  /// The longest name of a tool that it can take.
+  size_t max_name_length() const;
+
+  std::string tool_result(const Server& server, const Tool& tool, std::string raw) const;
 
   using Shape = std::string (guard::Sanitizer::*)(json::View);
   std::string result(Shape shape, const Server& server, std::string_view subject, std::string raw) const;
@@ -38,11 +46,14 @@ class Audience {
 
  private:
   const config::Sanitize& settings_of(std::string_view server) const;
-  guard::Sanitizer sanitizer(const std::string& server, std::string_view subject) const;
+  guard::Sanitizer sanitizer(const std::string& server, std::string_view subject, bool is_for_app_too = false) const;
+  /// Empty unless `result` asks a relayed client for input.
+  std::string question_in(json::View result) const;
 
   Context& context_;
   const ServerSet& servers_;
   const RequestOptions& options_;
+  const ClientNeeds* const needs_;  ///< Null unless it is a model behind a client that states them.
 };
 
 }  // namespace tenon

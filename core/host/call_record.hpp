@@ -16,6 +16,9 @@ class CallRecord {
   /// `server` is null for a built-in.
   void concerns(const Tool& tool, Server* server);
 
+  /// They are sent in place of those given, and must outlive this.
+  void has_arguments(json::View arguments) { arguments_ = arguments; }
+
   /// Throws if it can't be written, and then the call must not run.
   void before_sending(std::string_view decision);
 
@@ -30,7 +33,7 @@ class CallRecord {
   void write_or_warn(std::string_view event, const json::Object& line) const;
 
   const Context& context_;
-  const json::View arguments_;
+  json::View arguments_;
   const std::string_view caller_;
   std::string tool_;
   std::string source_;

@@ -12,11 +12,11 @@ Host::Host(std::unique_ptr<State> state) : state_(std::move(state)) {}
 
 Host::~Host() = default;
 
-Callee Host::State::resolve(std::string_view name, const Errand& errand) const {
+Callee Host::State::resolve(std::string_view name, const Errand& errand) {
   const std::shared_ptr<const BuiltIns::Entry> built_in = built_ins->find(name);
   if (!built_in || context.config.override_builtins) {
     try {
-      ServerSet::Target target = servers.resolve(name, errand);
+      ServerSet::Target target = servers.resolve(name, errand, audience(errand.options()).max_name_length());
       const catalog::Standing standing = target.owner->standing_of(*target.tool);
       if (!built_in || standing == catalog::Standing::offered)
         return {target.tool, standing, target.server, std::move(target.owner)};
@@ -57,7 +57,8 @@ Catalog Host::tools(const RequestOptions& options) {
     if (listed.error) catalog.errors.push_back(audience.failure(std::move(*listed.error)));
     if (!listed.tools) continue;
     for (const Tool& tool : listed.tools->all()) {
-      if (overrides || !state_->built_ins->find(tool.wire_name)) catalog.tools.push_back(audience.tool(tool));
+      if (audience.may_use(tool) && (overrides || !state_->built_ins->find(tool.wire_name)))
+        catalog.tools.push_back(audience.tool(tool));
     }
   }
   return catalog;
@@ -67,6 +68,7 @@ std::vector<Tool> Host::tools_of(std::string_view server, const RequestOptions& 
   const Audience audience = state_->audience(options);
   std::vector<Tool> tools =
       audience.guarding({}, [&] { return state_->servers.named(server).tools(Errand(options))->all(); });
+  std::erase_if(tools, [&](const Tool& tool) { return !audience.may_use(tool); });
   for (Tool& tool : tools) tool = audience.tool(std::move(tool));
   return tools;
 }

@@ -1,6 +1,8 @@
 // The one call path.
 #include <fmt/core.h>
 
+#include "catalog/names.hpp"
+#include "catalog/quoted_arguments.hpp"
 #include "guard/rules.hpp"
 #include "host/call_record.hpp"
 #include "host/caller.hpp"
@@ -40,6 +42,13 @@ void require_offered(const Tool& tool, catalog::Standing standing) {
     throw denial(tool, "the tool is new or has changed, and is held", "Run `tenon review` to see and accept it.");
 }
 
+void require_usable(const Tool& tool, const Audience& reader, const config::Approvals& approvals) {
+  if (!reader.may_use(tool)) throw denial(tool, "only its server's app may call it", {});
+  const size_t longest = reader.max_name_length();
+  if (tool.wire_name.size() > longest && guard::any_matches(approvals.deny, catalog::wire_name_within(tool, longest)))
+    throw denial(tool, "`approvals.deny` forbids it", {});
+}
+
 /// Returns the grounds for letting it run.
 std::string_view approve(const Context& context, const Tool& tool, json::View arguments, const Errand& errand) {
   const guard::Ruling ruling = guard::rule_on(tool, context.config.approvals, context.options.actions_when_unset);
@@ -50,7 +59,8 @@ std::string_view approve(const Context& context, const Tool& tool, json::View ar
   const auto& ask = options.approve ? options.approve : context.options.handlers.approve;
   if (!options.approve && (!ask || !errand.call().is_attended())) {
     throw denial(tool, "it needs approval, and there is nobody to ask",
-                 "Run it where a person can answer, or list it under `approvals.allow`.");
+                 options.for_model ? "Tell the user, who alone may approve it or list it under `approvals.allow`."
+                                   : "Run it where a person can answer, or list it under `approvals.allow`.");
   }
   const bool approved = ask({tool, arguments, options.caller, errand.call()});
   errand.call().check();
@@ -99,7 +109,8 @@ CallResult Host::call(std::string_view name, std::string_view arguments, const R
 CallResult Host::State::call(std::string_view name, std::string_view arguments, json::View more_params,
                              const RequestOptions& options, const std::function<Callee(const Errand&)>& find) {
   check_arguments(arguments, context.config.limits);
-  const json::View given(arguments);
+  json::View given(arguments);
+  std::optional<std::string> unquoted;
   const Errand errand(options);
   const Audience reader = audience(options);
   CallRecord record(context, name, given, options.caller);
@@ -107,13 +118,20 @@ CallResult Host::State::call(std::string_view name, std::string_view arguments, 
     const Callee callee = find(errand);
     record.concerns(*callee.tool, callee.server);
     require_offered(*callee.tool, callee.standing);
+    require_usable(*callee.tool, reader, context.config.approvals);
     if (options.admit) options.admit(*callee.tool);
+    if (options.for_model) unquoted = catalog::unquoted_arguments(given, callee.tool->input_schema());
+    if (unquoted) {
+      check_arguments(*unquoted, context.config.limits);
+      given = json::View(*unquoted);
+      record.has_arguments(given);
+    }
     record.before_sending(approve(context, *callee.tool, given, errand));
     CallResult result = callee.server ? run_on_server(callee, given, more_params, errand)
                                       : run_built_in(*callee.built_in, given, errand);
     record.succeeded(result);
     if (!callee.server) return result;
-    return {reader.result(&guard::Sanitizer::tool_result, *callee.server, callee.tool->name, std::move(result.raw))};
+    return {reader.tool_result(*callee.server, *callee.tool, std::move(result.raw))};
   } catch (Error& error) {
     record.failed(error);
     throw reader.failure(std::move(error), name);
@@ -126,7 +144,9 @@ Tool Host::find_tool(std::string_view name, const RequestOptions& options) {
     const Callee callee = state_->resolve(name, Errand(options));
     record.concerns(*callee.tool, callee.server);
     require_offered(*callee.tool, callee.standing);
-    return state_->audience(options).tool(*callee.tool);
+    const Audience reader = state_->audience(options);
+    require_usable(*callee.tool, reader, state_->context.config.approvals);
+    return reader.tool(*callee.tool);
   } catch (Error& error) {
     record.failed(error);  // a caller that looks a tool up first never gets as far as the call
     throw state_->audience(options).failure(std::move(error), name);

@@ -170,7 +170,7 @@ Settings approval_settings(const config::Approvals& approvals) {
   const ActionPolicy actions = std::max(approvals.actions.value_or(ActionPolicy::allow), approvals.at_least);
   Settings out;
   out.add_if(approvals.actions || actions != ActionPolicy::allow, "actions", names.at(static_cast<size_t>(actions)));
-  return out.any("allow", approvals.allow).any("deny", approvals.deny);
+  return out.any("allow", approvals.allow).any("ask", approvals.ask).any("deny", approvals.deny);
 }
 
 Settings audit_settings(const config::Audit& own) {

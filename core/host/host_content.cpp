@@ -1,9 +1,11 @@
 // The Host's resources and prompts.
 #include <fmt/core.h>
 
+#include <tenon/mcp/apps.hpp>
 #include <tenon/mcp/protocol.hpp>
 
 #include "catalog/names.hpp"
+#include "host/content_guard.hpp"
 #include "host/state.hpp"
 #include "support/parallel.hpp"
 #include "support/strings.hpp"
@@ -14,7 +16,7 @@ namespace {
 /// Calls `take(source, identity, definition)` for each item that the servers list, in their order.
 /// One server by name throws its failure, unless it has listed something. Other failures are returned.
 template <class Take>
-std::vector<Error> gather(const ServerSet& all, const Audience& audience, std::string_view name,
+std::vector<Error> gather(const Context& context, const ServerSet& all, const Audience& audience, std::string_view name,
                           std::span<const catalog::ListKind> kinds, const RequestOptions& options, Take take) {
   struct Share {
     std::vector<std::shared_ptr<const KnownList>> listings;
@@ -24,6 +26,7 @@ std::vector<Error> gather(const ServerSet& all, const Audience& audience, std::s
   const std::vector<Server*> servers = name.empty() ? all.enabled() : std::vector{&all.named(name)};
   std::vector<Share> shares(servers.size());
   in_parallel(servers.size(), [&](size_t index) {
+    if (ContentGuard(context, *servers[index], errand).is_closed()) return;
     try {
       for (const catalog::ListKind& kind : kinds) shares[index].listings.push_back(servers[index]->list(kind, errand));
     } catch (Error& error) {
@@ -37,8 +40,10 @@ std::vector<Error> gather(const ServerSet& all, const Audience& audience, std::s
   for (size_t index = 0; index < servers.size(); ++index) {
     auto& [listings, error] = shares[index];
     if (error) errors.push_back(std::move(*error));
+    const ContentGuard guard(context, *servers[index], errand);
     for (size_t kind = 0; kind < listings.size(); ++kind) {
       for (const std::string& listed : listings[kind]->listing.items) {
+        if (!guard.shows(kinds[kind], json::View(listed))) continue;
         std::string item = audience.definition(servers[index]->entry().name, listed);
         std::string identity = json::View(item)[kinds[kind].identity].text();
         take(kinds[kind], servers[index]->entry().name, std::move(identity), std::move(item));
@@ -48,29 +53,37 @@ std::vector<Error> gather(const ServerSet& all, const Audience& audience, std::s
   return errors;
 }
 
-std::string fetch_content(Server& server, std::string_view method, json::View params, Audience::Shape shape,
+std::string fetch_content(const Context& context, Server& server, std::string_view method, json::View params,
                           const Audience& audience, const RequestOptions& options) {
-  return audience.result(shape, server, method,
-                         audience.guarding(method, [&] { return server.request(method, params, Errand(options)); }));
+  const Errand errand(options);
+  return audience.guarding(method, [&] { return ContentGuard(context, server, errand).request(method, params); });
+}
+
+/// So that a prompt which is hidden is refused, and recorded, rather than unknown.
+void require_unhidden_prompt(const Context& context, Server& server, std::string_view name,
+                             const RequestOptions& options) {
+  const Errand errand(options);
+  ContentGuard(context, server, errand).require_prompt(std::string(name));
 }
 
 }  // namespace
 
 ResourceCatalog Host::resources(std::string_view server, const RequestOptions& options) {
   ResourceCatalog found;
-  found.errors = gather(
-      state_->servers, state_->audience(options), server, std::array{catalog::resource_list, catalog::template_list},
-      options, [&](const catalog::ListKind& kind, const SourceName& source, std::string uri, std::string definition) {
-        auto& list = kind.method == catalog::resource_list.method ? found.resources : found.templates;
-        list.push_back({source, std::move(uri), std::move(definition)});
-      });
+  found.errors =
+      gather(state_->context, state_->servers, state_->audience(options), server,
+             std::array{catalog::resource_list, catalog::template_list}, options,
+             [&](const catalog::ListKind& kind, const SourceName& source, std::string uri, std::string definition) {
+               auto& list = kind.method == catalog::resource_list.method ? found.resources : found.templates;
+               list.push_back({source, std::move(uri), std::move(definition)});
+             });
   return found;
 }
 
 PromptCatalog Host::prompts(std::string_view server, const RequestOptions& options) {
   PromptCatalog found;
   found.errors = gather(
-      state_->servers, state_->audience(options), server, std::array{catalog::prompt_list}, options,
+      state_->context, state_->servers, state_->audience(options), server, std::array{catalog::prompt_list}, options,
       [&](const catalog::ListKind&, const SourceName& source, std::string name, std::string definition) {
         std::string wire_name = catalog::wire_name(source, name, state_->context.config.limits.max_wire_name_length);
         found.prompts.push_back({source, std::move(name), std::move(definition), std::move(wire_name)});
@@ -79,12 +92,20 @@ PromptCatalog Host::prompts(std::string_view server, const RequestOptions& optio
 }
 
 std::string Host::read_resource(std::string_view server, std::string_view uri, const RequestOptions& options) {
-  return fetch_content(state_->servers.named(server), "resources/read", json::Object().add("uri", uri).view(),
-                       &guard::Sanitizer::resource_result, state_->audience(options), options);
+  constexpr std::string_view method = "resources/read";
+  Server& asked = state_->servers.named(server);
+  const Audience audience = state_->audience(options);
+  std::string result =
+      fetch_content(state_->context, asked, method, json::Object().add("uri", uri).view(), audience, options);
+  if (audience.shows_apps() && uri.starts_with(mcp::apps::uri_scheme)) return result;  // a page, which no model reads
+  return audience.result(&guard::Sanitizer::resource_result, asked, method, std::move(result));
 }
 
 void Host::subscribe(std::string_view server, std::string_view uri, const RequestOptions& options) {
-  state_->servers.named(server).follow(std::string(uri), true, Errand(options));
+  Server& asked = state_->servers.named(server);
+  const Errand errand(options);
+  ContentGuard(state_->context, asked, errand).require_resource(std::string(uri));
+  asked.follow(std::string(uri), true, errand);
 }
 
 void Host::unsubscribe(std::string_view server, std::string_view uri, const RequestOptions& options) {
@@ -93,10 +114,13 @@ void Host::unsubscribe(std::string_view server, std::string_view uri, const Requ
 
 Prompt Host::find_prompt(std::string_view name, const RequestOptions& options) {
   const auto [server, own_name] = state_->servers.split(name);
-  for (const Server* owner : server ? std::vector<Server*>() : state_->servers.owners_of(name)) {
+  if (server) require_unhidden_prompt(state_->context, *server, own_name, options);
+  for (Server* owner : server ? std::vector<Server*>() : state_->servers.owners_of(name)) {
     for (Prompt& prompt : prompts(owner->name(), options).prompts) {
       if (prompt.wire_name == name) return std::move(prompt);
     }
+    if (const std::string prefix = owner->name() + "__"; name.starts_with(prefix))
+      require_unhidden_prompt(state_->context, *owner, name.substr(prefix.size()), options);
   }
   if (!server && !options.bare_names) throw unknown_name("prompt", excerpt(name, 128), {}, "List the prompts again.");
 
@@ -119,8 +143,11 @@ Prompt Host::find_prompt(std::string_view name, const RequestOptions& options) {
 std::string Host::get_prompt(const Prompt& prompt, const Pairs& arguments, const RequestOptions& options) {
   json::Object params;
   params.add("name", prompt.name).add("arguments", json::Object().add_each(arguments));
-  return fetch_content(state_->servers.named(prompt.source.text()), "prompts/get", params.view(),
-                       &guard::Sanitizer::prompt_result, state_->audience(options), options);
+  constexpr std::string_view method = "prompts/get";
+  Server& asked = state_->servers.named(prompt.source.text());
+  const Audience audience = state_->audience(options);
+  return audience.result(&guard::Sanitizer::prompt_result, asked, method,
+                         fetch_content(state_->context, asked, method, params.view(), audience, options));
 }
 
 Completion Host::complete(std::string_view server, const CompletionQuery& query, const RequestOptions& options) {
@@ -135,8 +162,9 @@ Completion Host::complete(std::string_view server, const CompletionQuery& query,
   const Audience audience = state_->audience(options);
   try {
     Server& asked = state_->servers.named(server);
-    const std::string result =
-        audience.definition(asked.entry().name, asked.request("completion/complete", params.view(), Errand(options)));
+    const Errand errand(options);
+    const std::string result = audience.definition(
+        asked.entry().name, ContentGuard(state_->context, asked, errand).request("completion/complete", params.view()));
     const json::View completion = json::View(result)["completion"];
     return {completion["values"].texts(), completion["hasMore"].flag(), completion["total"].integer()};
   } catch (Error& error) {

@@ -1,4 +1,5 @@
 // Requests that reach one server unaltered, as far as the guards allow.
+#include "host/content_guard.hpp"
 #include "host/state.hpp"
 
 namespace tenon {
@@ -45,7 +46,7 @@ std::string Host::forward(std::string_view server, std::string_view method, json
     return state_->call(named.name, arguments ? arguments.raw() : "{}", more.view(), options, find).raw;
   }
   const Errand errand(options);
-  std::string result = asked.request(method, params, errand);
+  std::string result = ContentGuard(state_->context, asked, errand).request(method, params);
   if (method != "tools/list" || !withholds_tools(asked.entry().tools)) return result;
   return offered_only(json::View(result), *asked.live_tools(errand));
 }

@@ -1,4 +1,8 @@
 // Searching the Host's catalog.
+#include <algorithm>
+#include <limits>
+#include <tenon/mcp/apps.hpp>
+
 #include "host/state.hpp"
 
 namespace tenon {
@@ -40,8 +44,16 @@ SearchResult Host::search(std::string_view query, size_t limit, const RequestOpt
   }
   const catalog::SearchIndex own(built_ins, {});
   indexes.push_back(&own);
-  for (const Tool* tool : catalog::SearchIndex::search(indexes, query, limit))
-    result.tools.push_back(audience.tool(*tool));
+  const auto is_hidden = [&](const Tool* tool) {
+    return options.for_model && !mcp::apps::is_visible_to("model", json::View(tool->definition));
+  };
+  std::vector<const Tool*> found = catalog::SearchIndex::search(indexes, query, limit);
+  if (std::ranges::any_of(found, is_hidden)) {
+    found = catalog::SearchIndex::search(indexes, query, std::numeric_limits<size_t>::max());
+    std::erase_if(found, is_hidden);
+    found.resize(std::min(found.size(), limit));
+  }
+  for (const Tool* tool : found) result.tools.push_back(audience.tool(*tool));
   return result;
 }
 

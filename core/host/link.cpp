@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "guard/uri_filter.hpp"
 #include "host/instance.hpp"
 #include "mcp/client.hpp"
 #include "plugin/skills.hpp"
@@ -180,7 +181,8 @@ void Link::notify(std::string_view method, json::View params) noexcept {
   if (method == "notifications/tools/list_changed") return changed(Change::What::tools);
   if (method == "notifications/prompts/list_changed") return changed(Change::What::prompts);
   if (method == "notifications/resources/list_changed") return changed(Change::What::resources);
-  if (method == "notifications/resources/updated") return changed(Change::What::resource);
+  if (method == "notifications/resources/updated" && guard::passes_uri_filter(entry_.resources, params["uri"].text()))
+    return changed(Change::What::resource);
   if (owner && method == "notifications/elicitation/complete") owner->notify(method, params);
 }
 

@@ -2,15 +2,28 @@
 
 #include <fmt/core.h>
 
+#include <functional>
 #include <tenon/text.hpp>
 
+#include "catalog/names.hpp"
 #include "support/parallel.hpp"
 #include "support/strings.hpp"
 
 namespace tenon {
 namespace {
 
-using Lookup = const Tool* (catalog::ToolSet::*)(std::string_view) const;
+using Lookup = std::function<const Tool*(const catalog::ToolSet&, std::string_view name)>;
+
+/// A name that two tools share leads to neither.
+const Tool* by_shortened_name(const catalog::ToolSet& tools, std::string_view name) {
+  std::vector<const Tool*> found;
+  for (const std::vector<Tool>* group : {&tools.all(), &tools.withheld()}) {
+    for (const Tool& tool : *group) {
+      if (catalog::wire_name_within(tool, name.size()) == name) found.push_back(&tool);
+    }
+  }
+  return found.size() == 1 ? found.front() : nullptr;
+}
 
 Error name_error(std::string message, const std::string& near, std::string otherwise) {
   return Error(Status::not_found, std::move(message),
@@ -45,8 +58,9 @@ std::vector<Server*> take_working(std::vector<ServerSet::Listed>& listings) {
 }
 
 /// Looks in what is known first, and asks the servers again before it gives up. `listings` gets the last word.
-std::optional<ServerSet::Target> search(const std::vector<Server*>& servers, Lookup lookup, std::string_view name,
-                                        const Errand& errand, std::vector<ServerSet::Listed>& listings) {
+std::optional<ServerSet::Target> search(const std::vector<Server*>& servers, const Lookup& lookup,
+                                        std::string_view name, const Errand& errand,
+                                        std::vector<ServerSet::Listed>& listings) {
   for (const bool is_live : {false, true}) {
     const std::vector<Server*> asked = is_live ? take_working(listings) : servers;
     for (auto& listed : ServerSet::list(asked, is_live ? &Server::live_tools : &Server::known_tools, errand))
@@ -54,7 +68,7 @@ std::optional<ServerSet::Target> search(const std::vector<Server*>& servers, Loo
 
     std::vector<ServerSet::Target> found;
     for (const auto& listed : listings) {
-      const Tool* tool = listed.tools ? (*listed.tools.*lookup)(name) : nullptr;
+      const Tool* tool = listed.tools ? lookup(*listed.tools, name) : nullptr;
       if (tool) found.push_back({listed.server, listed.tools, tool});
     }
     // A withheld tool makes no name ambiguous, and counts only once the servers have been asked again.
@@ -183,9 +197,25 @@ std::string_view ServerSet::without_added_underscore(std::string_view name) cons
   return owners_of(name).empty() && !owners_of(name.substr(1)).empty() ? name.substr(1) : name;
 }
 
-ServerSet::Target ServerSet::resolve(std::string_view name, const Errand& errand) const {
+ServerSet::Target ServerSet::resolve(std::string_view name, const Errand& errand, size_t max_name_length) const {
   const auto [server, tool] = split(name);
+  if (!server && name.size() == max_name_length) {
+    if (std::optional<Target> target = resolve_shortened(name, errand)) return std::move(*target);
+  }
   return server ? resolve_on(*server, tool, errand) : resolve_bare(without_added_underscore(tool), errand);
+}
+
+std::optional<ServerSet::Target> ServerSet::resolve_shortened(std::string_view name, const Errand& errand) const {
+  std::vector<Server*> owners = enabled();
+  std::erase_if(owners, [&](const Server* server) {
+    return !name.starts_with(catalog::wire_prefix(server->entry().name, name.size()));
+  });
+  std::vector<Listed> listings;
+  if (auto target = search(owners, &by_shortened_name, name, errand, listings)) return target;
+  for (Listed& listed : listings) {
+    if (listed.error) throw std::move(*listed.error);
+  }
+  return std::nullopt;
 }
 
 ServerSet::Target ServerSet::resolve_on(Server& server, std::string_view tool, const Errand& errand) {

@@ -46,7 +46,8 @@ class ServerSet {
 
   /// Throws Status::not_found, with the nearest name.
   Server& named(std::string_view name) const;
-  Target resolve(std::string_view name, const Errand& errand) const;
+  /// `max_name_length` is that of the wire names that the caller was given, if they were shortened for it.
+  Target resolve(std::string_view name, const Errand& errand, size_t max_name_length) const;
   static Target resolve_on(Server& server, std::string_view tool, const Errand& errand);
 
   /// Those that a name for a model could belong to.
@@ -61,6 +62,7 @@ class ServerSet {
 
  private:
   std::string_view without_added_underscore(std::string_view name) const;
+  std::optional<Target> resolve_shortened(std::string_view name, const Errand& errand) const;
   Target resolve_bare(std::string_view name, const Errand& errand) const;
 
   std::vector<std::unique_ptr<Server>> servers_;

@@ -26,7 +26,7 @@ struct [[gnu::visibility("hidden")]] Host::State {
 
   Audience audience(const RequestOptions& options) { return {context, servers, options}; }
 
-  Callee resolve(std::string_view name, const Errand& errand) const;
+  Callee resolve(std::string_view name, const Errand& errand);
 
   /// Without those that would lose a call by their name to one of these servers' tools.
   std::vector<Tool> built_ins_beside(const std::vector<ServerSet::Listed>& listings,

@@ -87,7 +87,7 @@ for (const era of ERAS) {
     });
 
     scenario("with roots each have a process, which learns only theirs", async (box, t) => {
-      await box.use({ s: sdkServer("handshake"), m: mock() }, UNGUARDED);
+      await box.use({ s: { ...sdkServer("handshake"), roots: "client" }, m: { ...mock(), roots: "client" } }, UNGUARDED);
       const [ada, bob] = await adaAndBob(box, t, era, hasRoot);
       const seen = await Promise.all([ada, bob].map(async (agent) => (await agent.json("s__roots")).roots));
       assert.deepEqual(seen, [[{ uri: "file:///srv/ada" }], [{ uri: "file:///srv/bob" }]]);

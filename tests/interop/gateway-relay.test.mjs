@@ -125,7 +125,7 @@ suite("every pairing of eras", () => {
       });
 
       scenario(`a ${era} client and a ${serverEra} server, on HTTP`, async (box, t) => {
-        await box.use({ s: await startRemote(box, serverEra) }, UNGUARDED);
+        await box.use({ s: { ...(await startRemote(box, serverEra)), roots: "client" } }, UNGUARDED);
         const agent = await Agent.connect(box, t, { era, answers, ...(await startGateway(box)) });
         // Under 2026-07-28, to cancel over HTTP is to close the request's stream.
         await checkFeatures(agent, box, t, serverEra === "stateless" ? "disconnected" : "cancelled");

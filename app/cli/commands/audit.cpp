@@ -16,7 +16,8 @@ namespace {
 
 std::string audited_subject(json::View line) {
   const std::string source = line["source"].text();
-  const std::string tool = line["tool"].text();
+  if (line["uri"]) return source + ' ' + line["uri"].text();
+  const std::string tool = line["tool"].text(line["prompt"].text(line["method"].text()));
   return source.empty() || tool.empty() ? source + tool : source + ':' + tool;
 }
 
@@ -89,7 +90,7 @@ Exit run_audit(Context& context) {
   std::map<std::string, AuditTally> tallies;
   context.host().read_audit([&](json::View line) {
     if (!passes_audit_filters(line, invocation)) return;
-    if (line["caller"]) tallies[audited_subject(line)].add(line);
+    if (line["caller"] && line["tool"]) tallies[audited_subject(line)].add(line);
     lines.emplace_back(line.raw());
     if (lines.size() > most) lines.pop_front();
   });
@@ -110,8 +111,8 @@ Command audit_command() {
                     {"--source", "NAME", "Only this server", "", {Values::Of::servers}},
                     {"--tool", "NAME", "Only this tool, by its own name"},
                     {"--caller", "NAME", "Only this caller"},
-                    {"--event", "KIND", "Only call, result, denial, trust or tool-change", "",
-                     one_of("call result denial trust tool-change")},
+                    {"--event", "KIND", "Only call, result, read, prompt, denial, trust or tool-change", "",
+                     one_of("call result read prompt denial trust tool-change")},
                     {"--outcome", "KIND", "Only this outcome, such as ok, tool-error or denied", "",
                      one_of("ok tool-error server-error timeout cancelled sign-in-needed untrusted denied failed")},
                     {"--since", "TIME", "Only from this date or time on, in UTC"},

@@ -15,7 +15,7 @@ function verdict({ outcome, decision }) {
 
 /** @param {AuditEntry} entry */
 function auditRow(entry) {
-  const { time, event, source, tool, caller, reason, duration_ms } = entry;
+  const { time, event, source, tool, uri, prompt, caller, reason, duration_ms } = entry;
   const facts = [event, caller && `by ${caller}`, typeof duration_ms === "number" && `${Math.round(duration_ms)} ms`];
   return el(
     "li",
@@ -23,7 +23,7 @@ function auditRow(entry) {
     el(
       "div",
       { class: "row-main" },
-      el("p", { class: "mono" }, [source, tool].filter(Boolean).join(":")),
+      el("p", { class: "mono" }, [source, tool ?? uri ?? prompt].filter(Boolean).join(":")),
       el("p", { class: "meta" }, timestamp(time), ` · ${facts.filter(Boolean).join(" · ")}`),
       reason && el("p", {}, reason),
     ),

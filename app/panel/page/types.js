@@ -69,6 +69,8 @@
  * @property {string} event
  * @property {string} [source]
  * @property {string} [tool]
+ * @property {string} [uri]
+ * @property {string} [prompt]
  * @property {string} [caller]
  * @property {string} [decision]
  * @property {string} [outcome]

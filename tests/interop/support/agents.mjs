@@ -34,8 +34,9 @@ export class Agent {
    * `answers` has a function for each kind of question, by method, and decides the capabilities.
    * With no `url`, it launches `tenon serve` with `args`, as an agent does.
    */
-  static async connect(box, context, { era = "handshake", name = "agent", answers = {}, url, token, args = [] } = {}) {
-    const agent = new Agent(era, name, answers);
+  static async connect(box, context, options = {}) {
+    const { era = "handshake", name = "agent", answers = {}, extensions, url, token, args = [] } = options;
+    const agent = new Agent(era, name, answers, extensions);
     const transport = url
       ? new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: bearer(token) } })
       : new StdioClientTransport({
@@ -52,9 +53,9 @@ export class Agent {
     return agent;
   }
 
-  constructor(era, name, answers) {
+  constructor(era, name, answers, extensions) {
     this.isStateless = era === "stateless";
-    const capabilities = Object.assign({}, ...Object.keys(answers).map((method) => CAPABILITIES[method]));
+    const capabilities = Object.assign({ extensions }, ...Object.keys(answers).map((method) => CAPABILITIES[method]));
     const versionNegotiation = { mode: this.isStateless ? { pin: STATELESS } : "legacy" };
     this.client = new Client({ name, version: "1" }, { capabilities, versionNegotiation });
     for (const [method, answer] of Object.entries(answers)) {

@@ -16,7 +16,7 @@ const REFUSED_REQUEST = /^Failed to load resource/;
 
 let browser;
 
-function launchBrowser() {
+export function launchBrowser() {
   const executablePath = process.env.PATH.split(delimiter)
     .map((folder) => join(folder, "chromium"))
     .find(existsSync);

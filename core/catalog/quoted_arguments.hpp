@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <tenon/json.hpp>
+
+namespace tenon::catalog {
+
+/// Models often put a value in quotes, as in `{"filter": "{\"id\": 1}"}`. Gives `arguments` with each such value
+/// unquoted where `schema` allows its type and no string, or nothing if there is none.
+std::optional<std::string> unquoted_arguments(json::View arguments, json::View schema);
+
+}  // namespace tenon::catalog

@@ -1,0 +1,15 @@
+// A filter over URIs. A server may read many spellings as one resource, so a glob must hold for all of them.
+#pragma once
+
+#include <string>
+
+#include "config/config.hpp"
+
+namespace tenon::guard {
+
+bool passes_uri_filter(const config::Filter& filter, const std::string& uri);
+
+/// For a URI template, or the start of a URI: whether it may lead to a resource that passes.
+bool may_pass_uri_filter(const config::Filter& filter, const std::string& partial_uri);
+
+}  // namespace tenon::guard

@@ -1,0 +1,17 @@
+// Failures as a model may read them.
+#pragma once
+
+#include <tenon/error.hpp>
+
+namespace tenon {
+
+/// A model that can edit files must not learn how to trust a server in its user's place, so it is shown no
+/// fingerprint, trust screen or config key. RequestOptions::for_model does this by itself.
+inline Error without_way_to_trust(Error error) {
+  if (error.status != Status::untrusted) return error;
+  error.hint = "Ask the user to run `tenon review` in a terminal.";
+  error.detail.clear();
+  return error;
+}
+
+}  // namespace tenon
