@@ -160,7 +160,7 @@ suite("the door", () => {
       [{ state_key: "short" }, "state_key"],
       [{ state_key: "${UNSET}" }, "UNSET"],
       [{ tls: { key: "k.pem" } }, "cert"],
-      [{ io_timeout: "5s" }, "io_timeout"],
+      [{ io_timeout: "soon" }, "io_timeout"],
     ]) {
       box.configure({ gateway });
       assertHas(JSON.stringify(await box.error("serve --http 0", 2)), named);
