@@ -31,6 +31,8 @@ export class Sandbox {
     XDG_RUNTIME_DIR: this.folder("../run"),
     LANG: "C.UTF-8",
   };
+  /** The tenon that it runs. */
+  program = TENON;
   #config = {};
 
   // ---- Files: relative paths start at the working directory ----
@@ -114,12 +116,12 @@ export class Sandbox {
 
   /** Starts tenon on pipes. */
   start(args, options) {
-    return this.spawn(TENON, words(args), options);
+    return this.spawn(this.program, words(args), options);
   }
 
   /** Starts tenon on a pseudo-terminal. All that the terminal shows arrives as the child's stdout. */
   terminal(args, { env, ...options } = {}) {
-    const commandLine = `stty cols 200 rows 50; exec ${[TENON, ...words(args)].map(shellWord).join(" ")}`;
+    const commandLine = `stty cols 200 rows 50; exec ${[this.program, ...words(args)].map(shellWord).join(" ")}`;
     return this.spawn("script", ["--quiet", "--return", "--flush", "--command", commandLine, "/dev/null"], {
       ...options,
       env: { SHELL: "/bin/sh", TERM: "xterm", ...env },
