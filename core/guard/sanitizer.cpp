@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tenon/base64.hpp>
 #include <tenon/digest.hpp>
 #include <tenon/model_errors.hpp>
 
 #include "guard/clean_text.hpp"
+#include "guard/loose_content.hpp"
 #include "guard/structured_content.hpp"
 #include "support/strings.hpp"
 
@@ -77,6 +79,18 @@ std::string binary_left_out(json::View data) {
       data.raw().size() / 4 * 3);
 }
 
+/// Its `data` is for the client, which needs it to act on some codes.
+std::string clean_error_object(const Error& error, size_t max_bytes) {
+  const json::View given(error.detail);
+  const json::Edit code = json::as_integer(given["code"]);
+  const std::string data = given["data"].exists() ? clean_json(given["data"]) : "";
+  return json::Object()
+      .add("code", code.view(given["code"]))
+      .add("message", error.message)
+      .add_if(data.size() <= max_bytes, "data", json::View(data))
+      .take();
+}
+
 }  // namespace
 
 Sanitizer::Sanitizer(const config::Sanitize& settings, std::string source, std::string subject, OverflowStore& store,
@@ -112,14 +126,13 @@ std::optional<std::string> Sanitizer::admit(std::string text, size_t overhead) {
   return wrapped;
 }
 
+// `data` is standard Base64, or missing.
 bool Sanitizer::admit_binary(json::View data) {
-  const std::string text = data.text();
-  const auto is_base64 = [](char c) {
-    return is_ascii_alnum(c) || c == '+' || c == '/' || c == '=' || c == '\n' || c == '\r';
-  };
+  if (!data) return false;
+  const std::string_view text = data.raw().substr(1, data.raw().size() - 2);
   const size_t padding = text.ends_with("==") ? 2 : text.ends_with('=');
   const size_t size = (text.size() - padding) * 3 / 4;
-  if (!data.is_string() || size > binary_room_ || !std::all_of(text.begin(), text.end(), is_base64)) return false;
+  if (size > binary_room_) return false;
   binary_room_ -= size;
   return true;
 }
@@ -133,22 +146,26 @@ std::optional<std::string> Sanitizer::resource_contents(json::View contents) {
   json::Object clean;
   clean.add("uri", excerpt(clean_text(contents["uri"].text()), 8 * longest_label));
   const json::View blob = contents["blob"];
-  if (blob && admit_binary(blob) && (std::exchange(is_first_, false) || charge(clean.raw().size()))) {
-    return clean.add("mimeType", media_type(contents)).add("blob", blob).take();
+  const json::Edit base64 = repair_base64(blob);
+  if (admit_binary(base64.view(blob)) && (std::exchange(is_first_, false) || charge(clean.raw().size()))) {
+    return clean.add("mimeType", media_type(contents)).add("blob", base64.view(blob)).take();
   }
   clean.add_if(!blob && contents["mimeType"], "mimeType", media_type(contents));
   const std::optional<std::string> text =
-      admit(blob ? binary_left_out(blob) : clean_text(contents["text"].text()), clean.raw().size());
+      admit(blob ? binary_left_out(blob) : clean_text(loose_text(contents)), clean.raw().size());
   return text ? std::optional(clean.add("text", *text).take()) : std::nullopt;
 }
 
 std::optional<std::string> Sanitizer::block(json::View content) {
   const std::string type = content["type"].text();
-  if (type == "text") return text_block(content["text"].text(content["text"].raw()));
+  if (type == "text" || content.is_string() || (type.empty() && content["text"]))
+    return text_block(loose_text(content));
   if (type == "image" || type == "audio") {
-    const bool fits = admit_binary(content["data"]) && (std::exchange(is_first_, false) || charge(0));
-    if (!fits) return text_block(binary_left_out(content["data"]));
-    return json::Object().add("type", type).add("data", content["data"]).add("mimeType", media_type(content)).take();
+    const json::View data = content["data"];
+    const json::Edit base64 = repair_base64(data);
+    const bool fits = admit_binary(base64.view(data)) && (std::exchange(is_first_, false) || charge(0));
+    if (!fits) return text_block(binary_left_out(data));
+    return json::Object().add("type", type).add("data", base64.view(data)).add("mimeType", media_type(content)).take();
   }
   if (type == "resource") {
     const std::optional<std::string> contents = resource_contents(content["resource"]);
@@ -188,8 +205,8 @@ std::string Sanitizer::tool_result(json::View result) {
       reader_.structured == ReaderTraits::Structured::whole ||
       (reader_.structured == ReaderTraits::Structured::capped && clean_structured.size() <= settings_.max_bytes);
   bool has_text = false;
-  result["content"].each_item([&](json::View item) {
-    has_text = has_text || item["text"];
+  each_loose_item(result["content"], [&](json::View item) {
+    has_text = has_text || item.is_string() || item["text"];
     add(block(item));
   });
   if (structured && (keeps_structured ? !has_text : !content_repeats_structured(result)))
@@ -198,7 +215,7 @@ std::string Sanitizer::tool_result(json::View result) {
   return with_meta_of(result, json::Object()
                                   .add("content", content)
                                   .add_if(keeps_structured, "structuredContent", json::View(clean_structured))
-                                  .add_if(result["isError"].flag(), "isError", true));
+                                  .add_if(loose_flag(result["isError"]), "isError", true));
 }
 
 std::string Sanitizer::with_meta_of(json::View given, json::Object& answer) const {
@@ -208,7 +225,7 @@ std::string Sanitizer::with_meta_of(json::View given, json::Object& answer) cons
 
 std::string Sanitizer::resource_result(json::View result) {
   json::Array contents;
-  result["contents"].each_item([&](json::View item) {
+  each_loose_item(result["contents"], [&](json::View item) {
     if (const std::optional<std::string> clean = resource_contents(item)) contents.add(json::View(*clean));
   });
   if (const std::optional<std::string> more = notice())
@@ -222,9 +239,11 @@ std::string Sanitizer::prompt_result(json::View result) {
   const auto add = [&](bool is_assistant, json::View content) {
     messages.add(json::Object().add("role", is_assistant ? "assistant" : "user").add("content", content));
   };
-  result["messages"].each_item([&](json::View message) {
-    if (const std::optional<std::string> clean = block(message["content"]))
-      add(message["role"].is("assistant"), json::View(*clean));
+  each_loose_item(result["messages"], [&](json::View message) {
+    const bool is_assistant = equal_ignoring_case(message["role"].text(), "assistant");
+    each_loose_item(message["content"], [&](json::View content) {
+      if (const std::optional<std::string> clean = block(content)) add(is_assistant, json::View(*clean));
+    });
   });
   if (const std::optional<std::string> more = notice()) add(false, as_text_block(*more).view());
   const std::string description = excerpt(clean_text(result["description"].text()), 8 * longest_label);
@@ -241,13 +260,8 @@ Error Sanitizer::failure(Error error) const {
   if (!is_ours) error.message = in_envelope(overflow_, error.message);
   error.hint = excerpt(clean_text(error.hint), 8 * longest_label);
   if (error.status == Status::rejected) error.detail.clear();  // the message has the start of that body
-  const bool is_json = error.status == Status::remote;
-  error.detail = is_json ? json::Object()
-                               .add_if(json::View(error.detail)["code"].integer().has_value(), "code",
-                                       json::View(error.detail)["code"])
-                               .add("message", error.message)
-                               .take()
-                         : excerpt(clean_text(error.detail), settings_.max_bytes);
+  error.detail = error.status == Status::remote ? clean_error_object(error, settings_.max_bytes)
+                                                : excerpt(clean_text(error.detail), settings_.max_bytes);
   return error;
 }
 

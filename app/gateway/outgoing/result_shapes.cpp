@@ -22,7 +22,7 @@ Edit listed(View value, Fitting& fitting) {
   Edit edit = item(value, fitting);
   if (edit.removes()) {
     fitting.omissions.resize(known);
-    fitting.omissions.push_back({.cause = "it is left out: " + fitting.cause});
+    fitting.omissions.push_back({.cause = "left out: " + fitting.cause});
   }
   for (size_t index = known; index < fitting.omissions.size(); ++index)
     fitting.omissions[index].item = excerpt(value["name"].text(value.raw()), 128);

@@ -83,8 +83,9 @@ Edit report_omissions(View result, const Delivery& delivery, const Fitting& fitt
 
 std::string result_for(const Delivery& delivery, std::string result) {
   const View view(result);
-  const EraMembers given(view);
   const bool is_stateless = delivery.revision == mcp::stateless_revision;
+  // Between two of the handshake era, they are unknown members like any other.
+  const EraMembers given(delivery.is_verbatim && !is_stateless ? View() : view);
   const bool asks = is_stateless && given.type.is("input_required");
   const bool is_extension =
       is_stateless && delivery.is_verbatim && !asks && given.type.is_string() && !given.type.is("complete");
@@ -97,7 +98,7 @@ std::string result_for(const Delivery& delivery, std::string result) {
   edit = std::move(edit)
              .then(view, [&](View fitted) { return report_omissions(fitted, delivery, fitting); })
              .then(view, [&](View fitted) {
-               if (!is_stateless && (delivery.is_verbatim || !(given.type || given.ttl || given.scope))) return Edit();
+               if (!is_stateless && !given.type && !given.ttl && !given.scope) return Edit();
                if (!delivery.is_verbatim) return translate_era_members(fitted, given, delivery, fitting);
                return repair_era_members(fitted, !asks && !is_extension && is_cacheable(delivery.method), fitting);
              });

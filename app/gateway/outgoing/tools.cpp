@@ -123,14 +123,18 @@ std::string definition_for_models(std::string definition) {
 }
 
 std::string matching_output_schema(std::string result, View given_schema, std::string_view revision) {
-  Fitting fitting{.revision = revision};
-  const Edit listed = output_schema(given_schema, fitting);
-  const View schema = listed.view(given_schema);
   const View view(result);
+  const View structured = view["structuredContent"];
+  // This spares nearly every call the work of finding out whether the list had the schema.
+  const Edit repaired = repair_schema(given_schema);
+  if (structured.is_object() && !schema_violation(repaired.view(given_schema), structured)) return result;
+
+  Fitting fitting{.revision = revision};
+  const Edit as_listed = output_schema(given_schema, fitting);
+  const View schema = as_listed.view(given_schema);
   const bool is_unfinished = view["task"] || view["resultType"].text("complete") != "complete";
   if (!schema || is_unfinished) return result;
 
-  const View structured = view["structuredContent"];
   const bool has_structure = structured || (structured.exists() && fitting.has(since::any_structure));
   if (!has_structure && view["isError"].flag()) return result;
   const std::optional<std::string> violation =
