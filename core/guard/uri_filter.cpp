@@ -1,6 +1,7 @@
 #include "guard/uri_filter.hpp"
 
 #include <algorithm>
+#include <array>
 #include <tenon/percent_encoding.hpp>
 #include <vector>
 
@@ -26,7 +27,7 @@ struct ResolvedUri {
   }
 
   std::string text;
-  bool climbs = false;  ///< It had a `..`.
+  bool climbs = false;  ///< It has a `..`.
 
  private:
   /// Returns where the path starts.
@@ -48,8 +49,7 @@ struct ResolvedUri {
       const std::string_view segment = path.substr(0, path.find('/'));
       path.remove_prefix(std::min(segment.size() + 1, path.size()));
       climbs = climbs || segment == "..";
-      if (segment == ".." && !segments.empty()) segments.pop_back();
-      if (!segment.empty() && segment != "." && segment != "..") segments.push_back(segment);
+      if (!segment.empty() && segment != ".") segments.push_back(segment);
     }
     text += (is_absolute ? "/" : "") + joined(segments, "/");
   }
@@ -57,10 +57,48 @@ struct ResolvedUri {
 
 std::string without_query(const std::string& uri) { return uri.substr(0, uri.find_first_of("?#")); }
 
+/// Empty for a scheme that the URL standard does not know.
+std::string_view default_port_of(std::string_view scheme) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> ports{
+      {{"http", "80"}, {"https", "443"}, {"ws", "80"}, {"wss", "443"}, {"ftp", "21"}}};
+  for (const auto& [known, port] : ports) {
+    if (known == scheme) return port;
+  }
+  return {};
+}
+
+/// Without the user, and with the port in its shortest form.
+std::string plain_authority(std::string_view authority, std::string_view default_port) {
+  authority.remove_prefix(authority.rfind('@') + 1);
+  const size_t colon = authority.ends_with(']') ? authority.size() : std::min(authority.rfind(':'), authority.size());
+  std::string_view host = authority.substr(0, colon);
+  if (host.ends_with('.')) host.remove_suffix(1);
+  const std::string_view port = authority.substr(std::min(authority.find_first_not_of(":0", colon), authority.size()));
+  return std::string(host).append(port.empty() || port == default_port ? "" : ":" + std::string(port));
+}
+
+/// A URI as a server that has a URL parser would take it.
+std::string as_parsed_url(std::string uri) {
+  uri.erase(uri.find_last_not_of(' ') + 1).erase(0, uri.find_first_not_of(' '));
+  const size_t colon = uri.find(':');
+  if (colon == std::string::npos) return uri;
+  const std::string scheme = ascii_lower(uri.substr(0, colon));
+  const std::string_view default_port = default_port_of(scheme);
+  const bool is_web = !default_port.empty();
+  if (!is_web && uri.compare(colon, 3, "://") != 0) return uri;
+  const size_t start = is_web ? std::min(uri.find_first_not_of("/\\", colon + 1), uri.size()) : colon + 3;
+  const size_t end = std::min(uri.find_first_of(is_web ? "/\\?#" : "/?#", start), uri.size());
+  const std::string authority = plain_authority(std::string_view(uri).substr(start, end - start), default_port);
+  return scheme + "://" + authority + (is_web ? "/" : "") + uri.substr(end);
+}
+
 bool is_denied_uri(const std::vector<std::string>& globs, const std::string& uri) {
   if (globs.empty()) return false;
-  const std::vector<std::string> spellings{uri, percent_decoded(uri), ResolvedUri(uri).text,
-                                           ResolvedUri(without_query(uri)).text};
+  std::vector<std::string> spellings{uri, percent_decoded(uri)};
+  for (const std::string& whole : {uri, as_parsed_url(uri)}) {
+    spellings.push_back(ResolvedUri(whole).text);
+    spellings.push_back(ResolvedUri(without_query(whole)).text);
+  }
   return std::ranges::any_of(globs, [&](const std::string& glob) {
     // Letter case does not count on the file systems of macOS and Windows.
     const std::string folded_glob = ascii_lower(percent_decoded(glob));
@@ -86,7 +124,8 @@ bool passes_with(const config::Filter& filter, const std::string& uri,
                  bool (*allows)(const std::string& glob, const std::string& uri)) {
   if (filter.empty()) return true;
   if (has_control_character(percent_decoded(uri)) || is_denied_uri(filter.deny, uri)) return false;
-  if (!filter.allow.empty() && (ResolvedUri(uri).climbs || ResolvedUri(without_query(uri)).climbs)) return false;
+  // Servers differ in where it leads: `a//../b` is `a/b` to a URL parser, and `b` to a file system.
+  if (ResolvedUri(uri).climbs || ResolvedUri(without_query(uri)).climbs) return false;
   return std::ranges::all_of(filter.allow, [&](const std::vector<std::string>& globs) {
     return std::ranges::any_of(globs, [&](const std::string& glob) { return allows(glob, uri); });
   });
