@@ -190,7 +190,7 @@ std::string CompactTools::call(const Request& request, std::string_view name, Re
     require_for_model(tool);
     if (name == compact::call_read_only) require_read_only(tool);
     if (demands_user_interaction(tool) && request.client->can_answer(elicitation_method))
-      require_approval(tool, arguments["arguments"], options);
+      require_approval(tool, CallArguments(arguments["arguments"]).object(), options);
   };
   bool is_approved = false;  // so that nobody is asked twice
   options.approve = [&is_approved, ask = std::move(options.approve)](const Approval& approval) {

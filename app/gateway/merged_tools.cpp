@@ -30,14 +30,17 @@ RequestOptions lookup_options(const Request& request, Freshness freshness) {
   return options;
 }
 
-std::string call_merged_tool(const Request& request, const std::string& name, json::View arguments,
+CallArguments::CallArguments(json::View given) : unquoted_(given.text()), object_(given) {
+  if (given.is_string() && (unquoted_.empty() || json::is_valid(unquoted_))) object_ = json::View(unquoted_);
+  if (!object_) object_ = json::View("{}");
+  if (!object_.is_object()) throw Error(Status::invalid, "`arguments` must be an object");
+}
+
+std::string call_merged_tool(const Request& request, const std::string& name, json::View given_arguments,
                              RequestOptions options) {
-  // Models often put an object of no fixed shape in quotes.
-  const std::string unquoted = arguments.text();
-  if (arguments.is_string() && (unquoted.empty() || json::is_valid(unquoted))) arguments = json::View(unquoted);
-  if (arguments && !arguments.is_object()) throw Error(Status::invalid, "`arguments` must be an object");
+  const CallArguments arguments(given_arguments);
   if (name == "read_more") {
-    if (auto result = read_more_of_gateway(request, arguments)) return std::move(*result);
+    if (auto result = read_more_of_gateway(request, arguments.object())) return std::move(*result);
   }
   struct {
     std::function<void(const Tool&)> admit;
@@ -48,7 +51,7 @@ std::string call_merged_tool(const Request& request, const std::string& name, js
     if (seen.admit) seen.admit(tool);
   };
   try {
-    CallResult result = request.host->call(name, arguments ? arguments.raw() : "{}", options);
+    CallResult result = request.host->call(name, arguments.object().raw(), options);
     return seen.source.empty() ? std::move(result.raw) : with_public_links(request, seen.source, std::move(result.raw));
   } catch (const Error& error) {
     if (error.status == Status::remote || error.status == Status::not_found || error.status == Status::cancelled) throw;

@@ -129,8 +129,9 @@ suite("_meta", () => {
       answer = approve;
       box.amend({ approvals: { actions: "ask" } });
       const agent = await Agent.connect(box, t, options);
-      assert.equal(await agent.text("call_tool", { name: "m__pay" }), "ran pay");
+      assert.equal(await agent.text("call_tool", { name: "m__pay", arguments: '{"cents": 900}' }), "ran pay");
       assert.equal(agent.questions.length, 1);
+      assertHas(agent.questions[0].params.message, "cents: 900");
     });
   }
 
