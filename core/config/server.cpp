@@ -77,6 +77,18 @@ bool is_misspelt_filter(const Entry& unknown) {
   return !nearest(ascii_lower(unknown.key), filters).empty() && std::ranges::any_of(unknown.value.entries, is_rule);
 }
 
+/// Like a filter, a misspelt one may turn out to be the plugin's own setting.
+ExtraSetting unknown_setting(const Entry& unknown, std::string warning) {
+  ExtraSetting setting{ascii_lower(unknown.key), to_json(unknown.value), std::move(warning)};
+  try {
+    if (is_misspelt_filter(unknown)) refuse_unknown(unknown, setting.warning);
+  } catch (const Error& error) {
+    setting.as_filter.emplace();
+    setting.fault_as_filter = error;
+  }
+  return setting;
+}
+
 /// A fingerprint covers a plugin's settings in the order in which they are written.
 void put_in_written_order(std::vector<ExtraSetting>& settings, const std::vector<Entry>& entries) {
   if (std::ranges::none_of(settings, [](const ExtraSetting& one) { return one.as_filter.has_value(); })) return;
@@ -146,8 +158,7 @@ Server read_server(const Entry& entry, Server server) {
   require_name(entry.key, entry.where, "server");
   server.name.server = entry.key;
   read_keys(as_map(entry), server_keys, server, [&](const Entry& unknown, std::string warning) {
-    if (is_misspelt_filter(unknown)) refuse_unknown(unknown, warning);
-    server.extra.push_back({ascii_lower(unknown.key), to_json(unknown.value), std::move(warning)});
+    server.extra.push_back(unknown_setting(unknown, std::move(warning)));
   });
   put_in_written_order(server.extra, as_map(entry));
   require_one_address(server, entry);

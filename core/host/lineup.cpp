@@ -74,9 +74,17 @@ bool is_setting_of_its_plugin(const std::string& key, const config::Server& serv
   });
 }
 
+bool lacks_its_source(const config::Server& server, const plugin::Directory& plugins) {
+  return !server.source.empty() && std::ranges::none_of(plugins.all(), [&](const plugin::Manifest& manifest) {
+    return plugins.is_enabled(manifest) && contains(manifest.provides, "source:" + server.source);
+  });
+}
+
 void take_filters_from_settings(config::Server& server, const plugin::Directory& plugins) {
   std::erase_if(server.extra, [&](const config::ExtraSetting& setting) {
     if (!setting.as_filter || is_setting_of_its_plugin(setting.name, server, plugins)) return false;
+    // It may be the setting of a plugin that is off or gone, which must cost only this server.
+    if (setting.fault_as_filter && lacks_its_source(server, plugins)) return false;
     if (setting.fault_as_filter) throw Error(*setting.fault_as_filter);
     config::tighten(setting.name == "resources" ? server.resources : server.prompts, *setting.as_filter);
     return true;

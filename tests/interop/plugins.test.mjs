@@ -1,6 +1,7 @@
 // Dropping in, checking, installing and removing plugins, with the probes in fixtures/plugins/probes.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { once } from "node:events";
 import * as fs from "node:fs";
 import { createServer } from "node:http";
@@ -50,6 +51,35 @@ async function enable(box, configs) {
   const { servers } = await box.json("list");
   await box.trust(...servers.map((server) => server.name));
 }
+
+suite("a plugin's setting that is named like a filter", () => {
+  const SETTINGS = { resources: { deny: ["*"] }, region: "west", prompts: ["a"], resource: { allow: ["b"] } };
+
+  function configure(box, { settings = Object.keys(SETTINGS), enabled = true } = {}) {
+    edit(drop(box, "probe"), { native: { settings } });
+    box.configure({ plugins: { probe: { enabled } }, servers: { s: { source: "probe", ...SETTINGS } } });
+  }
+
+  scenario("stays the plugin's, and a grant that was stored for it still fits", async (box) => {
+    configure(box);
+    const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+    const settings = Object.entries(SETTINGS).map(([key, value]) => [`setting ${key}`, asText(value), ""]);
+    const covered = JSON.stringify(["server", "probe:s", ["source", "probe", ""], ...settings]);
+    assert.equal(await box.fingerprint("probe:s"), `fp1:${createHash("sha256").update(covered).digest("hex")}`);
+  });
+
+  scenario("is a filter if the manifest does not list it", async (box) => {
+    configure(box, { settings: ["region", "prompts", "resource"] });
+    assertLacks(await box.text("show probe:s"), "setting resources");
+    configure(box, { settings: ["region", "resource"] });
+    assertHas((await box.error("list", 2)).message, "prompts");
+  });
+
+  scenario("does not break the config while the plugin is off", async (box) => {
+    configure(box, { enabled: false });
+    assert.deepEqual((await box.json("config")).servers.s.prompts, SETTINGS.prompts);
+  });
+});
 
 suite("a folder that is dropped in", () => {
   scenario("is listed and shown at once, with none of its code run", async (box) => {
