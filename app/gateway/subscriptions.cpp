@@ -44,6 +44,23 @@ json::Object follow_filter(Engine& engine, const Request& request, Feed& feed) {
   return honoured;
 }
 
+/// Returns the URIs that the config now forbids.
+std::vector<std::string> renew_subscriptions_of(Engine& engine, const std::shared_ptr<Client>& client,
+                                                const Cancellation& stop) {
+  std::vector<std::string> forbidden;
+  const std::lock_guard lock(client->subscribing());
+  for (const std::string& uri : uris_followed_by(*client)) {
+    try {
+      const Addresses::Place place = engine.addresses.locate(uri);
+      engine.hosts.of(client->principal().profile)->subscribe(place.server, place.uri, options_for(client, stop));
+    } catch (const Error& error) {
+      engine.hosts.log(LogLevel::warning, "a subscription was not renewed: " + explained(error));
+      if (error.status == Status::denied) forbidden.push_back(uri);
+    }
+  }
+  return forbidden;
+}
+
 }  // namespace
 
 void subscribe(Engine& engine, const Request& request, Feed& feed, const std::string& uri) {
@@ -96,14 +113,8 @@ void pump_feed(Engine& engine, const Client& client, Feed& feed, Channel& channe
 
 void renew_subscriptions(Engine& engine, const Cancellation& stop) {
   for (const auto& client : engine.clients.all()) {
-    const std::lock_guard lock(client->subscribing());
-    for (const std::string& uri : uris_followed_by(*client)) {
-      try {
-        const Addresses::Place place = engine.addresses.locate(uri);
-        engine.hosts.of(client->principal().profile)->subscribe(place.server, place.uri, options_for(client, stop));
-      } catch (const Error& error) {
-        engine.hosts.log(LogLevel::warning, "a subscription was not renewed: " + explained(error));
-      }
+    for (const std::string& uri : renew_subscriptions_of(engine, client, stop)) {
+      for (const auto& feed : client->feeds()) unsubscribe(engine, client, *feed, uri);
     }
   }
 }

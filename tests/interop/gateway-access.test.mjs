@@ -2,12 +2,15 @@
 import assert from "node:assert/strict";
 import { pathToFileURL } from "node:url";
 
+import { SSEClientTransport } from "@modelcontextprotocol/client";
+
 import { Agent, ERAS, statelessRequest, textOf, UNGUARDED } from "./support/agents.mjs";
 import { startGateway } from "./support/gateway.mjs";
 import { scenario, suite } from "./support/sandbox.mjs";
 import { scripted } from "./support/scripted.mjs";
 import { mock, Recording, referenceServer, sdkServer, STATELESS } from "./support/servers.mjs";
 import { assertHas, assertLacks, namesOf } from "./support/text.mjs";
+import { until } from "./support/wait.mjs";
 
 const offersRoot = (folder) => ({ "roots/list": () => ({ roots: [{ uri: pathToFileURL(folder).href }] }) });
 const auditOf = (box) => box.read("audit.jsonl").trim().split("\n").map(JSON.parse);
@@ -30,6 +33,16 @@ suite("a client's roots", () => {
       assert.deepEqual(agent.questions, []);
     });
   }
+
+  scenario("nor do those of a client on HTTP+SSE", async (box, t) => {
+    const diary = await useFiles(box);
+    const { origin, headers } = await startGateway(box);
+    const agent = new Agent("handshake", "agent", offersRoot(box.path("private")));
+    t.after(() => agent.client.close());
+    await agent.client.connect(new SSEClientTransport(new URL(`${origin}/sse`), { requestInit: { headers } }));
+    assertHas(await agent.failure("files__read_text_file", diary), "Access denied");
+    assert.deepEqual(agent.questions, []);
+  });
 
   scenario("reach a server with `roots: client`, which its trust screen shows", async (box, t) => {
     const diary = await useFiles(box);
@@ -101,6 +114,18 @@ suite("a denial of a whole server", () => {
     const { client } = await Agent.connect(box, t, { args: ["--passthrough", "memory"] });
     assert.deepEqual((await client.listResources()).resources, []);
     await assert.rejects(client.readResource({ uri }), /approvals\.deny/);
+  });
+
+  scenario("ends a subscription that was made before it", async (box, t) => {
+    const seen = new Recording(box);
+    const { command, args } = sdkServer("handshake");
+    const recorded = { command: "sh", args: ["-c", 'tee "$MOCK_RECORD" | "$@"', "sh", command, ...args] };
+    await box.use({ s: seen.of(recorded) }, UNGUARDED);
+    const agent = await Agent.connect(box, t);
+    await agent.subscribe(`tenon://s/${NOTE}`);
+    box.amend({ approvals: { deny: ["s:*"] } });
+    await until("the end of the subscription", () => seen.received("resources/unsubscribe").length);
+    assert.equal(seen.received("resources/unsubscribe")[0].params.uri, NOTE);
   });
 
   scenario("is not made by a denial of some tools, or of another server", async (box, t) => {
@@ -210,6 +235,18 @@ suite("an untrusted server", () => {
     assertOnlyAsksForReview(box, JSON.stringify(await agent.call("tenon_status")));
     assertOnlyAsksForReview(box, JSON.stringify(await agent.client.readResource({ uri: "tenon://m/a:b" }).catch(String)));
     assertOnlyAsksForReview(box, (await box.run("call m:echo --for-model", { status: 4 })).stderr);
+  });
+
+  scenario("nor does a mistake in the list of fingerprints", async (box, t) => {
+    await box.use({ m: mock() });
+    const agent = await Agent.connect(box, t);
+    await agent.seesToolsChange(
+      () => box.amend({ trusted: [{ fp1: "0a" }] }),
+      (names) => names.includes("tenon_status"),
+    );
+    const { configError } = await agent.json("tenon_status");
+    assertHas(configError, "tenon doctor");
+    assertLacks(configError, "trusted", box.userFile);
   });
 
   scenario("nor in the other modes", async (box, t) => {

@@ -8,6 +8,13 @@ namespace tenon {
 /// A model that can edit files must not learn how to trust a server in its user's place, so it is shown no
 /// fingerprint, trust screen or config key. RequestOptions::for_model does this by itself.
 inline Error without_way_to_trust(Error error) {
+  const auto mentions = [&](std::string_view word) {
+    return error.message.find(word) != std::string::npos || error.hint.find(word) != std::string::npos;
+  };
+  if (error.stage == Stage::config && error.status == Status::invalid && (mentions("'trusted'") || mentions("fp1:"))) {
+    error.message = "the config has a mistake";
+    error.hint = "Ask the user to run `tenon doctor` in a terminal.";
+  }
   if (error.status != Status::untrusted) return error;
   error.hint = "Ask the user to run `tenon review` in a terminal.";
   error.detail.clear();
