@@ -108,6 +108,13 @@ suite("the handshake", () => {
     });
   }
 
+  scenario("stays with Streamable HTTP when an answer follows the `endpoint` event", async (box, t) => {
+    const announces = (probe) =>
+      probe.stream(`event: endpoint\ndata: /messages\n\n${event(answerTo(probe.message, { kind: "stateless" }))}`).end();
+    await useMock(box, t, { kind: "stateless", fault: on("server/discover", announces) });
+    assertHas(await box.text("info m"), STATELESS);
+  });
+
   scenario("takes an address for messages in quotes", async (box, t) => {
     const announce = (session) => ` "/api/messages?session=${session}" `;
     await assertRunsOnce(box, await useMock(box, t, { kind: "sse", announce }));
@@ -121,7 +128,7 @@ suite("an answer on the GET stream", () => {
     const open = (get) => delay(opensAfter).then(() => (stream = get.stream(": open\n\n", label)));
     const answer = (post) => {
       if (say && post.what === "tools/call") say(post, stream);
-      else stream?.write(event(usual(post)));
+      else if (stream) delay(50).then(() => stream.write(event(usual(post))));
       return receipt(post);
     };
     return all(on("GET", open), on("tools/list", answer), on("tools/call", answer));
@@ -132,6 +139,9 @@ suite("an answer on the GET stream", () => {
     "202 and a word": (post) => post.send(202, "Accepted"),
     "202 and JSON": (post) => post.send(202, { jsonrpc: "2.0", id: null, result: {} }),
     204: (post) => post.send(204),
+    "a stream that ends": (post) => post.stream(": accepted\n\n").end(),
+    "a stream that stays open": (post) => post.stream(": accepted\n\n"),
+    "no response at all": () => true,
   };
   for (const [name, receipt] of Object.entries(receipts)) {
     scenario(`is taken after ${name}`, async (box, t) => {
@@ -145,7 +155,7 @@ suite("an answer on the GET stream", () => {
   });
 
   scenario("is asked for again if it was a list, sent before the stream was open", async (box, t) => {
-    const server = await useMock(box, t, { fault: answersLater({ opensAfter: 400 }) });
+    const server = await useMock(box, t, { fault: answersLater({ opensAfter: 600 }) });
     await assertRunsOnce(box, server);
     assert.equal(server.seen("tools/list").length, 2);
   });

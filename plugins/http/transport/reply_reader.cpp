@@ -9,6 +9,7 @@ namespace {
 
 constexpr int max_fruitless_resumptions = 4;
 constexpr int accepted = 202;
+constexpr Millis time_to_answer_after_endpoint = std::chrono::seconds(2);
 
 /// The status tells the host that another transport is worth a try.
 Error answered_as_sse(int status) {
@@ -54,6 +55,7 @@ bool ReplyReader::read(HttpResponse response, const std::optional<McpSession>& s
   if (!cut) return true;
   if (!session) throw outcome_unknown(*cut);
   sdk::SseCursor cursor = events->cursor();
+  if (events->ended() && cursor.last_event_id.empty()) return false;
   events.reset();  // or the server may take the stream for open, and refuse to resume it
   resume(*session, std::move(cursor), std::move(*cut), reply, call);
   return true;
@@ -80,19 +82,23 @@ bool ReplyReader::read_json(HttpResponse& response, std::string_view start, Rece
 
 /// Returns why the stream gave no answer, or nothing if it did.
 std::optional<std::string> ReplyReader::read_events(sdk::EventStream& events, Receiver reply, Call call) {
+  // A server of HTTP+SSE may take any method for a GET. One of both transports answers after the same event.
+  std::optional<CallScope> after_endpoint;
   try {
-    while (const std::optional<sdk::SseEvent> event = events.next(call)) {
-      if (event->type == "endpoint" && !has_heard_answer_) throw answered_as_sse(events.response().status());
+    while (const std::optional<sdk::SseEvent> event = events.next(after_endpoint ? after_endpoint->call() : call)) {
+      if (event->type == "endpoint" && !has_heard_answer_ && !after_endpoint)
+        after_endpoint.emplace(call, time_to_answer_after_endpoint);
       if (!sdk::carries_message(*event) || !reply.deliver(event->data)) continue;
       has_heard_answer_ = true;
       if (!events.ended()) await_end(events.response(), call);
       return std::nullopt;
     }
-    return "the stream ended before the answer";
+    if (!after_endpoint) return "the stream ended before the answer";
   } catch (const Error& error) {
-    if (!is_cut_connection(error) || error.http_status != 0) throw;
-    return error.message;
+    if (!is_cut_connection(error) && !(after_endpoint && after_endpoint->expired())) throw;
+    if (!after_endpoint) return error.message;
   }
+  throw answered_as_sse(events.response().status());
 }
 
 void ReplyReader::resume(const McpSession& session, sdk::SseCursor cursor, std::string cause, Receiver reply,

@@ -20,7 +20,8 @@ class ReplyReader {
 
   /// Feeds `reply` from a 2xx response until it has its answer. With a `session`, a stream that is
   /// cut is taken up again. The request has reached the server, so no failure is marked not_run.
-  /// Returns false if the response only acknowledges the request: it is empty, or a 202 with no answer in it.
+  /// Returns false if the response only acknowledges the request: it is empty, a 202 with no answer in
+  /// it, or in a session a stream that ends properly with neither an answer nor an id to resume from.
   bool read(HttpResponse response, const std::optional<McpSession>& session, Receiver reply, Call call);
 
  private:

@@ -84,6 +84,7 @@ bool ServerStream::relay(sdk::EventStream& events) {
     had_events = true;
     if (!sdk::carries_message(*event)) continue;
     receiver_.deliver(event->data);
+    open_posts_.release(json::View(event->data));
     announce([&] { ++messages_; });
   }
   return had_events;

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "headers.hpp"
+#include "open_posts.hpp"
 #include "remote.hpp"
 
 namespace tenon::http {
@@ -31,6 +32,8 @@ class ServerStream {
   /// Waits until the request behind `reply` has been answered on this stream. False if there is no stream to be had.
   bool await_answer(Receiver reply, Call call);
 
+  OpenPosts& open_posts() { return open_posts_; }
+
  private:
   void keep_listening() noexcept;
   bool listen_once();
@@ -42,6 +45,7 @@ class ServerStream {
   McpRemote remote_;
   std::function<McpSession()> session_;  // a server may change the id
   Receiver receiver_;
+  OpenPosts open_posts_;
   sdk::SseCursor cursor_;
   CallScope listening_;
   CallScope head_start_;

@@ -81,11 +81,21 @@ void StreamableHttp::request(const Message& message, Receiver reply, Call call) 
   if (stream && !is_listing) stream->give_head_start(call);
   const bool may_lose_answer = stream && is_listing && !stream->is_open();
 
-  if (post_request(message, reply, call)) return;
+  if (stream ? post_beside(*stream, message, reply, call) : post_request(message, reply, call)) return;
   // Listing has no effect either, so it is repeated if its answer may have come before the stream was open.
   if (may_lose_answer && (is_answered_soon(*stream, reply, call) || post_request(message, reply, call))) return;
   if (stream && stream->await_answer(reply, call)) return;
   throw outcome_unknown("the server took the request, and answered neither in its response nor on a GET stream");
+}
+
+bool StreamableHttp::post_beside(ServerStream& stream, const Message& message, Receiver reply, Call call) {
+  const OpenPosts::Entry open(stream.open_posts(), message.json, call);
+  try {
+    return post_request(message, reply, open.call());
+  } catch (const Error& error) {
+    if (error.status != Status::cancelled || call.cancelled()) throw;
+    return false;  // the answer has come on the stream
+  }
 }
 
 bool StreamableHttp::post_request(const Message& message, Receiver reply, Call call) {

@@ -25,7 +25,8 @@ class StreamableHttp final : public Transport {
  private:
   void tell(const Message& message, Call call);
   void request(const Message& message, Receiver reply, Call call);
-  /// Returns whether the response had the answer.
+  /// These two return whether the response had the answer.
+  bool post_beside(ServerStream& stream, const Message& message, Receiver reply, Call call);
   bool post_request(const Message& message, Receiver reply, Call call);
   HttpResponse post(const Message& message, Call call);
   Error explain_refusal(HttpResponse& response, bool in_session, Call call);
