@@ -18,7 +18,7 @@ struct Agent {
   /// The most text of one result that it passes to its model whole.
   size_t max_result_bytes = ClientNeeds::unlimited;
   size_t max_result_lines = ClientNeeds::unlimited;
-  /// False: given `structuredContent`, it sends its model only that, so it is given none.
+  /// False: its model gets either the text or `structuredContent`, so all is put in the text.
   bool takes_structured_content = true;
   /// The most of a server's instructions that it passes to its model.
   size_t max_instructions_bytes = ClientNeeds::unlimited;
