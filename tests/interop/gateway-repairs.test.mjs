@@ -153,6 +153,21 @@ suite("results", () => {
     );
   });
 
+  scenario("a task's state and result are repaired in passthrough", async (box, context) => {
+    const times = { createdAt: "2025-01-12T15:00:00Z", lastUpdatedAt: "2025-01-12T15:00:01Z" };
+    const task = { taskId: "t1", status: "WORKING", statusMessage: null, ...times };
+    const answers = {
+      "tasks/get": { result: task },
+      "tasks/list": { result: { tasks: [{ status: "working" }, task] } },
+      "tasks/result": { result: { content: "Done" } },
+    };
+    const client = await connect(box, context, { answers }, { mode: "passthrough" });
+    const repaired = { taskId: "t1", status: "working", ttl: null, ...times };
+    assert.deepEqual(await client.result("tasks/get", { taskId: "t1" }), repaired);
+    assert.deepEqual((await client.result("tasks/list")).tasks, [repaired]);
+    assert.deepEqual(await client.result("tasks/result", { taskId: "t1" }), { content: [text("Done")] });
+  });
+
   scenario("a completion has 100 values at most", async (box, context) => {
     const values = Array.from({ length: 101 }, (_, index) => `v${index}`);
     const client = await connect(box, context, { answers: { "completion/complete": { result: { completion: { values } } } } });

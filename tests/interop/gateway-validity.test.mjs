@@ -110,7 +110,7 @@ suite(`mutated messages, from the seed ${SEED}`, () => {
       await box.use({ s: scripted(box, "s", script) }, { ...UNGUARDED, gateway: { list_wait: 60 } });
       const client = await StrictClient.connect(box, context, revision, {
         args: mode === "merged" ? [] : ["--passthrough", "s"],
-        capabilities: { sampling: { tools: {} }, elicitation: { form: {}, url: {} } },
+        capabilities: { sampling: { tools: {} }, ...(revision >= "2025-06-18" && { elicitation: { form: {}, url: {} } }) },
       });
       await exercise(client, calls, mode === "merged");
     });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 #include <string>
 #include <tenon/digest.hpp>
@@ -73,10 +74,11 @@ Edit with_one_type(View field) {
   std::vector<View> branches = field["anyOf"].items();
   std::erase_if(branches, [](View branch) { return branch["type"].is("null"); });
   if (branches.size() == 1) {
-    json::Object merged;
-    for (const auto& [keyword, value] : branches.front().members())
-      merged.add_if(!field[keyword].exists(), keyword, value);
-    return Edit::to(merged.add_members(field, {"anyOf"}).take());
+    std::map<std::string, View> merged;
+    for (const auto& [keyword, value] : branches.front().members()) merged[keyword] = value;
+    for (const auto& [keyword, value] : field.members()) merged[keyword] = value;
+    merged.erase("anyOf");
+    return Edit::to(json::Object().add_each(merged).take());
   }
   return field["enum"].texts().empty() && !field["oneOf"] ? Edit() : json::set_member(field, "type", "string");
 }
@@ -96,7 +98,7 @@ Edit form_schema(View value, Fitting& fitting) {
 Edit form_elicitation(View params, Fitting& fitting) {
   static constexpr std::array<std::string_view, 1> form_mode{"form"};
   static constexpr std::array task{Member{"ttl", integer}};
-  static constexpr std::array members{Member{"mode", one_of<form_mode>}, required("message", string, R"("")"),
+  static constexpr std::array members{Member{"mode", one_of<form_mode>}, required("message", string),
                                       required("requestedSchema", form_schema, R"({"type":"object","properties":{}})"),
                                       Member{"task", object_of<task>}, Member{"_meta", message_meta}};
   Edit edit = fit_object(params, members, fitting);

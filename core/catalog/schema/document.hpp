@@ -17,6 +17,8 @@ class Document {
 
   explicit Document(json::View root) : root_(root) {}
 
+  json::View root() const { return root_; }
+
   /// The members of an object in this document, or the items of an array under their positions.
   const Parts& parts_of(json::View container);
 

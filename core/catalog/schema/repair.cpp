@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "catalog/schema/document.hpp"
 #include "catalog/schema/keywords.hpp"
 #include "support/strings.hpp"
 
@@ -91,13 +92,15 @@ Edit repair_count(View count) {
 }
 
 /// Draft 4's `exclusiveMinimum: true` speaks of `minimum`.
-Edit repair_exclusive_bound(View schema, View keyword, View value) {
+Edit repair_exclusive_bound(Document& schema, View keyword, View value) {
+  constexpr size_t longest_number = 400;
   if (!value.flag()) return json::as_number(value);
-  const View bound = schema[keyword.is("exclusiveMinimum") ? "minimum" : "maximum"];
+  const View bound = schema.part(schema.root(), keyword.is("exclusiveMinimum") ? "minimum" : "maximum");
+  if (bound.raw().size() > longest_number) return Edit::remove();
   return Edit::to(std::string(bound.raw())).then(value, json::as_number);
 }
 
-Edit repair_keyword(View schema, View keyword, View value) {
+Edit repair_keyword(Document& schema, View keyword, View value) {
   switch (value_of(keyword)) {
     case Holds::schema: return value.is_object() ? repair_schema(value) : json::as_boolean(value);
     case Holds::schema_list: return repair_schema_list(value);
@@ -142,8 +145,9 @@ json::Edit repair_schema(json::View schema) {
     const std::string_view type = schema::type_named(schema);
     return json::Edit::to(json::Object().add_if(!type.empty(), "type", type).take());
   }
+  schema::Document document(schema);
   json::Edit edit = json::edit_members(
-      schema, [&](json::View keyword, json::View value) { return schema::repair_keyword(schema, keyword, value); });
+      schema, [&](json::View keyword, json::View value) { return schema::repair_keyword(document, keyword, value); });
   if (!edit.changes()) return edit;
   return std::move(edit).then(schema, [&](json::View repaired) { return schema::gather_required(schema, repaired); });
 }

@@ -49,6 +49,9 @@ const TYPES = {
   "resources/list": "ListResourcesResult",
   "resources/templates/list": "ListResourceTemplatesResult",
   "resources/read": "ReadResourceResult",
+  "tasks/get": "GetTaskResult",
+  "tasks/list": "ListTasksResult",
+  "tasks/result": "CallToolResult",
   "completion/complete": "CompleteResult",
 };
 const ERROR_TYPES = { "-32021": "MissingRequiredClientCapabilityError", "-32022": "UnsupportedProtocolVersionError" };
