@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "config/dialects/tree.hpp"
 #include "config/network.hpp"
 #include "config/values.hpp"
 #include "support/strings.hpp"
@@ -64,6 +65,11 @@ Model read_model(const Entry& entry, Server defaults, std::vector<std::string>& 
   read_keys(as_map(entry), model_keys, model,
             [&](const Entry&, std::string warning) { warnings.push_back(std::move(warning)); });
   if (model.settings.model.empty()) entry.where.fail("'llm' needs a 'model'");
+  const Entry* api = find_key(entry.value, "api");
+  // Not an error: a profile that changes `type` inherits the key.
+  if (api && model.settings.provider == Provider::anthropic &&
+      std::erase_if(model.address.extra, [](const ExtraSetting& setting) { return setting.name == "api"; }) > 0)
+    warnings.push_back(api->where.say("'api' is ignored: it is for type openai, and anthropic has only one API"));
   return model;
 }
 

@@ -6,6 +6,7 @@
 #include <tenon/http_syntax.hpp>
 
 #include "config/dialects/dialect.hpp"
+#include "config/dialects/implied_root.hpp"
 #include "config/dialects/withheld_variables.hpp"
 #include "config/network.hpp"
 #include "support/files.hpp"
@@ -171,6 +172,7 @@ ResolvedServer::ResolvedServer(const Server& entry, const Environment& environme
     expand_network(*this, entry, environment, expander);
     for (const std::string& root : entry.roots)
       roots.push_back(environment.resolve(expander.expand(root), entry.home().file.parent_path()));
+    if (has_implied_root(entry)) roots.push_back(implied_root(environment));
     json::Object settings;
     for (const ExtraSetting& setting : entry.extra) settings.add(setting.name, json::View(setting.value));
     extra = entry.package ? settings.take() : expander.expand_json(settings.view());

@@ -20,6 +20,7 @@ class ServerCheck {
   void run(Call call) {
     const bool may_run = check_clearance(call);
     check_variables();
+    check_optional_variables();
     check_command();
     check_folder();
     check_tls_files(name(), resolved_.tls, context_.config.tls, report_);
@@ -55,6 +56,18 @@ class ServerCheck {
         alone.expand(reference);
         alone.require_all_set();
       });
+    }
+  }
+
+  /// A URL of the user's has no trust screen to name these, and a missing token shows only as a refusal.
+  void check_optional_variables() {
+    for (const config::Variables::Use& use : resolved_.variables) {
+      if (use.source != config::Variables::Use::Source::left_out) continue;
+      Error fault(
+          Status::invalid,
+          fmt::format("${{{}}} is not set, and the server goes without, as in {}", use.name, entry_.origin->product),
+          "If the server needs it, set it in the environment.");
+      report_.add({Finding::Severity::warning, name(), std::move(fault).at(Stage::config)});
     }
   }
 

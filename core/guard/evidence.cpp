@@ -6,6 +6,7 @@
 #include <map>
 #include <tenon/digest.hpp>
 
+#include "config/dialects/implied_root.hpp"
 #include "support/files.hpp"
 #include "support/secrets.hpp"
 #include "support/strings.hpp"
@@ -157,6 +158,11 @@ void Examiner::add_command(Evidence& evidence, const config::Server& entry,
     evidence.notes.push_back(
         fmt::format("Its folder follows the one that Tenon is run in, and is now {}. A yes counts in every folder.",
                     resolved.cwd.string()));
+  }
+  if (config::has_implied_root(entry)) {
+    evidence.notes.push_back(
+        fmt::format("Its tools' files go to its client's root, or else to the folder that Tenon is run in: now {}.",
+                    config::implied_root(environment_).string()));
   }
   if (environment_.is_in_repository(resolved.cwd))
     evidence.notes.emplace_back("It runs in this repository, and may load files there that no hash covers.");

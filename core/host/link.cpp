@@ -23,6 +23,13 @@ uint64_t next_link_serial() {
   return ++last;
 }
 
+/// A root that the entry only implies gives way to those of the client or the application.
+std::vector<std::filesystem::path> fixed_roots(const config::Server& entry, const config::ResolvedServer& resolved,
+                                               const Seat& seat, const Handlers& handlers) {
+  const bool caller_has_roots = seat.is_relayed() ? seat.has_clients_roots : handlers.roots != nullptr;
+  return entry.roots.empty() && caller_has_roots ? std::vector<std::filesystem::path>() : resolved.roots;
+}
+
 }  // namespace
 
 Link::Link(Context& context, ServerLog& log, Instance& instance, const Opening& opening, Call call)
@@ -32,7 +39,8 @@ Link::Link(Context& context, ServerLog& log, Instance& instance, const Opening& 
       instance_(instance),
       serial_(next_link_serial()),
       endpoint_(context, entry_, opening.cleared.resolved, log, call),
-      input_(entry_.name.text(), context.options.handlers, opening.cleared.resolved.roots, instance.seat) {
+      input_(entry_.name.text(), context.options.handlers,
+             fixed_roots(entry_, opening.cleared.resolved, instance.seat, context.options.handlers), instance.seat) {
   const std::string settings = opening.cleared.resolved.settings();
   if (entry_.offers_skills) {
     transport_ = "skills";
@@ -91,7 +99,7 @@ void Link::open_mcp(const Opening& opening, json::View settings, Call call) {
     mark_lost();
   });
   if (context_->options.handlers.changed) client->follow_changes(call);
-  const bool has_roots = !resolved.roots.empty() || instance_.seat.has_clients_roots;
+  const bool has_roots = !entry_.roots.empty() || instance_.seat.has_clients_roots;
   if (has_roots && !session.connection->is_stateless()) let_roots_settle(call);
   transport_ = session.transport;
   mcp_ = client.get();

@@ -3,6 +3,7 @@
 #include <tenon/json/canonical.hpp>
 #include <tenon/mcp/apps.hpp>
 
+#include "config/dialects/implied_root.hpp"
 #include "host/errand.hpp"
 
 namespace tenon {
@@ -43,7 +44,8 @@ Seat::Seat(const config::Server& entry, const Relay* relay) {
   const ClientNeeds* needs = needs_of(relay);
   refuses_clients_roots = !entry.roots.empty() || (needs && needs->is_remote && !entry.takes_remote_roots);
   has_clients_roots = !refuses_clients_roots && offered["roots"];
-  capabilities = is_exact ? json::canonical(offered) : relayable(offered, !entry.roots.empty(), has_clients_roots);
+  const bool has_own_roots = !entry.roots.empty() || (!has_clients_roots && config::has_implied_root(entry));
+  capabilities = is_exact ? json::canonical(offered) : relayable(offered, has_own_roots, has_clients_roots);
   if (!entry.per_client && !relay->is_alone && !has_clients_roots) return;
   owner_id = relay->client->id();
   owner = relay->client;

@@ -89,6 +89,13 @@ suite("the Responses API", () => {
     assert.equal(model.said(1)[1].arguments, '{"offset":1}');
   });
 
+  scenario("is reported, and not used, with Anthropic's type", async (box, t) => {
+    await useModel(box, t, "anthropic", ["Done."], {}, { llm: { api: "responses" } });
+    const { stdout, stderr } = await box.run("ask go");
+    assertHas(stdout, "Done.");
+    assertHas(stderr, "'api' is ignored");
+  });
+
   scenario("is suggested when Chat Completions refuses tools", async (box, t) => {
     await useModel(box, t, "openai", [refuses("Function tools are not supported in /v1/chat/completions. Please use /v1/responses instead.")]);
     assertHas((await box.error("ask go", 1)).hint, "llm.api");

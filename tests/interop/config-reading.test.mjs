@@ -56,17 +56,26 @@ suite("a variable that is not set", () => {
     ["gemini", ".gemini/settings.json", "$NONE", "", "${NONE}"],
     ["claude-code", ".claude.json", "${NONE}", "${NONE}", "${NONE}"],
     ["cursor", ".cursor/mcp.json", "${env:NONE}", "", ""],
+    ["windsurf", ".codeium/windsurf/mcp_config.json", "${env:NONE}", "", ""],
+    ["vscode", "../config/Code/User/mcp.json", "${env:NONE}", "", "", "servers"],
   ];
-  for (const [product, file, written, inEnv, inArgument] of rows) {
+  for (const [product, file, written, inEnv, inArgument, key = "mcpServers"] of rows) {
     scenario(`becomes what ${product} makes of it`, async (box) => {
       const command = box.script("../run.sh", `ARGUMENT="$1" exec ${mock().command}`);
-      atHome(box, file, { mcpServers: { m: { command, args: [`<${written}>`], env: { A: `<${written}>` } } } });
+      atHome(box, file, { [key]: { m: { command, args: [`<${written}>`], env: { A: `<${written}>` } } } });
       box.configure({ imports: [product] });
       assertHas(await box.text("show m"), "${NONE} is not set");
       await box.trust("m");
       assert.partialDeepStrictEqual(JSON.parse(await box.text("call m:process")).env, { A: `<${inEnv}>`, ARGUMENT: `<${inArgument}>` });
     });
   }
+
+  scenario("is a warning of the doctor's, since a URL has no screen to name it", async (box) => {
+    atHome(box, ".claude.json", { mcpServers: { m: { type: "http", url: URL, headers: { Authorization: "Bearer ${NONE}" } } } });
+    box.configure({ imports: ["claude-code"] });
+    const { findings } = await box.json("doctor");
+    assert.deepEqual(findings.map(({ severity, subject, message }) => [severity, subject, message.startsWith("${NONE} is not set")]), [["warning", "m", true]]);
+  });
 
   scenario("leaves out a header of Codex's, but is an error as its bearer token or as a host", async (box, context) => {
     const server = await useMock(box, context);
@@ -96,11 +105,16 @@ suite("another product's entry", () => {
     assert.deepEqual((await box.json(["list", "--config", file])).warnings, []);
   });
 
+  scenario("may use VS Code's other names for the workspace", async (box) => {
+    const { m } = await serversIn(box, ".vscode/mcp.json", { servers: { m: { command: "run", args: ["${workspaceRoot}/a", "${cwd}"] } } });
+    assert.deepEqual(m.args, [box.path("a"), box.work]);
+  });
+
   scenario("is read wherever its meaning is clear", async (box) => {
     const servers = await serversIn(box, "copy.json", {
       mcpServers: [
         { name: "a", type: "stdio", command: "a", url: URL, env: ["A=1=2", { name: "B", value: "2" }] },
-        { name: "b", type: "http", command: "b", url: URL, disabled: 1, excludeTools: "rm" },
+        { name: "b", type: "Streamable HTTP ", command: "b", url: URL, disabled: 1, excludeTools: "rm" },
         { name: "c", command: "c", url: "" },
       ],
     });

@@ -1,11 +1,13 @@
 // Where an imported server starts, and what that does to its trust.
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
 
+import { Agent, UNGUARDED } from "./support/agents.mjs";
 import { scenario, suite } from "./support/sandbox.mjs";
-import { mock, referenceServer } from "./support/servers.mjs";
+import { mock, referenceServer, sdkServer } from "./support/servers.mjs";
 import { assertHas, assertLacks } from "./support/text.mjs";
 
 const atHome = (box, name, content) => box.write(join(box.home, name), content);
@@ -46,6 +48,7 @@ suite("an entry in a user's file", () => {
       "run .", "run ./x", "run ../x", "run ..", "run --dir=./x", "run --only=/a,./b", "run docs", "run docs/api", "run docs/new",
       "run notes", "run --output-dir shots", "run --db-path=data/app", "node build/index.js", "run ${DIR:-.}", 'run {"root":"."}',
       "npx -y @modelcontextprotocol/server-filesystem absent", "npx ./tool", "run sqlite:///./a", "uv --directory tool run x",
+      "python3 -m tool docs", "uvx --from a tool docs", "uvx --from . tool", "pipx run tool docs",
       "docker run -v .:/data mcp/git", "docker run --mount type=bind,src=./x,dst=/x mcp/git", "docker run --env-file .env mcp/git",
       ["sh", "-c", "setup && exec run ."], ["sh", "-c", "bin/run"], ["sh", "-c", "cd tool && run"], "bin/run",
     ];
@@ -53,13 +56,14 @@ suite("an entry in a user's file", () => {
   });
 
   scenario("stays at home for words that only look like paths", async (box) => {
-    for (const name of ["mcp", "run", "../home/mcp-server-git"]) box.folder(name);
+    for (const name of ["mcp", "run", "tool", "notes", "../home/mcp-server-git"]) box.folder(name);
     const lines = [
       "run", "run /srv ~/x ${PWD}/x ${UNSET}", "tool mcp", "npx -y @playwright/mcp@latest --headless", "npx -y owner/repo",
       "npx mcp-remote https://tools.test/a.json", "uvx mcp-server-git", "uvx mcp-server-time --local-timezone=America/New_York",
       "npx -y @modelcontextprotocol/server-filesystem /srv", "run --repo owner/name --profile work --port 80 --version 1.2",
       "docker run -i -v data:/data mcp/fetch server.py", "uv --directory /srv/tool run server.py", "go run example.test/a/b@latest",
-      ["sh", "-c", "cd /srv && node index.js"],
+      ["sh", "-c", "cd /srv && node index.js"], "python3 -m notes", "uvx --python 3.12 notes", "uvx --from a notes", "npx -p a notes",
+      "pipx run notes", "pnpm dlx notes", "npm exec -- notes", "uv tool run notes",
     ];
     assert.deepEqual(await foldersOf(box, lines), lines.map((line) => [line, undefined]));
   });
@@ -121,5 +125,53 @@ suite("an entry in a user's file", () => {
       await box.trust("m");
       assert.equal(JSON.parse(await box.text("call m:process")).cwd, cwd);
     }
+  });
+});
+
+suite("Playwright in a user's file", () => {
+  const rootsIn = (text) => text.match(/file:[^"]+/g) ?? [];
+
+  /** An `npx` that starts a server which shows its roots. */
+  function importNpx(box, args, settings) {
+    const command = box.script("../bin/npx", `exec ${sdkServer().command} handshake`);
+    atHome(box, ".claude.json", { mcpServers: { m: { command, args } } });
+    box.configure({ imports: ["claude-code"], ...UNGUARDED, ...settings });
+    return box.trust("m");
+  }
+
+  scenario("saves a relative path in the project, though it starts at home", async (box) => {
+    const executablePath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium")).find(existsSync);
+    assert.ok(executablePath, "chromium is not on PATH");
+    const launchOptions = { executablePath, headless: true, chromiumSandbox: false, args: ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND"] };
+    const config = box.write("../playwright.json", { browser: { browserName: "chromium", isolated: true, launchOptions } });
+    const script = fileURLToPath(new URL("../node_modules/playwright-core/cli.js", import.meta.url));
+    box.env.TMPDIR = box.folder("../tmp");
+    atHome(box, ".claude.json", { mcpServers: { browser: { command: "node", args: [script, "mcp", "--config", config] } } });
+    box.configure({ imports: ["claude-code"] });
+    await box.trust("browser");
+    await box.run("call browser:browser_snapshot filename=page.md");
+    assert.deepEqual([box.exists("page.md"), box.exists(join(box.home, "page.md"))], [true, false]);
+  });
+
+  scenario("has the folder at hand as its root, under a fingerprint that says nothing of it", async (box) => {
+    await importNpx(box, ["-y", "@playwright/mcp@latest"], { servers: { m: { keep_alive: true } } });
+    const screen = await box.text("show m");
+    assertHas(screen, `now ${box.work}`);
+    assertLacks(screen, "${PWD}", "roots");
+    const other = box.folder("../other");
+    for (const [cwd, root] of [[box.work, box.work], [other, other], [box.path(".."), box.home]])
+      assert.deepEqual(rootsIn(await box.text("call m:roots", { cwd })), [pathToFileURL(root).href]);
+  });
+
+  scenario("has an agent's own root in place of that, if the agent has one", async (box, t) => {
+    await importNpx(box, ["@playwright/mcp"]);
+    const answers = { "roots/list": () => ({ roots: [{ uri: "file:///srv/site" }] }) };
+    assert.deepEqual(rootsIn(await (await Agent.connect(box, t, { answers })).text("m__roots")), ["file:///srv/site"]);
+    assert.deepEqual(rootsIn(await (await Agent.connect(box, t)).text("m__roots")), [pathToFileURL(box.work).href]);
+  });
+
+  scenario("is the only server that gets a root unasked", async (box) => {
+    await importNpx(box, ["@modelcontextprotocol/server-filesystem", "/srv/playwright-mcp"]);
+    assertLacks(await box.text("call m:capabilities"), "roots");
   });
 });

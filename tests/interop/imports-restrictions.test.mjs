@@ -42,6 +42,7 @@ suite("Claude Code's", () => {
     await box.trust("m");
     assertHas((await box.error("call m:echo text=hello", 4)).message, "needs approval");
     await box.run("call m:process");
+    assert.deepEqual((await box.json("config")).approvals, { ask: ["m:echo"] });
     box.amend({ approvals: { allow: ["m:echo"] } });
     assert.equal(await box.text("call m:echo text=hello"), "hello");
   });

@@ -161,7 +161,9 @@ class ServerDraft {
     static const std::unordered_map<std::string, std::string> transports{
         {"stdio", ""},     {"local", ""},  {"remote", ""},   {"ws", ""},
         {"websocket", ""}, {"sse", "sse"}, {"http", "http"}, {"streamablehttp", "http"}};
-    const auto known = transports.find(loose_key(as_text(entry)));
+    std::string name = loose_key(as_text(entry));
+    std::erase(name, ' ');
+    const auto known = transports.find(name);
     if (known == transports.end()) fail_expecting(entry, "stdio, http or sse");
     if (!transport_) transport_ = known->second;
     is_local_ = known->first == "stdio" || known->first == "local";

@@ -1,6 +1,7 @@
 #include "config/dialects/relative_paths.hpp"
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "config/dialects/command_line.hpp"
@@ -98,11 +99,36 @@ bool gives_container_a_relative_path(const Argument& argument) {
          could_be_relative(argument.value + '/');
 }
 
+/// How many subcommands come before the package that a launcher fetches. Nothing if it fetches none.
+std::optional<size_t> words_before_package(std::string_view program, std::span<const Argument> arguments) {
+  if (is_one_of(program, "npx", "pnpx", "bunx", "uvx")) return 0;
+  if (arguments.empty() || takes_a_path(arguments.front().option)) return std::nullopt;
+  const std::string& subcommand = arguments.front().value;
+  if (program == "pipx" && subcommand == "run") return 1;
+  if (is_one_of(program, "npm", "pnpm", "yarn", "bun") && is_one_of(subcommand, "exec", "dlx", "x")) return 1;
+  if (program == "uv" && subcommand == "tool" && arguments.size() > 1) return 2;
+  return std::nullopt;
+}
+
+/// A launcher's option with a package, a version or a URL as its value.
+bool is_launchers_setting(std::string_view option) {
+  return is_one_of(option, "--from", "--with", "--spec", "--package", "-p", "--python", "--index", "--index-url",
+                   "--registry");
+}
+
 /// As in `uv --directory /srv/tool run server.py`, after which the folder that it started in is of no account.
 bool changes_folder(std::string_view program, const Argument& argument) {
   return is_one_of(program, "uv", "uvx", "poetry", "npm", "pnpm", "yarn", "bun", "go", "make", "env") &&
          is_one_of(argument.option, "--directory", "--dir", "--cwd", "--chdir", "--prefix", "-C") &&
          is_absolute_path(argument.value);
+}
+
+/// A package or a module, whose name a folder may share by chance. Clears `expects_package` once that has come.
+bool names_code(std::string_view program, const Argument& argument, bool& expects_package) {
+  if (argument.option == "-m") return program.starts_with("python") || is_one_of(program, "uv", "uvx");
+  if (!expects_package || takes_a_path(argument.option)) return false;
+  expects_package = is_launchers_setting(argument.option);
+  return true;
 }
 
 bool script_has_relative_path(std::string_view script, const Environment& environment) {
@@ -134,17 +160,17 @@ bool has_relative_path(std::span<const std::string> words, const Environment& en
   const auto serves_its_arguments = [](std::string_view name) {
     return name.find("server-filesystem") != std::string_view::npos;
   };
-  bool expects_package = is_one_of(program, "npx", "pnpx", "bunx", "uvx");
+  const std::optional<size_t> subcommands = words_before_package(program, arguments);
+  bool expects_package = subcommands.has_value();
   bool expects_folders = serves_its_arguments(program);
-  for (const Argument& argument : arguments) {
+  for (const Argument& argument : std::span(arguments).subspan(subcommands.value_or(0))) {
     if (changes_folder(program, argument)) return false;
     if (is_one_of(program, "sh", "bash", "zsh", "dash") && is_one_of(argument.option, "-c", "-lc", "-ic", "-ec")) {
       if (script_has_relative_path(argument.value, environment)) return true;
       continue;
     }
     if (holds_dot_folder(argument.value) || (expects_folders && could_be_relative(argument.value))) return true;
-    const bool is_package = !takes_a_path(argument.option) && std::exchange(expects_package, false);
-    if (!is_package && is_relative_path(argument, environment)) return true;
+    if (!names_code(program, argument, expects_package) && is_relative_path(argument, environment)) return true;
     expects_folders = expects_folders || serves_its_arguments(argument.value);
   }
   return false;

@@ -34,9 +34,14 @@ std::optional<std::string> environment_or_file(std::string_view inside, const Fo
                       from.environment.resolve(std::string(inside.substr(5)), from.file.parent_path()).string());
 }
 
+std::string workspace_folder(const Foreign& from) {
+  return from.workspace ? literal(from.workspace->string()) : std::string(working_directory);
+}
+
 std::optional<std::string> editors_variable(std::string_view inside, const Foreign& from) {
   if (inside == "workspaceFolderBasename")
     return literal(from.workspace.value_or(from.environment.working_directory()).filename().string());
+  if (inside == "workspaceRoot" || (inside == "cwd" && !from.dialect.syntax.braced)) return workspace_folder(from);
   if (inside == "userHome") return literal(from.environment.home().string());
   if (inside.starts_with("input:")) return input_reference(inside.substr(6), from);
   return environment_or_file(inside, from);
@@ -48,7 +53,7 @@ std::optional<std::string> braced_variable(std::string_view inside, const Foreig
   if (!syntax.braced && !syntax.editor) return std::nullopt;
   if (inside == "CLAUDE_PLUGIN_ROOT" || inside == "extensionPath") return literal(from.file.parent_path().string());
   if (inside == "workspaceFolder" || inside == "workspacePath" || inside == "CLAUDE_PROJECT_DIR")
-    return from.workspace ? literal(from.workspace->string()) : std::string(working_directory);
+    return workspace_folder(from);
   if (inside == "/" || inside == "pathSeparator") return "/";
   if (constexpr std::string_view asked = "user_config."; inside.starts_with(asked))
     return input_reference(inside.substr(asked.size()), from);
