@@ -17,6 +17,7 @@ include(sdk/cmake/TenonPlugin.cmake)
 tenon_platform(TENON_PLATFORM)
 
 # Includes run one way: plugins -> sdk -> core/api <- core <- app.
+add_subdirectory(lib/os)
 add_subdirectory(core)
 add_subdirectory(sdk)
 add_subdirectory(plugins)

@@ -11,7 +11,7 @@ add_library(tenon_core OBJECT ${sources})
 target_include_directories(tenon_core PUBLIC . include)
 target_compile_definitions(tenon_core PRIVATE TENON_BUILDING_LIBRARY BOOST_DLL_USE_STD_FS
                                               TENON_VERSION="${PROJECT_VERSION}" TENON_PLATFORM="${TENON_PLATFORM}")
-target_link_libraries(tenon_core PUBLIC tenon_api fmt::fmt Threads::Threads
+target_link_libraries(tenon_core PUBLIC tenon_api tenon_os fmt::fmt Threads::Threads
                                  PRIVATE Boost::headers yaml-cpp PkgConfig::sodium PkgConfig::utf8proc PkgConfig::toml
                                          ${STEMMER_LIBRARY} ${CMAKE_DL_LIBS})
 

@@ -4,7 +4,7 @@ set -euo pipefail
 source scripts/lib/common.sh
 source scripts/lib/node.sh
 
-readonly all_checks=(format layers shell javascript tidy)
+readonly all_checks=(format layers system shell javascript tidy)
 readonly cpp_patterns=('*.cpp' '*.hpp' '*.c' '*.h')
 
 # The files that match and are tracked, or are new and not ignored.
@@ -33,6 +33,35 @@ require_order() {
 check_layers() {
   require_order core api include support config catalog plugin guard mcp host doctor
   require_order app chat daemon gateway panel cli
+}
+
+# The product's C and C++ outside the system layer. Tests may use their system freely. So may the examples and the
+# SDK's templates: they are built outside this tree too, where there is no lib/os.
+files_above_system_layer() {
+  project_files "${cpp_patterns[@]}" | grep --invert-match --extended-regexp '^(lib/os|tests|examples|sdk/templates)/'
+}
+
+# Prints the lines that match, in the files that stdin names, and fails if there are any.
+forbid() {
+  local pattern=$1 advice=$2 files found
+  mapfile -t files
+  found=$(grep --with-filename --line-number --perl-regexp "$pattern" "${files[@]}") || (($? == 1)) || return
+  [[ -z $found ]] || fail "$advice"$'\n'"$found"
+}
+
+# A header in C's style counts as the system's unless it is listed here, so that none can be overlooked.
+check_system() {
+  local portable='(fmt|openssl|Poco|rapidjson|sodium|tenon|toml\+\+|yaml-cpp)/'
+  portable+='|(histedit|libstemmer|sodium|stddef|stdint|utf8proc|zlib)\.h>'
+  local named_for_system='_(posix|linux|windows)\.(cpp|hpp|c|h)'
+  local status=0
+  { files_above_system_layer && project_files 'lib/os/*.hpp'; } |
+    grep --invert-match --extended-regexp "$named_for_system$" |
+    forbid "^\s*#\s*include\s*(<(?!$portable)[^>]*\.h>|<csignal>|\"os/\w+$named_for_system\")" \
+      "a system header belongs in a source file of lib/os, or in a file named for its system:" || status=1
+  files_above_system_layer |
+    forbid '(\.|->)((generic_)?(u8|w)?string|native)\(\)' "turn a path into text with os::to_utf8:" || status=1
+  return "$status"
 }
 
 check_shell() {

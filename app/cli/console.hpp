@@ -1,17 +1,18 @@
-// The standard streams and signals: all of the command that depends on the operating system.
+// What the command prints and asks, and what it does on a signal.
 // Nothing here cleans text. Any thread may write.
 #pragma once
 
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <tenon/call.hpp>
 
+#include "os/console.hpp"
+
 namespace tenon::cli::console {
 
-enum class Stream { in, out, err };
+using os::Stream;
 enum class Style { bold = 1, faint = 2, red = 31, yellow = 33 };
 
 /// Call once, first. The first SIGINT or SIGTERM runs `on_interrupt` on a thread of its own, and ends
@@ -20,12 +21,6 @@ void start(std::function<void()> on_interrupt);
 
 /// Forgets a SIGINT, and runs `on_interrupt` for the next. False after SIGTERM, which is not forgotten.
 bool resume(std::function<void()> on_interrupt);
-
-/// From stdin. Nothing at its end, or after a signal.
-std::optional<char> read_byte();
-
-bool interrupted();
-bool is_terminal(Stream stream);
 
 /// `text` in that style, if the stream is a terminal and NO_COLOR is not set.
 std::string styled(Stream stream, Style style, std::string_view text);
@@ -68,11 +63,5 @@ bool confirm(std::string_view text, std::string_view question);
 
 /// The content of a file, or of stdin for "-". Throws past `max_bytes`, naming any flag that raises it.
 std::string read_all(const std::string& path, size_t max_bytes, std::string_view limit_flag = {});
-
-/// An environment variable, or an empty text.
-std::string variable(const char* name);
-
-/// The whole environment, by name.
-std::map<std::string, std::string> variables();
 
 }  // namespace tenon::cli::console

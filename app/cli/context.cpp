@@ -13,6 +13,7 @@
 #include "cli/sign_in.hpp"
 #include "cli/utf8.hpp"
 #include "daemon/kept_source.hpp"
+#include "os/console.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -56,7 +57,7 @@ std::vector<std::string> daemon_arguments(const Invocation& invocation) {
 
 Context::Context(const Cancellation& cancellation)
     : request{.cancellation = cancellation, .caller = "cli"}, cancellation_(cancellation) {
-  if (console::is_terminal(console::Stream::err)) request.progress = show_request_progress;
+  if (os::is_terminal(console::Stream::err)) request.progress = show_request_progress;
 }
 
 HostOptions Context::unattended_options() const {
@@ -102,9 +103,7 @@ bool Context::resume() {
   return console::resume([cancellation = cancellation_] { cancellation.cancel(); });
 }
 
-bool Context::can_ask() {
-  return console::is_terminal(console::Stream::in) && console::is_terminal(console::Stream::err);
-}
+bool Context::can_ask() { return os::is_terminal(console::Stream::in) && os::is_terminal(console::Stream::err); }
 
 bool Context::ask_trust(const TrustScreen& screen) {
   showed_screen_ = true;
@@ -113,7 +112,7 @@ bool Context::ask_trust(const TrustScreen& screen) {
 }
 
 void Context::stop_if_interrupted() {
-  if (console::interrupted()) throw Error(Status::cancelled, "interrupted");
+  if (os::is_interrupted()) throw Error(Status::cancelled, "interrupted");
 }
 
 // Messages quote file names and stderr, which can hold any bytes.

@@ -9,6 +9,7 @@
 #include "cli/context.hpp"
 #include "cli/form.hpp"
 #include "cli/layout.hpp"
+#include "os/console.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -178,7 +179,7 @@ ElicitationAnswer elicit_on_console(const Elicitation& question) {
   try {
     console::Dialogue dialogue(question.call);
     ElicitationAnswer answer = interview(question, [&](std::string_view text) { return dialogue.ask(text); });
-    if (question.call.cancelled() && !console::interrupted()) console::tell("The question was withdrawn.\n");
+    if (question.call.cancelled() && !os::is_interrupted()) console::tell("The question was withdrawn.\n");
     return answer;
   } catch (const Error& error) {
     if (error.status != Status::unsupported) return {Action::cancel};

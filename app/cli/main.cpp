@@ -5,6 +5,7 @@
 #include "cli/console.hpp"
 #include "cli/context.hpp"
 #include "cli/failure.hpp"
+#include "os/console.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -24,7 +25,7 @@ Exit dispatch(Context& context) {
 
 Exit report(const Context& context, Error error, bool as_json) {
   // An interrupted question comes back as a refusal.
-  if (console::interrupted() && error.status != Status::cancelled) error = Error(Status::cancelled, "interrupted");
+  if (os::is_interrupted() && error.status != Status::cancelled) error = Error(Status::cancelled, "interrupted");
   try {
     if (as_json) Context::print_json(json::Object().add("error", failure_json(error)));
   } catch (const Error&) {

@@ -10,11 +10,13 @@
 #include "cli/agent_entry.hpp"
 #include "cli/agent_variables.hpp"
 #include "cli/console.hpp"
-#include "cli/plugins/subprocess.hpp"
 #include "gateway/agents.hpp"
 #include "gateway/door/address.hpp"
 #include "gateway/door/door.hpp"
 #include "gateway/hosts.hpp"
+#include "os/console.hpp"
+#include "os/environment.hpp"
+#include "os/process.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -26,7 +28,7 @@ std::vector<std::string> stdio_arguments(const gateway::Agent& agent, const Invo
     if (!value.empty()) arguments.insert(arguments.end(), {flag, value});
   };
   const auto chosen = [&](const char* flag, const char* variable) {
-    return invocation.has(flag) ? invocation.text(flag) : console::variable(variable);
+    return invocation.has(flag) ? invocation.text(flag) : os::variable(variable);
   };
   const std::string config = chosen("--config", "TENON_CONFIG");
   carry("--config", config.empty() || config.starts_with("~/")
@@ -59,10 +61,10 @@ AgentEntry http_entry_for(const gateway::Agent& agent, const Invocation& invocat
 
 AgentEntry stdio_entry_for(const gateway::Agent& agent, const Context& context) {
   const EnvironmentNeeds needs = environment_needs(context.unattended_options());
-  const VariableValues present = console::variables();
+  const VariableValues present = os::variables();
   if (const std::string warning = withheld_variables_warning(agent, needs, present); !warning.empty())
     Context::warn(warning);
-  return stdio_entry(agent.entry, Subprocess::own_program(), stdio_arguments(agent, context.invocation),
+  return stdio_entry(agent.entry, os::to_utf8(os::own_program()), stdio_arguments(agent, context.invocation),
                      variables_to_name(agent, needs, present));
 }
 
@@ -71,7 +73,7 @@ void show_entry(const gateway::Agent& agent, const AgentEntry& entry) {
   console::print(entry.text);
   if (entry.command.empty()) return;
   // What is not a terminal may be a log.
-  if (entry.holds_token && !console::is_terminal(console::Stream::err)) {
+  if (entry.holds_token && !os::is_terminal(console::Stream::err)) {
     console::tell(fmt::format("Or run `{}` as --json gives it, under `command`.\n", agent.entry.add_command));
   } else {
     console::tell(fmt::format("Or run:\n{}\n", entry.command));

@@ -1,26 +1,25 @@
 #include "cli/save_folder.hpp"
 
 #include <fmt/core.h>
-#include <sodium/utils.h>
 
 #include <algorithm>
 #include <cctype>
-#include <cstdio>
+#include <tenon/base64.hpp>
 #include <tenon/error.hpp>
-#include <vector>
+
+#include "os/files.hpp"
 
 namespace tenon::cli {
 namespace {
 
-std::vector<unsigned char> decode_base64(std::string_view text) {
-  std::vector<unsigned char> bytes(text.size() / 4 * 3 + 3);
-  size_t size = 0;
-  if (sodium_base642bin(bytes.data(), bytes.size(), text.data(), text.size(), "= \r\n", &size, nullptr,
-                        sodium_base64_VARIANT_ORIGINAL_NO_PADDING) != 0) {
+/// Padding and line breaks may be anywhere, or missing.
+std::string decode_base64(std::string text) {
+  std::erase_if(text, [](char c) { return c == '=' || c == ' ' || c == '\r' || c == '\n'; });
+  text.append((4 - text.size() % 4) % 4, '=');
+  std::optional<std::string> bytes = from_base64(text);
+  if (!bytes)
     throw Error(Status::protocol, "the server sent binary content that is not base64", "--json shows it as it came");
-  }
-  bytes.resize(size);
-  return bytes;
+  return std::move(*bytes);
 }
 
 /// Neither a path, nor hidden, nor like a flag.
@@ -43,17 +42,6 @@ std::string extension_for(std::string_view media_type) {
   return is_word ? fmt::format(".{}", subtype) : ".bin";
 }
 
-/// Returns 0 or an errno.
-int write_new_file(const std::filesystem::path& path, const std::vector<unsigned char>& bytes) {
-  std::FILE* file = std::fopen(path.string().c_str(), "wbx");
-  if (!file) return errno;
-  const bool written = std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
-  if (std::fclose(file) == 0 && written) return 0;
-  const int failure = errno;
-  std::remove(path.string().c_str());
-  return failure;
-}
-
 }  // namespace
 
 SaveFolder::SaveFolder(std::filesystem::path folder) : folder_(std::move(folder)) {
@@ -67,7 +55,7 @@ SaveFolder::SaveFolder(std::filesystem::path folder) : folder_(std::move(folder)
 
 std::filesystem::path SaveFolder::save(std::string_view suggestion, std::string_view media_type,
                                        std::string_view base64) {
-  const std::vector<unsigned char> bytes = decode_base64(base64);
+  const std::string bytes = decode_base64(std::string(base64));
   suggestion = suggestion.substr(0, suggestion.find_first_of("?#"));
   const std::filesystem::path name = safe_file_name(suggestion.substr(suggestion.find_last_of("/\\") + 1));
   const std::string stem = name.empty() ? "content" : name.stem().string();
@@ -76,11 +64,10 @@ std::filesystem::path SaveFolder::save(std::string_view suggestion, std::string_
     ++tries;
     std::filesystem::path path =
         folder_ / (tries == 1 ? stem + extension : fmt::format("{}-{}{}", stem, tries, extension));
-    const int failure = write_new_file(path, bytes);
-    if (failure == 0) return path;
-    if (failure != EEXIST) {
-      throw Error(Status::internal,
-                  fmt::format("cannot write {}: {}", path.string(), std::generic_category().message(failure)),
+    const std::error_code failure = os::write_new_file(path, bytes);
+    if (!failure) return path;
+    if (failure != std::errc::file_exists) {
+      throw Error(Status::internal, fmt::format("cannot write {}: {}", path.string(), failure.message()),
                   "the server has done its part; check the folder's permissions and free space");
     }
   }

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <set>
+#include <tenon/percent_encoding.hpp>
 
 #include "cli/layout.hpp"
 
@@ -18,11 +19,7 @@ constexpr std::array<std::string_view, 7> schema_types = {"string", "integer", "
 std::string pointer_token(std::string_view text) {
   std::string token;
   while (!text.empty()) {
-    unsigned char byte = 0;
-    if (text.size() >= 3 && text[0] == '%' && std::from_chars(&text[1], &text[2] + 1, byte, 16).ptr == &text[2] + 1) {
-      token += static_cast<char>(byte);
-      text.remove_prefix(3);
-    } else if (text.starts_with("~0") || text.starts_with("~1")) {
+    if (text.starts_with("~0") || text.starts_with("~1")) {
       token += text[1] == '0' ? '~' : '/';
       text.remove_prefix(2);
     } else {
@@ -30,7 +27,7 @@ std::string pointer_token(std::string_view text) {
       text.remove_prefix(1);
     }
   }
-  return token;
+  return percent_decoded(token);
 }
 
 json::View child_of(json::View parent, const std::string& token) {

@@ -6,12 +6,11 @@
 
 #include "cli/console.hpp"
 #include "cli/layout.hpp"
+#include "os/environment.hpp"
 
 namespace tenon::cli {
 
-bool browser_is_in_sight() {
-  return console::variable("SSH_CONNECTION").empty() || !console::variable("BROWSER").empty();
-}
+bool browser_is_in_sight() { return os::variable("SSH_CONNECTION").empty() || !os::variable("BROWSER").empty(); }
 
 void tell_sign_in(const SignIn& sign_in) {
   std::string text = fmt::format("To sign in to {}, open:\n  {}\n", one_line(sign_in.server), one_line(sign_in.url));

@@ -1,5 +1,7 @@
 #include "daemon/control.hpp"
 
+#include "os/process.hpp"
+
 namespace tenon::daemon {
 namespace {
 
@@ -21,7 +23,7 @@ Running described(const std::string& socket, const Greeted& daemon) {
 }  // namespace
 
 std::optional<Greeted> Greeted::at(const SocketFolder& folder, const std::string& name, Call call) {
-  std::optional<Socket> socket = folder.connect(name);
+  std::optional<os::LocalSocket> socket = folder.connect(name);
   if (!socket) return std::nullopt;
   auto wire = std::make_unique<Wire>(std::move(*socket));
   std::optional<std::string> greeting = wire->receive(call);
@@ -52,13 +54,13 @@ std::vector<Running> running_daemons(Call call) {
 
 void stop_daemon(const Running& daemon, Call call) {
   const SocketFolder folder;
-  if (daemon.server.empty()) return kill_process(static_cast<int>(daemon.pid));
+  if (daemon.server.empty()) return os::kill_process(static_cast<int>(daemon.pid));
   const CallScope patience(call, time_to_stop);
   const auto greeted = Greeted::at(folder, daemon.socket, patience);
   if (!greeted || !greeted->wire->send(json::Object().add("stop", "now"), patience)) return;
   greeted->wire->socket().await_hang_up(patience);
   call.check();
-  if (patience.expired()) kill_process(static_cast<int>(daemon.pid));
+  if (patience.expired()) os::kill_process(static_cast<int>(daemon.pid));
 }
 
 }  // namespace tenon::daemon

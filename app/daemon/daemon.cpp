@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "daemon/visit.hpp"
+#include "os/process.hpp"
 
 namespace tenon::daemon {
 namespace {
@@ -58,7 +59,7 @@ class Daemon {
     } catch (const Error& error) {
       unfit_ = error.status == Status::untrusted ? "it is trusted for this run only" : error.message;
     }
-    listener_.move_in();
+    listener_.folder().enter();  // so as to hold on to no folder of the first caller
   }
 
   ~Daemon() {
@@ -74,7 +75,7 @@ class Daemon {
     constexpr Millis chore_interval(250);
     const OnCancel on_stop(stop, [this] { leaving_.cancel(); });
     while (!leaving_.cancelled()) {
-      if (std::optional<Socket> socket = listener_.accept(CallScope(leaving_.call(), chore_interval))) {
+      if (std::optional<os::LocalSocket> socket = listener_.accept(CallScope(leaving_.call(), chore_interval))) {
         admit(std::move(*socket));
       } else if (!has_work()) {
         break;
@@ -92,7 +93,7 @@ class Daemon {
     std::jthread lookout;  ///< Cancels the worker's request when the command hangs up.
   };
 
-  void admit(Socket socket) {
+  void admit(os::LocalSocket socket) {
     const std::optional<int> process = socket.peer_process();
     if (!process) return;
     const auto visit = std::make_shared<Visit>(std::move(socket), *process);
@@ -164,7 +165,7 @@ class Daemon {
         .add("build", build_stamp())
         .add("server", server_)
         .add("profile", profile_)
-        .add("pid", own_process())
+        .add("pid", os::own_process_id())
         .add("started", started_)
         .add("busy", count_users());
   }
@@ -235,7 +236,7 @@ class Daemon {
   const std::shared_ptr<Peer> commands_ = std::make_shared<AllCommands>();
   const Cancellation leaving_;
   std::atomic<bool> is_urgent_ = false;
-  Listener listener_;
+  os::LocalListener listener_ = inherited_listener();
   std::string identity_;
   std::string unfit_;  ///< Why it can't run the server.
 

@@ -13,7 +13,7 @@ inline constexpr std::string_view command_capabilities = R"({"elicitation":{"for
 /// One connection of a command, as its server sees it.
 class Visit final : public Peer {
  public:
-  Visit(Socket socket, int process) : wire(std::move(socket)), id_(std::to_string(process)) {}
+  Visit(os::LocalSocket socket, int process) : wire(std::move(socket)), id_(std::to_string(process)) {}
 
   std::string_view id() const override { return id_; }
   json::View capabilities() const override { return json::View(command_capabilities); }

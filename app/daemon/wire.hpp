@@ -23,7 +23,7 @@ namespace tenon::daemon {
 /// Any thread may send. One at a time receives.
 class Wire {
  public:
-  explicit Wire(Socket socket) : socket_(std::move(socket)) {}
+  explicit Wire(os::LocalSocket socket) : socket_(std::move(socket)) {}
 
   /// False if the other end has gone.
   bool send(const json::Object& message, Call call);
@@ -33,12 +33,12 @@ class Wire {
   /// Nothing once the other end has gone, or has sent what is no message.
   std::optional<std::string> receive(Call call);
 
-  const Socket& socket() const { return socket_; }
+  const os::LocalSocket& socket() const { return socket_; }
 
  private:
   bool send_locked(const json::Object& message, Call call);
 
-  Socket socket_;
+  os::LocalSocket socket_;
   std::timed_mutex sending_;
   std::string unread_;
 };

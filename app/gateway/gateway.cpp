@@ -1,10 +1,10 @@
 #include "gateway/gateway.hpp"
 
 #include "gateway/http_endpoint.hpp"
-#include "gateway/memory.hpp"
 #include "gateway/sse_endpoint.hpp"
 #include "gateway/stream_endpoint.hpp"
 #include "gateway/subscriptions.hpp"
+#include "os/process.hpp"
 
 namespace tenon::gateway {
 
@@ -47,7 +47,7 @@ struct Gateway::State {
   Ticker keep_alive_sender = every(Millis(250), [this] { keep_alives.send_due(); });
   Ticker renewer = every(Millis(250), [this] { renew(); });
   Ticker tidier = every(Millis(500), [this] { engine.hosts.tidy(); });
-  Ticker trimmer = every(std::chrono::seconds(3), release_free_memory);
+  Ticker trimmer = every(std::chrono::seconds(3), os::release_free_memory);
 };
 
 Gateway::Gateway(const Options& options) : state_(std::make_unique<State>(options)) {}

@@ -1,45 +1,18 @@
 // Lines of text over a file descriptor, which stays the caller's.
 #pragma once
 
-#include <array>
+#include <mutex>
 #include <optional>
 #include <string>
 
 #include "gateway/channel.hpp"
+#include "os/handle.hpp"
 
 namespace tenon::gateway {
 
-/// Waits for a descriptor until a call is cancelled.
-class Readiness {
- public:
-  /// `stop` must outlive this.
-  explicit Readiness(Call stop);
-  ~Readiness();
-  Readiness(const Readiness&) = delete;
-  Readiness& operator=(const Readiness&) = delete;
-
-  /// False once it is stopped. A descriptor that has failed counts as ready.
-  bool to_read(int descriptor) const;
-  /// False if it is stopped and would block.
-  bool to_write(int descriptor) const;
-
- private:
-  struct Wake {
-    int descriptor;
-    void operator()() const;
-  };
-
-  bool wait(int descriptor, short events) const;
-
-  Call stop_;
-  std::array<int, 2> pipe_{};
-  std::optional<OnCancel<Wake>> wake_;
-};
-
 class LineReader {
  public:
-  LineReader(int descriptor, size_t longest, Call stop)
-      : descriptor_(descriptor), longest_(longest), readiness_(stop) {}
+  LineReader(int descriptor, size_t longest, Call stop) : stream_(descriptor, stop), longest_(longest) {}
 
   /// Nothing at the end of input, or once stopped. Skips a line that is too long, and throws Status::too_large.
   std::optional<std::string> next();
@@ -47,9 +20,8 @@ class LineReader {
  private:
   bool read_more();
 
-  const int descriptor_;
+  const os::CancellableStream stream_;
   const size_t longest_;
-  Readiness readiness_;
   std::string unread_;
   size_t position_ = 0;
   bool at_end_ = false;
@@ -58,13 +30,12 @@ class LineReader {
 /// For many threads at once.
 class LineWriter : public Channel {
  public:
-  LineWriter(int descriptor, Call stop) : descriptor_(descriptor), readiness_(stop) {}
+  LineWriter(int descriptor, Call stop) : stream_(descriptor, stop) {}
 
   bool send(std::string_view message) noexcept override;
 
  private:
-  const int descriptor_;
-  Readiness readiness_;
+  const os::CancellableStream stream_;
   std::mutex mutex_;
   bool is_broken_ = false;
 };

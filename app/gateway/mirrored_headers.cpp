@@ -1,8 +1,8 @@
 #include "gateway/mirrored_headers.hpp"
 
+#include <tenon/base64.hpp>
 #include <tenon/mcp/header_params.hpp>
 
-#include "gateway/base64.hpp"
 #include "gateway/faults.hpp"
 #include "gateway/revisions.hpp"
 

@@ -1,8 +1,10 @@
 #include "gateway/seal.hpp"
 
+#include <sodium.h>
+
+#include <tenon/base64.hpp>
 #include <tenon/digest.hpp>
 
-#include "gateway/base64.hpp"
 #include "gateway/record_version.hpp"
 
 namespace tenon::gateway {
@@ -13,6 +15,10 @@ constexpr std::string_view sealed_prefix = "tenon1.";
 constexpr size_t seal_nonce_bytes = crypto_aead_xchacha20poly1305_ietf_NPUBBYTES;
 constexpr size_t seal_tag_bytes = crypto_aead_xchacha20poly1305_ietf_ABYTES;
 constexpr size_t seal_key_bytes = crypto_aead_xchacha20poly1305_ietf_KEYBYTES;
+
+/// As libsodium takes them.
+const unsigned char* bytes_of(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
+unsigned char* room_in(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
 
 std::string key_from(std::string_view secret) {
   std::string key(seal_key_bytes, '\0');

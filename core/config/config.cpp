@@ -5,6 +5,7 @@
 #include "config/imports.hpp"
 #include "config/panel_state.hpp"
 #include "config/source.hpp"
+#include "os/files.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
 
@@ -28,7 +29,7 @@ void read_panel_state(const Environment& environment, Reader& reader) {
   config.sought.push_back(file);
   config.servers_off = std::move(state.servers_off);
   config.tools_off = std::move(state.tools_off);
-  if (!files::stamp(file)) return;
+  if (!os::file_stamp(file)) return;
   const size_t first = config.servers.size();
   reader.read_panels(state.as_config(file), {.file = file, .product = "panel"});
   for (Server& server : std::span(config.servers).subspan(first)) {
@@ -81,7 +82,7 @@ void read_chosen_file(const Environment& environment, const Path& file, Reader& 
   if (const auto defaults = read_main_file(environment, default_file, Accept::any_file, config)) {
     reader.read_trusted_only(*defaults);
   }
-  if (!in_repository && is_own_format && files::stamp(file)) config.user_file = file;
+  if (!in_repository && is_own_format && os::file_stamp(file)) config.user_file = file;
 }
 
 }  // namespace

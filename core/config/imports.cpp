@@ -7,6 +7,7 @@
 #include "config/profile.hpp"
 #include "config/source.hpp"
 #include "config/variables.hpp"
+#include "os/files.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
 
@@ -136,7 +137,7 @@ void Importer::follow_product(const Dialect& dialect, const Node& import, const 
   bool has_any = false;
   for (const Path& place : server_files_of(dialect, environment_)) {
     config.sought.push_back(place);
-    if (!files::stamp(identity_profile_for(place, dialect))) continue;
+    if (!os::file_stamp(identity_profile_for(place, dialect))) continue;
     want(place, &dialect, importer);
     has_any = true;
   }
@@ -258,7 +259,7 @@ Path Importer::identity_profile_for(const Path& file, const Dialect& dialect) {
   if (root.filename() == ".gsloth") root = root.parent_path();
   for (const char* file_name : {".gsloth.config.json", ".gsloth.config.jsonc"}) {
     Path profile = root / ".gsloth/.gsloth-settings" / name / file_name;
-    if (!files::stamp(profile)) continue;
+    if (!os::file_stamp(profile)) continue;
     unknown_profile_.reset();
     return profile;
   }

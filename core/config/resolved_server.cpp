@@ -1,16 +1,13 @@
 #include "config/resolved_server.hpp"
-
 #include <fmt/core.h>
-
 #include <array>
 #include <tenon/http_syntax.hpp>
-
 #include "config/dialects/dialect.hpp"
 #include "config/dialects/implied_root.hpp"
 #include "config/dialects/withheld_variables.hpp"
 #include "config/network.hpp"
-#include "support/files.hpp"
 #include "support/strings.hpp"
+#include "os/files.hpp"
 
 namespace tenon::config {
 namespace {
@@ -56,8 +53,8 @@ Error launch_problem(std::string message, std::string hint) {
 std::filesystem::path find_program(const ResolvedServer& server, const Server& entry, const Environment& environment) {
   if (server.command.find('/') != std::string::npos) {
     std::filesystem::path file = environment.resolve(server.command, entry.home().file.parent_path());
-    if (files::is_executable(file)) return file;
-    if (!files::stamp(file)) {
+    if (os::is_executable(file)) return file;
+    if (!os::file_stamp(file)) {
       throw launch_problem(fmt::format("command not found: there is no file {}", file.string()),
                            "A relative `command` starts at the folder of its config file.");
     }
@@ -69,7 +66,7 @@ std::filesystem::path find_program(const ResolvedServer& server, const Server& e
   for (size_t start = 0, end = 0; start <= path.size(); start = end + 1) {
     end = std::min(path.find(':', start), path.size());
     std::filesystem::path file = environment.resolve(path.substr(start, end - start), server.cwd) / server.command;
-    if (end > start && files::is_executable(file)) return file;
+    if (end > start && os::is_executable(file)) return file;
   }
   throw launch_problem(fmt::format("command not found: '{}' is in no folder of PATH ({})", server.command, path),
                        "Install it, give its full path as `command`, or set PATH under the server's `env`.");

@@ -1,11 +1,12 @@
 #include "config/source.hpp"
 
 #include <fmt/core.h>
-#include <iconv.h>
 #include <utf8proc.h>
 
 #include <charconv>
 
+#include "os/files.hpp"
+#include "os/text.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
 
@@ -18,17 +19,9 @@ Location start_of(const std::filesystem::path& file) { return {std::make_shared<
 
 /// What Windows PowerShell writes, and what YAML allows beside UTF-8.
 std::string from_utf16(std::string bytes, const Location& where) {
-  std::string text(bytes.size() * 2, '\0');
-  char* in = bytes.data();
-  char* out = text.data();
-  size_t in_left = bytes.size();
-  size_t out_left = text.size();
-  iconv_t converter = ::iconv_open("UTF-8", "UTF-16");
-  ::iconv(converter, &in, &in_left, &out, &out_left);
-  ::iconv_close(converter);
-  text.resize(text.size() - out_left);
-  if (in_left > 0) where.after(text).fail("this is not valid UTF-16", save_as_utf8);
-  return text;
+  os::Converted converted = os::from_utf16(std::move(bytes));
+  if (!converted.is_whole) where.after(converted.text).fail("this is not valid UTF-16", save_as_utf8);
+  return std::move(converted.text);
 }
 
 }  // namespace
@@ -67,7 +60,7 @@ size_t max_config_bytes(const Environment& environment) {
 
 std::optional<Source> read_source(const Environment& environment, const std::filesystem::path& file, Accept accept) {
   std::error_code ignored;
-  if (accept == Accept::regular_file && std::filesystem::exists(file, ignored) && !files::stamp(file)) {
+  if (accept == Accept::regular_file && std::filesystem::exists(file, ignored) && !os::file_stamp(file)) {
     start_of(file).fail("this is not a regular file", "Replace it with one, or remove it.");
   }
   const size_t limit = max_config_bytes(environment);

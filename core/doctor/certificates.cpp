@@ -3,6 +3,7 @@
 
 #include "config/gateway.hpp"
 #include "doctor/checks.hpp"
+#include "os/files.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
 
@@ -15,7 +16,7 @@ enum class Holds { authorities, certificate, key };
 std::string flaw_of(const std::string& path, Holds holds) {
   constexpr size_t max_bytes = size_t{16} << 20U;
   constexpr char der_sequence = 0x30;
-  if (!files::stamp(path)) return "is missing, or is not a file";
+  if (!os::file_stamp(path)) return "is missing, or is not a file";
   const std::string text = files::read(path, max_bytes).value_or("");
   const auto has = [&](std::string_view mark) { return text.find(mark) != std::string::npos; };
   if (holds != Holds::key) {
@@ -48,7 +49,7 @@ void check_tls_files(const std::string& subject, const config::Tls& tls, const c
   const std::string certificate = tls.client_cert.value_or("");
   if (certificate.empty() || (tls.client_cert == checked.client_cert && tls.client_key == checked.client_key)) return;
   check_tls_file(subject, "tls.client_cert", certificate, Holds::certificate, report);
-  if (tls.client_key || files::stamp(certificate))
+  if (tls.client_key || os::file_stamp(certificate))
     check_tls_file(subject, "tls.client_key", tls.client_key.value_or(certificate), Holds::key, report);
 }
 

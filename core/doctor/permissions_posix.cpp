@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "doctor/checks.hpp"
+#include "os/files.hpp"
 #include "support/files.hpp"
 
 namespace tenon::doctor {
@@ -54,14 +55,14 @@ void check_state_permissions(const Environment& environment, Report& report) {
 void check_config_permissions(const Context& context, Report& report) {
   const std::set<files::Path> with_secrets = files_with_secrets(context);
   for (const files::Path& file : with_secrets) {
-    if (!files::stamp(file)) continue;
+    if (!os::file_stamp(file)) continue;
     check_mode(file, open_to_others, "this file, in which a secret is written out",
                run_chmod("600", file) + ", or store the value with `tenon secret set NAME` and write ${secret:NAME}.",
                report);
   }
   for (const files::Path& config_file : context.config.files) {
     for (const files::Path& file : {config_file, config_file.parent_path() / ".env"}) {
-      if (with_secrets.contains(file) || !files::stamp(file)) continue;
+      if (with_secrets.contains(file) || !os::file_stamp(file)) continue;
       check_mode(file, perms::others_write, "this file, which decides what runs", run_chmod("o-w", file) + '.', report);
     }
   }

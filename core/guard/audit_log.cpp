@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "os/files.hpp"
 #include "support/files.hpp"
 #include "support/time.hpp"
 
@@ -29,7 +30,7 @@ void AuditLog::write(std::string_view event, json::View fields) const {
         .add("event", event)
         .add("profile", profile_)
         .add_members(fields);
-    if (files::append(settings_.path, line.take() + '\n') >= settings_.max_bytes) rotate();
+    if (os::append_to_file(settings_.path, line.take() + '\n') >= settings_.max_bytes) rotate();
   } catch (const Error& error) {
     throw Error(Status::denied, "the audit log cannot be written: " + error.message,
                 "Mend that, or change `audit.path`.")
@@ -39,7 +40,7 @@ void AuditLog::write(std::string_view event, json::View fields) const {
 
 void AuditLog::rotate() const {
   size_t oldest = 1;
-  while (oldest < settings_.keep && files::stamp(rotated(oldest))) ++oldest;
+  while (oldest < settings_.keep && os::file_stamp(rotated(oldest))) ++oldest;
   for (size_t age = oldest; age > 0; --age) files::move(rotated(age - 1), rotated(age));
 }
 
@@ -48,9 +49,9 @@ void AuditLog::read(const std::function<void(json::View line)>& take) const {
     throw Error(Status::invalid, "there is no audit log", "Set `audit: {path: audit.jsonl}` in your config.")
         .at(Stage::config);
   std::vector<std::ifstream> opened;
-  if (files::stamp(rotated(0)) || files::stamp(rotated(1))) {
+  if (os::file_stamp(rotated(0)) || os::file_stamp(rotated(1))) {
     const files::Lock no_rotation(settings_.path.string() + ".lock");
-    for (size_t age = 0; age == 0 || files::stamp(rotated(age)); ++age) opened.emplace_back(rotated(age));
+    for (size_t age = 0; age == 0 || os::file_stamp(rotated(age)); ++age) opened.emplace_back(rotated(age));
   }
   std::reverse(opened.begin(), opened.end());
   for (std::ifstream& file : opened) {

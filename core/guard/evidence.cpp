@@ -1,15 +1,13 @@
 #include "guard/evidence.hpp"
-
 #include <fmt/core.h>
-
 #include <array>
 #include <map>
 #include <tenon/digest.hpp>
-
 #include "config/dialects/implied_root.hpp"
 #include "support/files.hpp"
 #include "support/secrets.hpp"
 #include "support/strings.hpp"
+#include "os/files.hpp"
 
 namespace tenon::guard {
 namespace {
@@ -55,7 +53,7 @@ std::string fetching_launcher(const config::ResolvedServer& server) {
 /// The regular file that an argument names, by itself or as in `--config=FILE`.
 std::optional<fs::path> file_named_by(const std::string& argument, const fs::path& cwd) {
   for (const std::string& candidate : {argument, argument.substr(argument.find('=') + 1)}) {
-    if (files::stamp(cwd / candidate)) return cwd / candidate;
+    if (os::file_stamp(cwd / candidate)) return cwd / candidate;
   }
   return std::nullopt;
 }
@@ -207,7 +205,7 @@ void Examiner::add_network(Evidence& evidence, const config::Server& entry,
   size_t number = 0;
   for (const std::string& file : *resolved.tls.extra_ca_certs) {
     facts.push_back({fmt::format("tls CA {} sha256", ++number),
-                     files::stamp(file) ? hash_or_unreadable(evidence, file) : "missing"});
+                     os::file_stamp(file) ? hash_or_unreadable(evidence, file) : "missing"});
   }
 }
 
@@ -274,13 +272,13 @@ void Examiner::add_folder(Evidence& evidence, const fs::path& folder) const {
 
 std::string Examiner::hash_of(const fs::path& file) const {
   constexpr auto lifetime = std::chrono::days(90);
-  const std::optional<files::Stamp> before = files::stamp(file);
+  const std::optional<os::FileStamp> before = os::file_stamp(file);
   if (!before) throw Error(Status::invalid, fmt::format("cannot read {}", file.string()));
   const std::string key = "sha256 of " + before->text;
   if (std::optional<std::string> known = cache_.get(key)) return std::move(*known);
 
   std::string hash = sha256_of_file(file);
-  const std::optional<files::Stamp> after = files::stamp(file);
+  const std::optional<os::FileStamp> after = os::file_stamp(file);
   if (before->settled && after && after->text == before->text) cache_.put(key, hash, lifetime);
   return hash;
 }

@@ -1,9 +1,8 @@
 #include "guard/rules.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
+#include "os/text.hpp"
 #include "support/strings.hpp"
 
 namespace tenon::guard {
@@ -11,19 +10,15 @@ namespace {
 
 /// A glob with a colon is about `source:tool`, and one without is about the tool's own name.
 bool names_tool(const std::string& glob, const Tool& tool) {
-  if (glob.find(':') == std::string::npos) return matches_glob(glob, tool.name);
+  if (glob.find(':') == std::string::npos) return os::matches_glob(glob, tool.name);
   const std::string id = tool.source.text() + ':' + tool.name;
-  return matches_glob(glob, id) || (glob.starts_with("mcp:") && matches_glob(glob.substr(4), id));
+  return os::matches_glob(glob, id) || (glob.starts_with("mcp:") && os::matches_glob(glob.substr(4), id));
 }
 
 }  // namespace
 
-bool matches_glob(const std::string& glob, const std::string& text) {
-  return ::fnmatch(glob.c_str(), text.c_str(), 0) == 0;
-}
-
 bool any_matches(const std::vector<std::string>& globs, const std::string& text) {
-  return std::any_of(globs.begin(), globs.end(), [&](const std::string& glob) { return matches_glob(glob, text); });
+  return std::any_of(globs.begin(), globs.end(), [&](const std::string& glob) { return os::matches_glob(glob, text); });
 }
 
 bool passes_filter(const config::Filter& filter, const std::string& name) {
@@ -36,7 +31,7 @@ bool passes_filter(const config::Filter& filter, const std::string& name) {
 bool denies_source(const config::Approvals& approvals, const SourceName& source) {
   return std::ranges::any_of(approvals.deny, [&](const std::string& glob) {
     if (!glob.ends_with('*')) return false;
-    return names_tool(glob, Tool{source}) || (glob.ends_with("__*") && matches_glob(glob, source.text() + "__"));
+    return names_tool(glob, Tool{source}) || (glob.ends_with("__*") && os::matches_glob(glob, source.text() + "__"));
   });
 }
 
@@ -45,7 +40,7 @@ std::vector<std::string> idle_globs(const config::ToolRules& rules, const std::v
   for (const auto& allowed : rules.allow) globs.insert(globs.end(), allowed.begin(), allowed.end());
   std::erase_if(globs, [&](const std::string& glob) {
     return rules.derived.contains(glob) ||
-           std::any_of(tools.begin(), tools.end(), [&](const Tool& tool) { return matches_glob(glob, tool.name); });
+           std::any_of(tools.begin(), tools.end(), [&](const Tool& tool) { return os::matches_glob(glob, tool.name); });
   });
   return globs;
 }

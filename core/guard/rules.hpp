@@ -9,8 +9,6 @@
 
 namespace tenon::guard {
 
-/// `*`, `?` and `[...]`, as in a shell, but `*` crosses every character.
-bool matches_glob(const std::string& glob, const std::string& text);
 bool any_matches(const std::vector<std::string>& globs, const std::string& text);
 
 bool passes_filter(const config::Filter& filter, const std::string& name);

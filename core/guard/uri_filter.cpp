@@ -1,12 +1,11 @@
 #include "guard/uri_filter.hpp"
-
 #include <algorithm>
 #include <array>
 #include <tenon/percent_encoding.hpp>
 #include <vector>
-
 #include "guard/rules.hpp"
 #include "support/strings.hpp"
+#include "os/text.hpp"
 
 namespace tenon::guard {
 namespace {
@@ -103,7 +102,7 @@ bool is_denied_uri(const std::vector<std::string>& globs, const std::string& uri
     // Letter case does not count on the file systems of macOS and Windows.
     const std::string folded_glob = ascii_lower(percent_decoded(glob));
     return std::ranges::any_of(spellings, [&](const std::string& spelling) {
-      return matches_glob(glob, spelling) || matches_glob(folded_glob, ascii_lower(spelling));
+      return os::matches_glob(glob, spelling) || os::matches_glob(folded_glob, ascii_lower(spelling));
     });
   });
 }
@@ -111,7 +110,7 @@ bool is_denied_uri(const std::vector<std::string>& globs, const std::string& uri
 /// Or `*.md` would allow `file:///etc/passwd#.md`.
 bool allows_uri(const std::string& glob, const std::string& uri) {
   const std::string judged = glob.find_first_of("?#") == std::string::npos ? without_query(uri) : uri;
-  return matches_glob(glob, judged) || matches_glob(glob, percent_decoded(judged));
+  return os::matches_glob(glob, judged) || os::matches_glob(glob, percent_decoded(judged));
 }
 
 bool may_allow_uri(const std::string& glob, const std::string& partial_uri) {

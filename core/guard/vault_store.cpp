@@ -4,6 +4,7 @@
 
 #include <tenon/digest.hpp>
 
+#include "os/files.hpp"
 #include "support/strings.hpp"
 
 namespace tenon::guard {
@@ -149,7 +150,7 @@ std::optional<std::string> VaultStore::load(const std::string& entry) const {
 }
 
 void VaultStore::save(const std::string& entry, json::View value, json::View notes, const Sealing& sealing,
-                      files::ReservedFile* room) const {
+                      os::ReservedFile* room) const {
   json::Object stored;
   stored.add("version", vault_format_version).add_if(notes.is_object(), "notes", notes);
   if (sealing.cipher) {
@@ -162,10 +163,10 @@ void VaultStore::save(const std::string& entry, json::View value, json::View not
   files::replace(file_of(entry), stored.take() + '\n');
 }
 
-bool VaultStore::has(const std::string& entry) const { return files::stamp(file_of(entry)).has_value(); }
+bool VaultStore::has(const std::string& entry) const { return os::file_stamp(file_of(entry)).has_value(); }
 
 std::string VaultStore::stamp(const std::string& entry) const {
-  return files::stamp(file_of(entry)).value_or(files::Stamp()).text;
+  return os::file_stamp(file_of(entry)).value_or(os::FileStamp()).text;
 }
 
 std::optional<std::string> VaultStore::read(const std::string& entry) const {
@@ -194,11 +195,11 @@ void VaultStore::write(const std::string& entry, json::View value, const Writing
   save(entry, value, is_new ? json::View(how.first_notes) : json::View(present)["notes"], *key, how.room);
 }
 
-std::unique_ptr<files::ReservedFile> VaultStore::reserve(const std::string& entry) const {
+std::unique_ptr<os::ReservedFile> VaultStore::reserve(const std::string& entry) const {
   constexpr size_t room_to_grow = 32768;
   sealing(/*may_write=*/true);
   const files::Lock whole(folder_ / "locks" / "vault");  // the write will need this file too
-  return std::make_unique<files::ReservedFile>(file_of(entry), 2 * load(entry).value_or("").size() + room_to_grow);
+  return std::make_unique<os::ReservedFile>(file_of(entry), 2 * load(entry).value_or("").size() + room_to_grow);
 }
 
 std::optional<std::string> VaultStore::notes(const std::string& entry) const {
@@ -226,7 +227,7 @@ void VaultStore::change_notes(const std::string& entry, const std::function<std:
 bool VaultStore::erase(const std::string& entry) const {
   sealing(/*may_write=*/true);
   const bool was_there = files::remove(file_of(entry));
-  if (was_there) files::remove(files::ReservedFile::spare_of(file_of(entry)));
+  if (was_there) files::remove(os::ReservedFile::spare_of(file_of(entry)));
   return was_there;
 }
 

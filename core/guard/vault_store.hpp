@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "guard/vault_cipher.hpp"
+#include "os/files.hpp"
 #include "support/environment.hpp"
 #include "support/files.hpp"
-#include "support/reserved_file.hpp"
 
 namespace tenon::guard {
 
@@ -20,8 +20,8 @@ namespace tenon::guard {
 class VaultStore {
  public:
   struct Writing {
-    std::string first_notes;              ///< For an entry that is new. One that exists keeps its notes.
-    files::ReservedFile* room = nullptr;  ///< From reserve().
+    std::string first_notes;           ///< For an entry that is new. One that exists keeps its notes.
+    os::ReservedFile* room = nullptr;  ///< From reserve().
   };
 
   /// Touches no file. `environment` must outlive this.
@@ -52,7 +52,7 @@ class VaultStore {
   void write(const std::string& entry, json::View value) const { write(entry, value, Writing()); }
   void write(const std::string& entry, json::View value, const Writing& how) const;
   /// Sets aside room for the next write of an entry that exists. The caller holds its lock.
-  std::unique_ptr<files::ReservedFile> reserve(const std::string& entry) const;
+  std::unique_ptr<os::ReservedFile> reserve(const std::string& entry) const;
   bool erase(const std::string& entry) const;
   std::unique_ptr<files::Lock> lock(const std::string& entry, Call call) const;
 
@@ -81,7 +81,7 @@ class VaultStore {
   std::filesystem::path file_of(const std::string& entry) const { return folder_ / (entry + ".json"); }
   std::optional<std::string> load(const std::string& entry) const;
   void save(const std::string& entry, json::View value, json::View notes, const Sealing& sealing,
-            files::ReservedFile* room = nullptr) const;
+            os::ReservedFile* room = nullptr) const;
 
   const Environment& environment_;
   const std::filesystem::path folder_;

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "os/files.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
 #include "support/time.hpp"
@@ -73,7 +74,7 @@ void ServerLog::store(const LogEntry& entry) const {
   line.add("version", log_format_version).add("time", entry.time);
   line.add("origin", entry.origin == LogEntry::Origin::server ? "server" : "tenon");
   line.add("level", to_string(entry.level)).add("text", entry.text);
-  if (files::append(file_, line.take() + '\n') < log_rotation_bytes) return;
+  if (os::append_to_file(file_, line.take() + '\n') < log_rotation_bytes) return;
   const files::Lock lock(file_.parent_path() / "rotation.lock");
   std::error_code rotated;  // by another writer, just now
   if (std::filesystem::file_size(file_, rotated) >= log_rotation_bytes && !rotated)

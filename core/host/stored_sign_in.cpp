@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "os/files.hpp"
+
 namespace tenon {
 
 // The lock goes by the URL, so that it is the same before and after a server has left a shared sign-in.
@@ -40,7 +42,7 @@ void StoredSignIn::store(std::string_view record) {
   const bool is_renewal = !before.empty() && signing_in_.load() != std::this_thread::get_id() &&
                           value["identity"].text() == json::View(before)["identity"].text();
   const std::string& target = is_renewal ? entry : place_.own;
-  const std::unique_ptr<files::ReservedFile> room = std::move(room_);
+  const std::unique_ptr<os::ReservedFile> room = std::move(room_);
   vault_.write(target, value, {.first_notes = SignIns::first_notes(), .room = room.get()});
   if (target != entry) sign_ins_.leave_shared(place_);
 }

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "host/sign_ins.hpp"
+#include "os/files.hpp"
 
 namespace tenon {
 
@@ -72,7 +73,7 @@ class StoredSignIn {
   mutable std::shared_mutex changing_;  ///< For the next three.
   std::string id_in_use_;
   bool is_locked_ = false;
-  std::unique_ptr<files::ReservedFile> room_;
+  std::unique_ptr<os::ReservedFile> room_;
 
   mutable std::mutex looking_;
   mutable std::string stamps_when_current_ = "unseen";  ///< Of both entries, so that most looks read no file.

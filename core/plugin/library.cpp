@@ -8,7 +8,8 @@
 #include <mutex>
 #include <tenon/error.hpp>
 
-#include "plugin/library_file.hpp"
+#include "os/library_file.hpp"
+#include "plugin/manifest.hpp"
 
 namespace tenon::plugin {
 namespace {
@@ -40,7 +41,7 @@ std::filesystem::path shipped_directory() {
 }
 
 const tenon_plugin& load_library(const std::filesystem::path& file) {
-  check_library_file(file);
+  os::check_library_file(file, this_platform());
   boost::dll::shared_library& library = open_library(file);
   if (!library.has(TENON_ENTRY_NAME)) {
     throw Error(Status::invalid, fmt::format("{} does not export the symbol {}", file.string(), TENON_ENTRY_NAME));

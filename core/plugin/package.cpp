@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "os/files.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
 
@@ -27,7 +28,7 @@ std::optional<std::string> read_package_file(const std::filesystem::path& root, 
   // Resolving costs a system call for each folder on the way, and every command reads every manifest.
   if (!std::filesystem::is_regular_file(status) || relative.has_parent_path()) {
     demand(files::is_within(file, root), "it leads out of the plugin's folder");
-    demand(files::stamp(file).has_value(), "it is not a regular file");
+    demand(os::file_stamp(file).has_value(), "it is not a regular file");
   }
   std::optional<std::string> text = files::read(file, max_bytes);
   if (text && text->starts_with("\uFEFF")) text->erase(0, 3);

@@ -2,14 +2,14 @@
 
 #include <thread>
 
-#include "support/files.hpp"
+#include "os/files.hpp"
 
 namespace tenon {
 namespace {
 
 std::string look_at(const std::filesystem::path& path) {
   std::error_code missing;
-  if (const std::optional<files::Stamp> stamp = files::stamp(path)) return stamp->text;
+  if (const std::optional<os::FileStamp> stamp = os::file_stamp(path)) return stamp->text;
   if (!std::filesystem::is_directory(path, missing)) return {};
   return std::to_string(std::filesystem::last_write_time(path, missing).time_since_epoch().count());
 }

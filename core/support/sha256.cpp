@@ -3,7 +3,7 @@
 #include <array>
 #include <tenon/digest.hpp>
 
-#include "support/files.hpp"
+#include "os/files.hpp"
 
 namespace tenon {
 namespace {
@@ -37,7 +37,7 @@ std::string sha256(std::string_view bytes) {
 
 std::string sha256_of_file(const std::filesystem::path& file) {
   Sha256 hash;
-  files::stream(file, [&](std::string_view piece) { hash.add(piece); });
+  os::stream_file(file, [&](std::string_view piece) { hash.add(piece); });
   return hash.finish();
 }
 

@@ -7,6 +7,6 @@ tenon_add_plugin(tenon_plugin_auth_oauth
   DEFAULT_FOR challenge
   DESTINATION ${TENON_SHIPPED_PLUGINS}
   SOURCES ${sources})
-target_link_libraries(tenon_plugin_auth_oauth PRIVATE fmt::fmt OpenSSL::Crypto Poco::Foundation Threads::Threads)
+target_link_libraries(tenon_plugin_auth_oauth PRIVATE tenon_os fmt::fmt OpenSSL::Crypto Poco::Foundation Threads::Threads)
 # The thread that waits for a browser to end may outlive the host.
 target_link_options(tenon_plugin_auth_oauth PRIVATE LINKER:-z,nodelete)

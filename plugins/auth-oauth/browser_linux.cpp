@@ -2,7 +2,6 @@
 #include <Poco/Process.h>
 #include <Poco/String.h>
 #include <fcntl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,16 +9,17 @@
 #include <thread>
 
 #include "browser.hpp"
+#include "os/handle.hpp"
+#include "os/process.hpp"
 
 namespace tenon::oauth {
 namespace {
 
 /// Poco gives a child only pipes, and a browser that outlives us would die of writing to one.
 void point_at_null_device(int descriptor) {
-  const int null = ::open("/dev/null", O_RDWR | O_CLOEXEC);
-  if (null < 0) throw std::system_error(errno, std::generic_category(), "/dev/null");
-  ::dup2(null, descriptor);
-  ::close(null);
+  const os::Handle null(::open("/dev/null", O_RDWR | O_CLOEXEC));
+  if (!null) throw std::system_error(errno, std::generic_category(), "/dev/null");
+  ::dup2(null.number(), descriptor);
 }
 
 }  // namespace
@@ -52,10 +52,7 @@ void open_browser(std::string_view browser, const std::string& url) {
   const Poco::Process::Env no_vault_key{{"TENON_VAULT_KEY", ""}, {"TENON_VAULT_KEY_FILE", ""}};
   const Poco::ProcessHandle child =
       Poco::Process::launch(words.front(), {words.begin() + 1, words.end()}, &input, &output, &output, no_vault_key);
-  std::thread([id = child.id()] {
-    while (::waitpid(id, nullptr, 0) < 0 && errno == EINTR) {
-    }
-  }).detach();
+  std::thread([id = child.id()] { os::wait_for_child(id); }).detach();
 }
 
 }  // namespace tenon::oauth

@@ -3,6 +3,7 @@
 #include <Poco/String.h>
 #include <fmt/core.h>
 
+#include <tenon/base64.hpp>
 #include <tenon/sdk/http_response.hpp>
 
 #include "callback.hpp"
@@ -48,13 +49,13 @@ Pairs offline_parameters_of(const std::string& authorization_endpoint) {
 
 Pending authorization_request(const Context& context, const Discovery& found, Terms terms,
                               const std::string& redirect_uri, const std::string& state) {
-  const std::string verifier = context.concealed(base64url(sha256(random_token())));
+  const std::string verifier = context.concealed(to_base64url(sha256(random_token())));
   const Scopes scopes = found.with_offline_access(terms.scopes);
   Form query{{"response_type", "code"},
              {"client_id", terms.client.id},
              {"redirect_uri", redirect_uri},
              {"state", state},
-             {"code_challenge", base64url(sha256(verifier))},
+             {"code_challenge", to_base64url(sha256(verifier))},
              {"code_challenge_method", "S256"},
              {"scope", scopes.text()},
              {"resource", terms.resource},

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <tenon/base64.hpp>
 #include <tenon/sdk/http_response.hpp>
 #include <utility>
 
@@ -30,7 +31,7 @@ bool is_json_object(std::string_view text) {
   }
 }
 
-std::string identity_of(const Settings& settings) { return base64url(sha256(settings.identity())); }
+std::string identity_of(const Settings& settings) { return to_base64url(sha256(settings.identity())); }
 
 }  // namespace
 

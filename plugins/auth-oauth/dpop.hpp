@@ -1,6 +1,7 @@
 // Proof that a request comes from the holder of a token's key (RFC 9449).
 #pragma once
 
+#include <tenon/base64.hpp>
 #include <tenon/url.hpp>
 
 #include "jose.hpp"
@@ -20,7 +21,7 @@ inline std::string dpop_proof(const SigningKey& key, std::string_view method, st
       .add("htu", Url::parse(url).display())
       .add("iat", now_ms() / 1000)
       .add_if(!nonce.empty(), "nonce", nonce)
-      .add_if(!access_token.empty(), "ath", base64url(sha256(access_token)));
+      .add_if(!access_token.empty(), "ath", to_base64url(sha256(access_token)));
   return key.sign(header.view(), claims.view());
 }
 

@@ -1,23 +1,17 @@
 #include "form.hpp"
 
-#include <Poco/Exception.h>
 #include <Poco/URI.h>
 
 #include <algorithm>
+#include <tenon/percent_encoding.hpp>
 
 namespace tenon::oauth {
 namespace {
 
-std::string percent_decoded(std::string_view text) {
+std::string form_decoded(std::string_view text) {
   std::string spaced(text);
   std::replace(spaced.begin(), spaced.end(), '+', ' ');
-  std::string decoded;
-  try {
-    Poco::URI::decode(spaced, decoded);
-  } catch (const Poco::SyntaxException&) {
-    return std::string(text);
-  }
-  return decoded;
+  return has_stray_percent(text) ? std::string(text) : percent_decoded(spaced);
 }
 
 }  // namespace
@@ -35,7 +29,7 @@ Form Form::of_query(std::string_view address) {
     const size_t end = std::min(address.find('&', at + 1), address.size());
     const std::string_view field = address.substr(at + 1, end - at - 1);
     if (const size_t equals = field.find('='); equals != std::string_view::npos) {
-      form.fields_.emplace_back(percent_decoded(field.substr(0, equals)), percent_decoded(field.substr(equals + 1)));
+      form.fields_.emplace_back(form_decoded(field.substr(0, equals)), form_decoded(field.substr(equals + 1)));
     }
     at = end;
   }

@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tenon/base64.hpp>
 #include <tenon/error.hpp>
 
 namespace tenon::oauth {
@@ -102,14 +103,14 @@ std::string big_endian(const BIGNUM* number, int least_width) {
 std::string jwk_number(const EVP_PKEY* key, const char* parameter, int least_width = 0) {
   BIGNUM* number = nullptr;
   require_openssl(EVP_PKEY_get_bn_param(key, parameter, &number) == 1, "read a public key");
-  return base64url(big_endian(SslOwned<BIGNUM, BN_free>(number).get(), least_width));
+  return to_base64url(big_endian(SslOwned<BIGNUM, BN_free>(number).get(), least_width));
 }
 
 std::string jwk_edwards_point(const EVP_PKEY* key) {
   size_t size = 32;
   std::string point(size, '\0');
   require_openssl(EVP_PKEY_get_raw_public_key(key, writable_octets(point), &size) == 1, "read a public key");
-  return base64url(point);
+  return to_base64url(point);
 }
 
 /// OpenSSL gives an ECDSA signature as DER; a JWS holds its two numbers side by side.
@@ -128,15 +129,6 @@ int refuse_passphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* ask
 
 }  // namespace
 
-std::string base64url(std::string_view bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
-  EVP_EncodeBlock(writable_octets(text), octets(bytes), static_cast<int>(bytes.size()));
-  text.resize((bytes.size() * 4 + 2) / 3);
-  std::replace(text.begin(), text.end(), '+', '-');
-  std::replace(text.begin(), text.end(), '/', '_');
-  return text;
-}
-
 std::string sha256(std::string_view bytes) {
   std::string digest(SHA256_DIGEST_LENGTH, '\0');
   require_openssl(SHA256(octets(bytes), bytes.size(), writable_octets(digest)) != nullptr, "compute a hash");
@@ -146,7 +138,7 @@ std::string sha256(std::string_view bytes) {
 std::string random_token() {
   std::string bytes(32, '\0');
   require_openssl(RAND_bytes(writable_octets(bytes), static_cast<int>(bytes.size())) == 1, "make random bytes");
-  return base64url(bytes);
+  return to_base64url(bytes);
 }
 
 SigningKey::SigningKey(std::shared_ptr<EVP_PKEY> key, std::string_view algorithm)
@@ -202,13 +194,13 @@ std::string SigningKey::public_jwk() const {
   return jwk.take();
 }
 
-std::string SigningKey::thumbprint() const { return base64url(sha256(public_jwk())); }
+std::string SigningKey::thumbprint() const { return to_base64url(sha256(public_jwk())); }
 
 std::string SigningKey::sign(json::View extra_header, json::View claims) const {
   json::Object header;
   header.add("alg", scheme_->algorithm).add_members(extra_header, {"alg"});
-  const std::string input = base64url(header.raw()) + '.' + base64url(claims.raw());
-  return input + '.' + base64url(signature_of(input));
+  const std::string input = to_base64url(header.raw()) + '.' + to_base64url(claims.raw());
+  return input + '.' + to_base64url(signature_of(input));
 }
 
 std::string SigningKey::signature_of(std::string_view input) const {

@@ -10,9 +10,6 @@
 
 namespace tenon::oauth {
 
-/// Without padding.
-std::string base64url(std::string_view bytes);
-
 /// The 32 bytes of the digest.
 std::string sha256(std::string_view bytes);
 

@@ -1,9 +1,8 @@
 #include "token_endpoint.hpp"
 
-#include <Poco/Base64Encoder.h>
 #include <fmt/core.h>
 
-#include <sstream>
+#include <tenon/base64.hpp>
 #include <tenon/sdk/http_response.hpp>
 
 #include "addresses.hpp"
@@ -27,12 +26,7 @@ std::vector<std::string> auth_methods_of(const Settings& settings, const Client&
 }
 
 std::string basic_credentials(const std::string& id, const std::string& secret) {
-  std::ostringstream text;
-  Poco::Base64Encoder encoder(text);
-  encoder.rdbuf()->setLineLength(0);
-  encoder << percent_encoded(id) << ':' << percent_encoded(secret);
-  encoder.close();
-  return text.str();
+  return to_base64(percent_encoded(id) + ':' + percent_encoded(secret));
 }
 
 /// RFC 7523. The audience is the issuer, which no other server can claim as it could a token endpoint.

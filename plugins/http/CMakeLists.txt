@@ -7,5 +7,5 @@ tenon_add_plugin(tenon_plugin_http
   DESTINATION ${TENON_SHIPPED_PLUGINS}
   SOURCES ${sources})
 target_include_directories(tenon_plugin_http PRIVATE .)
-target_link_libraries(tenon_plugin_http PRIVATE Boost::headers fmt::fmt OpenSSL::SSL Poco::NetSSL ZLIB::ZLIB)
+target_link_libraries(tenon_plugin_http PRIVATE tenon_os Boost::headers fmt::fmt OpenSSL::SSL Poco::NetSSL ZLIB::ZLIB)
 target_compile_definitions(tenon_plugin_http PRIVATE TENON_HTTP_VERSION="${PROJECT_VERSION}")

@@ -4,8 +4,8 @@ tenon_add_plugin(tenon_plugin_stdio
   PROVIDES transport:stdio
   DEFAULT_FOR command
   DESTINATION ${TENON_SHIPPED_PLUGINS}
-  SOURCES child_linux.cpp command.cpp descriptor_linux.cpp stdio_transport.cpp)
-target_link_libraries(tenon_plugin_stdio PRIVATE Poco::Foundation)
+  SOURCES child_linux.cpp command.cpp stdio_transport.cpp)
+target_link_libraries(tenon_plugin_stdio PRIVATE tenon_os Poco::Foundation)
 
 # One launcher runs for every server, so it is static: there is nothing to load.
 add_executable(tenon_stdio_launcher launcher/main_linux.cpp launcher/family_linux.cpp)

@@ -6,7 +6,7 @@
 #include <tenon/call.hpp>
 
 #include "command.hpp"
-#include "descriptor.hpp"
+#include "os/handle.hpp"
 
 namespace tenon::stdio {
 
@@ -53,10 +53,10 @@ class Child {
 
   // A socket rather than a pipe: writing raises no SIGPIPE, the launcher can answer on it, and it can be
   // shut while another thread writes or a fork of the host holds a copy.
-  Descriptor stdin_;
-  Descriptor stdout_;
-  Descriptor stderr_;
-  Descriptor launcher_exit_;
+  os::Handle stdin_;
+  os::Handle stdout_;
+  os::Handle stderr_;
+  os::Handle launcher_exit_;
   int launcher_id_ = 0;
 };
 

@@ -18,6 +18,8 @@
 #include <mutex>
 
 #include "child.hpp"
+#include "os/descriptors_linux.hpp"
+#include "os/process.hpp"
 
 namespace tenon::stdio {
 namespace {
@@ -26,31 +28,44 @@ constexpr Millis stderr_idle_time{100};
 /// A server that exits closes its streams first. Its status is the better explanation, so wait for that.
 constexpr Millis exit_status_wait{1000};
 
+/// Passes on the result of a system call, and throws if that failed.
+int checked(int result) {
+  if (result >= 0) return result;
+  const std::string cause = os::last_error().message();
+  throw Error(Status::unavailable, "cannot set up the server's pipes: " + cause,
+              "Check the limit on open files with `ulimit -n`.");
+}
+
+/// Throws as Call::check does.
+void await_ready(const os::Handle& socket, short events, Call call) {
+  while (!os::await_events(socket.number(), events, call)) call.check();
+}
+
 /// Poco loses a pipe that was given number 0, 1 or 2, as happens in a host that has closed these.
-std::vector<Descriptor> fill_standard_numbers() {
-  std::vector<Descriptor> fillers;
+std::vector<os::Handle> fill_standard_numbers() {
+  std::vector<os::Handle> fillers;
   for (int number = STDIN_FILENO; number <= STDERR_FILENO; ++number) {
-    if (::fcntl(number, F_GETFD) < 0) fillers.emplace_back(::open("/dev/null", O_RDWR | O_CLOEXEC));
+    if (::fcntl(number, F_GETFD) < 0) fillers.emplace_back(checked(::open("/dev/null", O_RDWR | O_CLOEXEC)));
   }
   return fillers;
 }
 
 /// Puts the second of `ends` in place of a handle of Poco's, and returns the first. Poco's own pipes
 /// would leak into any program that another thread starts.
-Descriptor lend_to_poco(const std::array<int, 2>& ends, Poco::Pipe::Handle handle) {
-  Descriptor ours(ends[0]);
-  const Descriptor theirs(ends[1]);
+os::Handle lend_to_poco(const std::array<int, 2>& ends, Poco::Pipe::Handle handle) {
+  os::Handle ours(ends[0]);
+  const os::Handle theirs(ends[1]);
   checked(::dup3(theirs.number(), handle, O_CLOEXEC));
   return ours;
 }
 
-Descriptor socket_into(const Poco::Pipe& pipe) {
+os::Handle socket_into(const Poco::Pipe& pipe) {
   std::array<int, 2> ends{};
   checked(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()));
   return lend_to_poco(ends, pipe.readHandle());
 }
 
-Descriptor pipe_out_of(const Poco::Pipe& pipe) {
+os::Handle pipe_out_of(const Poco::Pipe& pipe) {
   std::array<int, 2> ends{};
   checked(::pipe2(ends.data(), O_CLOEXEC));
   return lend_to_poco(ends, pipe.writeHandle());
@@ -124,7 +139,7 @@ class Child::Watch {
     return true;
   }
 
-  static ssize_t waiting_in(const Descriptor& stream) {
+  static ssize_t waiting_in(const os::Handle& stream) {
     int bytes = 0;
     return ::ioctl(stream.number(), FIONREAD, &bytes) == 0 ? bytes : 0;
   }
@@ -136,7 +151,7 @@ class Child::Watch {
   }
 
   /// Empty at the end of the stream.
-  std::string_view read(const Descriptor& stream) {
+  std::string_view read(const os::Handle& stream) {
     const ssize_t size = TEMP_FAILURE_RETRY(::read(stream.number(), buffer_.data(), buffer_.size()));
     return {buffer_.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))};
   }
@@ -169,9 +184,9 @@ class Child::Watch {
 
   /// Takes what is there now and no more: a descendant may be writing without end.
   void drain() {
-    for (ssize_t left = waiting_in(child_.stderr_); left > 0 && child_.stderr_.is_open();) left -= read_stderr();
+    for (ssize_t left = waiting_in(child_.stderr_); left > 0 && child_.stderr_;) left -= read_stderr();
     listener_.on_stderr_idle();
-    for (ssize_t left = waiting_in(child_.stdout_); left > 0 && child_.stdout_.is_open();) left -= read_stdout();
+    for (ssize_t left = waiting_in(child_.stdout_); left > 0 && child_.stdout_;) left -= read_stdout();
   }
 
   void end(const std::string& how) {
@@ -202,7 +217,7 @@ Child::Child(const std::string& launcher, const Command& command, Call call) {
 Child::~Child() { reap(); }
 
 void Child::start_launcher(const std::string& launcher) try {
-  const std::vector<Descriptor> fillers = fill_standard_numbers();
+  const std::vector<os::Handle> fillers = fill_standard_numbers();
   Poco::Pipe in;
   Poco::Pipe out;
   Poco::Pipe err;
@@ -216,9 +231,9 @@ void Child::start_launcher(const std::string& launcher) try {
 }
 
 void Child::start_server(const std::string& launcher, const Command& command, Call call) {
-  launcher_exit_ = Descriptor(static_cast<int>(::syscall(SYS_pidfd_open, launcher_id_, 0)));
+  launcher_exit_ = os::Handle(checked(static_cast<int>(::syscall(SYS_pidfd_open, launcher_id_, 0))));
   size_t written = 0;
-  if (write(command.order(open_file_limits().rlim_cur), {}, written, call)) stdin_.await(POLLIN, call);
+  if (write(command.order(open_file_limits().rlim_cur), {}, written, call)) await_ready(stdin_, POLLIN, call);
 
   Report report{};
   if (::recv(stdin_.number(), &report, sizeof report, MSG_DONTWAIT) <= 0) {
@@ -238,7 +253,7 @@ bool Child::write(std::string_view text, std::string_view ending, size_t& writte
     const ssize_t result = ::sendmsg(stdin_.number(), &message, MSG_NOSIGNAL | MSG_DONTWAIT);
     if (result < 0) {
       if (errno != EAGAIN) return false;
-      stdin_.await(POLLOUT, call);
+      await_ready(stdin_, POLLOUT, call);
       continue;
     }
     const auto sent = static_cast<size_t>(result);
@@ -258,9 +273,7 @@ void Child::listen(Listener& listener) { Watch(*this, listener).run(); }
 std::optional<int> Child::reap() {
   if (launcher_id_ == 0) return std::nullopt;
   hang_up();
-  const pid_t launcher = std::exchange(launcher_id_, 0);
-  int status = 0;
-  return TEMP_FAILURE_RETRY(::waitpid(launcher, &status, 0)) > 0 ? std::optional(status) : std::nullopt;
+  return os::wait_for_child(std::exchange(launcher_id_, 0));
 }
 
 }  // namespace tenon::stdio

@@ -11,6 +11,8 @@
 #include "cli/layout.hpp"
 #include "cli/utf8.hpp"
 #include "gateway/record_version.hpp"
+#include "os/console.hpp"
+#include "os/environment.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -38,7 +40,7 @@ class Utf8Locale {
 /// libedit's own reading would miss a signal that another thread gets.
 int read_character(EditLine* /*editor*/, wchar_t* character) {
   std::mbstate_t state{};
-  while (const std::optional<char> byte = console::read_byte()) {
+  while (const std::optional<char> byte = os::read_byte()) {
     const size_t taken = std::mbrtowc(character, &*byte, 1, &state);  // NOLINT(concurrency-mt-unsafe): its own state
     if (taken <= 1) return 1;
     if (taken == static_cast<size_t>(-1)) state = {};
@@ -63,7 +65,7 @@ const char* prompt_text(EditLine* /*editor*/) { return "> "; }
 std::optional<std::string> read_piped_line() {
   std::string line;
   std::optional<char> byte;
-  while ((byte = console::read_byte()) && *byte != '\n') line += *byte;
+  while ((byte = os::read_byte()) && *byte != '\n') line += *byte;
   return byte || !line.empty() ? std::optional(as_valid_utf8(line)) : std::nullopt;
 }
 
@@ -101,13 +103,13 @@ LineEditor::~LineEditor() = default;
 std::optional<std::string> LineEditor::read() {
   if (!library_) return read_piped_line();
   const Utf8Locale locale;
-  const bool marks_pastes = console::variable("TERM") != "dumb";
+  const bool marks_pastes = os::variable("TERM") != "dumb";
   console::tell(marks_pastes ? "\x1b[?2004h" : "");
   ::el_resize(library_->editor.get());
   int count = 0;
   const char* typed = ::el_gets(library_->editor.get(), &count);
   console::tell(marks_pastes ? "\x1b[?2004l" : "");
-  if (!typed || console::interrupted()) {
+  if (!typed || os::is_interrupted()) {
     console::tell("\n");
     return std::nullopt;
   }

@@ -8,6 +8,7 @@
 #include "cli/approval.hpp"
 #include "cli/console.hpp"
 #include "cli/layout.hpp"
+#include "os/console.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -58,7 +59,7 @@ bool ChatSession::Desk::is_allowed(const std::string& subject, const std::string
   const std::lock_guard lock(mutex);
   if (allowed.contains(subject)) return true;
   const std::string line = dialogue.ask(text + "Allow it? [y]es, once; [a]lways in this chat; [N]o: ").value_or("");
-  if (console::interrupted()) throw Error(Status::cancelled, "cancelled").before_it_ran();
+  if (os::is_interrupted()) throw Error(Status::cancelled, "cancelled").before_it_ran();
   const std::string answer = lowered(trimmed(line));
   if (answer == "a" || answer == "always") allowed.insert(subject);
   return answer == "y" || answer == "yes" || allowed.contains(subject);

@@ -10,6 +10,7 @@
 #include "cli/failure.hpp"
 #include "cli/layout.hpp"
 #include "cli/utf8.hpp"
+#include "os/console.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -60,16 +61,16 @@ Exit run_chat(Context& context) {
   Exit status = Exit::done;
   while (context.resume()) {
     const std::optional<std::string> line = editor.read();
-    if (!line && console::interrupted() && Context::can_ask()) continue;
+    if (!line && os::is_interrupted() && Context::can_ask()) continue;
     if (!line || trimmed(*line) == "/quit" || trimmed(*line) == "/exit")
-      return console::interrupted() ? Exit::interrupted : status;
+      return os::is_interrupted() ? Exit::interrupted : status;
     try {
       take_line(context, session, trimmed(*line));
     } catch (const Error& error) {
-      console::interrupted() ? console::tell("\nCancelled.\n") : context.tell_failure(error);
+      os::is_interrupted() ? console::tell("\nCancelled.\n") : context.tell_failure(error);
       if (!Context::can_ask()) status = exit_status(error);
     }
-    if (console::interrupted() && !Context::can_ask()) break;
+    if (os::is_interrupted() && !Context::can_ask()) break;
   }
   return Exit::interrupted;
 }

@@ -7,6 +7,7 @@
 #include "cli/context.hpp"
 #include "cli/layout.hpp"
 #include "cli/sign_in.hpp"
+#include "os/console.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -33,8 +34,8 @@ std::string given_callback(const Context& context) {
   }
   std::string address = context.invocation.text("--callback");
   if (address == "-") {
-    address = console::is_terminal(console::Stream::in) ? ask_callback(context.operand(0), context.interruption())
-                                                        : piped_credential();
+    address = os::is_terminal(console::Stream::in) ? ask_callback(context.operand(0), context.interruption())
+                                                   : piped_credential();
   }
   if (trimmed(address).empty()) {
     throw Error(Status::invalid, "--callback is empty", "give the whole address that the browser ended on");
@@ -73,7 +74,7 @@ Exit run_secret_set(Context& context) {
                 "leave the value out, and type it at the prompt or pipe it in");
   }
   Host& host = context.host();
-  const std::string value = console::is_terminal(console::Stream::in) ? typed_secret(context) : piped_credential();
+  const std::string value = os::is_terminal(console::Stream::in) ? typed_secret(context) : piped_credential();
   if (value.empty()) throw Error(Status::invalid, "the value is empty", "type it at the prompt, or pipe it in");
   host.set_secret(context.operand(0), value);
   return report_deed(context, "Stored", "stored");

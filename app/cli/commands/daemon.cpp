@@ -8,6 +8,7 @@
 #include "cli/context.hpp"
 #include "cli/layout.hpp"
 #include "daemon/control.hpp"
+#include "os/environment.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -61,7 +62,7 @@ Exit run_daemon_stop(Context& context) {
 
 Exit run_daemon(Context& context) {
   HostOptions options = context.unattended_options();
-  if (options.profile.empty()) options.profile = console::variable("TENON_PROFILE");
+  if (options.profile.empty()) options.profile = os::variable("TENON_PROFILE");
   daemon::run(std::move(options), context.operand(0), context.interruption());
   return Exit::done;
 }

@@ -8,8 +8,9 @@
 #include "cli/console.hpp"
 #include "cli/context.hpp"
 #include "cli/layout.hpp"
-#include "cli/plugins/subprocess.hpp"
 #include "cli/utf8.hpp"
+#include "os/process.hpp"
+#include "os/subprocess.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -31,7 +32,9 @@ json::Object check_step_json(const CheckStep& step) {
 }
 
 Exit check_as_child(const Context& context) {
-  const ParentChannel parent;
+  os::Handle channel = os::inherited_channel();
+  if (!channel) throw Error(Status::invalid, "this process was not started by Tenon", "leave out --child");
+  const os::ParentChannel parent(std::move(channel));
   const auto report = [&](const CheckStep& step) { parent.write_line(check_step_json(step).take()); };
   HostOptions options{.config_file = context.invocation.text("--config"),
                       .profile = context.invocation.text("--profile"),
@@ -64,7 +67,7 @@ class PluginCheck {
   void run() {
     try {
       while (const std::optional<std::string> line = child_.read_line(clock_)) take(*line);
-      const Subprocess::Ending ending = child_.wait(clock_);
+      const os::Subprocess::Ending ending = child_.wait(clock_);
       if (!ending.is_success || running_ != last_check_step) blame_running_step("the process " + ending.text);
     } catch (const Error& error) {
       if (error.status != Status::timeout) throw;
@@ -77,7 +80,7 @@ class PluginCheck {
 
  private:
   static std::vector<std::string> child_words(const Context& context) {
-    std::vector<std::string> words = {Subprocess::own_program(), "plugins", "check", "--child"};
+    std::vector<std::string> words = {os::to_utf8(os::own_program()), "plugins", "check", "--child"};
     for (const std::string_view flag : {"--config", "--profile"}) {
       if (context.invocation.has(flag)) words.push_back(fmt::format("{}={}", flag, context.invocation.text(flag)));
     }
@@ -131,7 +134,7 @@ class PluginCheck {
   }
 
   const Context& context_;
-  Subprocess child_;
+  os::Subprocess child_;
   CallScope clock_{context_.interruption(), usual_step_patience};
   Millis step_patience_ = usual_step_patience;
   std::string running_;

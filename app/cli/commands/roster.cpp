@@ -15,10 +15,9 @@ namespace {
 constexpr std::string_view add_example = "tenon add files npx -y @modelcontextprotocol/server-filesystem ~/docs";
 
 std::string where_servers_go(const Invocation& invocation) {
-  const std::string chosen =
-      invocation.has("--config") ? invocation.text("--config") : console::variable("TENON_CONFIG");
+  const std::string chosen = invocation.has("--config") ? invocation.text("--config") : os::variable("TENON_CONFIG");
   if (!chosen.empty()) return one_line(chosen);
-  const std::filesystem::path folder = console::variable("XDG_CONFIG_HOME");
+  const std::filesystem::path folder = os::variable("XDG_CONFIG_HOME");
   return one_line(((folder.is_absolute() ? folder : "~/.config") / "tenon/config.yaml").string()) +
          " (or a project's tenon.yaml)";
 }
@@ -53,7 +52,7 @@ json::Array found_json(const std::vector<FoundConfig>& found) {
 }
 
 std::string with_tilde(const std::string& file) {
-  const std::string home = console::variable("HOME");
+  const std::string home = os::variable("HOME");
   return home.size() > 1 && file.starts_with(home + '/') ? '~' + file.substr(home.size()) : file;
 }
 
@@ -100,6 +99,7 @@ Exit run_config(Context& context) {
   if (context.invocation.has("--schema")) {
     console::print(
 #include "config_schema.inc"
+#include "os/environment.hpp"
     );
     return Exit::done;
   }

@@ -11,6 +11,8 @@
 #include "gateway/agents.hpp"
 #include "gateway/door/door.hpp"
 #include "gateway/hosts.hpp"
+#include "os/console.hpp"
+#include "os/environment.hpp"
 #include "panel/panel.hpp"
 
 namespace tenon::cli {
@@ -64,10 +66,10 @@ void tell_config_warnings(gateway::Gateway& gateway) {
 Exit serve_on_stdio(Context& context) try {
   check_serve_flags(context.invocation);
   gateway::Options options = gateway_options(context);
-  if (options.agent) options.host.environment = without_unset_references(*options.agent, console::variables());
+  if (options.agent) options.host.environment = without_unset_references(*options.agent, os::variables());
   gateway::Gateway gateway(options);
   tell_config_warnings(gateway);
-  if (console::is_terminal(console::Stream::in)) console::tell("Serving MCP on stdin and stdout. Ctrl-C ends it.\n");
+  if (os::is_terminal(console::Stream::in)) console::tell("Serving MCP on stdin and stdout. Ctrl-C ends it.\n");
   gateway.serve_stream(static_cast<int>(console::Stream::in), static_cast<int>(console::Stream::out),
                        gateway::local_principal(), context.interruption());
   return Exit::done;
@@ -96,7 +98,7 @@ Exit serve_on_http(Context& context) {
   const std::string link = has_panel ? panel.open_at(door.url()) : "";
   if (context.wants_json()) Context::print_json(json::Object().add("url", url).add_if(has_panel, "panel_url", link));
   console::tell(fmt::format("listening on {}\n{}", url, has_panel ? "panel: " + link + '\n' : ""));
-  if (!invocation.has("--no-auth") && console::is_terminal(console::Stream::err)) {
+  if (!invocation.has("--no-auth") && os::is_terminal(console::Stream::err)) {
     console::tell("Clients need a token: see `tenon token show`, or add --print-config AGENT.\n");
   }
   if (invocation.has("--passthrough")) {

@@ -7,6 +7,7 @@
 #include "cli/failure.hpp"
 #include "cli/layout.hpp"
 #include "cli/signature.hpp"
+#include "os/console.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -29,7 +30,7 @@ Exit run_test(Context& context) {
       }
       throw;
     }
-    failure = console::interrupted() ? Error(Status::cancelled, "interrupted") : error;
+    failure = os::is_interrupted() ? Error(Status::cancelled, "interrupted") : error;
   }
   if (!context.wants_json()) {
     console::print(one_line(fmt::format("{} is reachable over {}, speaks MCP {} and has {}.", context.operand(0),

@@ -1,17 +1,18 @@
 #include "cli/plugins/origin.hpp"
 
 #include <fmt/core.h>
-#include <sodium/utils.h>
 
-#include <charconv>
+#include <tenon/base64.hpp>
 #include <tenon/error.hpp>
 #include <tenon/files.hpp>
+#include <tenon/percent_encoding.hpp>
 
 #include "cli/context.hpp"
 #include "cli/layout.hpp"
-#include "cli/plugins/subprocess.hpp"
 #include "cli/snippet.hpp"
 #include "cli/utf8.hpp"
+#include "os/process.hpp"
+#include "os/subprocess.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -21,18 +22,6 @@ namespace fs = std::filesystem;
 Error unusable_origin(std::string cause) {
   return {Status::invalid, std::move(cause),
           "name a folder with a plugin.json, or a git URL: https, http, ssh, git, file or user@host:path"};
-}
-
-std::string unescaped_userinfo(std::string_view text) {
-  std::string plain;
-  while (!text.empty()) {
-    unsigned char byte = 0;
-    const bool is_escape =
-        text.size() >= 3 && text[0] == '%' && std::from_chars(&text[1], &text[2] + 1, byte, 16).ptr == &text[2] + 1;
-    plain += is_escape ? static_cast<char>(byte) : text[0];
-    text.remove_prefix(is_escape ? 3 : 1);
-  }
-  return plain;
 }
 
 /// Errors don't quote the URL.
@@ -52,19 +41,11 @@ PluginOrigin origin_at_url(const std::string& url) {
   const std::string userinfo = rest.substr(0, at);
   const std::string user = userinfo.substr(0, userinfo.find(':'));
   if (!is_http) return {true, scheme + user + rest.substr(at)};
-  return {true, scheme + rest.substr(at + 1), unescaped_userinfo(userinfo) + (user == userinfo ? ":" : "")};
-}
-
-std::string basic_header_for(const std::string& credentials) {
-  std::string encoded(sodium_base64_encoded_len(credentials.size(), sodium_base64_VARIANT_ORIGINAL), '\0');
-  sodium_bin2base64(encoded.data(), encoded.size(), reinterpret_cast<const unsigned char*>(credentials.data()),
-                    credentials.size(), sodium_base64_VARIANT_ORIGINAL);
-  encoded.pop_back();
-  return "Authorization: Basic " + encoded;
+  return {true, scheme + rest.substr(at + 1), percent_decoded(userinfo) + (user == userinfo ? ":" : "")};
 }
 
 void clone_repository(const PluginOrigin& origin, const fs::path& folder, Call call) {
-  Subprocess::Launch git{
+  os::Launch git{
       .words = {"git", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "core.autocrlf=false"},
       .variables = {{"GIT_ALLOW_PROTOCOL", "https:http:ssh:git:file"}},
       .keeps_terminal = Context::can_ask()};
@@ -80,7 +61,7 @@ void clone_repository(const PluginOrigin& origin, const fs::path& folder, Call c
   }
   if (!origin.credentials.empty()) {
     // In a URL, they would be on git's command line. A header would follow a redirect to any host.
-    git.variables["TENON_GIT_HEADER"] = basic_header_for(origin.credentials);
+    git.variables["TENON_GIT_HEADER"] = "Authorization: Basic " + to_base64(origin.credentials);
     // Git's helpers inherit the setting, and a repository can send one of them, Git LFS, to a host of its choice.
     const std::string site = origin.location.substr(0, origin.location.find('/', origin.location.find("://") + 3));
     git.words.insert(git.words.end(), {"--config-env=http." + site + "/.extraHeader=TENON_GIT_HEADER", "-c",
@@ -88,8 +69,8 @@ void clone_repository(const PluginOrigin& origin, const fs::path& folder, Call c
   }
   git.words.insert(git.words.end(), {"clone", "--quiet", "--depth=1", "--no-local", "--no-recurse-submodules",
                                      "--template=", "--", origin.location, folder.string()});
-  Subprocess child(std::move(git));
-  if (const Subprocess::Ending ending = child.wait(call); !ending.is_success) {
+  os::Subprocess child(std::move(git));
+  if (const os::Subprocess::Ending ending = child.wait(call); !ending.is_success) {
     throw Error(Status::unavailable,
                 fmt::format("cannot clone {}: git {}\n{}", origin.location, ending.text, trimmed(child.output())),
                 "check the URL; for a private repository, set up an SSH key or a git credential helper")

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "os/files.hpp"
+
 namespace tenon::cli {
 namespace {
 
@@ -69,7 +71,10 @@ PluginShelf::Change PluginShelf::update(const std::string& name) {
     throw Error(Status::invalid, fmt::format("{} now holds the plugin '{}', not '{}'", origin.location, now, name),
                 "install it as a new plugin");
   }
-  exchange_folders(staged_, place);
+  if (const std::error_code failure = os::exchange_folders(staged_, place)) {
+    throw Error(Status::internal, "cannot swap the new copy with " + place.string() + ": " + failure.message(),
+                "remove the plugin and install it again; its data is kept");
+  }
   return {host_.inspect_plugin(place), origin.location};
 }
 

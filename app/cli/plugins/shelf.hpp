@@ -45,7 +45,4 @@ class PluginShelf {
   std::filesystem::path staged_ = staging_ / "plugin";
 };
 
-/// Swaps two folders in one step.
-void exchange_folders(const std::filesystem::path& one, const std::filesystem::path& other);
-
 }  // namespace tenon::cli

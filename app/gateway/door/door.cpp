@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "gateway/door/address.hpp"
-#include "gateway/door/descriptors.hpp"
+#include "os/process.hpp"
 
 namespace tenon::gateway {
 namespace {
@@ -75,7 +75,7 @@ void Door::listen(const GatewaySettings& settings) {
   constexpr size_t descriptors_besides = 1024;
   const size_t connections = std::min<size_t>(settings.max_connections, INT32_MAX);
   // A client's connection may lead to one more, to a server.
-  if (const size_t allowed = allow_descriptors(2 * connections + descriptors_besides); allowed <= connections) {
+  if (const size_t allowed = os::allow_open_files(2 * connections + descriptors_besides); allowed <= connections) {
     options_.warn(
         fmt::format("only {} files may be open, too few for {} connections. "
                     "Raise `ulimit -n`, or lower gateway.max_connections.",

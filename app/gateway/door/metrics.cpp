@@ -5,7 +5,7 @@
 #include <tenon/digest.hpp>
 #include <tenon/text.hpp>
 
-#include "gateway/memory.hpp"
+#include "os/process.hpp"
 
 namespace tenon::gateway {
 namespace {
@@ -77,7 +77,7 @@ std::string metrics_text(const Stats& stats, const Health& health, const Refusal
   append_latency(page, stats);
   Family(page, "tenon_requests_in_flight", "gauge", "MCP requests that are running.").add(stats.in_flight);
   Family(page, "tenon_sessions", "gauge", "Open sessions.").add(stats.sessions);
-  Family(page, "tenon_heap_bytes", "gauge", "Memory that is allocated and not freed.").add(heap_bytes_in_use());
+  Family(page, "tenon_heap_bytes", "gauge", "Memory that is allocated and not freed.").add(os::heap_bytes_in_use());
   const Family refused(page, "tenon_http_refusals_total", "counter", "HTTP requests that were turned away.");
   for (const auto& [reason, count] : refusals) refused.add(count, label("reason", reason));
   Family(page, "tenon_config_ok", "gauge", "0 while the last reload has failed.").add(health.config_failure ? 0 : 1);

@@ -1,7 +1,7 @@
 #include "gateway/outgoing/content.hpp"
 
 #include <array>
-#include <tenon/base64.hpp>
+#include <tenon/repair_base64.hpp>
 
 #include "gateway/outgoing/encodings.hpp"
 

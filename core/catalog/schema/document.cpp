@@ -1,24 +1,18 @@
 #include "catalog/schema/document.hpp"
 
 #include <algorithm>
-#include <charconv>
-#include <cstdint>
 #include <optional>
+#include <tenon/percent_encoding.hpp>
 
 namespace tenon::schema {
 namespace {
 
 /// Undoes the escapes of a URI and of a JSON Pointer.
 std::optional<std::string> pointer_step(std::string_view text) {
+  if (has_stray_percent(text)) return std::nullopt;
   std::string step;
   while (!text.empty()) {
-    if (text[0] == '%') {
-      uint8_t byte = 0;
-      if (text.size() < 3 || std::from_chars(text.data() + 1, text.data() + 3, byte, 16).ptr != text.data() + 3)
-        return std::nullopt;
-      step += static_cast<char>(byte);
-      text.remove_prefix(3);
-    } else if (text.starts_with("~0") || text.starts_with("~1")) {
+    if (text.starts_with("~0") || text.starts_with("~1")) {
       step += text[1] == '0' ? '~' : '/';
       text.remove_prefix(2);
     } else {
@@ -26,7 +20,7 @@ std::optional<std::string> pointer_step(std::string_view text) {
       text.remove_prefix(1);
     }
   }
-  return step;
+  return percent_decoded(step);
 }
 
 }  // namespace

@@ -1,16 +1,14 @@
 // The keys of a server. Products hardly ever give one key two meanings, and people mix them, so one table serves all.
 #include <fmt/core.h>
-
 #include <unordered_map>
-
 #include "config/dialects/command_line.hpp"
 #include "config/dialects/relative_paths.hpp"
 #include "config/dialects/translation.hpp"
 #include "config/dialects/tree.hpp"
 #include "config/values.hpp"
 #include "config/variables.hpp"
-#include "support/files.hpp"
 #include "support/strings.hpp"
+#include "os/files.hpp"
 
 namespace tenon::config {
 namespace {
@@ -109,7 +107,7 @@ class ServerDraft {
   bool names_a_file(const std::string& command, const Entry& entry) const {
     if (command.find_first_of(" \t") == std::string::npos) return !command.empty();
     const Origin origin{from_.file};
-    return files::stamp(Variables(from_.environment, origin).expand(translate_path(entry.value.text, entry, from_)))
+    return os::file_stamp(Variables(from_.environment, origin).expand(translate_path(entry.value.text, entry, from_)))
         .has_value();
   }
 

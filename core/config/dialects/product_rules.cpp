@@ -1,10 +1,9 @@
 #include "config/dialects/product_rules.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
 #include "config/dialects/translation.hpp"
+#include "os/text.hpp"
 #include "support/strings.hpp"
 
 namespace tenon::config {
@@ -46,7 +45,7 @@ struct Listed {
     return std::ranges::any_of(list.urls, [&](const std::string& pattern) {
       const bool has_path = pattern.find('/', pattern.find("://") + 3) != std::string::npos;
       const std::string part = has_path ? url : url.substr(0, url.find('/', url.find("://") + 3));
-      return ::fnmatch(ascii_lower(glob_for(pattern, "*")).c_str(), ascii_lower(part).c_str(), 0) == 0;
+      return os::matches_glob(ascii_lower(glob_for(pattern, "*")), ascii_lower(part));
     });
   }
 

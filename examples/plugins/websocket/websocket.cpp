@@ -1,9 +1,9 @@
 // MCP over WebSocket. The http-client service brings proxies, TLS and credentials; this file speaks after the 101.
-#include <openssl/evp.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
 
 #include <atomic>
+#include <tenon/base64.hpp>
 #include <tenon/sdk/http_response.hpp>
 #include <tenon/sdk/lifetime.hpp>
 #include <tenon/sdk/plugin.hpp>
@@ -32,22 +32,16 @@ std::string random_bytes(size_t count) {
   return bytes;
 }
 
-std::string base64(std::string bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4, '\0');
-  EVP_EncodeBlock(as_bytes(text), as_bytes(bytes), static_cast<int>(bytes.size()));
-  return text;
-}
-
 /// What a server answers to prove that it read `key`: RFC 6455, 4.2.2.
 std::string accept_value(const std::string& key) {
   std::string salted = key + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11";
   std::string digest(SHA_DIGEST_LENGTH, '\0');
   SHA1(as_bytes(salted), salted.size(), as_bytes(digest));
-  return base64(std::move(digest));
+  return to_base64(digest);
 }
 
 HttpResponse upgrade(const sdk::Setup& setup) {
-  const std::string key = base64(random_bytes(16));
+  const std::string key = to_base64(random_bytes(16));
   const Pairs headers{{"Connection", "Upgrade"},
                       {"Upgrade", "websocket"},
                       {"Sec-WebSocket-Version", "13"},

@@ -1,12 +1,10 @@
 #include "client/request_head.hpp"
 
-#include <Poco/Base64Encoder.h>
-#include <Poco/Exception.h>
-#include <Poco/URI.h>
 #include <fmt/core.h>
 
-#include <sstream>
+#include <tenon/base64.hpp>
 #include <tenon/http_syntax.hpp>
+#include <tenon/percent_encoding.hpp>
 
 namespace tenon::http::client {
 
@@ -47,20 +45,12 @@ void RequestHead::add_default(std::string_view name, std::string_view value) { a
 
 void RequestHead::add_basic(std::string_view name, std::string_view userinfo, Endpoint endpoint) {
   if (userinfo.empty()) return;
-  std::string credentials;
-  try {
-    Poco::URI::decode(std::string(userinfo), credentials);
-  } catch (const Poco::SyntaxException&) {
+  if (has_stray_percent(userinfo))
     throw Error(Status::invalid, "the user name or password in a URL has a stray %", "Write it as %25.");
-  }
-  if (userinfo.find(':') == std::string_view::npos) credentials += ':';
-  std::ostringstream encoded;
-  Poco::Base64Encoder encoder(encoded);
-  encoder.rdbuf()->setLineLength(0);
-  encoder << credentials;
-  encoder.close();
-  endpoint.conceal(encoded.str());
-  add_default(name, "Basic " + encoded.str());
+  const bool has_password = userinfo.find(':') != std::string_view::npos;
+  const std::string encoded = to_base64(percent_decoded(userinfo) + (has_password ? "" : ":"));
+  endpoint.conceal(encoded);
+  add_default(name, "Basic " + encoded);
 }
 
 std::string RequestHead::finish(std::string_view host, size_t body_size, size_t spare) && {

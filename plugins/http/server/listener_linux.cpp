@@ -3,15 +3,15 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <climits>
-#include <system_error>
 #include <thread>
 #include <unordered_map>
 
+#include "os/descriptors_linux.hpp"
+#include "os/handle.hpp"
 #include "server/connection.hpp"
 #include "server/listener.hpp"
 #include "server/ports.hpp"
@@ -24,18 +24,9 @@ constexpr size_t max_connections_turned_away = 64;  // at one time; any more are
 constexpr Millis pause_when_exhausted{10};
 
 int or_cannot_listen(int result) {
-  if (result < 0) throw Error(Status::unavailable, "cannot listen: " + std::generic_category().message(errno));
+  if (result < 0) os::throw_unavailable("listen");
   return result;
 }
-
-struct LoopDescriptor {
-  explicit LoopDescriptor(int opened) : value(or_cannot_listen(opened)) {}
-  ~LoopDescriptor() { ::close(value); }
-  LoopDescriptor(const LoopDescriptor&) = delete;
-  LoopDescriptor& operator=(const LoopDescriptor&) = delete;
-
-  const int value;
-};
 
 }  // namespace
 
@@ -46,7 +37,7 @@ class Listener::Loop {
     if (!site_.settings.tls_cert.empty()) site_.tls.emplace(site_.settings);
     ports_ = open_ports(site_.settings.host, site_.settings.port);
     port_ = ports_[0].address().port();
-    or_cannot_listen(watch(wake_.value, EPOLLIN, nullptr));
+    or_cannot_listen(watch(wake_.number(), EPOLLIN, nullptr));
     for (const Poco::Net::Socket& port : ports_) or_cannot_listen(watch(port.impl()->sockfd(), EPOLLIN, nullptr));
     thread_ = std::thread([this] { run(); });
   }
@@ -56,7 +47,7 @@ class Listener::Loop {
   void stop(Millis drain) {
     drain_.restart(std::clamp(drain, Millis::zero(), forever));
     site_.stopping = true;
-    ::eventfd_write(wake_.value, 1);
+    ::eventfd_write(wake_.number(), 1);
     thread_.join();
   }
 
@@ -88,7 +79,7 @@ class Listener::Loop {
   void turn(Millis limit) {
     std::array<epoll_event, 64> events{};
     const int timeout = static_cast<int>(std::min(limit, Millis(INT_MAX)).count());
-    const int count = ::epoll_wait(epoll_.value, events.data(), events.size(), timeout);
+    const int count = ::epoll_wait(epoll_.number(), events.data(), events.size(), timeout);
     for (const epoll_event& event : std::span(events).first(static_cast<size_t>(std::max(count, 0)))) {
       if (event.data.ptr) static_cast<Connection*>(event.data.ptr)->client_left();
     }
@@ -129,13 +120,13 @@ class Listener::Loop {
     worker.connection.serve();
     const std::lock_guard lock(worker.loop.finished_mutex_);
     worker.loop.finished_.push_back(&worker);
-    ::eventfd_write(worker.loop.wake_.value, 1);
+    ::eventfd_write(worker.loop.wake_.number(), 1);
     return nullptr;
   }
 
   void join_finished() {
     eventfd_t wakes = 0;
-    ::eventfd_read(wake_.value, &wakes);
+    ::eventfd_read(wake_.number(), &wakes);
     std::vector<Worker*> finished;
     {
       const std::lock_guard lock(finished_mutex_);
@@ -151,13 +142,13 @@ class Listener::Loop {
 
   int watch(int descriptor, uint32_t events, Connection* connection) const {
     epoll_event event{events, {.ptr = connection}};
-    return ::epoll_ctl(epoll_.value, EPOLL_CTL_ADD, descriptor, &event);
+    return ::epoll_ctl(epoll_.number(), EPOLL_CTL_ADD, descriptor, &event);
   }
-  void unwatch(int descriptor) const { ::epoll_ctl(epoll_.value, EPOLL_CTL_DEL, descriptor, nullptr); }
+  void unwatch(int descriptor) const { ::epoll_ctl(epoll_.number(), EPOLL_CTL_DEL, descriptor, nullptr); }
 
   Site site_;
-  const LoopDescriptor epoll_{::epoll_create1(EPOLL_CLOEXEC)};
-  const LoopDescriptor wake_{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+  const os::Handle epoll_{or_cannot_listen(::epoll_create1(EPOLL_CLOEXEC))};
+  const os::Handle wake_{or_cannot_listen(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))};
   int port_ = 0;
   CallScope drain_;
 

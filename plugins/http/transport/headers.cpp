@@ -1,8 +1,7 @@
 #include "headers.hpp"
 
-#include <Poco/Base64Encoder.h>
-
-#include <sstream>
+#include <algorithm>
+#include <tenon/base64.hpp>
 #include <tenon/sdk/event_stream.hpp>
 
 namespace tenon::http {
@@ -16,15 +15,7 @@ std::string mirrored_value(std::string_view value) {
   const bool padded = value.starts_with(' ') || value.ends_with(' ');
   const bool looks_encoded = value.starts_with(opening) && value.ends_with(closing);
   if (printable && !padded && !looks_encoded) return std::string(value);
-
-  std::ostringstream encoded;
-  encoded << opening;
-  Poco::Base64Encoder encoder(encoded);
-  encoder.rdbuf()->setLineLength(0);
-  encoder << value;
-  encoder.close();
-  encoded << closing;
-  return encoded.str();
+  return std::string(opening).append(to_base64(value)).append(closing);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "guard/clean_text.hpp"
 #include "guard/rules.hpp"
 #include "guard/sanitizer.hpp"
+#include "os/text.hpp"
 #include "support/secrets.hpp"
 #include "support/strings.hpp"
 #include "target.hpp"
@@ -76,7 +77,7 @@ void check_glob(std::string_view input) {
   const std::string glob = take_line(input);
   const std::string prefix = identifier_from(take_line(input));
   const std::string tool = identifier_from(input) + 'x';
-  const bool matches = guard::matches_glob(glob, prefix + tool);
+  const bool matches = os::matches_glob(glob, prefix + tool);
   const bool has_only_wildcards = glob.find_first_of(std::string_view("[\\\0", 3)) == std::string::npos;
   if (has_only_wildcards) require(guard::any_matches(config::globs_after(glob, prefix), tool) == matches);
 }

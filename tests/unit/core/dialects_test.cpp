@@ -6,6 +6,7 @@
 #include "config/source.hpp"
 #include "config/variables.hpp"
 #include "guard/rules.hpp"
+#include "os/text.hpp"
 
 namespace tenon::config {
 namespace {
@@ -38,7 +39,7 @@ TEST_F(DialectProperties, WhatIsLeftOfAGlobMatchesTheSameTools) {
     const std::string glob = made_of({"a", "b", "_", "*", "?"}, 5);
     const std::string prefix = made_of({"a", "b", "_"}, 3);
     const std::string tool = 'a' + made_of({"a", "b", "_"}, 2);
-    EXPECT_EQ(guard::any_matches(globs_after(glob, prefix), tool), guard::matches_glob(glob, prefix + tool))
+    EXPECT_EQ(guard::any_matches(globs_after(glob, prefix), tool), os::matches_glob(glob, prefix + tool))
         << glob << ' ' << prefix << ' ' << tool;
   }
 }

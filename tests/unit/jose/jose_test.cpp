@@ -7,6 +7,8 @@
 #include <Poco/String.h>
 #include <gmock/gmock.h>
 
+#include <tenon/base64.hpp>
+
 #include "support/scratch.hpp"
 
 namespace tenon::oauth {
@@ -46,15 +48,15 @@ void expect_verifies(const SigningKey& key, const std::string& algorithm, size_t
 }
 
 TEST(Jose, EncodesBase64UrlWithoutPadding) {
-  EXPECT_EQ(base64url(""), "");
-  EXPECT_EQ(base64url("f"), "Zg");
-  EXPECT_EQ(base64url("fo"), "Zm8");
-  EXPECT_EQ(base64url("foo"), "Zm9v");
-  EXPECT_EQ(base64url(std::string_view("\xfb\xff\xfe\0", 4)), "-__-AA");
+  EXPECT_EQ(to_base64url(""), "");
+  EXPECT_EQ(to_base64url("f"), "Zg");
+  EXPECT_EQ(to_base64url("fo"), "Zm8");
+  EXPECT_EQ(to_base64url("foo"), "Zm9v");
+  EXPECT_EQ(to_base64url(std::string_view("\xfb\xff\xfe\0", 4)), "-__-AA");
 }
 
 TEST(Jose, GivesThePkceChallengeOfRfc7636) {
-  EXPECT_EQ(base64url(sha256("dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk")),
+  EXPECT_EQ(to_base64url(sha256("dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk")),
             "E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM");
 }
 

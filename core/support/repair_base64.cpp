@@ -1,22 +1,15 @@
 #include <algorithm>
-#include <array>
 #include <string>
 #include <tenon/base64.hpp>
+#include <tenon/repair_base64.hpp>
 
 namespace tenon {
 namespace {
 
-constexpr auto base64_digits = [] {
-  std::array<bool, 256> is_digit{};
-  for (const char c : std::string_view("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"))
-    is_digit[static_cast<unsigned char>(c)] = true;
-  return is_digit;
-}();
-
 bool is_standard_base64(std::string_view text) {
   const size_t padding = text.ends_with("==") ? 2 : text.ends_with('=');
   return text.size() % 4 == 0 &&
-         std::ranges::all_of(text.substr(0, text.size() - padding), [](unsigned char c) { return base64_digits[c]; });
+         std::ranges::all_of(text.substr(0, text.size() - padding), [](char c) { return base64_digit(c) >= 0; });
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
-#include <unistd.h>
-
 #include "support/environment.hpp"
+
+#include "os/environment.hpp"
 #include "support/files.hpp"
 
 namespace tenon {
@@ -12,7 +12,7 @@ Environment::Environment(Variables variables, const fs::path& working_directory)
   working_directory_ =
       working_directory.empty() ? fs::current_path(ignored) : fs::weakly_canonical(working_directory, ignored);
   const fs::path home = get("HOME").value_or("");
-  home_ = home.is_absolute() ? home : files::account_home();
+  home_ = home.is_absolute() ? home : os::account_home();
 
   for (fs::path folder = working_directory_; !folder.empty(); folder = folder.parent_path()) {
     if (fs::exists(folder / ".git", ignored)) {
@@ -23,15 +23,7 @@ Environment::Environment(Variables variables, const fs::path& working_directory)
   }
 }
 
-Environment::Variables Environment::of_this_process() {
-  Variables variables;
-  for (char** entry = environ; *entry; ++entry) {
-    const std::string_view text = *entry;
-    const size_t equals = text.find('=');
-    if (equals != std::string_view::npos) variables.emplace(text.substr(0, equals), text.substr(equals + 1));
-  }
-  return variables;
-}
+Environment::Variables Environment::of_this_process() { return os::variables(); }
 
 std::optional<std::string> Environment::get(const std::string& name) const {
   const auto found = variables_.find(name);

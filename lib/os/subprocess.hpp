@@ -1,36 +1,27 @@
-// A child process that runs for one command: git, or Tenon itself. No shell is involved.
+// A child process that runs for one command, such as git.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <tenon/call.hpp>
-#include <vector>
 
-namespace tenon::cli {
+#include "os/handle.hpp"
+#include "os/process.hpp"
+
+namespace tenon::os {
 
 class Subprocess {
  public:
-  struct Launch {
-    std::vector<std::string> words;
-    /// Laid over this process's environment. A variable without a value is removed.
-    std::map<std::string, std::optional<std::string>> variables;
-    /// False: it has no terminal to ask on, and what it starts ends with it.
-    bool keeps_terminal = false;
-  };
-
   struct Ending {
     bool is_success = false;
     std::string text;  ///< Such as "exited with status 3".
   };
 
   explicit Subprocess(Launch launch);
-  /// Ends it, if it still runs.
+  /// Ends it, if it still runs. Unless it keeps the terminal, what it started ends with it.
   ~Subprocess();
   Subprocess(const Subprocess&) = delete;
   Subprocess& operator=(const Subprocess&) = delete;
-
-  static std::string own_program();
 
   /// The next line from its ParentChannel, or nothing once it has ended. Throws as Call::check does.
   std::optional<std::string> read_line(Call call);
@@ -49,8 +40,8 @@ class Subprocess {
 
   int id_ = -1;
   bool leads_group_;
-  int channel_ = -1;
-  int streams_ = -1;
+  Handle channel_;
+  Handle streams_;
   std::string unread_;
   std::string output_;
 };
@@ -58,15 +49,15 @@ class Subprocess {
 /// The child's end of a line that is apart from its standard streams. The child ends with its parent.
 class ParentChannel {
  public:
-  /// Throws unless this process is a Subprocess.
-  ParentChannel();
+  /// Takes the result of inherited_channel().
+  explicit ParentChannel(Handle channel);
 
   void write_line(const std::string& line) const;
   /// False if the parent has gone.
   bool await_line() const;
 
  private:
-  int descriptor_;
+  Handle channel_;
 };
 
-}  // namespace tenon::cli
+}  // namespace tenon::os

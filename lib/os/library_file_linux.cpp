@@ -1,25 +1,25 @@
 #include <fmt/core.h>
 #include <link.h>
 
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 #include <tenon/error.hpp>
 
-#include "plugin/library_file.hpp"
-#include "plugin/manifest.hpp"
-#include "support/files.hpp"
+#include "os/files.hpp"
+#include "os/library_file.hpp"
 
 // The linker defines it: the ELF header of the module that this code is in.
 extern "C" const ElfW(Ehdr) __ehdr_start;
 
-namespace tenon::plugin {
+namespace tenon::os {
 
-void check_library_file(const std::filesystem::path& file) {
+void check_library_file(const Path& file, const std::string& platform) {
   const auto fault = [&](std::string_view what) {
-    return Error(Status::invalid, fmt::format("its library {} {}", file.string(), what),
+    return Error(Status::invalid, fmt::format("its library {} {}", to_utf8(file), what),
                  "Build or install the plugin again.");
   };
-  if (!files::stamp(file)) throw fault("is missing");
+  if (!file_stamp(file)) throw fault("is missing");
   std::ifstream in(file, std::ios::binary | std::ios::ate);
   if (!in) throw fault("cannot be read");
   const auto size = static_cast<uint64_t>(in.tellg());
@@ -39,7 +39,7 @@ void check_library_file(const std::filesystem::path& file) {
   const ElfW(Ehdr)& own = __ehdr_start;
   if (header.e_ident[EI_CLASS] != own.e_ident[EI_CLASS] || header.e_ident[EI_DATA] != own.e_ident[EI_DATA] ||
       header.e_machine != own.e_machine) {
-    throw fault("was built for another architecture than " + this_platform());
+    throw fault("was built for another architecture than " + platform);
   }
   if (header.e_type != ET_DYN) throw fault("is not a shared library");
 
@@ -52,4 +52,4 @@ void check_library_file(const std::filesystem::path& file) {
   require_bytes(header.e_shoff, uint64_t{header.e_shnum} * header.e_shentsize);
 }
 
-}  // namespace tenon::plugin
+}  // namespace tenon::os

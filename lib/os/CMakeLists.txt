@@ -1,0 +1,6 @@
+# The system layer. Its headers name no system's types, and each has one source file for each system.
+# The library, the command and the plugins each link a hidden copy, so they share none of its state.
+tenon_sources(sources .)
+add_library(tenon_os STATIC ${sources})
+target_include_directories(tenon_os PUBLIC ..)
+target_link_libraries(tenon_os PUBLIC tenon_api PRIVATE fmt::fmt)

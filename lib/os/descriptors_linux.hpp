@@ -1,0 +1,26 @@
+// What the source files for Linux share, here and in plugins. Portable code does not include it.
+#pragma once
+
+#include <string_view>
+#include <system_error>
+#include <tenon/call.hpp>
+
+#include "os/handle.hpp"
+
+namespace tenon::os {
+
+/// The current errno.
+std::error_code last_error();
+
+/// Throws Status::unavailable, with the message "cannot <action>: <cause>".
+[[noreturn]] void throw_unavailable(std::string_view action, std::error_code cause = last_error());
+
+/// An event is a descriptor that is readable from set_event() until reset_event(). A signal handler may set it.
+Handle make_event();
+void set_event(int event);
+void reset_event(int event);
+
+/// Blocks until poll reports one of `events` or a failure. False if `call` ended first.
+bool await_events(int descriptor, short events, Call call);
+
+}  // namespace tenon::os

@@ -1,0 +1,85 @@
+// Files that are private to their owner, written atomically, and safe with several processes.
+// Failures are Errors that name the path.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <tenon/call.hpp>
+
+#include "os/handle.hpp"
+#include "os/path.hpp"
+
+namespace tenon::os {
+
+/// The whole of a file, or nothing if it does not exist. Throws Status::too_large past `max_bytes`.
+std::optional<std::string> read_file(const Path& path, size_t max_bytes);
+
+/// Hands a regular file to `take` piece by piece.
+void stream_file(const Path& path, const std::function<void(std::string_view)>& take);
+
+/// Readers see the old content or the new, never a part. `durable` also waits for the disk.
+/// If `backup` is given, the old file moves there once the new one is whole.
+void replace_file(const Path& path, std::string_view content, bool durable, const Path& backup = {});
+
+/// Adds `content` in one write, so that several processes can share the file. Returns its new size.
+size_t append_to_file(const Path& path, std::string_view content);
+
+/// Writes a file with the user's usual permissions. It overwrites nothing, follows no link, and leaves no part behind.
+std::error_code write_new_file(const Path& path, std::string_view content);
+
+/// Renames, over any file that is there.
+void move_file(const Path& from, const Path& to);
+
+/// Returns whether the file was there.
+bool remove_file(const Path& path);
+
+/// Makes those on the way to `folder`, and itself, that are missing.
+void make_private_folders(const Path& folder);
+
+/// Gives each folder the other's name, in one step.
+std::error_code exchange_folders(const Path& one, const Path& other);
+
+/// Waits until no other thread or process has `path` locked. With a call, it gives up when that ends.
+Handle lock_file(const Path& path);
+Handle lock_file(const Path& path, Call call);
+void unlock_file(Handle lock);
+
+/// Tells one state of a file from another.
+struct FileStamp {
+  std::string text;  ///< The file's identity, size and times: it changes when the content does.
+  bool settled;      ///< False while another write could still fall in the same clock tick.
+};
+
+/// Nothing for what is not a regular file.
+std::optional<FileStamp> file_stamp(const Path& path);
+
+bool is_executable(const Path& path);
+
+/// Disk space that is set aside for a file's next content, so that a disk which fills up meanwhile can't refuse it.
+/// The caller keeps others from reserving for the same path at the same time.
+class ReservedFile {
+ public:
+  /// Throws if there is no room for `bytes`.
+  ReservedFile(Path path, size_t bytes);
+  /// Gives the space back, unless it was used.
+  ~ReservedFile();
+  ReservedFile(const ReservedFile&) = delete;
+  ReservedFile& operator=(const ReservedFile&) = delete;
+
+  /// Where the space for `path` is held. A process that is killed leaves this file behind.
+  static Path spare_of(const Path& path) { return Path(path) += ".spare"; }
+
+  const Path& path() const { return path_; }
+
+  /// As a durable replace_file. It can be called once.
+  void replace(std::string_view content);
+
+ private:
+  const Path path_;
+  const Path spare_;
+};
+
+}  // namespace tenon::os
