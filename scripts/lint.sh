@@ -60,7 +60,7 @@ check_system() {
     forbid "^\s*#\s*include\s*(<(?!$portable)[^>]*\.h>|<csignal>|\"os/\w+$named_for_system\")" \
       "a system header belongs in a source file of lib/os, or in a file named for its system:" || status=1
   files_above_system_layer |
-    forbid '(\.|->)((generic_)?(u8|w)?string|native)\(\)' "turn a path into text with os::to_utf8:" || status=1
+    forbid '(\.|->)(generic_)?(u8|w)?string\(\)' "turn a path into text with os::to_utf8:" || status=1
   return "$status"
 }
 

@@ -14,6 +14,7 @@
 #include "cli/utf8.hpp"
 #include "daemon/kept_source.hpp"
 #include "os/console.hpp"
+#include "os/path.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -61,7 +62,7 @@ Context::Context(const Cancellation& cancellation)
 }
 
 HostOptions Context::unattended_options() const {
-  HostOptions options{.config_file = invocation.text("--config"),
+  HostOptions options{.config_file = os::to_path(invocation.text("--config")),
                       .profile = invocation.text("--profile"),
                       .servers_enabled = !invocation.has("--no-mcp"),
                       .open_browser = false,

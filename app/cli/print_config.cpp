@@ -16,6 +16,7 @@
 #include "gateway/hosts.hpp"
 #include "os/console.hpp"
 #include "os/environment.hpp"
+#include "os/path.hpp"
 #include "os/process.hpp"
 
 namespace tenon::cli {
@@ -33,7 +34,7 @@ std::vector<std::string> stdio_arguments(const gateway::Agent& agent, const Invo
   const std::string config = chosen("--config", "TENON_CONFIG");
   carry("--config", config.empty() || config.starts_with("~/")
                         ? config
-                        : std::filesystem::absolute(config).lexically_normal().string());
+                        : os::to_utf8(std::filesystem::absolute(os::to_path(config)).lexically_normal()));
   carry("--profile", chosen("--profile", "TENON_PROFILE"));
   carry("--passthrough", invocation.text("--passthrough"));
   carry("--mode", invocation.text("--mode"));

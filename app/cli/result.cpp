@@ -6,6 +6,7 @@
 #include <tenon/text.hpp>
 
 #include "cli/layout.hpp"
+#include "os/path.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -89,7 +90,7 @@ class ResultRenderer {
     const std::string uri = holder["uri"].text();
     std::string fate = "use --save DIR to keep it";
     try {
-      if (folder_) fate = "saved as " + folder_->save(uri.empty() ? type : uri, media_type, base64).string();
+      if (folder_) fate = "saved as " + os::to_utf8(folder_->save(uri.empty() ? type : uri, media_type, base64));
     } catch (const Error& error) {
       fate = "not saved";
       if (!rendered_.unsaved) rendered_.unsaved = error;

@@ -8,6 +8,7 @@
 #include <tenon/error.hpp>
 
 #include "os/files.hpp"
+#include "os/path.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -48,7 +49,7 @@ SaveFolder::SaveFolder(std::filesystem::path folder) : folder_(std::move(folder)
   std::error_code error;
   std::filesystem::create_directories(folder_, error);
   if (error) {
-    throw Error(Status::invalid, fmt::format("cannot save in `{}`: {}", folder_.string(), error.message()),
+    throw Error(Status::invalid, fmt::format("cannot save in `{}`: {}", os::to_utf8(folder_), error.message()),
                 "give --save a folder that you can write to");
   }
 }
@@ -57,17 +58,17 @@ std::filesystem::path SaveFolder::save(std::string_view suggestion, std::string_
                                        std::string_view base64) {
   const std::string bytes = decode_base64(std::string(base64));
   suggestion = suggestion.substr(0, suggestion.find_first_of("?#"));
-  const std::filesystem::path name = safe_file_name(suggestion.substr(suggestion.find_last_of("/\\") + 1));
-  const std::string stem = name.empty() ? "content" : name.stem().string();
-  const std::string extension = name.has_extension() ? name.extension().string() : extension_for(media_type);
+  const std::filesystem::path name = os::to_path(safe_file_name(suggestion.substr(suggestion.find_last_of("/\\") + 1)));
+  const std::string stem = name.empty() ? "content" : os::to_utf8(name.stem());
+  const std::string extension = name.has_extension() ? os::to_utf8(name.extension()) : extension_for(media_type);
   for (size_t& tries = tries_[stem + extension];;) {
     ++tries;
     std::filesystem::path path =
-        folder_ / (tries == 1 ? stem + extension : fmt::format("{}-{}{}", stem, tries, extension));
+        folder_ / (os::to_path(tries == 1 ? stem + extension : fmt::format("{}-{}{}", stem, tries, extension)));
     const std::error_code failure = os::write_new_file(path, bytes);
     if (!failure) return path;
     if (failure != std::errc::file_exists) {
-      throw Error(Status::internal, fmt::format("cannot write {}: {}", path.string(), failure.message()),
+      throw Error(Status::internal, fmt::format("cannot write {}: {}", os::to_utf8(path), failure.message()),
                   "the server has done its part; check the folder's permissions and free space");
     }
   }

@@ -10,6 +10,7 @@
 
 #include "cli/layout.hpp"
 #include "cli/utf8.hpp"
+#include "os/path.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -39,7 +40,7 @@ std::string yaml_scalar(std::string_view text) {
 /// In a config file a relative path starts at that file's folder, which is not where it was typed.
 std::string anchored(const std::string& word) {
   const bool is_relative = word == "." || word == ".." || word.starts_with("./") || word.starts_with("../");
-  return is_relative ? std::filesystem::absolute(word).lexically_normal().string() : word;
+  return is_relative ? os::to_utf8(std::filesystem::absolute(os::to_path(word)).lexically_normal()) : word;
 }
 
 std::string yaml_flow(json::View value) {

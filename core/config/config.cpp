@@ -6,6 +6,7 @@
 #include "config/panel_state.hpp"
 #include "config/source.hpp"
 #include "os/files.hpp"
+#include "os/path.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
 
@@ -70,7 +71,7 @@ void read_chosen_file(const Environment& environment, const Path& file, Reader& 
 
   auto tree = read_main_file(environment, file, in_repository ? Accept::regular_file : Accept::any_file, config);
   if (!tree) {
-    throw Error(Status::invalid, file.string() + ": the config file does not exist",
+    throw Error(Status::invalid, os::to_utf8(file) + ": the config file does not exist",
                 "Check the path given by --config or TENON_CONFIG.")
         .at(Stage::config);
   }
@@ -92,7 +93,8 @@ Config load(const Environment& environment, const std::filesystem::path& chosen_
   Reader reader(environment);
   reader.config().profile = chosen_profile.empty() ? environment.get("TENON_PROFILE").value_or("") : chosen_profile;
   reader.config().user_file = environment.config_directory() / "config.yaml";
-  const std::string chosen = chosen_file.empty() ? environment.get("TENON_CONFIG").value_or("") : chosen_file.string();
+  const std::string chosen =
+      chosen_file.empty() ? environment.get("TENON_CONFIG").value_or("") : os::to_utf8(chosen_file);
   Importer importer(environment, reader);
   if (chosen.empty()) {
     read_default_files(environment, reader, importer);

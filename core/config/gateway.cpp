@@ -7,6 +7,7 @@
 
 #include "config/values.hpp"
 #include "config/variables.hpp"
+#include "os/path.hpp"
 
 namespace tenon::config {
 namespace {
@@ -85,8 +86,8 @@ std::vector<std::string> as_forms(const Entry& entry, const TextForm& form) {
 using Block = GatewaySettings;
 
 constexpr auto gateway_tls_keys = std::to_array<Key<Block>>({
-    {"cert", [](Block& g, const Entry& e) { g.tls_cert = as_text(e); }},
-    {"key", [](Block& g, const Entry& e) { g.tls_key = as_text(e); }},
+    {"cert", [](Block& g, const Entry& e) { g.tls_cert = os::to_path(as_text(e)); }},
+    {"key", [](Block& g, const Entry& e) { g.tls_key = os::to_path(as_text(e)); }},
 });
 
 void read_gateway_tls(Block& gateway, const Entry& entry) {
@@ -145,8 +146,8 @@ GatewaySettings resolve_gateway(const Gateway& gateway, const Environment& envir
     const std::string value = expanded(text);
     const std::optional<std::string> usual = value.empty() ? value : form.usual(value);
     if (!usual) {
-      throw Error(Status::invalid,
-                  fmt::format("{}: the gateway's '{}' must be {}", gateway.origin->file.string(), key, form.expected));
+      throw Error(Status::invalid, fmt::format("{}: the gateway's '{}' must be {}", os::to_utf8(gateway.origin->file),
+                                               key, form.expected));
     }
     text = *usual;
   };
@@ -161,7 +162,7 @@ GatewaySettings resolve_gateway(const Gateway& gateway, const Environment& envir
   resolve_all("private_origins", origins_form, settings.private_origins);
   resolve_all("trusted_proxies", proxies_form, settings.trusted_proxies);
   for (std::filesystem::path* file : {&settings.tls_cert, &settings.tls_key}) {
-    if (!file->empty()) *file = environment.resolve(expanded(file->string()), gateway.origin->file.parent_path());
+    if (!file->empty()) *file = environment.resolve(expanded(os::to_utf8(*file)), gateway.origin->file.parent_path());
   }
   return settings;
 }

@@ -8,6 +8,7 @@
 #include "config/source.hpp"
 #include "config/variables.hpp"
 #include "os/files.hpp"
+#include "os/path.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
 
@@ -199,7 +200,8 @@ Node Importer::translated(const Node& root, Origin& origin, Recognition format) 
 
 void Importer::count_import(const Path& file) {
   if (++imported_files_ <= max_imported_files) return;
-  throw Error(Status::too_large, fmt::format("{}: there are more than {} imports", file.string(), max_imported_files));
+  throw Error(Status::too_large,
+              fmt::format("{}: there are more than {} imports", os::to_utf8(file), max_imported_files));
 }
 
 // What a broken file forbids is unknown, so it forbids everything.
@@ -258,7 +260,7 @@ Path Importer::identity_profile_for(const Path& file, const Dialect& dialect) {
   if (root.filename() == ".gsloth-settings") root = root.parent_path();
   if (root.filename() == ".gsloth") root = root.parent_path();
   for (const char* file_name : {".gsloth.config.json", ".gsloth.config.jsonc"}) {
-    Path profile = root / ".gsloth/.gsloth-settings" / name / file_name;
+    Path profile = root / ".gsloth/.gsloth-settings" / os::to_path(name) / os::to_path(file_name);
     if (!os::file_stamp(profile)) continue;
     unknown_profile_.reset();
     return profile;
@@ -276,9 +278,9 @@ std::vector<FoundConfig> find_other_configs(const Environment& environment) {
         const Node own =
             translate(read_tree(environment, file, Accept::regular_file, &dialect).value_or(Node()), from).root;
         const size_t count = find_key(own, "servers")->value.entries.size();
-        if (count > 0) found.push_back({std::string(dialect.name), file.string(), count});
+        if (count > 0) found.push_back({std::string(dialect.name), os::to_utf8(file), count});
       } catch (const Error& error) {
-        found.push_back({std::string(dialect.name), file.string(), 0, error.message});
+        found.push_back({std::string(dialect.name), os::to_utf8(file), 0, error.message});
       }
     }
   }

@@ -6,6 +6,7 @@
 #include <tenon/http_syntax.hpp>
 
 #include "config/values.hpp"
+#include "os/path.hpp"
 #include "support/strings.hpp"
 
 namespace tenon::config {
@@ -70,7 +71,7 @@ Auth read_auth(const Entry& entry) {
 Tls resolve_tls(Tls written, Variables& variables, const Environment& environment,
                 const std::filesystem::path& folder) {
   const auto resolve = [&](std::string& path) {
-    if (!path.empty()) path = environment.resolve(variables.expand(path), folder).string();
+    if (!path.empty()) path = os::to_utf8(environment.resolve(variables.expand(path), folder));
   };
   if (written.extra_ca_certs) std::for_each(written.extra_ca_certs->begin(), written.extra_ca_certs->end(), resolve);
   if (written.client_cert) resolve(*written.client_cert);

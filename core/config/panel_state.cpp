@@ -4,6 +4,7 @@
 
 #include "config/dialects/translation.hpp"
 #include "config/dialects/tree.hpp"
+#include "os/path.hpp"
 #include "support/files.hpp"
 
 namespace tenon::config {
@@ -70,7 +71,8 @@ PanelState PanelState::read(const Environment& environment) {
   const int64_t version = json::is_valid(*text) ? stored["version"].integer().value_or(0) : 0;
   if (version != panel_format_version || !has_panel_shape(stored)) {
     const bool is_newer = version > panel_format_version;
-    throw Error(Status::invalid, fmt::format("{} is {}", file.string(), is_newer ? "from a newer Tenon" : "corrupt"),
+    throw Error(Status::invalid,
+                fmt::format("{} is {}", os::to_utf8(file), is_newer ? "from a newer Tenon" : "corrupt"),
                 is_newer ? "Upgrade Tenon." : "Restore it, or delete it and lose the panel's servers and switches.")
         .at(Stage::config);
   }
@@ -82,7 +84,7 @@ PanelState PanelState::read(const Environment& environment) {
 
 void PanelState::update(const Environment& environment, const std::function<void(PanelState&)>& edit) {
   const std::filesystem::path file = file_in(environment);
-  const files::Lock lock(file.string() + ".lock");
+  const files::Lock lock(os::with_suffix(file, ".lock"));
   PanelState state = read(environment);
   edit(state);
   std::erase_if(state.tools_off, [](const auto& server) { return server.second.empty(); });
@@ -92,12 +94,12 @@ void PanelState::update(const Environment& environment, const std::function<void
   stored.add("version", panel_format_version).add("servers", servers).add("servers_off", state.servers_off);
   stored.add("tools_off", json::Object().add_each(state.tools_off));
   if (stored.raw().size() >= max_panel_state_bytes)
-    throw Error(Status::too_large, fmt::format("{} would pass {} bytes", file.string(), max_panel_state_bytes));
+    throw Error(Status::too_large, fmt::format("{} would pass {} bytes", os::to_utf8(file), max_panel_state_bytes));
   files::replace(file, stored.take() + '\n');
 }
 
 Node PanelState::as_config(const std::filesystem::path& file) const {
-  const Location where{std::make_shared<const std::string>(file.string())};
+  const Location where{std::make_shared<const std::string>(os::to_utf8(file))};
   Node root{Node::Kind::map, where};
   Node& servers = branch(root, "servers", where);
   for (const auto& [name, entry] : entries)

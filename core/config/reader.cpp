@@ -11,6 +11,7 @@
 #include "config/server.hpp"
 #include "config/values.hpp"
 #include "config/variables.hpp"
+#include "os/path.hpp"
 #include "support/strings.hpp"
 
 namespace tenon::config {
@@ -314,7 +315,8 @@ bool Reader::amend_launch(Server& server, const Entry& setting) const {
   if (key == "data_args") server.data_args = as_texts(setting);
   if (key == "cwd") {
     const std::string folder = as_written(setting);
-    server.cwd = folder.starts_with("${") ? folder : environment_.resolve(folder, origin_->file.parent_path()).string();
+    server.cwd =
+        folder.starts_with("${") ? folder : os::to_utf8(environment_.resolve(folder, origin_->file.parent_path()));
   }
   return key == "data_args" || key == "cwd";
 }
@@ -340,7 +342,7 @@ void Reader::read_audit_log(const Entry& entry) {
   read_audit(audit, entry);
   if (audit.path.empty()) entry.where.fail("'audit' needs a 'path'");
   Variables variables(environment_, *origin_);
-  audit.path = environment_.resolve(variables.expand(audit.path.string()), origin_->file.parent_path());
+  audit.path = environment_.resolve(variables.expand(os::to_utf8(audit.path)), origin_->file.parent_path());
   variables.require_all_set();
 }
 
@@ -368,7 +370,7 @@ void Reader::read_plugin_dirs(const Entry& entry) {
 }
 
 void Reader::read_trusted(const Entry& entry) {
-  if (!may_trust_) return ignore(entry, "it counts only in " + config_.user_file.string());
+  if (!may_trust_) return ignore(entry, "it counts only in " + os::to_utf8(config_.user_file));
   for (const std::string& fingerprint : as_texts(entry)) config_.trusted.push_back(fingerprint);
 }
 

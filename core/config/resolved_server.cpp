@@ -1,13 +1,17 @@
 #include "config/resolved_server.hpp"
+
 #include <fmt/core.h>
+
 #include <array>
 #include <tenon/http_syntax.hpp>
+
 #include "config/dialects/dialect.hpp"
 #include "config/dialects/implied_root.hpp"
 #include "config/dialects/withheld_variables.hpp"
 #include "config/network.hpp"
-#include "support/strings.hpp"
 #include "os/files.hpp"
+#include "os/path.hpp"
+#include "support/strings.hpp"
 
 namespace tenon::config {
 namespace {
@@ -55,17 +59,18 @@ std::filesystem::path find_program(const ResolvedServer& server, const Server& e
     std::filesystem::path file = environment.resolve(server.command, entry.home().file.parent_path());
     if (os::is_executable(file)) return file;
     if (!os::file_stamp(file)) {
-      throw launch_problem(fmt::format("command not found: there is no file {}", file.string()),
+      throw launch_problem(fmt::format("command not found: there is no file {}", os::to_utf8(file)),
                            "A relative `command` starts at the folder of its config file.");
     }
-    throw launch_problem(fmt::format("{} is not executable", file.string()),
+    throw launch_problem(fmt::format("{} is not executable", os::to_utf8(file)),
                          "Run `chmod +x` on it, or name its interpreter as the `command`.");
   }
   const auto set = server.env.find("PATH");
   const std::string path = set == server.env.end() ? "/usr/local/bin:/usr/bin:/bin" : set->second;
   for (size_t start = 0, end = 0; start <= path.size(); start = end + 1) {
     end = std::min(path.find(':', start), path.size());
-    std::filesystem::path file = environment.resolve(path.substr(start, end - start), server.cwd) / server.command;
+    std::filesystem::path file =
+        environment.resolve(path.substr(start, end - start), server.cwd) / os::to_path(server.command);
     if (end > start && os::is_executable(file)) return file;
   }
   throw launch_problem(fmt::format("command not found: '{}' is in no folder of PATH ({})", server.command, path),
@@ -84,22 +89,22 @@ void expand_environment(ResolvedServer& server, const Server& entry, const Envir
   const Unset unset = unset_variables_of(entry).in_env;
   for (const auto& [name, value] : entry.env) server.env[name] = variables.expand(value, unset);
   if (!entry.package) return;
-  server.env["PLUGIN_ROOT"] = entry.package->root.string();
-  server.env["PLUGIN_DATA"] = entry.package->data.string();
+  server.env["PLUGIN_ROOT"] = os::to_utf8(entry.package->root);
+  server.env["PLUGIN_DATA"] = os::to_utf8(entry.package->data);
 }
 
 void expand_command(ResolvedServer& server, const Server& entry, const Environment& environment, Variables& variables) {
   if (entry.package) {
     server.command = entry.command;
     server.args = entry.args;
-    server.cwd = entry.cwd;
+    server.cwd = os::to_path(entry.cwd);
     return;
   }
   server.command = variables.expand(entry.command);
   const Unset unset = unset_variables_of(entry).in_arguments;
   for (const std::string& argument : entry.args) {
     const bool starts_at_home = (argument == "~" || argument.starts_with("~/")) && !entry.origin->is_panel();
-    server.args.push_back(starts_at_home ? environment.home().string() + variables.expand(argument.substr(1), unset)
+    server.args.push_back(starts_at_home ? os::to_utf8(environment.home()) + variables.expand(argument.substr(1), unset)
                                          : variables.expand(argument, unset));
   }
   const std::filesystem::path folder = entry.origin->file.parent_path();
@@ -116,7 +121,7 @@ std::string with_absolute_files(json::View settings, const Environment& environm
   json::Object resolved;
   for (const auto& [name, value] : settings.members()) {
     if (name.ends_with("_file") && value.is_string()) {
-      resolved.add(name, environment.resolve(value.text(), folder).string());
+      resolved.add(name, os::to_utf8(environment.resolve(value.text(), folder)));
     } else {
       resolved.add(name, value);
     }
@@ -189,8 +194,8 @@ std::string ResolvedServer::settings() const {
   json::Object all;
   all.add_members(json::View(extra), {"program"}).add_if(!url.empty(), "url", url);
   if (!command.empty()) {
-    all.add("program", program.string()).add("command", command).add("args", args);
-    all.add("env", json::Object().add_each(env)).add("cwd", cwd.string());
+    all.add("program", os::to_utf8(program)).add("command", command).add("args", args);
+    all.add("env", json::Object().add_each(env)).add("cwd", os::to_utf8(cwd));
   }
   return all.take();
 }

@@ -4,6 +4,7 @@
 
 #include "config/guards.hpp"
 #include "config/variables.hpp"
+#include "os/path.hpp"
 
 namespace tenon::config {
 namespace {
@@ -45,7 +46,7 @@ void ServerBook::add(Server server, const Entry& entry) {
     if (!server.origin->product.empty() && server.origin->product == earlier->origin->product)
       take_limits(*earlier, server);
     config_.warnings.push_back(entry.where.say(fmt::format("{} is ignored: {} has another server of this name",
-                                                           shown_key(entry.key), earlier->origin->file.string())));
+                                                           shown_key(entry.key), os::to_utf8(earlier->origin->file))));
     return;
   }
   const auto [twin, is_new] = by_target_.try_emplace(target, config_.servers.size());

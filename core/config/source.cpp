@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "os/files.hpp"
+#include "os/path.hpp"
 #include "os/text.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
@@ -15,7 +16,9 @@ namespace {
 
 constexpr const char* save_as_utf8 = "Save the file as UTF-8 text.";
 
-Location start_of(const std::filesystem::path& file) { return {std::make_shared<const std::string>(file.string())}; }
+Location start_of(const std::filesystem::path& file) {
+  return {std::make_shared<const std::string>(os::to_utf8(file))};
+}
 
 /// What Windows PowerShell writes, and what YAML allows beside UTF-8.
 std::string from_utf16(std::string bytes, const Location& where) {
@@ -77,13 +80,13 @@ std::optional<Source> read_source(const Environment& environment, const std::fil
 }
 
 bool is_json_file(const std::filesystem::path& file) {
-  const std::string extension = ascii_lower(file.extension().string());
+  const std::string extension = ascii_lower(os::to_utf8(file.extension()));
   return extension == ".json" || extension == ".jsonc";
 }
 
 Node parse_by_name(const Source& source, const std::filesystem::path& file) {
   if (is_json_file(file)) return parse_json(source);
-  if (ascii_lower(file.extension().string()) == ".toml") return parse_toml(source);
+  if (ascii_lower(os::to_utf8(file.extension())) == ".toml") return parse_toml(source);
   const size_t first = source.text.find_first_not_of(" \t\n");
   if (first == std::string::npos || (source.text[first] != '{' && source.text[first] != '/')) return parse_yaml(source);
   try {

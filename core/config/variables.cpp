@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "config/source.hpp"
+#include "os/path.hpp"
 #include "support/files.hpp"
 
 namespace tenon::config {
@@ -28,7 +29,7 @@ size_t reference_length(std::string_view text) {
 }
 
 [[noreturn]] void fail_expansion(const Origin& origin, Status status, std::string_view cause, std::string hint) {
-  throw Error(status, fmt::format("{}: {}", origin.file.string(), cause), std::move(hint)).at(Stage::config);
+  throw Error(status, fmt::format("{}: {}", os::to_utf8(origin.file), cause), std::move(hint)).at(Stage::config);
 }
 
 }  // namespace
@@ -66,7 +67,7 @@ void Variables::require_all_set() const {
   if (count == 0) return;
   fail_expansion(origin_, Status::invalid, fmt::format("{} {} not set", names, count == 1 ? "is" : "are"),
                  fmt::format("Set {} in the environment or in {}. For a literal ${{, write $${{.",
-                             count == 1 ? "it" : "them", (origin_.file.parent_path() / ".env").string()));
+                             count == 1 ? "it" : "them", os::to_utf8(origin_.file.parent_path() / ".env")));
 }
 
 void Variables::append_expanded(std::string& out, std::string_view text, size_t depth) {
@@ -130,7 +131,7 @@ void Variables::append_json(std::string& out, json::View value) {
 }
 
 Variables::Use Variables::look_up(const std::string& name) {
-  if (name == "PWD") return {name, Use::Source::environment, environment_.working_directory().string()};
+  if (name == "PWD") return {name, Use::Source::environment, os::to_utf8(environment_.working_directory())};
   if (is_in_vault(name)) return look_up_secret(name);
   if (name.starts_with(file_prefix)) return look_up_file(name);
   if (std::optional<std::string> value = environment_.get(name)) {
@@ -172,7 +173,7 @@ Variables::Use Variables::look_up_file(const std::string& name) const {
 std::map<std::string, std::string> Variables::read_env_file(const std::string& written) {
   const std::filesystem::path file = environment_.resolve(expand(written), origin_.file.parent_path());
   const std::optional<Source> source = read_source(environment_, file, Accept::regular_file);
-  if (!source) record({std::string(file_prefix) + file.string(), Use::Source::unset, {}});
+  if (!source) record({std::string(file_prefix) + os::to_utf8(file), Use::Source::unset, {}});
   std::map<std::string, std::string> values = source ? parse_dotenv(*source) : std::map<std::string, std::string>();
   // A project may name any file, but only its own are fit to be shown.
   const bool is_near = environment_.is_in_repository(file) || files::is_within(file, origin_.file.parent_path());

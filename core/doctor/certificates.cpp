@@ -4,6 +4,7 @@
 #include "config/gateway.hpp"
 #include "doctor/checks.hpp"
 #include "os/files.hpp"
+#include "os/path.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
 
@@ -16,8 +17,8 @@ enum class Holds { authorities, certificate, key };
 std::string flaw_of(const std::string& path, Holds holds) {
   constexpr size_t max_bytes = size_t{16} << 20U;
   constexpr char der_sequence = 0x30;
-  if (!os::file_stamp(path)) return "is missing, or is not a file";
-  const std::string text = files::read(path, max_bytes).value_or("");
+  if (!os::file_stamp(os::to_path(path))) return "is missing, or is not a file";
+  const std::string text = files::read(os::to_path(path), max_bytes).value_or("");
   const auto has = [&](std::string_view mark) { return text.find(mark) != std::string::npos; };
   if (holds != Holds::key) {
     const bool may_be_der = holds == Holds::authorities && text.starts_with(der_sequence);
@@ -49,7 +50,7 @@ void check_tls_files(const std::string& subject, const config::Tls& tls, const c
   const std::string certificate = tls.client_cert.value_or("");
   if (certificate.empty() || (tls.client_cert == checked.client_cert && tls.client_key == checked.client_key)) return;
   check_tls_file(subject, "tls.client_cert", certificate, Holds::certificate, report);
-  if (tls.client_key || os::file_stamp(certificate))
+  if (tls.client_key || os::file_stamp(os::to_path(certificate)))
     check_tls_file(subject, "tls.client_key", tls.client_key.value_or(certificate), Holds::key, report);
 }
 
@@ -59,8 +60,8 @@ void check_shared_tls_files(const Context& context, Report& report) {
                  report);
   report.attempt("config", [&] {
     const GatewaySettings gateway = config::resolve_gateway(context.config.gateway, context.environment);
-    check_tls_file("tls", "gateway.tls.cert", gateway.tls_cert.string(), Holds::certificate, report);
-    check_tls_file("tls", "gateway.tls.key", gateway.tls_key.string(), Holds::key, report);
+    check_tls_file("tls", "gateway.tls.cert", os::to_utf8(gateway.tls_cert), Holds::certificate, report);
+    check_tls_file("tls", "gateway.tls.key", os::to_utf8(gateway.tls_key), Holds::key, report);
   });
 }
 

@@ -3,6 +3,7 @@
 
 #include "doctor/checks.hpp"
 #include "host/state.hpp"
+#include "os/path.hpp"
 
 namespace tenon {
 namespace {
@@ -32,7 +33,7 @@ void report_config(const Host& host, const Context& context, doctor::Report& rep
   if (context.lineup.servers.empty()) {
     report.warning("config", "no server is configured",
                    host.other_configs().empty()
-                       ? fmt::format("`tenon add` prints an entry for {}.", context.config.user_file.string())
+                       ? fmt::format("`tenon add` prints an entry for {}.", os::to_utf8(context.config.user_file))
                        : "Other products have some. `tenon list` prints the line that imports them.");
   }
 }

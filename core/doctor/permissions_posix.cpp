@@ -3,6 +3,7 @@
 
 #include "doctor/checks.hpp"
 #include "os/files.hpp"
+#include "os/path.hpp"
 #include "support/files.hpp"
 
 namespace tenon::doctor {
@@ -22,16 +23,16 @@ bool check_mode(const files::Path& path, perms unwanted, std::string_view what, 
                                   static_cast<unsigned>(mode & perms::all));
   // A group is often one user's own.
   if ((mode & perms::others_write) == perms::none) {
-    report.warning(path.string(), std::move(cause), std::move(remedy));
+    report.warning(os::to_utf8(path), std::move(cause), std::move(remedy));
   } else {
-    report.error(path.string(), std::move(cause), std::move(remedy));
+    report.error(os::to_utf8(path), std::move(cause), std::move(remedy));
   }
   return true;
 }
 
 std::string run_chmod(std::string_view change, const files::Path& path) {
   std::string word;
-  for (const char c : path.string()) word += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
+  for (const char c : os::to_utf8(path)) word += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
   return fmt::format("Run `chmod {} '{}'`", change, word);
 }
 

@@ -3,6 +3,7 @@
 
 #include "doctor/checks.hpp"
 #include "host/server_endpoint.hpp"
+#include "os/path.hpp"
 #include "support/files.hpp"
 
 namespace tenon::doctor {
@@ -88,11 +89,12 @@ class ServerCheck {
     std::error_code unknown;
     if (folder.empty() || std::filesystem::is_directory(folder, unknown)) return;
     if (entry_.package && files::is_within(folder, entry_.package->data)) return;  // it is made at the first start
-    if (resolved_.problem && folder.string().find("${") != std::string::npos) return;
-    report_.error(name(), Error(Status::unavailable,
-                                fmt::format("the working directory {} is missing, or is not a folder", folder.string()),
-                                "Create it, or change `cwd` in the server's entry.")
-                              .at(Stage::launch));
+    if (resolved_.problem && os::to_utf8(folder).find("${") != std::string::npos) return;
+    report_.error(name(),
+                  Error(Status::unavailable,
+                        fmt::format("the working directory {} is missing, or is not a folder", os::to_utf8(folder)),
+                        "Create it, or change `cwd` in the server's entry.")
+                      .at(Stage::launch));
   }
 
   void require_plugins() const {

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "os/files.hpp"
+#include "os/path.hpp"
 #include "support/files.hpp"
 #include "support/time.hpp"
 
@@ -17,13 +18,13 @@ constexpr int64_t audit_format_version = 1;
 }  // namespace
 
 std::filesystem::path AuditLog::rotated(size_t age) const {
-  return age == 0 ? settings_.path : std::filesystem::path(fmt::format("{}.{}", settings_.path.string(), age));
+  return age == 0 ? settings_.path : os::to_path(fmt::format("{}.{}", os::to_utf8(settings_.path), age));
 }
 
 void AuditLog::write(std::string_view event, json::View fields) const {
   if (!is_on()) return;
   try {
-    const files::Lock lock(settings_.path.string() + ".lock");
+    const files::Lock lock(os::with_suffix(settings_.path, ".lock"));
     json::Object line;
     line.add("version", audit_format_version)
         .add("time", timestamp())
@@ -50,7 +51,7 @@ void AuditLog::read(const std::function<void(json::View line)>& take) const {
         .at(Stage::config);
   std::vector<std::ifstream> opened;
   if (os::file_stamp(rotated(0)) || os::file_stamp(rotated(1))) {
-    const files::Lock no_rotation(settings_.path.string() + ".lock");
+    const files::Lock no_rotation(os::with_suffix(settings_.path, ".lock"));
     for (size_t age = 0; age == 0 || os::file_stamp(rotated(age)); ++age) opened.emplace_back(rotated(age));
   }
   std::reverse(opened.begin(), opened.end());

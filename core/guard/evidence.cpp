@@ -1,13 +1,17 @@
 #include "guard/evidence.hpp"
+
 #include <fmt/core.h>
+
 #include <array>
 #include <map>
 #include <tenon/digest.hpp>
+
 #include "config/dialects/implied_root.hpp"
+#include "os/files.hpp"
+#include "os/path.hpp"
 #include "support/files.hpp"
 #include "support/secrets.hpp"
 #include "support/strings.hpp"
-#include "os/files.hpp"
 
 namespace tenon::guard {
 namespace {
@@ -44,7 +48,7 @@ std::string fetching_launcher(const config::ResolvedServer& server) {
   for (size_t start = 0, end = 0; start < line.size(); start = end + 1) {
     end = std::min(line.find(' ', start), line.size());
     const std::string word = line.substr(start, end - start);
-    std::string name = start == 0 ? fs::path(word).filename().string() : word;
+    std::string name = start == 0 ? os::to_utf8(os::to_path(word).filename()) : word;
     if (contains(launchers, name)) return name;
   }
   return {};
@@ -53,7 +57,7 @@ std::string fetching_launcher(const config::ResolvedServer& server) {
 /// The regular file that an argument names, by itself or as in `--config=FILE`.
 std::optional<fs::path> file_named_by(const std::string& argument, const fs::path& cwd) {
   for (const std::string& candidate : {argument, argument.substr(argument.find('=') + 1)}) {
-    if (os::file_stamp(cwd / candidate)) return cwd / candidate;
+    if (os::file_stamp(cwd / os::to_path(candidate))) return cwd / os::to_path(candidate);
   }
   return std::nullopt;
 }
@@ -93,7 +97,7 @@ std::string Evidence::fingerprint() const {
 }
 
 Evidence Examiner::examine(const config::Server& entry, const config::ResolvedServer& resolved) const {
-  Evidence evidence{TrustScreen::Subject::server, entry.name.text(), entry.origin->file.string()};
+  Evidence evidence{TrustScreen::Subject::server, entry.name.text(), os::to_utf8(entry.origin->file)};
   // A source that a plugin declares, and that reaches no URL, is covered by the plugin's own screen.
   evidence.needs_trust =
       !entry.command.empty() || (entry.origin->screens_urls && (!entry.package || !entry.url.empty()));
@@ -101,7 +105,7 @@ Evidence Examiner::examine(const config::Server& entry, const config::ResolvedSe
   if (entry.package) add_package(evidence, entry);
   // One project's yes must not count for the same words in another, where they may mean other files.
   if (entry.origin->owner == config::Origin::Owner::project)
-    evidence.facts.push_back({"project", entry.origin->file.parent_path().string()});
+    evidence.facts.push_back({"project", os::to_utf8(entry.origin->file.parent_path())});
   if (!entry.command.empty()) add_command(evidence, entry, resolved);
   if (!entry.url.empty()) evidence.facts.push_back(masked_fact("url", entry.url, secrets_in("", entry.url)));
   if (!entry.source.empty()) {
@@ -128,7 +132,7 @@ void Examiner::add_command(Evidence& evidence, const config::Server& entry,
     facts.push_back({"binary", "not found"});
     evidence.storable = false;
   } else {
-    facts.push_back({"binary", resolved.program.string()});
+    facts.push_back({"binary", os::to_utf8(resolved.program)});
     add_hash(evidence, "binary sha256", resolved.program);
   }
 
@@ -150,17 +154,17 @@ void Examiner::add_command(Evidence& evidence, const config::Server& entry,
   if (!entry.pass_env.empty()) facts.push_back({"pass_env", joined(entry.pass_env)});
   facts.push_back({"inherit_env", entry.inherit_env ? "true" : "false"});
   const bool follows_variables = entry.cwd.find("${") != std::string::npos;
-  facts.push_back({"cwd", follows_variables ? entry.cwd : resolved.cwd.string()});
+  facts.push_back({"cwd", follows_variables ? entry.cwd : os::to_utf8(resolved.cwd)});
 
   if (entry.cwd.starts_with(config::working_directory)) {
     evidence.notes.push_back(
         fmt::format("Its folder follows the one that Tenon is run in, and is now {}. A yes counts in every folder.",
-                    resolved.cwd.string()));
+                    os::to_utf8(resolved.cwd)));
   }
   if (config::has_implied_root(entry)) {
     evidence.notes.push_back(
         fmt::format("Its tools' files go to its client's root, or else to the folder that Tenon is run in: now {}.",
-                    config::implied_root(environment_).string()));
+                    os::to_utf8(config::implied_root(environment_))));
   }
   if (environment_.is_in_repository(resolved.cwd))
     evidence.notes.emplace_back("It runs in this repository, and may load files there that no hash covers.");
@@ -176,7 +180,7 @@ void Examiner::add_command(Evidence& evidence, const config::Server& entry,
 
 void Examiner::add_package(Evidence& evidence, const config::Server& entry) const {
   const config::Package& package = *entry.package;
-  evidence.facts.push_back({"plugin", package.root.string()});
+  evidence.facts.push_back({"plugin", os::to_utf8(package.root)});
   add_folder(evidence, package.root);
   for (const auto& [name, value] : package.env)
     evidence.facts.push_back(setting_fact(*entry.origin, "bundled env", name, value));
@@ -205,7 +209,7 @@ void Examiner::add_network(Evidence& evidence, const config::Server& entry,
   size_t number = 0;
   for (const std::string& file : *resolved.tls.extra_ca_certs) {
     facts.push_back({fmt::format("tls CA {} sha256", ++number),
-                     os::file_stamp(file) ? hash_or_unreadable(evidence, file) : "missing"});
+                     os::file_stamp(os::to_path(file)) ? hash_or_unreadable(evidence, os::to_path(file)) : "missing"});
   }
 }
 
@@ -224,18 +228,18 @@ void Examiner::add_hash(Evidence& evidence, std::string label, const fs::path& f
   if (evidence.storable && environment_.is_in_repository(file)) {
     evidence.notes.push_back(
         fmt::format("A yes is not stored: {} lies in this repository, where the files that it loads can change unseen.",
-                    file.lexically_normal().string()));
+                    os::to_utf8(file.lexically_normal())));
     evidence.storable = false;
   }
 }
 
 Evidence Examiner::examine(const plugin::Manifest& manifest) const {
-  Evidence evidence{TrustScreen::Subject::plugin, manifest.name, manifest.directory.string()};
+  Evidence evidence{TrustScreen::Subject::plugin, manifest.name, os::to_utf8(manifest.directory)};
   evidence.needs_trust = !manifest.shipped && manifest.native;
   if (manifest.shipped) return evidence;
-  evidence.facts.push_back({"folder", manifest.directory.string()});
+  evidence.facts.push_back({"folder", os::to_utf8(manifest.directory)});
   if (manifest.native) {
-    evidence.facts.push_back({"library", manifest.library.lexically_relative(manifest.directory).string()});
+    evidence.facts.push_back({"library", os::to_utf8(manifest.library.lexically_relative(manifest.directory))});
     evidence.facts.push_back({"provides", joined(manifest.provides)});
     evidence.facts.push_back({"library sha256", hash_or_unreadable(evidence, manifest.library)});
     if (!manifest.needs.empty()) evidence.facts.push_back({"needs", joined(manifest.needs)});
@@ -249,13 +253,13 @@ void Examiner::add_folder(Evidence& evidence, const fs::path& folder) const {
   std::map<std::string, std::string> contents;
   try {
     for (auto entry = fs::recursive_directory_iterator(folder); entry != end(entry); ++entry) {
-      const std::string name = entry->path().lexically_relative(folder).string();
+      const std::string name = os::to_utf8(entry->path().lexically_relative(folder));
       // git rewrites its own folder on a mere `git status`.
       if (name == ".git") {
         entry.disable_recursion_pending();
         continue;
       }
-      if (entry->is_symlink()) contents[name] = "link to " + fs::read_symlink(*entry).string() + ' ';
+      if (entry->is_symlink()) contents[name] = "link to " + os::to_utf8(fs::read_symlink(*entry)) + ' ';
       if (entry->is_directory() && (!files::is_within(*entry, folder) || files::is_within(*entry, folder / ".git"))) {
         throw Error(Status::invalid, fmt::format("{} leads to a folder that the hashes do not cover", name));
       }
@@ -273,7 +277,7 @@ void Examiner::add_folder(Evidence& evidence, const fs::path& folder) const {
 std::string Examiner::hash_of(const fs::path& file) const {
   constexpr auto lifetime = std::chrono::days(90);
   const std::optional<os::FileStamp> before = os::file_stamp(file);
-  if (!before) throw Error(Status::invalid, fmt::format("cannot read {}", file.string()));
+  if (!before) throw Error(Status::invalid, fmt::format("cannot read {}", os::to_utf8(file)));
   const std::string key = "sha256 of " + before->text;
   if (std::optional<std::string> known = cache_.get(key)) return std::move(*known);
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "os/path.hpp"
 #include "support/files.hpp"
 
 namespace tenon::guard {
@@ -53,8 +54,9 @@ GrantStore::Contents GrantStore::read() const {
     const json::View stored(*text);
     const int64_t version = stored["version"].integer().value_or(0);
     if (version > grant_format_version) {
-      return {
-          {}, fmt::format("the trust store {} is from a newer Tenon, so no stored grant counts", file_.string()), true};
+      return {{},
+              fmt::format("the trust store {} is from a newer Tenon, so no stored grant counts", os::to_utf8(file_)),
+              true};
     }
     if (version < 1 || !stored["grants"].is_array()) throw Error(Status::invalid, "it has no version or no grants");
     stored["grants"].each_item([&](json::View grant) { contents.grants.push_back(parse_grant(grant)); });
@@ -63,12 +65,12 @@ GrantStore::Contents GrantStore::read() const {
     return {
         {},
         fmt::format("the trust store {} is corrupt, so no stored grant counts ({}); `tenon review` starts a new one",
-                    file_.string(), error.message)};
+                    os::to_utf8(file_), error.message)};
   }
 }
 
 void GrantStore::update(const std::function<void(std::vector<Grant>&)>& edit) const {
-  const files::Lock lock(file_.string() + ".lock");
+  const files::Lock lock(os::with_suffix(file_, ".lock"));
   Contents contents = read();
   if (contents.from_newer_release) throw Error(Status::invalid, *contents.damage, "Upgrade Tenon.").at(Stage::trust);
 

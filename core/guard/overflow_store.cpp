@@ -4,6 +4,7 @@
 #include <tenon/json.hpp>
 #include <vector>
 
+#include "os/path.hpp"
 #include "support/files.hpp"
 
 namespace tenon::guard {
@@ -31,7 +32,7 @@ std::string OverflowStore::keep(Overflow overflow, std::string_view owner) {
   stored.add("version", overflow_format_version).add("source", overflow.source).add("subject", overflow.subject);
   stored.add("page_bytes", overflow.page_bytes).add("envelope", overflow.envelope).add("text", overflow.text);
   stored.add_if(overflow.page_lines != std::string::npos, "page_lines", overflow.page_lines);
-  files::replace(folder_ / overflow_key(handle, owner), stored.raw(), /*durable=*/false);
+  files::replace(folder_ / os::to_path(overflow_key(handle, owner)), stored.raw(), /*durable=*/false);
   prune_folder();
   return handle;
 }
@@ -46,7 +47,7 @@ std::shared_ptr<const Overflow> OverflowStore::find(std::string_view handle, std
     return found == entries_.end() ? nullptr : found->overflow;
   }
   prune_folder();
-  const std::string text = files::read(folder_ / key, 2 * max_bytes).value_or("");
+  const std::string text = files::read(folder_ / os::to_path(key), 2 * max_bytes).value_or("");
   const json::View stored(text);
   if (stored["version"].integer() != overflow_format_version) return nullptr;
   return std::make_shared<const Overflow>(Overflow{stored["source"].text(), stored["subject"].text(),

@@ -6,6 +6,7 @@
 #include <tenon/digest.hpp>
 
 #include "guard/facts.hpp"
+#include "os/path.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
 
@@ -37,7 +38,7 @@ Pins::Contents Pins::read() const {
   constexpr size_t any_accepted_depth = 2048;
   const int64_t version = json::is_valid(*text, any_accepted_depth) ? stored["version"].integer().value_or(0) : 0;
   if (version > pin_format_version) {
-    throw Error(Status::invalid, fmt::format("{} is from a newer Tenon", file_.string()), "Upgrade Tenon.")
+    throw Error(Status::invalid, fmt::format("{} is from a newer Tenon", os::to_utf8(file_)), "Upgrade Tenon.")
         .at(Stage::config);
   }
   Contents contents{true, version < 1};
@@ -56,7 +57,7 @@ void Pins::write(const Contents& contents) const {
   const std::string text =
       json::Object().add("version", pin_format_version).add("server", server_).add("tools", tools).take() + '\n';
   if (text.size() > max_pin_file_bytes)
-    throw Error(Status::too_large, fmt::format("{} would pass {} bytes", file_.string(), max_pin_file_bytes));
+    throw Error(Status::too_large, fmt::format("{} would pass {} bytes", os::to_utf8(file_), max_pin_file_bytes));
   contents.is_damaged ? files::replace_corrupt(file_, text) : files::replace(file_, text);
 }
 
@@ -93,7 +94,7 @@ std::vector<Pins::Finding> Pins::compare(const std::vector<Tool>& tools, Endpoin
   std::vector<Finding> findings;
   Contents contents = read();
   if (contents.is_damaged)
-    log.log(LogLevel::warning, fmt::format("{} is corrupt, so every tool counts as new", file_.string()));
+    log.log(LogLevel::warning, fmt::format("{} is corrupt, so every tool counts as new", os::to_utf8(file_)));
   if (!update(contents, tools, findings) || !writable_) return findings;
   try {
     const files::Lock lock(file_.parent_path() / "pins.lock");

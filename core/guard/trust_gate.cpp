@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "os/path.hpp"
 #include "support/strings.hpp"
 #include "support/time.hpp"
 
@@ -94,7 +95,7 @@ Error TrustGate::refusal(const Evidence& evidence, bool declined) const {
              fmt::format("{}, or add this to {}:\n  trusted: [\"{}\"]",
                          evidence.storable ? "Run `tenon review` in a terminal"
                                            : "Run this command in a terminal (`tenon review` cannot store this answer)",
-                         config_.user_file.string(), shown.fingerprint))
+                         os::to_utf8(config_.user_file), shown.fingerprint))
       .at(Stage::trust)
       .before_it_ran()
       .with_detail(to_text(shown));

@@ -1,11 +1,13 @@
 #include "guard/uri_filter.hpp"
+
 #include <algorithm>
 #include <array>
 #include <tenon/percent_encoding.hpp>
 #include <vector>
+
 #include "guard/rules.hpp"
-#include "support/strings.hpp"
 #include "os/text.hpp"
+#include "support/strings.hpp"
 
 namespace tenon::guard {
 namespace {

@@ -5,6 +5,7 @@
 #include <tenon/digest.hpp>
 
 #include "os/files.hpp"
+#include "os/path.hpp"
 #include "support/strings.hpp"
 
 namespace tenon::guard {
@@ -25,7 +26,7 @@ Error vault_error(std::string message, std::string hint) {
 int64_t known_vault_version(const std::filesystem::path& file, std::string_view text) {
   const int64_t version = json::is_valid(text) ? json::View(text)["version"].integer().value_or(0) : 0;
   if (version > vault_format_version)
-    throw vault_error(fmt::format("{} is from a newer Tenon", file.string()), "Upgrade Tenon.");
+    throw vault_error(fmt::format("{} is from a newer Tenon", os::to_utf8(file)), "Upgrade Tenon.");
   return version;
 }
 
@@ -54,9 +55,9 @@ std::string VaultStore::sign_in_entry(const std::string& url, const std::string&
     name += is_ascii_alnum(c) || c == '.' || c == '-' ? c : '_';
   if (!server.empty()) name += "+server-" + identifier_from(server).substr(0, 30);
   if (!profile.empty()) name += "+profile-" + identifier_from(profile).substr(0, 40);
-  if (!project.empty()) name += "+project-" + identifier_from(project.filename().string()).substr(0, 40);
+  if (!project.empty()) name += "+project-" + identifier_from(os::to_utf8(project.filename())).substr(0, 40);
   json::Array facts;
-  facts.add(url).add(profile).add(project.string());
+  facts.add(url).add(profile).add(os::to_utf8(project));
   if (!server.empty()) facts.add(server);
   return fmt::format("sign-ins/{}+{}", name, sha256(facts.raw()).substr(0, 16));
 }
@@ -81,7 +82,8 @@ std::string VaultStore::user_key() const {
   if (key.starts_with("\uFEFF")) key.erase(0, 3);
   key.erase(key.find_last_not_of("\r\n") + 1);
   if (key.empty())
-    throw vault_error(fmt::format("the vault's key file {} is missing or empty", file.string()), "Put the key in it.");
+    throw vault_error(fmt::format("the vault's key file {} is missing or empty", os::to_utf8(file)),
+                      "Put the key in it.");
   return key;
 }
 
@@ -92,7 +94,7 @@ std::shared_ptr<const VaultStore::Sealing> VaultStore::sealing(bool may_write) c
   std::string key = user_key();
   if (key.empty()) {
     if (!has(key_check_entry)) return sealing;
-    throw vault_error(fmt::format("the vault {} is encrypted, and there is no key", folder_.string()),
+    throw vault_error(fmt::format("the vault {} is encrypted, and there is no key", os::to_utf8(folder_)),
                       "Set TENON_VAULT_KEY or TENON_VAULT_KEY_FILE.");
   }
   sealing->cipher = std::make_unique<VaultCipher>(std::move(key));
@@ -107,7 +109,7 @@ std::shared_ptr<const VaultStore::Sealing> VaultStore::sealing(bool may_write) c
     if (!box) continue;
     if (!sealing->cipher->open(box, entry)) {
       throw vault_error(
-          fmt::format("the key is wrong for the vault {}; nothing was changed", folder_.string()),
+          fmt::format("the key is wrong for the vault {}; nothing was changed", os::to_utf8(folder_)),
           "Check TENON_VAULT_KEY or the key file. If the key is lost, delete that folder and sign in again.");
     }
     sealing->salt = box["salt"].text();
@@ -133,9 +135,9 @@ void VaultStore::seal_plain_entries(const Sealing& sealing) const {
 std::vector<std::string> VaultStore::entries_in(std::string_view group) const {
   std::vector<std::string> entries;
   std::error_code missing;
-  for (const auto& file : std::filesystem::recursive_directory_iterator(folder_ / group, missing)) {
+  for (const auto& file : std::filesystem::recursive_directory_iterator(folder_ / os::to_path(group), missing)) {
     std::filesystem::path relative = file.path().lexically_relative(folder_);
-    if (relative.extension() == ".json") entries.push_back(relative.replace_extension().generic_string());
+    if (relative.extension() == ".json") entries.push_back(os::to_generic_utf8(relative.replace_extension()));
   }
   std::sort(entries.begin(), entries.end());
   return entries;
@@ -145,7 +147,7 @@ std::optional<std::string> VaultStore::load(const std::string& entry) const {
   std::optional<std::string> text = files::read(file_of(entry), max_vault_file_bytes);
   if (!text) return std::nullopt;
   if (known_vault_version(file_of(entry), *text) < 1)
-    throw vault_error(fmt::format("{} is corrupt", file_of(entry).string()), "Delete it to start afresh.");
+    throw vault_error(fmt::format("{} is corrupt", os::to_utf8(file_of(entry))), "Delete it to start afresh.");
   return text;
 }
 
@@ -178,8 +180,9 @@ std::optional<std::string> VaultStore::read(const std::string& entry) const {
   if (stored["value"] && !(key->cipher && key->is_applied)) return std::string(stored["value"].raw());
   if (std::optional<std::string> value = key->cipher ? key->cipher->open(stored["encrypted"], entry) : std::nullopt)
     return value;
-  throw vault_error(fmt::format("{} cannot be decrypted: it is damaged, or from another key", file_of(entry).string()),
-                    "Check the key, or delete the file to start afresh.");
+  throw vault_error(
+      fmt::format("{} cannot be decrypted: it is damaged, or from another key", os::to_utf8(file_of(entry))),
+      "Check the key, or delete the file to start afresh.");
 }
 
 void VaultStore::write(const std::string& entry, json::View value, const Writing& how) const {
@@ -232,7 +235,7 @@ bool VaultStore::erase(const std::string& entry) const {
 }
 
 std::unique_ptr<files::Lock> VaultStore::lock(const std::string& entry, Call call) const {
-  return std::make_unique<files::Lock>(folder_ / "locks" / sha256(entry).substr(0, 16), call);
+  return std::make_unique<files::Lock>(folder_ / "locks" / os::to_path(sha256(entry).substr(0, 16)), call);
 }
 
 std::optional<std::string> VaultStore::secret(const std::string& name) const {

@@ -10,6 +10,7 @@
 
 #include "guard/vault_cipher.hpp"
 #include "os/files.hpp"
+#include "os/path.hpp"
 #include "support/environment.hpp"
 #include "support/files.hpp"
 
@@ -78,7 +79,7 @@ class VaultStore {
   std::string user_key() const;
   void seal_plain_entries(const Sealing& sealing) const;
 
-  std::filesystem::path file_of(const std::string& entry) const { return folder_ / (entry + ".json"); }
+  std::filesystem::path file_of(const std::string& entry) const { return folder_ / (os::to_path(entry + ".json")); }
   std::optional<std::string> load(const std::string& entry) const;
   void save(const std::string& entry, json::View value, json::View notes, const Sealing& sealing,
             os::ReservedFile* room = nullptr) const;

@@ -3,6 +3,7 @@
 #include <tenon/digest.hpp>
 
 #include "config/network.hpp"
+#include "os/path.hpp"
 
 namespace tenon {
 namespace {
@@ -58,7 +59,7 @@ Clearance clear(Context& context, const config::Server& entry, Redactor& redacto
   if (!entry.enabled) {
     throw Error(Status::invalid, "the server is disabled",
                 entry.panel_switch == Switch::off ? "Switch it on in the panel."
-                : context.options.servers_enabled ? "See `enabled` in " + entry.origin->file.string() + '.'
+                : context.options.servers_enabled ? "See `enabled` in " + os::to_utf8(entry.origin->file) + '.'
                                                   : "Leave out --no-mcp.")
         .at(Stage::config);
   }
@@ -88,12 +89,12 @@ Clearance clear(Context& context, const config::Server& entry, Redactor& redacto
                        sign_in.by_url,
                        config::network_json(entry, resolved->headers, resolved->tls, context.environment),
                        plugin_settings(context.config)});
-  for (const std::filesystem::path& root : resolved->roots) facts.add(root.string());
+  for (const std::filesystem::path& root : resolved->roots) facts.add(os::to_utf8(root));
   facts.add(std::array{limits.max_message_bytes, limits.max_json_depth, limits.max_input_rounds});
   Clearance cleared{std::move(*resolved), std::move(fingerprint), sha256(facts.raw()), std::move(sign_in)};
   if (entry.keep_alive) {
-    cleared.kept_identity = sha256(json::encode(
-        std::array{cleared.identity, entry.home().file.string(), context.environment.state_directory().string()}));
+    cleared.kept_identity = sha256(json::encode(std::array{cleared.identity, os::to_utf8(entry.home().file),
+                                                           os::to_utf8(context.environment.state_directory())}));
   }
   return cleared;
 }

@@ -2,6 +2,7 @@
 #include "config/imports.hpp"
 #include "config/resolved_server.hpp"
 #include "host/state.hpp"
+#include "os/path.hpp"
 #include "support/secrets.hpp"
 #include "support/strings.hpp"
 
@@ -60,7 +61,7 @@ struct Anchor {
   std::string operator()(const std::string& path) const {
     return path.empty() || path.starts_with('~') || path.starts_with("${")
                ? path
-               : (folder / path).lexically_normal().string();
+               : os::to_utf8((folder / os::to_path(path)).lexically_normal());
   }
   std::vector<std::string> operator()(std::vector<std::string> paths) const {
     for (std::string& path : paths) path = (*this)(path);
@@ -133,7 +134,7 @@ Settings server_settings(const config::Server& entry, const config::Server& usua
   out.any("description", entry.description).unless(true, "enabled", entry.enabled).any("source", entry.source);
   out.any("command", entry.command.find('/') == std::string::npos ? entry.command : anchor(entry.command))
       .any("args", args);
-  out.any("cwd", entry.cwd.empty() && runs_in_project ? anchor.folder.string() : anchor(entry.cwd));
+  out.any("cwd", entry.cwd.empty() && runs_in_project ? os::to_utf8(anchor.folder) : anchor(entry.cwd));
   out.any("env", masked_pairs(entry.env)).any("env_file", anchor(entry.env_file)).any("pass_env", entry.pass_env);
   out.unless(false, "inherit_env", entry.inherit_env).any("data_args", entry.data_args);
   out.any("url", masked_value("", entry.url))
@@ -176,7 +177,7 @@ Settings approval_settings(const config::Approvals& approvals) {
 Settings audit_settings(const config::Audit& own) {
   const config::Audit usual;
   return Settings()
-      .any("path", own.path.string())
+      .any("path", os::to_utf8(own.path))
       .unless(usual.arguments, "arguments", own.arguments)
       .unless(usual.max_bytes, "max_bytes", own.max_bytes)
       .unless(usual.keep, "keep", own.keep);
@@ -205,7 +206,8 @@ Settings gateway_block(const config::Gateway& gateway) {
       .any("private_origins", own.private_origins)
       .any("trusted_proxies", own.trusted_proxies)
       .unless(false, "panel_commands", own.panel_commands)
-      .any("tls", Settings().any("cert", anchor(own.tls_cert.string())).any("key", anchor(own.tls_key.string())))
+      .any("tls",
+           Settings().any("cert", anchor(os::to_utf8(own.tls_cert))).any("key", anchor(os::to_utf8(own.tls_key))))
       .any("state_key", masked_value("state_key", own.state_key))
       .unless(usual.max_body_bytes, "max_body_bytes", own.max_body_bytes)
       .unless(usual.max_connections, "max_connections", own.max_connections)
@@ -263,7 +265,9 @@ std::string Host::effective_config() const {
   out.any("tls", tls_settings(config.tls, {})).add("servers", servers);
   out.any("approvals", approval_settings(config.approvals)).any("sanitize", sanitize_settings(config.sanitize, {}));
   out.any("audit", audit_settings(config.audit)).any("limits", limit_settings(config.limits));
-  out.any("plugin_dirs", std::vector<std::string>(config.plugin_dirs.begin(), config.plugin_dirs.end()));
+  std::vector<std::string> plugin_dirs;
+  for (const os::Path& folder : config.plugin_dirs) plugin_dirs.push_back(os::to_utf8(folder));
+  out.any("plugin_dirs", plugin_dirs);
   out.any("plugins", plugin_block(config)).any("gateway", gateway_block(config.gateway)).any("trusted", config.trusted);
   if (config.model) out.add("llm", model_block(*config.model));
   return out.take();

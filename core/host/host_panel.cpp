@@ -5,6 +5,7 @@
 #include "config/panel_state.hpp"
 #include "guard/rules.hpp"
 #include "host/state.hpp"
+#include "os/path.hpp"
 #include "support/strings.hpp"
 
 namespace tenon {
@@ -15,7 +16,7 @@ using config::PanelState;
 const std::string& stored_entry(const PanelState& state, const ServerSet& servers, const std::string& name) {
   if (const auto found = state.entries.find(name); found != state.entries.end()) return found->second;
   throw Error(Status::denied, fmt::format("'{}' is not one of the panel's own entries", name),
-              fmt::format("Edit {}.", servers.named(name).entry().origin->file.string()));
+              fmt::format("Edit {}.", os::to_utf8(servers.named(name).entry().origin->file)));
 }
 
 /// New secrets are stored before the entry and old ones dropped after it, so no reader finds one missing.

@@ -3,15 +3,16 @@
 
 #include "host/caller.hpp"
 #include "host/state.hpp"
+#include "os/library_file.hpp"
+#include "os/path.hpp"
 #include "plugin/bundle.hpp"
-#include "plugin/library_file.hpp"
 
 namespace tenon {
 namespace {
 
 std::string problem_of(const plugin::Manifest& manifest) {
   try {
-    if (manifest.problem.empty() && manifest.native) plugin::check_library_file(manifest.library);
+    if (manifest.problem.empty() && manifest.native) os::check_library_file(manifest.library, plugin::this_platform());
     return manifest.problem;
   } catch (const Error& error) {
     return error.message;
@@ -20,10 +21,10 @@ std::string problem_of(const plugin::Manifest& manifest) {
 
 PluginEntry entry_of(const plugin::Manifest& manifest, const Context& context,
                      const guard::GrantStore::Contents& stored) {
-  PluginEntry entry{manifest.name, manifest.version, manifest.description, manifest.directory.string(),
+  PluginEntry entry{manifest.name, manifest.version, manifest.description, os::to_utf8(manifest.directory),
                     "broken",      manifest.shipped, manifest.provides,    problem_of(manifest)};
   entry.warnings = manifest.warnings;
-  entry.data_directory = (context.plugins.data_root() / manifest.name).string();
+  entry.data_directory = os::to_utf8(context.plugins.data_root() / os::to_path(manifest.name));
   if (!entry.problem.empty()) return entry;
 
   const plugin::Bundle bundle(manifest, context.plugins.data_root());

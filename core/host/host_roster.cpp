@@ -5,6 +5,7 @@
 
 #include "host/stale_grants.hpp"
 #include "host/state.hpp"
+#include "os/path.hpp"
 #include "support/parallel.hpp"
 #include "support/strings.hpp"
 
@@ -65,10 +66,10 @@ Roster Host::roster() {
   for (const auto& server : state_->servers.all()) {
     const config::Server& entry = server->entry();
     roster.servers.push_back({server->name(), transport_label(context, entry), entry.enabled,
-                              context.gate.screen(server->evidence(), stored).trust, entry.origin->file.string(),
+                              context.gate.screen(server->evidence(), stored).trust, os::to_utf8(entry.origin->file),
                               guard::target_of(entry), entry.description, entry.origin->product});
     roster.servers.back().panel_switch = entry.panel_switch;
-    for (const auto& [origin, name] : entry.also_in) roster.servers.back().also_in.push_back(origin->file.string());
+    for (const auto& [origin, name] : entry.also_in) roster.servers.back().also_in.push_back(os::to_utf8(origin->file));
   }
   roster.warnings.insert(roster.warnings.end(), context.config.notes.begin(), context.config.notes.end());
   if (stored.damage) roster.warnings.push_back(*stored.damage);

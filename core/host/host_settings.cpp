@@ -3,6 +3,7 @@
 
 #include "config/gateway.hpp"
 #include "host/state.hpp"
+#include "os/path.hpp"
 
 namespace tenon {
 namespace {
@@ -67,7 +68,7 @@ ModelConnection Host::model_connection(const RequestOptions& options) {
   Context& context = state_->context;
   if (!context.config.model) {
     throw Error(Status::invalid, "no model is configured",
-                "Add to " + context.config.user_file.string() + ", for example:\n" +
+                "Add to " + os::to_utf8(context.config.user_file) + ", for example:\n" +
                     R"(llm: {type: openai, model: NAME, base_url: "http://127.0.0.1:11434/v1"})")
         .at(Stage::config);
   }

@@ -1,5 +1,6 @@
 // The Host's side of the trust gate.
 #include "host/state.hpp"
+#include "os/path.hpp"
 
 namespace tenon {
 
@@ -37,7 +38,7 @@ bool Host::grant(std::string_view server, std::string_view fingerprint) {
   if (!evidence.storable) {
     throw Error(
         Status::denied, "a yes can't be stored for this server: its screen says why",
-        "Mend that, or put its fingerprint under `trusted:` in " + state_->context.config.user_file.string() + '.');
+        "Mend that, or put its fingerprint under `trusted:` in " + os::to_utf8(state_->context.config.user_file) + '.');
   }
   state_->context.gate.record_answer(evidence, /*approved=*/true);
   return true;

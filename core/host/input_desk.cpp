@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "os/path.hpp"
 #include "support/strings.hpp"
 
 namespace tenon {
@@ -9,7 +10,7 @@ namespace {
 
 std::string file_uri(const std::filesystem::path& folder) {
   std::string uri = "file://";
-  for (const char c : folder.generic_string()) {
+  for (const char c : os::to_generic_utf8(folder)) {
     const bool is_plain = is_ascii_alnum(c) || contains(std::string_view("/-._~"), c);
     uri += is_plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
   }
@@ -41,7 +42,7 @@ InputDesk::InputDesk(std::string server, const Handlers& handlers, const std::ve
       handlers_(handlers),
       is_relayed_(seat.is_relayed()),
       capabilities_(seat.capabilities) {
-  for (const auto& folder : roots) configured_roots_.push_back({file_uri(folder), folder.filename().string()});
+  for (const auto& folder : roots) configured_roots_.push_back({file_uri(folder), os::to_utf8(folder.filename())});
   if (is_relayed_) return;
   capabilities_ =
       json::Object()

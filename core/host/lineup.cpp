@@ -5,6 +5,7 @@
 #include <set>
 
 #include "config/guards.hpp"
+#include "os/path.hpp"
 #include "plugin/bundle.hpp"
 #include "support/strings.hpp"
 
@@ -107,8 +108,8 @@ void add_bundle(Lineup& lineup, const plugin::Manifest& manifest, const config::
     lineup.servers.push_back(std::move(server));
   }
   for (const auto& [name, overlay] : overlays) {
-    lineup.warnings.push_back(fmt::format("{}: the plugin '{}' has no server named '{}'", overlay.origin->file.string(),
-                                          manifest.name, name));
+    lineup.warnings.push_back(fmt::format("{}: the plugin '{}' has no server named '{}'",
+                                          os::to_utf8(overlay.origin->file), manifest.name, name));
   }
 }
 
@@ -136,7 +137,7 @@ Lineup::Lineup(const config::Config& config, const plugin::Directory& plugins, c
   std::erase_if(servers, [&](const config::Server& server) {
     if (names.insert(server.name.text()).second) return false;
     warnings.push_back(fmt::format("{}: '{}' is ignored, because an earlier server has that name",
-                                   server.origin->file.string(), server.name.text()));
+                                   os::to_utf8(server.origin->file), server.name.text()));
     return true;
   });
 }

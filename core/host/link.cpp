@@ -5,6 +5,7 @@
 #include "guard/uri_filter.hpp"
 #include "host/instance.hpp"
 #include "mcp/client.hpp"
+#include "os/path.hpp"
 #include "plugin/skills.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
@@ -14,8 +15,9 @@ namespace tenon {
 namespace {
 
 void make_data_folder(const config::Server& bundled) {
-  files::make_private_folders(files::is_within(bundled.cwd, bundled.package->data) ? std::filesystem::path(bundled.cwd)
-                                                                                   : bundled.package->data);
+  files::make_private_folders(files::is_within(os::to_path(bundled.cwd), bundled.package->data)
+                                  ? os::to_path(bundled.cwd)
+                                  : bundled.package->data);
 }
 
 uint64_t next_link_serial() {

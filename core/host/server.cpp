@@ -6,6 +6,7 @@
 
 #include "catalog/names.hpp"
 #include "host/caller.hpp"
+#include "os/path.hpp"
 #include "support/strings.hpp"
 
 namespace tenon {
@@ -15,11 +16,12 @@ namespace {
 std::filesystem::path state_file_of(const config::Server& entry, const Context& context, std::string_view folder,
                                     std::string_view extension) {
   const std::string name = entry.name.text();
-  return context.environment.state_directory() / folder /
-         fmt::format(
-             "{}-{}.{}", identifier_from(name).substr(0, 40),
-             sha256(json::encode(std::array{name, entry.origin->file.string(), context.config.profile})).substr(0, 8),
-             extension);
+  return context.environment.state_directory() / os::to_path(folder) /
+         os::to_path(
+             fmt::format("{}-{}.{}", identifier_from(name).substr(0, 40),
+                         sha256(json::encode(std::array{name, os::to_utf8(entry.origin->file), context.config.profile}))
+                             .substr(0, 8),
+                         extension));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "os/files.hpp"
+#include "os/path.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
 #include "support/time.hpp"
@@ -15,7 +16,7 @@ constexpr size_t log_rotation_bytes = size_t{1} << 20U;
 constexpr size_t longest_log_text = 8192;
 constexpr std::array<std::string_view, 5> level_names{"debug", "info", "warning", "error", "stderr"};
 
-std::filesystem::path older_half(const std::filesystem::path& file) { return file.string() + ".1"; }
+std::filesystem::path older_half(const std::filesystem::path& file) { return os::with_suffix(file, ".1"); }
 
 LogLevel level_named(std::string_view name) {
   const auto* const found = std::find(level_names.begin(), level_names.end(), name);

@@ -7,6 +7,7 @@
 
 #include "config/resolved_server.hpp"
 #include "guard/vault_store.hpp"
+#include "os/path.hpp"
 
 namespace tenon {
 
@@ -60,6 +61,6 @@ class SignIns {
 };
 
 /// What stands for a project, in the sign-in of one of the panel's entries.
-inline std::filesystem::path panel_sign_in_scope(const std::string& server) { return "panel/" + server; }
+inline std::filesystem::path panel_sign_in_scope(const std::string& server) { return os::to_path("panel/" + server); }
 
 }  // namespace tenon

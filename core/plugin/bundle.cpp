@@ -8,6 +8,7 @@
 #include <tenon/url.hpp>
 
 #include "config/values.hpp"
+#include "os/path.hpp"
 #include "plugin/package.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
@@ -46,9 +47,9 @@ class EntryReader {
  public:
   EntryReader(const Manifest& manifest, const std::filesystem::path& data_root, const char* file)
       : manifest_(manifest),
-        package_{manifest.directory, data_root / manifest.name},
+        package_{manifest.directory, data_root / os::to_path(manifest.name)},
         origin_(std::make_shared<config::Origin>(
-            config::Origin{manifest.directory / file, config::Origin::Owner::bundle, true})) {}
+            config::Origin{manifest.directory / os::to_path(file), config::Origin::Owner::bundle, true})) {}
 
   config::Server mcp_server(const std::string& name, json::View entry) const {
     config::Server server = named(name, entry);
@@ -105,7 +106,7 @@ class EntryReader {
     while (!text.empty()) {
       const bool is_root = text.starts_with(root_placeholder);
       const bool is_placeholder = is_root || text.starts_with(data_placeholder);
-      expanded += is_placeholder ? (is_root ? package_.root : package_.data).string() : std::string(1, text.front());
+      expanded += is_placeholder ? os::to_utf8(is_root ? package_.root : package_.data) : std::string(1, text.front());
       text.remove_prefix(is_placeholder ? root_placeholder.size() : 1);
     }
     return expanded;
@@ -115,7 +116,7 @@ class EntryReader {
   static std::filesystem::path inside(const std::filesystem::path& path, const std::filesystem::path& folder,
                                       std::string_view field) {
     std::filesystem::path resolved = std::filesystem::weakly_canonical(path);
-    demand(files::is_within(resolved, folder), fmt::format("\"{}\" leads out of {}", field, folder.string()));
+    demand(files::is_within(resolved, folder), fmt::format("\"{}\" leads out of {}", field, os::to_utf8(folder)));
     // Resolving stops at the first missing name, so a link that is left could lead anywhere.
     for (std::filesystem::path part = resolved; part.has_relative_path(); part = part.parent_path()) {
       demand(!std::filesystem::is_symlink(part),
@@ -126,9 +127,9 @@ class EntryReader {
 
   /// A program that is a link keeps its own name, which may decide what it does.
   std::string bundled_program(const std::string& command) const {
-    const std::filesystem::path file = package_.root / command;
+    const std::filesystem::path file = package_.root / os::to_path(command);
     inside(file, package_.root, "command");
-    return (inside(file.parent_path(), package_.root, "command") / file.filename()).string();
+    return os::to_utf8(inside(file.parent_path(), package_.root, "command") / file.filename());
   }
 
   void read_command(config::Server& server, json::View entry) const {
@@ -154,8 +155,8 @@ class EntryReader {
     };
     demand(cwd.starts_with("./") || starts_at(root_placeholder) || starts_at(data_placeholder),
            R"("cwd" must start with "./", ${PLUGIN_ROOT} or ${PLUGIN_DATA})");
-    server.cwd = inside(package_.root / expand(cwd), starts_at(data_placeholder) ? package_.data : package_.root, "cwd")
-                     .string();
+    server.cwd = os::to_utf8(inside(package_.root / os::to_path(expand(cwd)),
+                                    starts_at(data_placeholder) ? package_.data : package_.root, "cwd"));
   }
 
   static void read_url(config::Server& server, json::View entry) {
@@ -211,8 +212,8 @@ Bundle::Bundle(const Manifest& manifest, const std::filesystem::path& data_root)
         demand(names.insert(name).second, "another has its name");
         servers.push_back((reader.*read)(name, entry));
       } catch (const std::exception& error) {
-        warnings.push_back(fmt::format("{}: the server '{}' is skipped: {}", (manifest.directory / file).string(), name,
-                                       error.what()));
+        warnings.push_back(fmt::format("{}: the server '{}' is skipped: {}",
+                                       os::to_utf8(manifest.directory / os::to_path(file)), name, error.what()));
       }
     }
   };
@@ -220,7 +221,7 @@ Bundle::Bundle(const Manifest& manifest, const std::filesystem::path& data_root)
     const std::string text = read_mcp_file(manifest.directory);
     add_each("mcp.json", json::View(text)["mcpServers"], &EntryReader::mcp_server);
   } catch (const Error& error) {
-    warnings.push_back(fmt::format("{} is ignored: {}", (manifest.directory / "mcp.json").string(), error.message));
+    warnings.push_back(fmt::format("{} is ignored: {}", os::to_utf8(manifest.directory / "mcp.json"), error.message));
   }
   add_each("plugin.json", json::View(manifest.declared_sources), &EntryReader::declared_source);
   skills = find_skills(manifest.directory, warnings);

@@ -4,6 +4,7 @@
 
 #include <tenon/text.hpp>
 
+#include "os/path.hpp"
 #include "plugin/library.hpp"
 #include "support/strings.hpp"
 
@@ -18,7 +19,7 @@ Directory::Directory(const config::Config& config, const Environment& environmen
   for (const fs::path& folder : config.plugin_dirs) {
     std::error_code unknown;
     if (!fs::is_directory(folder, unknown)) {
-      warnings_.push_back(fmt::format("plugin_dirs names {}, which is not a folder", folder.string()));
+      warnings_.push_back(fmt::format("plugin_dirs names {}, which is not a folder", os::to_utf8(folder)));
     } else if (fs::exists(folder / "plugin.json", unknown)) {
       add(read_manifest(folder));
     } else {
@@ -40,16 +41,16 @@ void Directory::scan(const fs::path& folder, bool shipped) {
   const fs::path resolved = fs::canonical(folder, unknown);
   for (const fs::directory_entry& entry : entries) {
     const fs::path& path = entry.path();
-    if (path.filename().string().starts_with('.')) continue;
+    if (os::to_utf8(path.filename()).starts_with('.')) continue;
     if (entry.is_directory(unknown)) {
       Manifest manifest =
           entry.is_symlink(unknown) ? read_manifest(path) : read_resolved_manifest(path, resolved / path.filename());
       manifest.shipped = shipped;
       add(std::move(manifest));
     } else if (path.extension() == ".so" || path.extension() == ".dll") {
-      Manifest bare{path, false, path.filename().string()};
+      Manifest bare{path, false, os::to_utf8(path.filename())};
       bare.problem =
-          fmt::format("{} is a bare library: a plugin is a folder with a plugin.json manifest", path.string());
+          fmt::format("{} is a bare library: a plugin is a folder with a plugin.json manifest", os::to_utf8(path));
       add(std::move(bare));
     }
   }
@@ -58,8 +59,8 @@ void Directory::scan(const fs::path& folder, bool shipped) {
 void Directory::add(Manifest manifest) {
   if (const Manifest* first = find(manifest.name)) {
     if (first->directory == manifest.directory) return;
-    manifest.problem = fmt::format("{} and {} are both named '{}'; the first is used", first->directory.string(),
-                                   manifest.directory.string(), manifest.name);
+    manifest.problem = fmt::format("{} and {} are both named '{}'; the first is used", os::to_utf8(first->directory),
+                                   os::to_utf8(manifest.directory), manifest.name);
   }
   if (is_enabled(manifest)) {
     warnings_.insert(warnings_.end(), manifest.warnings.begin(), manifest.warnings.end());

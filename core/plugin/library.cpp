@@ -9,6 +9,7 @@
 #include <tenon/error.hpp>
 
 #include "os/library_file.hpp"
+#include "os/path.hpp"
 #include "plugin/manifest.hpp"
 
 namespace tenon::plugin {
@@ -44,7 +45,7 @@ const tenon_plugin& load_library(const std::filesystem::path& file) {
   os::check_library_file(file, this_platform());
   boost::dll::shared_library& library = open_library(file);
   if (!library.has(TENON_ENTRY_NAME)) {
-    throw Error(Status::invalid, fmt::format("{} does not export the symbol {}", file.string(), TENON_ENTRY_NAME));
+    throw Error(Status::invalid, fmt::format("{} does not export the symbol {}", os::to_utf8(file), TENON_ENTRY_NAME));
   }
   const tenon_plugin* entry = library.get<const tenon_plugin*()>(TENON_ENTRY_NAME)();
   if (entry && entry->abi_version != TENON_ABI_VERSION) {

@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "os/library_file.hpp"
+#include "os/path.hpp"
 #include "plugin/library.hpp"
-#include "plugin/library_file.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
 
@@ -24,7 +25,7 @@ class Loader::Instance {
 
   Instance(const Manifest& manifest, Services services, const Hooks& hooks, Call call)
       : manifest_(manifest),
-        directory_(manifest.directory.string()),
+        directory_(os::to_utf8(manifest.directory)),
         services_(std::move(services)),
         hooks_(hooks),
         host_{sizeof(tenon_host), this, bridge::to_abi(directory_), &find_service, &write_log},
@@ -94,14 +95,16 @@ Loader::Instance& Loader::instance_of(const Manifest& manifest, Call call) {
   if (!files::is_within(manifest.library, manifest.directory)) {
     throw Error(Status::invalid, "its library leads out of the plugin's folder");
   }
-  if (!manifest.shipped) check_library_file(manifest.library);  // Nobody is asked to trust what cannot be loaded.
+  // Nobody is asked to trust what cannot be loaded.
+  if (!manifest.shipped) os::check_library_file(manifest.library, this_platform());
   Instance::Services services;
   for (const std::string& id : manifest.needs) {
     if (!contains(manifest.provides, "service:" + id)) services[id] = service(id, call);
   }
   hooks_.require_trust(manifest, call);
   auto instance = std::make_unique<Instance>(manifest, std::move(services), hooks_, call);
-  hooks_.log(LogLevel::debug, fmt::format("loaded the plugin '{}' from {}", manifest.name, manifest.library.string()));
+  hooks_.log(LogLevel::debug,
+             fmt::format("loaded the plugin '{}' from {}", manifest.name, os::to_utf8(manifest.library)));
 
   lock.lock();
   return *instances_.emplace_back(std::move(instance));

@@ -5,6 +5,7 @@
 #include <array>
 #include <tenon/json.hpp>
 
+#include "os/path.hpp"
 #include "plugin/package.hpp"
 #include "support/strings.hpp"
 
@@ -74,9 +75,9 @@ void read_native_part(Manifest& manifest, json::View ours, const std::string& pl
 
   const std::string library = ours["library"][platform].text();
   demand(!library.empty(), fmt::format("\"library\" has no entry for {}", platform));
-  manifest.library = (manifest.directory / library).lexically_normal();
+  manifest.library = (manifest.directory / os::to_path(library)).lexically_normal();
   demand(library.starts_with("./") &&
-             manifest.library.string().starts_with((manifest.directory / "dev.tenon" / "").string()),
+             os::to_utf8(manifest.library).starts_with(os::to_utf8(manifest.directory / "dev.tenon" / "")),
          fmt::format("the library '{}' must lie under ./dev.tenon/", library));
 }
 
@@ -92,7 +93,7 @@ Manifest read_manifest(const std::filesystem::path& directory, const std::string
 Manifest read_resolved_manifest(const std::filesystem::path& directory, std::filesystem::path resolved,
                                 const std::string& platform) {
   Manifest manifest{std::move(resolved)};
-  manifest.name = directory.filename().string();
+  manifest.name = os::to_utf8(directory.filename());
   const std::filesystem::path file = directory / "plugin.json";
   try {
     const std::optional<std::string> found = read_package_file(directory, "plugin.json");
@@ -103,9 +104,9 @@ Manifest read_resolved_manifest(const std::filesystem::path& directory, std::fil
     const json::View ours = json::View(text)["extensions"]["dev.tenon"];
     if (ours["library"] || ours["provides"] || ours["servers"]) read_native_part(manifest, ours, platform);
   } catch (const Error& error) {
-    manifest.problem = fmt::format("{}: {}", file.string(), error.message);
+    manifest.problem = fmt::format("{}: {}", os::to_utf8(file), error.message);
   }
-  for (std::string& warning : manifest.warnings) warning = fmt::format("{}: {}", file.string(), warning);
+  for (std::string& warning : manifest.warnings) warning = fmt::format("{}: {}", os::to_utf8(file), warning);
   return manifest;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "config/source.hpp"
+#include "os/path.hpp"
 #include "plugin/package.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
@@ -53,7 +54,7 @@ Skill parse_skill(const std::filesystem::path& folder, std::string_view bytes) {
     if (entry.key == "name") skill.name = entry.value.text;
     if (entry.key == "description") skill.description = entry.value.text;
   }
-  demand(is_skill_name(skill.name) && skill.name == folder.filename(),
+  demand(is_skill_name(skill.name) && os::to_path(skill.name) == folder.filename(),
          "'name' must be its folder's name: up to 64 lower-case letters, digits and single hyphens");
   demand(!skill.description.empty() && character_count(skill.description) <= 1024,
          "'description' must have 1 to 1024 characters");
@@ -70,7 +71,7 @@ std::vector<Skill> find_skills(const std::filesystem::path& root, std::vector<st
   std::error_code unknown;
   if (!fs::exists(fs::symlink_status(folder, unknown))) return {};
   if (!fs::is_directory(folder, unknown) || !files::is_within(folder, root)) {
-    warnings.push_back(fmt::format("{} is ignored: it is not a folder inside the plugin", folder.string()));
+    warnings.push_back(fmt::format("{} is ignored: it is not a folder inside the plugin", os::to_utf8(folder)));
     return {};
   }
   std::vector<fs::path> children(fs::directory_iterator(folder, unknown), {});
@@ -81,7 +82,7 @@ std::vector<Skill> find_skills(const std::filesystem::path& root, std::vector<st
       const auto text = read_package_file(root, "skills" / child.filename() / "SKILL.md");
       if (text) skills.push_back(parse_skill(child, *text));
     } catch (const Error& error) {
-      warnings.push_back(fmt::format("the skill {} is skipped: {}", child.string(), error.message));
+      warnings.push_back(fmt::format("the skill {} is skipped: {}", os::to_utf8(child), error.message));
     }
   }
   return skills;
@@ -103,7 +104,7 @@ std::string SkillSource::request(std::string_view method, json::View params, Pee
   for (const Skill& skill : skills_) {
     if (!params["name"].is(skill.name)) continue;
     const std::string text =
-        fmt::format("{}\n\nRelative paths in this skill start at {}.", skill.instructions, skill.folder.string());
+        fmt::format("{}\n\nRelative paths in this skill start at {}.", skill.instructions, os::to_utf8(skill.folder));
     json::Object message;
     message.add("role", "user").add("content", json::Object().add("type", "text").add("text", text));
     return json::Object().add("description", skill.description).add("messages", json::Array().add(message)).take();

@@ -6,6 +6,7 @@
 #include <tenon/json.hpp>
 #include <vector>
 
+#include "os/path.hpp"
 #include "support/files.hpp"
 
 namespace tenon {
@@ -39,7 +40,7 @@ void DiskCache::put(std::string_view key, std::string_view value, std::chrono::s
         .add("value", value);
     files::replace(file, entry.raw(), /*durable=*/false);
     // Names are hashes, so this looks at the folder on one write in 256.
-    if (file.filename().string().starts_with("00")) keep_within_bounds();
+    if (os::to_utf8(file.filename()).starts_with("00")) keep_within_bounds();
   } catch (const std::exception&) {
     // The next reader does the work again.
   }
@@ -51,7 +52,7 @@ void DiskCache::erase(std::string_view key) const {
 }
 
 std::filesystem::path DiskCache::file_for(std::string_view key) const {
-  return folder_ / (sha256(key).substr(0, 40) + ".json");
+  return folder_ / (os::to_path(sha256(key).substr(0, 40) + ".json"));
 }
 
 void DiskCache::keep_within_bounds() const {

@@ -1,6 +1,7 @@
 #include "support/environment.hpp"
 
 #include "os/environment.hpp"
+#include "os/path.hpp"
 #include "support/files.hpp"
 
 namespace tenon {
@@ -11,7 +12,7 @@ Environment::Environment(Variables variables, const fs::path& working_directory)
   std::error_code ignored;
   working_directory_ =
       working_directory.empty() ? fs::current_path(ignored) : fs::weakly_canonical(working_directory, ignored);
-  const fs::path home = get("HOME").value_or("");
+  const fs::path home = os::to_path(get("HOME").value_or(""));
   home_ = home.is_absolute() ? home : os::account_home();
 
   for (fs::path folder = working_directory_; !folder.empty(); folder = folder.parent_path()) {
@@ -37,13 +38,13 @@ bool Environment::is_in_repository(const fs::path& file) const {
 
 fs::path Environment::resolve(const std::string& written, const fs::path& base) const {
   if (written == "~") return home_;
-  if (written.starts_with("~/")) return (home_ / written.substr(2)).lexically_normal();
-  return (base / written).lexically_normal();
+  if (written.starts_with("~/")) return (home_ / os::to_path(written.substr(2))).lexically_normal();
+  return (base / os::to_path(written)).lexically_normal();
 }
 
 fs::path Environment::xdg(const std::string& variable, const char* fallback) const {
-  const fs::path set = get(variable).value_or("");
-  return (set.is_absolute() ? set : home_ / fallback) / "tenon";
+  const fs::path set = os::to_path(get(variable).value_or(""));
+  return (set.is_absolute() ? set : home_ / os::to_path(fallback)) / "tenon";
 }
 
 }  // namespace tenon

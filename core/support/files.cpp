@@ -9,7 +9,7 @@ std::optional<std::string> read(const Path& path, size_t max_bytes) { return os:
 void replace(const Path& path, std::string_view content, bool durable) { os::replace_file(path, content, durable); }
 
 void replace_corrupt(const Path& path, std::string_view content) {
-  const Path backup = os::to_path(os::to_utf8(path) + ".corrupt-" + identifier_from(timestamp()));
+  const Path backup = os::with_suffix(path, ".corrupt-" + identifier_from(timestamp()));
   os::replace_file(path, content, /*durable=*/true, backup);
 }
 

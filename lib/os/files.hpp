@@ -70,7 +70,7 @@ class ReservedFile {
   ReservedFile& operator=(const ReservedFile&) = delete;
 
   /// Where the space for `path` is held. A process that is killed leaves this file behind.
-  static Path spare_of(const Path& path) { return Path(path) += ".spare"; }
+  static Path spare_of(const Path& path) { return with_suffix(path, ".spare"); }
 
   const Path& path() const { return path_; }
 

@@ -17,4 +17,7 @@ Path to_path(std::string_view utf8);
 /// As to_utf8, with `/` between folders on every system.
 std::string to_generic_utf8(const Path& path);
 
+/// `path` with `suffix` added to its last name, as in `trust.json.lock`.
+inline Path with_suffix(Path path, std::string_view suffix) { return path += to_path(suffix); }
+
 }  // namespace tenon::os

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "addresses.hpp"
+#include "os/path.hpp"
 
 namespace tenon::oauth {
 namespace {
@@ -158,7 +159,7 @@ std::string Secret::read() const {
   if (file.empty()) return Poco::trim(text);
   constexpr std::streamsize max_bytes = 65536;
   std::string content(max_bytes, '\0');
-  std::ifstream stream(file, std::ios::binary);
+  std::ifstream stream(os::to_path(file), std::ios::binary);
   content.resize(static_cast<size_t>(stream.read(content.data(), max_bytes).gcount()));
   stream.peek();  // a read that just fills the buffer has not seen the end
   if (content.starts_with("\xEF\xBB\xBF")) content.erase(0, 3);

@@ -5,6 +5,8 @@
 #include <filesystem>
 #include <system_error>
 
+#include "os/path.hpp"
+
 namespace tenon::stdio {
 namespace {
 
@@ -58,7 +60,7 @@ Error Command::failure(Report report) const {
     return Error(Status::unavailable, "cannot run " + program + ": " + why, hint);
   };
   std::error_code ignored;
-  if (report.value == ENOENT && std::filesystem::exists(program, ignored)) {
+  if (report.value == ENOENT && std::filesystem::exists(os::to_path(program), ignored)) {
     return cannot_run("its interpreter is missing",
                       "Install what its #! line names, and check that the line does not end in CRLF.");
   }

@@ -7,6 +7,7 @@
 #include "cli/console.hpp"
 #include "cli/failure.hpp"
 #include "cli/layout.hpp"
+#include "os/path.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -58,7 +59,7 @@ ResultForm chosen_form(const Context& context) {
 
 std::optional<SaveFolder> chosen_folder(const Context& context) {
   if (!context.invocation.has("--save")) return std::nullopt;
-  return SaveFolder(context.invocation.text("--save"));
+  return SaveFolder(os::to_path(context.invocation.text("--save")));
 }
 
 Exit print_result(const Context& context, const RenderedResult& rendered) {

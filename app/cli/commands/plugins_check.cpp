@@ -9,6 +9,7 @@
 #include "cli/context.hpp"
 #include "cli/layout.hpp"
 #include "cli/utf8.hpp"
+#include "os/path.hpp"
 #include "os/process.hpp"
 #include "os/subprocess.hpp"
 
@@ -36,7 +37,7 @@ Exit check_as_child(const Context& context) {
   if (!channel) throw Error(Status::invalid, "this process was not started by Tenon", "leave out --child");
   const os::ParentChannel parent(std::move(channel));
   const auto report = [&](const CheckStep& step) { parent.write_line(check_step_json(step).take()); };
-  HostOptions options{.config_file = context.invocation.text("--config"),
+  HostOptions options{.config_file = os::to_path(context.invocation.text("--config")),
                       .profile = context.invocation.text("--profile"),
                       .record = false};
   options.handlers.trust = [&](const TrustScreen& screen) {
@@ -50,7 +51,7 @@ Exit check_as_child(const Context& context) {
   options.handlers.log = [](const LogEntry& entry) {
     if (entry.level != LogLevel::debug) console::tell(entry.text + '\n');
   };
-  Host(std::move(options)).check_plugin(context.operand(0), report);
+  Host(std::move(options)).check_plugin(os::to_path(context.operand(0)), report);
   report({std::string(last_check_step), StepOutcome::begun});
   return Exit::done;
 }
@@ -144,7 +145,7 @@ class PluginCheck {
 
 Exit run_plugins_check(Context& context) {
   if (context.invocation.has("--child")) return check_as_child(context);
-  if (std::error_code unknown; !std::filesystem::is_directory(context.operand(0), unknown)) {
+  if (std::error_code unknown; !std::filesystem::is_directory(os::to_path(context.operand(0)), unknown)) {
     throw Error(Status::invalid, fmt::format("`{}` is not a folder", context.operand(0)),
                 "name the folder that holds plugin.json; `tenon plugins list` shows those of installed plugins");
   }

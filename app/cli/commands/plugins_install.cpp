@@ -7,6 +7,7 @@
 #include "cli/layout.hpp"
 #include "cli/plugins/shelf.hpp"
 #include "cli/snippet.hpp"
+#include "os/path.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -20,8 +21,8 @@ PluginShelf::Change change_shelf(Context& context, Work work) {
     PluginShelf shelf(context.host(), call);
     return work(shelf);
   } catch (const std::filesystem::filesystem_error& error) {
-    throw Error(Status::invalid, fmt::format("{}: {}", error.path1().string(), error.code().message()),
-                "check the permissions, and the free space in " + context.host().plugin_directory().string());
+    throw Error(Status::invalid, fmt::format("{}: {}", os::to_utf8(error.path1()), error.code().message()),
+                "check the permissions, and the free space in " + os::to_utf8(context.host().plugin_directory()));
   } catch (Error& error) {
     if (error.status == Status::timeout) error.hint = "nothing was changed; --timeout SECONDS allows more time";
     throw;

@@ -21,6 +21,7 @@ struct TemplateFile {
 };
 
 constexpr TemplateFile template_files[] = {
+#include "os/path.hpp"
 #include "plugin_templates.inc"
 };
 
@@ -61,8 +62,7 @@ void check_name_is_free(const std::vector<PluginEntry>& plugins, const std::stri
 std::filesystem::path sdk_package_folder(const std::vector<PluginEntry>& plugins) {
   for (const PluginEntry& plugin : plugins) {
     if (!plugin.shipped) continue;
-    std::filesystem::path folder =
-        (std::filesystem::path(plugin.directory) / "../../../cmake/Tenon").lexically_normal();
+    std::filesystem::path folder = (os::to_path(plugin.directory) / "../../../cmake/Tenon").lexically_normal();
     if (std::filesystem::exists(folder / "TenonConfig.cmake")) return folder;
   }
   throw Error(Status::not_found, "this copy of Tenon has no SDK: lib/cmake/Tenon is missing",
@@ -81,7 +81,7 @@ ProjectFiles project_files(const std::string& name, const std::string& kind, con
     if (file.folder != kind && file.folder != "common") continue;
     std::string& text = files[std::string(file.name)] = file.text;
     fill_in(text, "my-plugin", name);
-    fill_in(text, "/path/to/sdk", sdk.generic_string());
+    fill_in(text, "/path/to/sdk", os::to_generic_utf8(sdk));
   }
   return files;
 }
@@ -91,14 +91,16 @@ void write_project(const std::filesystem::path& folder, const ProjectFiles& file
   std::error_code problem;
   if (!std::filesystem::create_directory(folder, problem)) {
     const bool exists = !problem || problem == std::errc::file_exists;
-    throw Error(Status::invalid,
-                fmt::format("cannot create {}: {}", folder.string(), exists ? "it already exists" : problem.message()),
-                "choose another name, or run this in another folder");
+    throw Error(
+        Status::invalid,
+        fmt::format("cannot create {}: {}", os::to_utf8(folder), exists ? "it already exists" : problem.message()),
+        "choose another name, or run this in another folder");
   }
   for (const auto& [name, text] : files) {
-    if (std::ofstream(folder / name) << text << std::flush) continue;
+    if (std::ofstream(folder / os::to_path(name)) << text << std::flush) continue;
     std::filesystem::remove_all(folder, problem);
-    throw Error(Status::unavailable, "cannot write " + (folder / name).string(), "check that the disk has room");
+    throw Error(Status::unavailable, "cannot write " + os::to_utf8(folder / os::to_path(name)),
+                "check that the disk has room");
   }
 }
 
@@ -123,12 +125,12 @@ Exit run_plugins_new(Context& context) {
   const std::vector<PluginEntry> plugins = context.host().plugins();
   check_name_is_free(plugins, name, kind);
 
-  const std::filesystem::path folder = std::filesystem::absolute(name);
+  const std::filesystem::path folder = std::filesystem::absolute(os::to_path(name));
   const ProjectFiles files = project_files(name, kind, sdk_package_folder(plugins));
   write_project(folder, files);
 
   if (context.wants_json()) {
-    Context::print_json(json::Object().add("name", name).add("kind", kind).add("directory", folder.string()));
+    Context::print_json(json::Object().add("name", name).add("kind", kind).add("directory", os::to_utf8(folder)));
   } else {
     console::print(fmt::format(new_plugin_steps, fmt::arg("name", name), fmt::arg("kind", kind),
                                fmt::arg("config", indented(files.at("example.yaml"), "     "))));

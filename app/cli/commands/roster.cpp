@@ -17,8 +17,8 @@ constexpr std::string_view add_example = "tenon add files npx -y @modelcontextpr
 std::string where_servers_go(const Invocation& invocation) {
   const std::string chosen = invocation.has("--config") ? invocation.text("--config") : os::variable("TENON_CONFIG");
   if (!chosen.empty()) return one_line(chosen);
-  const std::filesystem::path folder = os::variable("XDG_CONFIG_HOME");
-  return one_line(((folder.is_absolute() ? folder : "~/.config") / "tenon/config.yaml").string()) +
+  const std::filesystem::path folder = os::to_path(os::variable("XDG_CONFIG_HOME"));
+  return one_line(os::to_utf8((folder.is_absolute() ? folder : "~/.config") / "tenon/config.yaml")) +
          " (or a project's tenon.yaml)";
 }
 
@@ -100,6 +100,7 @@ Exit run_config(Context& context) {
     console::print(
 #include "config_schema.inc"
 #include "os/environment.hpp"
+#include "os/path.hpp"
     );
     return Exit::done;
   }

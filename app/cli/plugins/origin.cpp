@@ -11,6 +11,7 @@
 #include "cli/layout.hpp"
 #include "cli/snippet.hpp"
 #include "cli/utf8.hpp"
+#include "os/path.hpp"
 #include "os/process.hpp"
 #include "os/subprocess.hpp"
 
@@ -68,7 +69,7 @@ void clone_repository(const PluginOrigin& origin, const fs::path& folder, Call c
                                        "http.followRedirects=false"});
   }
   git.words.insert(git.words.end(), {"clone", "--quiet", "--depth=1", "--no-local", "--no-recurse-submodules",
-                                     "--template=", "--", origin.location, folder.string()});
+                                     "--template=", "--", origin.location, os::to_utf8(folder)});
   os::Subprocess child(std::move(git));
   if (const os::Subprocess::Ending ending = child.wait(call); !ending.is_success) {
     throw Error(Status::unavailable,
@@ -94,7 +95,7 @@ std::vector<fs::directory_entry> entries_to_copy(const fs::path& folder, Call ca
     if (type == fs::file_type::regular) {
       bytes += entry->file_size();
     } else if (type != fs::file_type::directory && type != fs::file_type::symlink) {
-      throw Error(Status::invalid, fmt::format("{} is not a file, a folder or a link", entry->path().string()),
+      throw Error(Status::invalid, fmt::format("{} is not a file, a folder or a link", os::to_utf8(entry->path())),
                   "take it out of the plugin");
     }
     entries.push_back(*entry);
@@ -129,10 +130,10 @@ void copy_plugin_folder(const fs::path& from, const fs::path& to, Call call) {
 PluginOrigin PluginOrigin::parse(const std::string& word) {
   if (!is_text(word) || word.empty()) throw unusable_origin("PATH-OR-GIT-URL is empty, or is not UTF-8 text");
   if (is_url(word)) return origin_at_url(word);
-  if (std::error_code unknown; fs::is_directory(word, unknown)) {
-    const fs::path folder = fs::canonical(word);
+  if (std::error_code unknown; fs::is_directory(os::to_path(word), unknown)) {
+    const fs::path folder = fs::canonical(os::to_path(word));
     const bool is_bare_repository = fs::exists(folder / "HEAD") && !fs::exists(folder / "plugin.json");
-    return {is_bare_repository, folder.string()};
+    return {is_bare_repository, os::to_utf8(folder)};
   }
   const size_t at = word.rfind('@');
   const size_t colon = word.find(':');
@@ -142,7 +143,7 @@ PluginOrigin PluginOrigin::parse(const std::string& word) {
 }
 
 void PluginOrigin::fetch(const fs::path& copy, Call call) const {
-  const fs::path folder = is_git ? copy.parent_path() / "clone" : fs::path(location);
+  const fs::path folder = is_git ? copy.parent_path() / "clone" : os::to_path(location);
   if (is_git) clone_repository(*this, folder, call);
   if (!fs::exists(folder / "plugin.json")) throw unusable_origin(fmt::format("{} has no plugin.json", location));
   if (files::is_within(copy, folder)) throw unusable_origin(fmt::format("{} holds the plugin directory", location));

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "os/files.hpp"
+#include "os/path.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -45,13 +46,13 @@ PluginShelf::~PluginShelf() {
 
 PluginShelf::Change PluginShelf::install(const PluginOrigin& origin) {
   const std::string name = stage(origin).name;
-  const fs::path place = root_ / name;
+  const fs::path place = root_ / os::to_path(name);
   if (find(name) || fs::exists(fs::symlink_status(place))) {
     throw Error(Status::invalid, fmt::format("the plugin '{}' is already installed", name),
                 fmt::format("run `tenon plugins update {0}`, or first `tenon plugins remove {0}`", name));
   }
   for (const PluginEntry& other : host_.plugins()) {
-    if (other.name != name || !fs::exists(other.directory)) continue;
+    if (other.name != name || !fs::exists(os::to_path(other.directory))) continue;
     throw Error(Status::invalid, fmt::format("a plugin named '{}' is already at {}", name, other.directory),
                 "give one of them another name in its plugin.json");
   }
@@ -72,7 +73,7 @@ PluginShelf::Change PluginShelf::update(const std::string& name) {
                 "install it as a new plugin");
   }
   if (const std::error_code failure = os::exchange_folders(staged_, place)) {
-    throw Error(Status::internal, "cannot swap the new copy with " + place.string() + ": " + failure.message(),
+    throw Error(Status::internal, "cannot swap the new copy with " + os::to_utf8(place) + ": " + failure.message(),
                 "remove the plugin and install it again; its data is kept");
   }
   return {host_.inspect_plugin(place), origin.location};
@@ -81,7 +82,7 @@ PluginShelf::Change PluginShelf::update(const std::string& name) {
 PluginShelf::Change PluginShelf::remove(const std::string& name) {
   const fs::path place = place_of(name);
   Change change{host_.inspect_plugin(place)};
-  change.plugin.directory = place.string();
+  change.plugin.directory = os::to_utf8(place);
   change.dropped_grants = drop_any_grants(host_, name);
   for (const std::string& server : change.plugin.servers) change.dropped_grants += drop_any_grants(host_, server);
   files::move(place, staged_);
@@ -93,7 +94,7 @@ PluginEntry PluginShelf::stage(const PluginOrigin& origin) {
   origin.fetch(staged_, call_);
   PluginEntry plugin = host_.inspect_plugin(staged_);
   if (plugin.problem.empty()) return plugin;
-  throw Error(Status::invalid, with_folder_renamed(plugin.problem, staged_.string(), origin.location),
+  throw Error(Status::invalid, with_folder_renamed(plugin.problem, os::to_utf8(staged_), origin.location),
               "nothing was changed; mend the plugin and try again");
 }
 
@@ -101,8 +102,8 @@ PluginEntry PluginShelf::stage(const PluginOrigin& origin) {
 std::optional<fs::path> PluginShelf::find(const std::string& name) {
   std::optional<fs::path> found;
   for (const fs::path& place : fs::directory_iterator(root_)) {
-    if (place.filename().string().starts_with('.') || host_.inspect_plugin(place).name != name) continue;
-    if (!found || place.filename() == name) found = place;
+    if (os::to_utf8(place.filename()).starts_with('.') || host_.inspect_plugin(place).name != name) continue;
+    if (!found || place.filename() == os::to_path(name)) found = place;
   }
   return found;
 }
@@ -111,27 +112,28 @@ fs::path PluginShelf::place_of(const std::string& name) {
   if (const std::optional<fs::path> place = find(name)) return *place;
   const std::vector<PluginEntry> plugins = host_.plugins();
   const auto other = std::ranges::find(plugins, name, &PluginEntry::name);
-  if (other == plugins.end() || !fs::exists(other->directory)) {
+  if (other == plugins.end() || !fs::exists(os::to_path(other->directory))) {
     throw Error(Status::not_found, fmt::format("there is no plugin named '{}'", name), "see `tenon plugins list`")
         .at(Stage::config);
   }
   const std::string reason =
-      other->shipped ? "ships with Tenon" : fmt::format("is at {}, outside {}", other->directory, root_.string());
+      other->shipped ? "ships with Tenon" : fmt::format("is at {}, outside {}", other->directory, os::to_utf8(root_));
   throw Error(Status::invalid, fmt::format("the plugin '{}' {}", name, reason),
               fmt::format("to switch it off, put `plugins: {{\"{}\": false}}` in your config", name));
 }
 
 fs::path PluginShelf::origin_file(const fs::path& place) const {
-  return root_ / ".origins" / (place.filename().string() + ".json");
+  return root_ / ".origins" / os::with_suffix(place.filename(), ".json");
 }
 
 PluginOrigin PluginShelf::recorded_origin(const fs::path& place) const {
   const std::string reinstall = "remove the plugin and install it again; its data is kept";
   const std::optional<std::string> text = files::read(origin_file(place), 1 << 16);
-  if (!text) throw Error(Status::invalid, place.string() + " was not put there by `tenon plugins install`", reinstall);
+  if (!text)
+    throw Error(Status::invalid, os::to_utf8(place) + " was not put there by `tenon plugins install`", reinstall);
   const json::View record = json::is_valid(*text) ? json::View(*text) : json::View("{}");
   if (record["version"].integer() != origin_format || record["location"].text().empty()) {
-    throw Error(Status::invalid, origin_file(place).string() + " is damaged, or from a newer Tenon", reinstall);
+    throw Error(Status::invalid, os::to_utf8(origin_file(place)) + " is damaged, or from a newer Tenon", reinstall);
   }
   return {record["kind"].is("git"), record["location"].text()};
 }

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "gateway/door/address.hpp"
+#include "os/path.hpp"
 #include "os/process.hpp"
 
 namespace tenon::gateway {
@@ -89,7 +90,7 @@ void Door::listen(const GatewaySettings& settings) {
       .add("idle_timeout_ms", settings.idle_connection_timeout.count())
       .add("io_timeout_ms", settings.io_timeout.count())
       .add_if(address_.secure(), "tls",
-              json::Object().add("cert", settings.tls_cert.string()).add("key", settings.tls_key.string()));
+              json::Object().add("cert", os::to_utf8(settings.tls_cert)).add("key", os::to_utf8(settings.tls_key)));
   service_ = hall_.gateway.host()->service(HttpServer::id);
   const CallScope unlimited;
   listener_.emplace(

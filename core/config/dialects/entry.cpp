@@ -1,14 +1,17 @@
 // The keys of a server. Products hardly ever give one key two meanings, and people mix them, so one table serves all.
 #include <fmt/core.h>
+
 #include <unordered_map>
+
 #include "config/dialects/command_line.hpp"
 #include "config/dialects/relative_paths.hpp"
 #include "config/dialects/translation.hpp"
 #include "config/dialects/tree.hpp"
 #include "config/values.hpp"
 #include "config/variables.hpp"
-#include "support/strings.hpp"
 #include "os/files.hpp"
+#include "os/path.hpp"
+#include "support/strings.hpp"
 
 namespace tenon::config {
 namespace {
@@ -22,11 +25,11 @@ bool is_relative_program(std::string_view program) {
 }
 
 std::string path_below(const std::string& folder, const std::string& path) {
-  const std::filesystem::path rest = std::filesystem::path(path).lexically_normal();
+  const std::filesystem::path rest = os::to_path(path).lexically_normal();
   if (rest == ".") return folder;
-  const std::string whole = (folder / rest).lexically_normal().string();
+  const std::string whole = os::to_utf8((os::to_path(folder) / rest).lexically_normal());
   const bool lost_its_variable = folder.starts_with("${") && rest.is_relative() && !whole.starts_with("${");  // to `..`
-  return lost_its_variable ? (folder / rest).string() : whole;
+  return lost_its_variable ? os::to_utf8(os::to_path(folder) / rest) : whole;
 }
 
 /// An item of a list of variables: `[name, value]`, `{name, value}` or `name=value`.
@@ -107,7 +110,8 @@ class ServerDraft {
   bool names_a_file(const std::string& command, const Entry& entry) const {
     if (command.find_first_of(" \t") == std::string::npos) return !command.empty();
     const Origin origin{from_.file};
-    return os::file_stamp(Variables(from_.environment, origin).expand(translate_path(entry.value.text, entry, from_)))
+    return os::file_stamp(
+               os::to_path(Variables(from_.environment, origin).expand(translate_path(entry.value.text, entry, from_))))
         .has_value();
   }
 
@@ -256,8 +260,8 @@ class ServerDraft {
 
   /// Empty for the home folder, where no project can supply the code that a launcher such as `npx` picks.
   std::string start_folder() const {
-    if (from_.dialect.start_folder == StartFolder::beside_file) return literal(from_.file.parent_path().string());
-    if (from_.is_projects) return literal(from_.workspace->string());
+    if (from_.dialect.start_folder == StartFolder::beside_file) return literal(os::to_utf8(from_.file.parent_path()));
+    if (from_.is_projects) return literal(os::to_utf8(*from_.workspace));
     if (from_.lies_in_a_project || !has_relative_paths()) return {};
     if (follows_working_directory()) return std::string(working_directory);
     from_.note(server_, fmt::format("has a relative path, but {} has no project folder: it starts in your home folder",

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "config/dialects/dialect.hpp"
+#include "os/path.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
 
@@ -17,7 +18,7 @@ namespace {
 std::vector<std::string> words_after_launcher(const Server& entry) {
   constexpr auto launchers = std::to_array<std::string_view>(
       {"node", "npx", "npm", "pnpx", "pnpm", "bunx", "bun", "yarn", "exec", "dlx", "x"});
-  std::vector<std::string> words{std::filesystem::path(entry.command).filename().string()};
+  std::vector<std::string> words{os::to_utf8(os::to_path(entry.command).filename())};
   for (const std::string& argument : entry.args) {
     if (!argument.starts_with('-')) words.push_back(argument);
   }

@@ -6,6 +6,7 @@
 
 #include "config/dialects/tree.hpp"
 #include "config/values.hpp"
+#include "os/path.hpp"
 #include "support/strings.hpp"
 
 namespace tenon::config {
@@ -67,7 +68,7 @@ void read_claude_permissions(const Node& root, const Foreign& from, ProductRules
   for (std::string& name : texts_at(root, "disabledMcpjsonServers")) rules.switched_off.insert(std::move(name));
   if (const Entry* list = set_at(root, "allowedMcpServers")) rules.allowed_servers = read_server_list(*list);
   if (const Entry* list = set_at(root, "deniedMcpServers")) rules.denied_servers = read_server_list(*list);
-  if (from.file != claude_managed_servers) return;
+  if (from.file != os::to_path(claude_managed_servers)) return;
   rules.only_these.emplace();
   if (const Entry* servers = set_at(root, "mcpServers")) {
     for (const Entry& server : as_map(*servers)) rules.only_these->insert(server.key);

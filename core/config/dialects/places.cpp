@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "os/path.hpp"
 #include "support/strings.hpp"
 
 namespace tenon::config {
@@ -15,12 +16,14 @@ std::optional<fs::path> path_in(std::string_view variable, const Environment& en
   return environment.resolve(value, environment.working_directory());
 }
 
-fs::path with_rest(const fs::path& start, std::string_view rest) { return rest.empty() ? start : start / rest; }
+fs::path with_rest(const fs::path& start, std::string_view rest) {
+  return rest.empty() ? start : start / os::to_path(rest);
+}
 
 /// Nothing if it starts with a variable that is not set.
 std::optional<fs::path> usual_path_of(std::string_view place, const Environment& environment) {
-  if (place.starts_with("%/")) return environment.config_directory().parent_path() / place.substr(2);
-  if (!place.starts_with('$')) return environment.home() / place;
+  if (place.starts_with("%/")) return environment.config_directory().parent_path() / os::to_path(place.substr(2));
+  if (!place.starts_with('$')) return environment.home() / os::to_path(place);
   const size_t slash = std::min(place.find('/'), place.size());
   const std::optional<fs::path> start = path_in(place.substr(1, slash - 1), environment);
   if (!start) return std::nullopt;
@@ -56,7 +59,7 @@ std::vector<fs::path> files_at(const Dialect::Words& users, const Dialect::Words
   }
   const fs::path top = environment.repository().value_or(environment.working_directory());
   for (fs::path folder = environment.working_directory(); folder != environment.home(); folder = folder.parent_path()) {
-    for (const std::string_view place : projects) add_files(files, folder / place);
+    for (const std::string_view place : projects) add_files(files, folder / os::to_path(place));
     if (folder == top || !folder.has_relative_path()) break;
   }
   return files;
@@ -70,9 +73,9 @@ bool is_users_file_of(const fs::path& file, const Dialect& dialect, const Enviro
 
 /// The folder from which `file` is reached by `relative`.
 std::optional<fs::path> folder_above(const fs::path& file, std::string_view relative) {
-  const std::string whole = file.generic_string();
+  const std::string whole = os::to_generic_utf8(file);
   if (!whole.ends_with('/' + std::string(relative))) return std::nullopt;
-  return fs::path(whole.substr(0, whole.size() - relative.size())).parent_path();
+  return os::to_path(whole.substr(0, whole.size() - relative.size())).parent_path();
 }
 
 }  // namespace
@@ -86,12 +89,12 @@ std::vector<fs::path> rule_files_of(const Dialect& dialect, const Environment& e
                                     const std::optional<fs::path>& project) {
   std::vector<fs::path> files = files_at(dialect.user_rule_files, dialect.project_rule_files, dialect, environment);
   if (!project) return files;
-  for (const std::string_view place : dialect.project_rule_files) add_files(files, *project / place);
+  for (const std::string_view place : dialect.project_rule_files) add_files(files, *project / os::to_path(place));
   return files;
 }
 
 bool is_a_users_file(const fs::path& file, const Environment& environment) {
-  return file.string().starts_with((environment.home() / ".gsloth/").string()) ||
+  return os::to_utf8(file).starts_with(os::to_utf8(environment.home() / ".gsloth/")) ||
          std::ranges::any_of(all_dialects(),
                              [&](const Dialect& one) { return is_users_file_of(file, one, environment); });
 }

@@ -4,6 +4,7 @@
 #include "config/dialects/dialect.hpp"
 #include "config/dialects/places.hpp"
 #include "config/dialects/tree.hpp"
+#include "os/path.hpp"
 #include "support/strings.hpp"
 
 namespace tenon::config {
@@ -17,7 +18,7 @@ bool holds_servers(const Node& map) {
 }
 
 bool is_named_for(const fs::path& file, const Dialect& dialect) {
-  const std::string name = loose_key(file.filename().string());
+  const std::string name = loose_key(os::to_utf8(file.filename()));
   return std::ranges::any_of(dialect.name_hints,
                              [&](std::string_view hint) { return name.find(hint) != std::string::npos; });
 }
@@ -47,7 +48,7 @@ bool is_tenons_own(const fs::path& file, const Node& root) {
   const Entry* servers = find_key(root, "servers");
   if (!servers) return false;
   const Dialect& vscode = *dialect_named("vscode");
-  const bool is_json = ascii_lower(file.extension().string()).starts_with(".json");
+  const bool is_json = ascii_lower(os::to_utf8(file.extension())).starts_with(".json");
   const bool has_own_keys = find_key(root, "trusted") || find_key(root, "imports");
   return !is_json || has_own_keys ||
          (!is_named_for(file, vscode) && count_telltales(root, servers->value, vscode) == 0 &&

@@ -6,6 +6,7 @@
 
 #include "config/dialects/command_line.hpp"
 #include "config/dialects/tree.hpp"
+#include "os/path.hpp"
 #include "support/strings.hpp"
 
 namespace tenon::config {
@@ -69,9 +70,9 @@ bool takes_a_path(std::string_view option) {
 }
 
 bool has_file_extension(const fs::path& path) {
-  return is_one_of(path.extension().string(), ".js", ".mjs", ".cjs", ".ts", ".mts", ".py", ".rb", ".php", ".sh", ".jar",
-                   ".dll", ".json", ".jsonl", ".yaml", ".yml", ".toml", ".db", ".sqlite", ".sqlite3", ".duckdb", ".log",
-                   ".txt", ".md", ".csv");
+  return is_one_of(os::to_utf8(path.extension()), ".js", ".mjs", ".cjs", ".ts", ".mts", ".py", ".rb", ".php", ".sh",
+                   ".jar", ".dll", ".json", ".jsonl", ".yaml", ".yml", ".toml", ".db", ".sqlite", ".sqlite3", ".duckdb",
+                   ".log", ".txt", ".md", ".csv");
 }
 
 /// Many people have a folder of such a name, and many programs a subcommand.
@@ -88,8 +89,8 @@ bool exists_here_or_at_home(const fs::path& path, const Environment& environment
 bool is_relative_path(const Argument& argument, const Environment& environment) {
   const auto& [option, value] = argument;
   if (!could_be_relative(value)) return false;
-  return takes_a_path(option) || has_file_extension(value) ||
-         (!is_common_subcommand(value) && exists_here_or_at_home(value, environment));
+  return takes_a_path(option) || has_file_extension(os::to_path(value)) ||
+         (!is_common_subcommand(value) && exists_here_or_at_home(os::to_path(value), environment));
 }
 
 /// All other words are an image's name, or are read inside the container.
@@ -153,7 +154,7 @@ bool starts_with_dot_folder(std::string_view text) { return is_one_of(text.subst
 
 bool has_relative_path(std::span<const std::string> words, const Environment& environment) {
   if (words.empty()) return false;
-  const std::string program = fs::path(words.front()).filename().string();
+  const std::string program = os::to_utf8(os::to_path(words.front()).filename());
   const std::vector<Argument> arguments = arguments_in(words.subspan(1));
   if (is_one_of(program, "docker", "podman")) return std::ranges::any_of(arguments, gives_container_a_relative_path);
 

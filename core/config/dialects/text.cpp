@@ -3,6 +3,7 @@
 
 #include "config/dialects/translation.hpp"
 #include "config/variables.hpp"
+#include "os/path.hpp"
 #include "support/strings.hpp"
 
 namespace tenon::config {
@@ -31,18 +32,18 @@ std::optional<std::string> environment_or_file(std::string_view inside, const Fo
   if (inside.starts_with("env:") && is_variable_with_default(inside.substr(4))) return reference_to(inside.substr(4));
   if (!inside.starts_with("file:")) return std::nullopt;
   return reference_to("file:" +
-                      from.environment.resolve(std::string(inside.substr(5)), from.file.parent_path()).string());
+                      os::to_utf8(from.environment.resolve(std::string(inside.substr(5)), from.file.parent_path())));
 }
 
 std::string workspace_folder(const Foreign& from) {
-  return from.workspace ? literal(from.workspace->string()) : std::string(working_directory);
+  return from.workspace ? literal(os::to_utf8(*from.workspace)) : std::string(working_directory);
 }
 
 std::optional<std::string> editors_variable(std::string_view inside, const Foreign& from) {
   if (inside == "workspaceFolderBasename")
-    return literal(from.workspace.value_or(from.environment.working_directory()).filename().string());
+    return literal(os::to_utf8(from.workspace.value_or(from.environment.working_directory()).filename()));
   if (inside == "workspaceRoot" || (inside == "cwd" && !from.dialect.syntax.braced)) return workspace_folder(from);
-  if (inside == "userHome") return literal(from.environment.home().string());
+  if (inside == "userHome") return literal(os::to_utf8(from.environment.home()));
   if (inside.starts_with("input:")) return input_reference(inside.substr(6), from);
   return environment_or_file(inside, from);
 }
@@ -51,7 +52,7 @@ std::optional<std::string> editors_variable(std::string_view inside, const Forei
 std::optional<std::string> braced_variable(std::string_view inside, const Foreign& from) {
   const Syntax& syntax = from.dialect.syntax;
   if (!syntax.braced && !syntax.editor) return std::nullopt;
-  if (inside == "CLAUDE_PLUGIN_ROOT" || inside == "extensionPath") return literal(from.file.parent_path().string());
+  if (inside == "CLAUDE_PLUGIN_ROOT" || inside == "extensionPath") return literal(os::to_utf8(from.file.parent_path()));
   if (inside == "workspaceFolder" || inside == "workspacePath" || inside == "CLAUDE_PROJECT_DIR")
     return workspace_folder(from);
   if (inside == "/" || inside == "pathSeparator") return "/";
@@ -130,8 +131,8 @@ std::string translate_path(std::string_view text, const Entry& entry, const Fore
   std::string path = translate_text(text, entry, from);
   if (path.empty() || path.starts_with("${")) return path;
   const bool is_beside_file = from.dialect.start_folder == StartFolder::beside_file || !from.workspace;
-  return from.environment.resolve(path, literal((is_beside_file ? from.file.parent_path() : *from.workspace).string()))
-      .string();
+  return os::to_utf8(from.environment.resolve(
+      path, os::to_path(literal(os::to_utf8(is_beside_file ? from.file.parent_path() : *from.workspace)))));
 }
 
 }  // namespace tenon::config

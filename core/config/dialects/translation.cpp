@@ -9,6 +9,7 @@
 #include "config/dialects/tree.hpp"
 #include "config/server.hpp"
 #include "config/values.hpp"
+#include "os/path.hpp"
 #include "support/strings.hpp"
 
 namespace tenon::config {
@@ -76,7 +77,8 @@ class Translator {
     if (!projects) return;
     const std::filesystem::path& here = from_.environment.working_directory();
     for (const Entry& project : projects->value.entries) {
-      if (project.key != here && project.key != from_.environment.repository().value_or(here)) {
+      if (os::to_path(project.key) != here &&
+          os::to_path(project.key) != from_.environment.repository().value_or(here)) {
         const Entry* theirs = find_key(project.value, "mcpServers");
         if (theirs && !theirs->value.entries.empty())
           from_.note(project, "has servers of its own, which are loaded only in that folder");
@@ -212,7 +214,7 @@ void Foreign::note(const Entry& entry, std::string_view what) const {
 bool is_tenons_gateway(const Server& server) {
   if (!server.url.empty()) return server.name.server == "tenon";
   const std::string line =
-      ' ' + std::filesystem::path(server.command).filename().string() + ' ' + joined(server.args, " ") + ' ';
+      ' ' + os::to_utf8(os::to_path(server.command).filename()) + ' ' + joined(server.args, " ") + ' ';
   const auto has = [&](std::string_view word) { return contains(server.args, word); };
   // The printed entry of a renamed program, or that for HTTP of a product which only starts commands.
   if (server.name.server == "tenon" && ((has("serve") && has("--agent")) || has("mcp-remote"))) return true;

@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "client/tls_stream.hpp"
+#include "os/path.hpp"
 
 namespace tenon::http::client {
 
@@ -32,7 +33,7 @@ void trust_file(SSL_CTX* context, const std::string& path, std::string_view sett
 
 bool has_hashed_certificates(const char* folder) {
   std::error_code missing;
-  return std::any_of(std::filesystem::directory_iterator(folder, missing), {},
+  return std::any_of(std::filesystem::directory_iterator(os::to_path(folder), missing), {},
                      [](const auto& entry) { return entry.path().extension() == ".0"; });
 }
 

@@ -1,0 +1,40 @@
+#include <gtest/gtest.h>
+
+#include <string>
+#include <tenon/error.hpp>
+
+#include "os/path.hpp"
+#include "os/subprocess.hpp"
+#include "os/text.hpp"
+
+namespace tenon::os {
+namespace {
+
+TEST(OsPath, KeepsEveryNameThroughText) {
+  for (const std::string name : {"", "a/b c", "caf\xc3\xa9/\xe4\xb8\x96", "not UTF-8 \xff"})
+    EXPECT_EQ(to_utf8(to_path(name)), name);
+  EXPECT_EQ(to_generic_utf8(with_suffix(Path("a") / "b.json", ".lock")), "a/b.json.lock");
+}
+
+TEST(OsText, ConvertsUtf16UpToTheFirstInvalidCharacter) {
+  const Converted whole = from_utf16({"\xff\xfeh\0\xe9\0", 6});
+  EXPECT_EQ(whole.text, "h\xc3\xa9");
+  EXPECT_TRUE(whole.is_whole);
+  const Converted broken = from_utf16({"\xfe\xff\0h\xdc\0\0i", 8});
+  EXPECT_EQ(broken.text, "h");
+  EXPECT_FALSE(broken.is_whole);
+}
+
+TEST(OsSubprocess, HasItsVariablesItsChannelAndNoInput) {
+  const CallScope call(std::chrono::seconds(60));
+  Subprocess child(
+      {.words = {"sh", "-c", "cat; echo $WORD >&3; echo out; echo err >&2; exit 3"}, .variables = {{"WORD", "hello"}}});
+  EXPECT_EQ(child.read_line(call), "hello");
+  EXPECT_EQ(child.wait(call).text, "exited with status 3");
+  EXPECT_EQ(child.output(), "out\nerr\n");
+}
+
+TEST(OsSubprocess, ThrowsIfTheProgramIsMissing) { EXPECT_THROW(Subprocess({.words = {"/no/such/program"}}), Error); }
+
+}  // namespace
+}  // namespace tenon::os
