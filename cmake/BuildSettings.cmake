@@ -19,6 +19,7 @@ set(TENON_SHIPPED_PLUGINS ${PROJECT_BINARY_DIR}/lib/tenon/plugins)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers)
 # g++ 12 sees overlaps in ordinary std::string code (GCC bug 105329).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>)
 if(CMAKE_UNITY_BUILD)
   # To g++ every source of a unity build is a header, where this warning would be right.
   add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)

@@ -142,7 +142,7 @@ bool Toolbox::is_offered(const Tool& tool) const {
 
 ToolDefinitions Toolbox::definitions() {
   std::vector<Tool> offered;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const auto& [name, tool] : tools_) {
     if (is_offered(tool)) offered.push_back(tool);
   }
@@ -165,7 +165,7 @@ CallResult Toolbox::search(const BuiltInCall& call) {
   const SearchResult result =
       host_.search(call.arguments["query"].text(), std::min(most_results, settings_.max_tools), options);
   json::Array found;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const Tool& tool : result.tools) {
     if (tool.is_built_in()) continue;
     json::Object shown;

@@ -2,8 +2,8 @@
 
 #include <atomic>
 #include <map>
-#include <mutex>
 #include <tenon/host.hpp>
+#include <tenon/mutex.hpp>
 
 #include "chat/model.hpp"
 
@@ -38,7 +38,7 @@ class Toolbox {
 
  private:
   CallResult search(const BuiltInCall& call);
-  bool is_offered(const Tool& tool) const;
+  bool is_offered(const Tool& tool) const TENON_REQUIRES(mutex_);
   bool is_large() const { return served_ > settings_.max_tools; }
 
   Host& host_;
@@ -47,9 +47,9 @@ class Toolbox {
   std::map<std::string, Tool> tools_;  ///< By wire name.
   size_t served_ = 0;
   std::string instructions_;
-  std::mutex mutex_;
-  std::vector<std::string> found_;  ///< The latest comes last.
-  bool offers_call_tool_;
+  Mutex mutex_;
+  std::vector<std::string> found_ TENON_GUARDED_BY(mutex_);  ///< The latest comes last.
+  bool offers_call_tool_ TENON_GUARDED_BY(mutex_);
   std::atomic<bool> avoids_changes_ = false;
 };
 

@@ -4,9 +4,9 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <mutex>
 #include <system_error>
 #include <tenon/error.hpp>
+#include <tenon/mutex.hpp>
 #include <thread>
 #include <utility>
 
@@ -17,19 +17,18 @@
 namespace tenon::cli::console {
 namespace {
 
-std::mutex reaction_mutex;
-std::function<void()> reaction;
+Mutex reaction_mutex;
+std::function<void()> reaction TENON_GUARDED_BY(reaction_mutex);
 std::atomic<bool> has_reacted = false;
 
-std::mutex output_mutex;
-bool progress_showing = false;
+Mutex output_mutex;
+bool progress_showing TENON_GUARDED_BY(output_mutex) = false;
 std::atomic<bool> stdout_closed = false;
-bool asking = false;
+bool asking TENON_GUARDED_BY(output_mutex) = false;
 std::condition_variable dialogue_ended;
-std::string held_back;  ///< What other threads had to tell while a question was open.
+std::string held_back TENON_GUARDED_BY(output_mutex);  ///< What other threads had to tell while a question was open.
 
-/// The caller holds output_mutex.
-void write_stderr(std::string_view text) {
+void write_stderr(std::string_view text) TENON_REQUIRES(output_mutex) {
   if (std::exchange(progress_showing, false)) os::write_to(Stream::err, "\r\x1b[K");
   os::write_to(Stream::err, text);
 }
@@ -53,7 +52,7 @@ void watch_for_signal() {
   has_reacted = false;
   std::thread([] {
     os::wait_for_interrupt();
-    std::unique_lock lock(reaction_mutex);
+    UniqueLock lock(reaction_mutex);
     const std::function<void()> react = reaction;
     has_reacted = true;
     lock.unlock();
@@ -65,6 +64,7 @@ void watch_for_signal() {
 
 void start(std::function<void()> on_interrupt) {
   os::start_console(static_cast<int>(Exit::interrupted));
+  const MutexLock lock(reaction_mutex);
   reaction = std::move(on_interrupt);
   watch_for_signal();
 }
@@ -72,7 +72,7 @@ void start(std::function<void()> on_interrupt) {
 bool resume(std::function<void()> on_interrupt) {
   const bool was_signalled = os::is_interrupted();
   while (was_signalled && !has_reacted) std::this_thread::yield();  // or the new reaction would get the old signal
-  const std::lock_guard lock(reaction_mutex);
+  const MutexLock lock(reaction_mutex);
   if (os::is_told_to_terminate()) return false;
   reaction = std::move(on_interrupt);
   if (!was_signalled) return true;
@@ -101,13 +101,13 @@ bool reader_left() { return stdout_closed; }
 
 void tell(std::string_view text) {
   constexpr size_t most_held_back = 1 << 20;
-  const std::lock_guard lock(output_mutex);
+  const MutexLock lock(output_mutex);
   if (!asking) return write_stderr(text);
   if (held_back.size() < most_held_back) held_back += text;
 }
 
 void show_progress(std::string_view line) {
-  const std::lock_guard lock(output_mutex);
+  const MutexLock lock(output_mutex);
   if (asking) return;
   // With wrapping off, a long line stays one row and can be erased.
   write_stderr(fmt::format("\x1b[?7l{}\x1b[?7h", line));
@@ -115,11 +115,12 @@ void show_progress(std::string_view line) {
 }
 
 Dialogue::Dialogue(Call call) : call_(call) {
-  call.wait(output_mutex, dialogue_ended, [] { return !std::exchange(asking, true); });
+  wait_until(call, output_mutex, dialogue_ended,
+             []() TENON_REQUIRES(output_mutex) { return !std::exchange(asking, true); });
 }
 
 Dialogue::~Dialogue() {
-  const std::lock_guard lock(output_mutex);
+  const MutexLock lock(output_mutex);
   asking = false;
   write_stderr(std::exchange(held_back, {}));
   dialogue_ended.notify_all();
@@ -128,7 +129,7 @@ Dialogue::~Dialogue() {
 std::optional<std::string> Dialogue::ask(std::string_view text) {
   while (!os::is_interrupted() && !call_.cancelled()) {
     {
-      const std::lock_guard lock(output_mutex);
+      const MutexLock lock(output_mutex);
       const size_t last_line = text.rfind('\n') + 1;
       write_stderr(text.substr(0, last_line));
       if (!std::exchange(has_asked_, true)) os::discard_typed_input();

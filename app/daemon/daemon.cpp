@@ -2,6 +2,7 @@
 
 #include <ctime>
 #include <list>
+#include <tenon/mutex.hpp>
 #include <thread>
 
 #include "daemon/visit.hpp"
@@ -98,7 +99,7 @@ class Daemon {
     if (!process) return;
     const auto visit = std::make_shared<Visit>(std::move(socket), *process);
     {
-      const std::lock_guard lock(mutex_);
+      const MutexLock lock(mutex_);
       std::erase_if(visits_, [](const auto& known) { return known->ended.cancelled(); });
       visits_.push_back(visit);
     }
@@ -154,7 +155,7 @@ class Daemon {
 
   /// Subscriptions end when the last command lets go of this.
   std::shared_ptr<Peer> all_subscribers() {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     std::shared_ptr<Peer> all = subscribers_.lock();
     if (!all) subscribers_ = all = std::make_shared<AllCommands>();
     return all;
@@ -177,8 +178,8 @@ class Daemon {
 
   /// A server that has changed or lost its trust is not kept.
   void refresh() {
-    const std::lock_guard reloading(reloading_);
-    const std::shared_ptr<Host> old = host_;
+    const MutexLock reloading(reloading_);
+    const std::shared_ptr<Host> old = host_if_any();
     if (!old || !old->is_outdated()) return;
     std::shared_ptr<Host> next;
     try {
@@ -188,7 +189,7 @@ class Daemon {
       if (!next) return;  // an edit that broke the config may yet be mended
       leaving_.cancel();
     }
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (!leaving_.cancelled()) host_ = std::move(next);
   }
 
@@ -205,13 +206,17 @@ class Daemon {
   bool host_is_whole() const { return unfit_.empty(); }
 
   std::shared_ptr<Host> host() {
-    const std::lock_guard lock(mutex_);
     if (!host_is_whole()) throw Error(Status::unavailable, unfit_);
+    return host_if_any();
+  }
+
+  std::shared_ptr<Host> host_if_any() {
+    const MutexLock lock(mutex_);
     return host_;
   }
 
   std::vector<std::shared_ptr<Visit>> visits() {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     return visits_;
   }
 
@@ -240,11 +245,11 @@ class Daemon {
   std::string identity_;
   std::string unfit_;  ///< Why it can't run the server.
 
-  std::mutex reloading_;
-  std::mutex mutex_;
-  std::vector<std::shared_ptr<Visit>> visits_;
-  std::weak_ptr<Peer> subscribers_;
-  std::shared_ptr<Host> host_;
+  Mutex reloading_;  ///< Only lets one refresh() run at a time.
+  Mutex mutex_;
+  std::vector<std::shared_ptr<Visit>> visits_ TENON_GUARDED_BY(mutex_);
+  std::weak_ptr<Peer> subscribers_ TENON_GUARDED_BY(mutex_);
+  std::shared_ptr<Host> host_ TENON_GUARDED_BY(mutex_);
   std::list<Attendant> attendants_;
 };
 

@@ -1,5 +1,6 @@
 #include "daemon/kept_source.hpp"
 
+#include <tenon/mutex.hpp>
 #include <tenon/options.hpp>
 #include <thread>
 
@@ -94,7 +95,7 @@ class KeptSource final : public ToolSource {
   }
 
   std::unique_ptr<Wire> take_wire(Call call) {
-    std::unique_lock lock(mutex_);
+    UniqueLock lock(mutex_);
     if (idle_.empty()) {
       lock.unlock();
       std::optional<Greeted> daemon = folder_ ? Greeted::at(*folder_, name_, call) : std::nullopt;
@@ -125,7 +126,7 @@ class KeptSource final : public ToolSource {
   }
 
   std::string settle(std::unique_ptr<Wire> wire, json::View said) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     idle_.push_back(std::move(wire));
     if (const json::View result = said["result"]; result.exists()) return std::string(result.raw());
     if (said["unfit"]) throw Unfit(said["unfit"].text());
@@ -165,8 +166,8 @@ class KeptSource final : public ToolSource {
   const std::string name_;
   std::optional<SocketFolder> folder_;
   std::string description_;
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<Wire>> idle_;
+  Mutex mutex_;
+  std::vector<std::unique_ptr<Wire>> idle_ TENON_GUARDED_BY(mutex_);
   const Cancellation closing_;
   std::jthread follower_;
 };

@@ -11,15 +11,16 @@ Enum enum_from(json::View number) {
 }  // namespace
 
 bool Wire::send(const json::Object& message, Call call) {
-  const std::lock_guard lock(sending_);
+  const MutexLock lock(sending_);
   return send_locked(message, call);
 }
 
 void Wire::offer(const json::Object& message) noexcept {
   constexpr Millis patience(50);
   try {
-    const std::unique_lock lock(sending_, patience);
-    if (lock && socket_.has_room()) send_locked(message, CallScope(patience));
+    if (!sending_.try_lock_for(patience)) return;
+    const MutexLock lock(sending_, std::adopt_lock);
+    if (socket_.has_room()) send_locked(message, CallScope(patience));
   } catch (const std::exception&) {
     // The reader finds out.
   }

@@ -12,8 +12,8 @@
 //              {result} | {error} | {unfit: WHY}
 #pragma once
 
-#include <mutex>
 #include <tenon/json.hpp>
+#include <tenon/mutex.hpp>
 #include <tenon/roster.hpp>
 
 #include "daemon/socket.hpp"
@@ -36,10 +36,10 @@ class Wire {
   const os::LocalSocket& socket() const { return socket_; }
 
  private:
-  bool send_locked(const json::Object& message, Call call);
+  bool send_locked(const json::Object& message, Call call) TENON_REQUIRES(sending_);
 
   os::LocalSocket socket_;
-  std::timed_mutex sending_;
+  TimedMutex sending_;  ///< Only keeps messages from interleaving.
   std::string unread_;
 };
 

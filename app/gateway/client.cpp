@@ -73,13 +73,13 @@ Clock::duration Client::idle_for() const {
 }
 
 void Client::add_feed(const std::shared_ptr<Feed>& feed) {
-  const std::lock_guard lock(feeds_mutex_);
+  const MutexLock lock(feeds_mutex_);
   std::erase_if(feeds_, [](const auto& known) { return known.expired(); });
   feeds_.push_back(feed);
 }
 
 std::vector<std::shared_ptr<Feed>> Client::feeds() {
-  const std::lock_guard lock(feeds_mutex_);
+  const MutexLock lock(feeds_mutex_);
   std::vector<std::shared_ptr<Feed>> alive;
   for (const auto& known : feeds_) {
     if (auto feed = known.lock()) alive.push_back(std::move(feed));

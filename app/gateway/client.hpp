@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <tenon/client_needs.hpp>
+#include <tenon/mutex.hpp>
 
 #include "gateway/feed.hpp"
 #include "gateway/gateway.hpp"
@@ -71,7 +72,7 @@ class Client : public ClientWithNeeds {
   void add_feed(const std::shared_ptr<Feed>& feed);
   std::vector<std::shared_ptr<Feed>> feeds();
   /// Held while its subscriptions at servers change, because its feeds share them.
-  std::mutex& subscribing() { return subscribing_; }
+  Mutex& subscribing() { return subscribing_; }
 
   /// It will send no more: its questions fail and its feeds stop, but its requests may finish.
   void hang_up();
@@ -94,9 +95,9 @@ class Client : public ClientWithNeeds {
   std::atomic<int> log_level_ = no_log_level;
   std::atomic<int> visits_ = 0;
   std::atomic<Clock::time_point> last_seen_ = Clock::now();
-  std::mutex subscribing_;
-  std::mutex feeds_mutex_;
-  std::vector<std::weak_ptr<Feed>> feeds_;
+  Mutex subscribing_;  ///< Only orders the changes to its subscriptions.
+  Mutex feeds_mutex_;
+  std::vector<std::weak_ptr<Feed>> feeds_ TENON_GUARDED_BY(feeds_mutex_);
 };
 
 /// Whether a server's notification reaches clients as a Change, and so is not to be relayed as it is.

@@ -37,7 +37,7 @@ std::shared_ptr<Client> take_displaced(std::unordered_map<std::string, std::shar
 }  // namespace
 
 std::shared_ptr<Client> Clients::add(Client::Traits traits) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return add_locked(std::move(traits));
 }
 
@@ -54,7 +54,7 @@ std::shared_ptr<Client> Clients::add_locked(Client::Traits traits) {
 std::string Clients::open_session(std::shared_ptr<Client> client, size_t limit) {
   constexpr size_t session_id_bytes = 24;
   std::string id = random_hex(session_id_bytes);
-  std::unique_lock lock(mutex_);
+  UniqueLock lock(mutex_);
   const bool is_full = sessions_.size() >= limit;
   const std::shared_ptr<Client> displaced = is_full ? take_displaced(sessions_, client->principal()) : nullptr;
   if (is_full && !displaced) {
@@ -69,20 +69,20 @@ std::string Clients::open_session(std::shared_ptr<Client> client, size_t limit) 
 
 std::shared_ptr<Client> Clients::session(std::string_view id, const Principal& principal) const {
   const std::string key(id);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = sessions_.find(key);
   return found != sessions_.end() && found->second->principal() == principal ? found->second : nullptr;
 }
 
 void Clients::close_session(std::string_view id) {
-  std::unique_lock lock(mutex_);
+  UniqueLock lock(mutex_);
   const auto closed = sessions_.extract(std::string(id));
   lock.unlock();
   if (closed) closed.mapped()->end();
 }
 
 size_t Clients::session_count() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return sessions_.size();
 }
 
@@ -106,7 +106,7 @@ std::shared_ptr<Client> Clients::sessionless(const Principal& principal, std::st
 // Such a client is never refused: if all are busy, their connections bound the table.
 std::shared_ptr<Client> Clients::known_by(std::string key, const Principal& principal, size_t limit,
                                           const std::function<Client::Traits()>& describe) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (const auto found = without_session_.find(key); found != without_session_.end()) return found->second;
   auto client = add_locked(describe());
   if (without_session_.size() >= limit) take_displaced(without_session_, principal);
@@ -119,13 +119,13 @@ void Clients::end_if(const std::function<bool(const Client&)>& is_done) {
   for (const auto& client : everyone) {
     if (is_done(*client)) client->end();
   }
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (Table* table : {&sessions_, &without_session_})
     std::erase_if(*table, [](const auto& entry) { return entry.second->ended().cancelled(); });
 }
 
 std::vector<std::shared_ptr<Client>> Clients::all() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::vector<std::shared_ptr<Client>> alive;
   for (const auto& known : all_) {
     if (auto client = known.lock()) alive.push_back(std::move(client));

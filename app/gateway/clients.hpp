@@ -1,6 +1,7 @@
 // Every client that the gateway knows.
 #pragma once
 
+#include <tenon/mutex.hpp>
 #include <unordered_map>
 
 #include "gateway/client.hpp"
@@ -35,17 +36,17 @@ class Clients {
  private:
   using Table = std::unordered_map<std::string, std::shared_ptr<Client>>;
 
-  std::shared_ptr<Client> add_locked(Client::Traits traits);
+  std::shared_ptr<Client> add_locked(Client::Traits traits) TENON_REQUIRES(mutex_);
   std::shared_ptr<Client> known_by(std::string key, const Principal& principal, size_t limit,
                                    const std::function<Client::Traits()>& describe);
 
   const bool are_bridged_;
   const Agent* const agent_;
-  mutable std::mutex mutex_;
-  uint64_t last_id_ = 0;
-  std::vector<std::weak_ptr<Client>> all_;
-  Table sessions_;
-  Table without_session_;
+  mutable Mutex mutex_;
+  uint64_t last_id_ TENON_GUARDED_BY(mutex_) = 0;
+  std::vector<std::weak_ptr<Client>> all_ TENON_GUARDED_BY(mutex_);
+  Table sessions_ TENON_GUARDED_BY(mutex_);
+  Table without_session_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon::gateway

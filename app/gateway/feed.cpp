@@ -31,12 +31,12 @@ bool is_within(std::string_view uri, std::string_view whole) {
 }  // namespace
 
 void Feed::follow(Change::What list) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   lists_.insert(list);
 }
 
 bool Feed::follow(const std::string& uri) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (uri.size() > longest_followed_uri) throw Error(Status::invalid, "the URI is too long to subscribe to");
   if (uris_.size() >= max_followed_uris && !uris_.contains(uri))
     throw Error(Status::invalid, "a client may have " + std::to_string(max_followed_uris) + " subscriptions at most");
@@ -44,17 +44,17 @@ bool Feed::follow(const std::string& uri) {
 }
 
 bool Feed::unfollow(const std::string& uri) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return uris_.erase(uri) > 0;
 }
 
 std::set<std::string> Feed::uris() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return uris_;
 }
 
 bool Feed::follows(Change::What what, const std::string& uri) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (what != Change::What::resource) return lists_.contains(what);
   return std::any_of(uris_.begin(), uris_.end(), [&](const std::string& whole) { return is_within(uri, whole); });
 }
@@ -69,7 +69,7 @@ void Feed::announce(Change::What what, const std::string& uri) {
 }
 
 bool Feed::send(std::string_view message) noexcept {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const bool is_log = message.find(R"("method":"notifications/message")") != std::string_view::npos;
   if (!is_log && std::find(waiting_.begin(), waiting_.end(), message) != waiting_.end()) return true;
   // Logs get half of the room, so that they can't crowd out a change or a question.
@@ -82,12 +82,12 @@ bool Feed::send(std::string_view message) noexcept {
 }
 
 void Feed::pump(Channel& out, Call until) {
-  std::unique_lock lock(mutex_);
+  UniqueLock lock(mutex_);
   const uint64_t mine = ++pumps_;
   changed_.notify_all();
   lock.unlock();
 
-  const auto has_news = [&] { return pumps_ != mine || !waiting_.empty(); };
+  const auto has_news = [&]() TENON_REQUIRES(mutex_) { return pumps_ != mine || !waiting_.empty(); };
   while (!until.cancelled() && wait_quietly(until, mutex_, changed_, has_news)) {
     lock.lock();
     if (pumps_ != mine) return;

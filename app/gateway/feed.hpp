@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <set>
+#include <tenon/mutex.hpp>
 #include <tenon/options.hpp>
 
 #include "gateway/channel.hpp"
@@ -33,13 +34,13 @@ class Feed : public Channel {
   bool follows(Change::What what, const std::string& uri) const;
 
   const std::string subscription_;
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::condition_variable changed_;
-  std::set<Change::What> lists_;
-  std::set<std::string> uris_;
-  std::deque<std::string> waiting_;
-  size_t waiting_bytes_ = 0;
-  uint64_t pumps_ = 0;
+  std::set<Change::What> lists_ TENON_GUARDED_BY(mutex_);
+  std::set<std::string> uris_ TENON_GUARDED_BY(mutex_);
+  std::deque<std::string> waiting_ TENON_GUARDED_BY(mutex_);
+  size_t waiting_bytes_ TENON_GUARDED_BY(mutex_) = 0;
+  uint64_t pumps_ TENON_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace tenon::gateway

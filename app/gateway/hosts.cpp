@@ -21,7 +21,7 @@ Hosts::Hosts(Options options, Events events) : options_(std::move(options)), eve
 
 std::shared_ptr<Host> Hosts::of(const std::string& profile) {
   if (auto host = find(profile)) return host;
-  const std::lock_guard lock(loading_);
+  const MutexLock lock(loading_);
   if (auto host = find(profile)) return host;
   HostOptions options = options_.host;
   if (!profile.empty()) options.profile = profile;
@@ -31,17 +31,17 @@ std::shared_ptr<Host> Hosts::of(const std::string& profile) {
 }
 
 std::shared_ptr<const GatewaySettings> Hosts::settings() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return settings_;
 }
 
 std::optional<Error> Hosts::failure() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return failures_.empty() ? std::nullopt : std::optional(failures_.begin()->second);
 }
 
 void Hosts::refresh() {
-  const std::lock_guard lock(loading_);
+  const MutexLock lock(loading_);
   for (const auto& [profile, host] : all()) {
     if (host->is_outdated()) reload(profile, *host);
   }
@@ -50,7 +50,7 @@ void Hosts::refresh() {
 void Hosts::tidy() {
   std::vector<std::shared_ptr<Host>> unused;
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     for (std::shared_ptr<Host>& host : replaced_) {
       if (host.use_count() == 1) unused.push_back(std::move(host));
     }
@@ -67,19 +67,19 @@ void Hosts::log(LogLevel level, std::string text) const {
 }
 
 std::shared_ptr<Host> Hosts::find(const std::string& profile) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = hosts_.find(profile);
   return found == hosts_.end() ? nullptr : found->second;
 }
 
 Hosts::ByProfile Hosts::all() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return hosts_;
 }
 
 void Hosts::install(const std::string& profile, std::shared_ptr<Host> host) {
   auto settings = profile.empty() ? std::make_shared<const GatewaySettings>(host->gateway_settings()) : nullptr;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (settings) settings_ = std::move(settings);
   if (auto old = std::exchange(hosts_[profile], std::move(host))) replaced_.push_back(std::move(old));
   failures_.erase(profile);
@@ -90,7 +90,7 @@ void Hosts::reload(const std::string& profile, Host& outdated) {
     install(profile, outdated.reloaded());
   } catch (const Error& error) {
     log(LogLevel::error, "the last good config stays in use: " + explained(error));
-    std::unique_lock lock(mutex_);
+    UniqueLock lock(mutex_);
     const bool is_news = failures_.insert_or_assign(profile, error).second;
     lock.unlock();
     if (is_news) events_.changed(profile, {.what = Change::What::tools});  // `tenon_status` appears

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <map>
-#include <mutex>
+#include <tenon/mutex.hpp>
 
 #include "gateway/gateway.hpp"
 
@@ -41,18 +41,19 @@ class Hosts {
 
   std::shared_ptr<Host> find(const std::string& profile) const;
   ByProfile all() const;
-  void install(const std::string& profile, std::shared_ptr<Host> host);
-  void reload(const std::string& profile, Host& outdated);
+  void install(const std::string& profile, std::shared_ptr<Host> host) TENON_REQUIRES(loading_);
+  void reload(const std::string& profile, Host& outdated) TENON_REQUIRES(loading_);
 
   const Options options_;
   const Events events_;
-  std::mutex loading_;  ///< Held while files are read, which requests don't wait for.
+  Mutex loading_;  ///< Only lets one thread at a time read the files. Requests don't wait for it.
 
-  mutable std::mutex mutex_;
-  std::shared_ptr<const GatewaySettings> settings_;
-  std::map<std::string, Error> failures_;
-  ByProfile hosts_;
-  std::vector<std::shared_ptr<Host>> replaced_;  ///< Kept, so that no request is the one to stop their servers.
+  mutable Mutex mutex_;
+  std::shared_ptr<const GatewaySettings> settings_ TENON_GUARDED_BY(mutex_);
+  std::map<std::string, Error> failures_ TENON_GUARDED_BY(mutex_);
+  ByProfile hosts_ TENON_GUARDED_BY(mutex_);
+  std::vector<std::shared_ptr<Host>> replaced_
+      TENON_GUARDED_BY(mutex_);  ///< Kept, so that no request is the one to stop their servers.
 };
 
 }  // namespace tenon::gateway

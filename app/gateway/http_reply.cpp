@@ -20,36 +20,36 @@ HttpReply::HttpReply(const HttpExchange& exchange)
       form_for_waiting_(accepted_.names_events || !accepted_.json ? Form::events : Form::json) {}
 
 void HttpReply::set_session(std::string id) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   session_ = std::move(id);
 }
 
 void HttpReply::expect_messages() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (accepted_.events) form_for_waiting_ = Form::events;
 }
 
 void HttpReply::begin_events() {
   if (!accepted_.events) throw invalid_request("Accept must list text/event-stream", http_status::not_acceptable);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   write_locked(Form::events, event_comment);
 }
 
 bool HttpReply::send_event(std::string_view name, std::string_view data) noexcept {
   const std::string text = event_text(name, data);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return accepted_.events && write_locked(Form::events, text);
 }
 
 void HttpReply::keep_alive() noexcept {
-  const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock) return;  // something is being sent
+  if (!mutex_.try_lock()) return;  // something is being sent
+  const MutexLock lock(mutex_, std::adopt_lock);
   const Form form = form_ == Form::undecided ? form_for_waiting_ : form_;
   write_locked(form, form == Form::events ? event_comment : "\n");
 }
 
 void HttpReply::finish(const Reply& reply) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const bool needs_events =
       reply.status == http_status::ok && accepted_.events && (reply.text.empty() || !accepted_.json);
   if (form_ == Form::json) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <mutex>
 #include <string>
+#include <tenon/mutex.hpp>
 
 #include "gateway/dispatch.hpp"
 #include "gateway/http_headers.hpp"
@@ -40,15 +40,15 @@ class HttpReply : public Channel {
  private:
   enum class Form { undecided, events, json, closed };
 
-  bool write_locked(Form form, std::string_view bytes) noexcept;
-  Pairs head_for(Form form) const;
+  bool write_locked(Form form, std::string_view bytes) noexcept TENON_REQUIRES(mutex_);
+  Pairs head_for(Form form) const TENON_REQUIRES(mutex_);
 
   const HttpExchange& exchange_;
   const AcceptedTypes accepted_;
-  std::mutex mutex_;
-  std::string session_;
-  Form form_ = Form::undecided;
-  Form form_for_waiting_;
+  Mutex mutex_;
+  std::string session_ TENON_GUARDED_BY(mutex_);
+  Form form_ TENON_GUARDED_BY(mutex_) = Form::undecided;
+  Form form_for_waiting_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon::gateway

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <tenon/json/canonical.hpp>
+#include <tenon/mutex.hpp>
 #include <tenon/options.hpp>
 
 namespace tenon::gateway {
@@ -15,11 +15,11 @@ class InFlight {
   class Entry {
    public:
     Entry(InFlight& owner, json::View id, const Cancellation& cancellation) : owner_(owner) {
-      const std::lock_guard lock(owner_.mutex_);
+      const MutexLock lock(owner_.mutex_);
       place_ = owner_.requests_.emplace(json::canonical(id), cancellation);
     }
     ~Entry() {
-      const std::lock_guard lock(owner_.mutex_);
+      const MutexLock lock(owner_.mutex_);
       owner_.requests_.erase(place_);
     }
     Entry(const Entry&) = delete;
@@ -31,14 +31,14 @@ class InFlight {
   };
 
   void cancel(json::View id) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto [first, last] = requests_.equal_range(json::canonical(id));
     std::for_each(first, last, [](const auto& request) { request.second.cancel(); });
   }
 
  private:
-  std::mutex mutex_;
-  Table requests_;
+  Mutex mutex_;
+  Table requests_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon::gateway

@@ -1,6 +1,7 @@
 #include "gateway/keep_alives.hpp"
 
 #include <algorithm>
+#include <tenon/mutex.hpp>
 #include <vector>
 
 namespace tenon::gateway {
@@ -10,14 +11,15 @@ struct KeepAlives::Slot {
 
   void send() {
     // The last one may still wait for a client that does not read.
-    const std::unique_lock lock(in_use, std::try_to_lock);
-    if (lock && channel) channel->keep_alive();
+    if (!in_use.try_lock()) return;
+    const MutexLock lock(in_use, std::adopt_lock);
+    if (channel) channel->keep_alive();
   }
 
   const Millis pause;
-  Clock::time_point due = Clock::now() + pause;  ///< Guarded by the owner's mutex.
-  std::mutex in_use;
-  Channel* channel;  ///< Null once its entry is gone.
+  Clock::time_point due TENON_GUARDED_BY(&KeepAlives::mutex_) = Clock::now() + pause;
+  Mutex in_use;
+  Channel* channel TENON_GUARDED_BY(in_use);  ///< Null once its entry is gone.
 };
 
 KeepAlives::Entry::Entry(KeepAlives& owner, Channel& channel, const GatewaySettings& settings) : owner_(owner) {
@@ -25,17 +27,17 @@ KeepAlives::Entry::Entry(KeepAlives& owner, Channel& channel, const GatewaySetti
   Slots own{std::make_shared<Slot>(
       channel, std::min(keep_alive_pause, settings.idle_connection_timeout / sends_per_idle_timeout))};
   place_ = own.begin();
-  const std::lock_guard lock(owner_.mutex_);
+  const MutexLock lock(owner_.mutex_);
   owner_.slots_.splice(owner_.slots_.end(), own);
 }
 
 KeepAlives::Entry::~Entry() {
   Slot& slot = **place_;
   {
-    const std::lock_guard lock(slot.in_use);
+    const MutexLock lock(slot.in_use);
     slot.channel = nullptr;
   }
-  const std::lock_guard lock(owner_.mutex_);
+  const MutexLock lock(owner_.mutex_);
   owner_.slots_.erase(place_);
 }
 
@@ -43,7 +45,7 @@ void KeepAlives::send_due() {
   std::vector<std::shared_ptr<Slot>> due;
   {
     const Clock::time_point now = Clock::now();
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     for (const auto& slot : slots_) {
       if (slot->due > now) continue;
       slot->due = now + slot->pause;

@@ -2,7 +2,7 @@
 
 #include <list>
 #include <memory>
-#include <mutex>
+#include <tenon/mutex.hpp>
 #include <tenon/settings.hpp>
 
 #include "gateway/channel.hpp"
@@ -36,8 +36,8 @@ class KeepAlives {
   static constexpr size_t max_senders = 32;
   static constexpr size_t max_waiting = 65536;
 
-  std::mutex mutex_;
-  Slots slots_;
+  Mutex mutex_;
+  Slots slots_ TENON_GUARDED_BY(mutex_);
   Workers senders_{max_senders, max_waiting};
 };
 

@@ -35,7 +35,7 @@ bool LineReader::read_more() {
 
 bool LineWriter::send(std::string_view message) noexcept {
   const std::string line = std::string(message) + '\n';
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   is_broken_ = is_broken_ || !stream_.write(line);
   return !is_broken_;
 }

@@ -1,9 +1,9 @@
 // Lines of text over a file descriptor, which stays the caller's.
 #pragma once
 
-#include <mutex>
 #include <optional>
 #include <string>
+#include <tenon/mutex.hpp>
 
 #include "gateway/channel.hpp"
 #include "os/handle.hpp"
@@ -36,8 +36,8 @@ class LineWriter : public Channel {
 
  private:
   const os::CancellableStream stream_;
-  std::mutex mutex_;
-  bool is_broken_ = false;
+  Mutex mutex_;
+  bool is_broken_ TENON_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace tenon::gateway

@@ -1,6 +1,6 @@
 #include "gateway/message_stream.hpp"
 
-#include <mutex>
+#include <tenon/mutex.hpp>
 #include <utility>
 
 #include "gateway/dispatch.hpp"
@@ -24,7 +24,7 @@ class MessageStream::Arrival {
 
   void reply(const std::string& reply) {
     if (reply.empty()) return;
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (is_batch_) {
       gathered_.add(json::View(reply));
     } else {
@@ -37,8 +37,8 @@ class MessageStream::Arrival {
   const Text text_;
   const bool is_batch_;
   const Pairs trace_;
-  std::mutex mutex_;
-  json::Array gathered_;
+  Mutex mutex_;
+  json::Array gathered_ TENON_GUARDED_BY(mutex_);
 };
 
 /// A request, with the texts that it borrows.

@@ -17,7 +17,7 @@ ParkedCall::ParkedCall(const Request& request, std::string_view peer_id)
 
 void ParkedCall::notify(std::string_view method, json::View params) noexcept {
   constexpr size_t max_notifications = 1024;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (notifications_.size() == max_notifications) notifications_.pop_front();
   notifications_.emplace_back(method, params.raw());
   changed_.notify_all();
@@ -27,7 +27,7 @@ std::string ParkedCall::ask(std::string_view method, json::View params, Call cal
   if (!request_.client->can_answer(method))
     throw Error(Status::unsupported, "the client does not offer " + std::string(method));
   const std::string valid = outgoing::request_params(request_.client->traits().revision, method, params);
-  std::unique_lock lock(mutex_);
+  UniqueLock lock(mutex_);
   question_ = {"question-" + std::to_string(++questions_asked_),
                json::Object().add("method", method).add("params", json::View(valid)).take()};
   changed_.notify_all();
@@ -35,7 +35,7 @@ std::string ParkedCall::ask(std::string_view method, json::View params, Call cal
 
   const ClockPause pause(call);
   wait_quietly(CallScope(call, request_.client->traits().input_timeout), mutex_, changed_,
-               [&] { return answer_.has_value(); });
+               [&]() TENON_REQUIRES(mutex_) { return answer_.has_value(); });
   lock.lock();
   question_.reset();
   if (answer_) return *std::exchange(answer_, std::nullopt);
@@ -57,7 +57,7 @@ void ParkedCall::run(const Work& work) noexcept {
   } catch (const std::exception& error) {
     failure = Error(Status::internal, error.what());
   }
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   result_ = std::move(result);
   failure_ = std::move(failure);
   changed_.notify_all();
@@ -65,7 +65,7 @@ void ParkedCall::run(const Work& work) noexcept {
 
 std::variant<std::string, ParkedCall::Question> ParkedCall::attend(const Request& request, Peer& peer) {
   const Tie to_request(request.cancellation, request_.cancellation);
-  std::unique_lock lock(mutex_);
+  UniqueLock lock(mutex_);
   if (const json::View answer = question_ ? request.params["inputResponses"][question_->key] : json::View();
       answer.is_object()) {
     answer_ = answer.raw();
@@ -73,7 +73,8 @@ std::variant<std::string, ParkedCall::Question> ParkedCall::attend(const Request
     changed_.notify_all();
   }
   while (true) {
-    changed_.wait(lock, [&] { return !notifications_.empty() || question_ || result_ || failure_; });
+    changed_.wait(lock,
+                  [&]() TENON_REQUIRES(mutex_) { return !notifications_.empty() || question_ || result_ || failure_; });
     if (notifications_.empty()) break;
     const auto notifications = std::exchange(notifications_, {});
     lock.unlock();
@@ -97,7 +98,7 @@ std::shared_ptr<ParkedCall> Parking::start(const Request& request, std::string_v
 std::string Parking::park(std::shared_ptr<ParkedCall> call, Millis at_most) {
   constexpr size_t ticket_bytes = 16;
   std::string ticket = random_hex(ticket_bytes);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (parked_.size() >= max_calls) {
     call->cancel();
     throw Error(Status::unavailable, "too many calls are waiting for their clients' answers");
@@ -107,7 +108,7 @@ std::string Parking::park(std::shared_ptr<ParkedCall> call, Millis at_most) {
 }
 
 std::shared_ptr<ParkedCall> Parking::take(const std::string& ticket) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (auto place = parked_.extract(ticket)) return std::move(place.mapped().call);
   throw Error(Status::invalid, "the call that this requestState belongs to is not waiting at this gateway",
               "It has been answered, has expired, or waits at another replica: a server older than 2026-07-28 "
@@ -115,12 +116,12 @@ std::shared_ptr<ParkedCall> Parking::take(const std::string& ticket) {
 }
 
 size_t Parking::size() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return parked_.size();
 }
 
 void Parking::expire() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::erase_if(parked_, [](const auto& entry) {
     if (Clock::now() < entry.second.until) return false;
     entry.second.call->cancel();

@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <map>
+#include <tenon/mutex.hpp>
 #include <variant>
 
 #include "gateway/request.hpp"
@@ -40,14 +41,14 @@ class ParkedCall : public Peer {
   const std::string params_;
   Request request_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable changed_;
-  std::deque<std::pair<std::string, std::string>> notifications_;
-  int questions_asked_ = 0;
-  std::optional<Question> question_;
-  std::optional<std::string> answer_;
-  std::optional<std::string> result_;
-  std::optional<Error> failure_;
+  std::deque<std::pair<std::string, std::string>> notifications_ TENON_GUARDED_BY(mutex_);
+  int questions_asked_ TENON_GUARDED_BY(mutex_) = 0;
+  std::optional<Question> question_ TENON_GUARDED_BY(mutex_);
+  std::optional<std::string> answer_ TENON_GUARDED_BY(mutex_);
+  std::optional<std::string> result_ TENON_GUARDED_BY(mutex_);
+  std::optional<Error> failure_ TENON_GUARDED_BY(mutex_);
 };
 
 class Parking {
@@ -80,8 +81,8 @@ class Parking {
   static constexpr size_t max_calls = 2048;
 
   const Cancellation closing_;
-  std::mutex mutex_;
-  std::map<std::string, Place> parked_;
+  Mutex mutex_;
+  std::map<std::string, Place> parked_ TENON_GUARDED_BY(mutex_);
   Workers workers_{max_calls, 0};
 };
 

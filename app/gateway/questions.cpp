@@ -9,7 +9,7 @@ Error unanswered(std::string_view method) {
 }
 
 std::string Questions::ask(Channel& channel, std::string_view method, json::View params, Call call, Millis patience) {
-  std::unique_lock lock(mutex_);
+  UniqueLock lock(mutex_);
   const int64_t id = ++last_id_;
   const std::optional<Response>& slot = open_[id];
   lock.unlock();
@@ -17,7 +17,7 @@ std::string Questions::ask(Channel& channel, std::string_view method, json::View
   const ClockPause pause(call);
   const CallScope waiting(call, patience);
   const bool sent = channel.send(mcp::request_text(id, method, params));
-  const auto is_settled = [&] { return slot || closed_; };
+  const auto is_settled = [&]() TENON_REQUIRES(mutex_) { return slot || closed_; };
   while (sent && !wait_quietly(CallScope(waiting.call(), keep_alive_pause), mutex_, changed_, is_settled)) {
     if (call.cancelled() || waiting.call().remaining() <= Millis::zero()) break;
     channel.keep_alive();
@@ -36,7 +36,7 @@ std::string Questions::ask(Channel& channel, std::string_view method, json::View
 }
 
 void Questions::take_response(const mcp::Envelope& response) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = open_.find(response.id.integer().value_or(0));
   if (found == open_.end() || found->second) return;
   const bool is_error = static_cast<bool>(response.error);
@@ -45,7 +45,7 @@ void Questions::take_response(const mcp::Envelope& response) {
 }
 
 void Questions::close() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   closed_ = true;
   changed_.notify_all();
 }

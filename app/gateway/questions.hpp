@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <tenon/mcp/json_rpc.hpp>
+#include <tenon/mutex.hpp>
 
 #include "gateway/channel.hpp"
 
@@ -27,11 +28,11 @@ class Questions {
     std::string body;
   };
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable changed_;
-  std::map<int64_t, std::optional<Response>> open_;
-  int64_t last_id_ = 0;
-  bool closed_ = false;
+  std::map<int64_t, std::optional<Response>> open_ TENON_GUARDED_BY(mutex_);
+  int64_t last_id_ TENON_GUARDED_BY(mutex_) = 0;
+  bool closed_ TENON_GUARDED_BY(mutex_) = false;
 };
 
 Error unanswered(std::string_view method);

@@ -94,7 +94,7 @@ void Seal::spend(json::View state) {
   const std::string digest = sha256(from_base64(state.text().substr(sealed_prefix.size())).value_or(""));
   const Clock::time_point now = Clock::now();
   const Millis lifetime = hosts_.settings()->input_timeout;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (; !spent_until_.empty() && spent_until_.front().first < now; spent_until_.pop_front())
     spent_.erase(spent_until_.front().second);
   if (!spent_.insert(digest).second)
@@ -104,7 +104,7 @@ void Seal::spend(json::View state) {
 
 std::string Seal::secret() {
   if (const auto settings = hosts_.settings(); !settings->state_key.empty()) return settings->state_key;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!vault_secret_.empty()) return vault_secret_;
   std::string secret;
   constexpr const char* key_record = "gateway-key";

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <set>
+#include <tenon/mutex.hpp>
 
 #include "gateway/hosts.hpp"
 #include "gateway/request.hpp"
@@ -28,10 +29,10 @@ class Seal {
   std::string secret();
 
   Hosts& hosts_;
-  std::mutex mutex_;
-  std::string vault_secret_;
-  std::set<std::string> spent_;
-  std::deque<std::pair<Clock::time_point, std::string>> spent_until_;
+  Mutex mutex_;
+  std::string vault_secret_ TENON_GUARDED_BY(mutex_);
+  std::set<std::string> spent_ TENON_GUARDED_BY(mutex_);
+  std::deque<std::pair<Clock::time_point, std::string>> spent_until_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon::gateway

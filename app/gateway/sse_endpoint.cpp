@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <optional>
 #include <tenon/digest.hpp>
+#include <tenon/mutex.hpp>
 #include <vector>
 
 #include "gateway/http_reply.hpp"
@@ -69,25 +70,28 @@ class SseEndpoint::Session {
       : principal(presence->principal()), stream_(std::in_place, engine, out, presence) {}
 
   void take(const MessageStream::Text& text, json::View body, const Pairs& trace) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (!stream_) throw stream_has_ended();
     stream_->take(text, body, trace);
   }
 
   /// These two are for the thread of the GET.
   void wait_until_idle(Call call) {
-    if (stream_) stream_->wait_until_idle(call);
+    UniqueLock lock(mutex_);
+    MessageStream* const stream = stream_ ? &*stream_ : nullptr;
+    lock.unlock();
+    if (stream) stream->wait_until_idle(call);
   }
   void close() {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     stream_.reset();
   }
 
   const Principal principal;
 
  private:
-  std::mutex mutex_;
-  std::optional<MessageStream> stream_;
+  Mutex mutex_;
+  std::optional<MessageStream> stream_ TENON_GUARDED_BY(mutex_);
 };
 
 void SseEndpoint::serve(const HttpExchange& exchange, const Principal& principal, std::string_view post_path) {
@@ -117,7 +121,7 @@ void SseEndpoint::stream(const HttpExchange& exchange, HttpReply& reply, const P
   };
   const std::unique_ptr<Session, decltype(close)> closer(session.get(), close);
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     sessions_.emplace(id, session);
   }
 
@@ -128,7 +132,7 @@ void SseEndpoint::stream(const HttpExchange& exchange, HttpReply& reply, const P
   const Cancellation waiting;
   const Tie to_end(presence->ended(), waiting);
   const Tie to_drain(engine_.draining, waiting);
-  std::mutex mutex;
+  Mutex mutex;  // only for the wait
   std::condition_variable never;
   wait_quietly(waiting.call(), mutex, never, [] { return false; });
   session->wait_until_idle(presence->ended().call());  // in a drain, running calls have no other way back
@@ -157,14 +161,14 @@ void SseEndpoint::post(const HttpExchange& exchange, const Principal& principal)
 }
 
 std::shared_ptr<SseEndpoint::Session> SseEndpoint::find(const std::string& id, const Principal& principal) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = sessions_.find(id);
   if (found == sessions_.end() || found->second->principal != principal) throw stream_has_ended();
   return found->second;
 }
 
 void SseEndpoint::forget(const std::string& id) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   sessions_.erase(id);
 }
 

@@ -3,8 +3,8 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <string>
+#include <tenon/mutex.hpp>
 #include <unordered_map>
 
 #include "gateway/engine.hpp"
@@ -33,8 +33,8 @@ class SseEndpoint {
   Engine& engine_;
   KeepAlives& keep_alives_;
   std::atomic<size_t> running_requests_ = 0;
-  std::mutex mutex_;
-  std::unordered_map<std::string, std::shared_ptr<Session>> sessions_;
+  Mutex mutex_;
+  std::unordered_map<std::string, std::shared_ptr<Session>> sessions_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon::gateway

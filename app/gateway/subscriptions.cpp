@@ -48,7 +48,7 @@ json::Object follow_filter(Engine& engine, const Request& request, Feed& feed) {
 std::vector<std::string> renew_subscriptions_of(Engine& engine, const std::shared_ptr<Client>& client,
                                                 const Cancellation& stop) {
   std::vector<std::string> forbidden;
-  const std::lock_guard lock(client->subscribing());
+  const MutexLock lock(client->subscribing());
   for (const std::string& uri : uris_followed_by(*client)) {
     try {
       const Addresses::Place place = engine.addresses.locate(uri);
@@ -65,7 +65,7 @@ std::vector<std::string> renew_subscriptions_of(Engine& engine, const std::share
 
 void subscribe(Engine& engine, const Request& request, Feed& feed, const std::string& uri) {
   const Addresses::Place place = engine.addresses.locate(uri);
-  const std::lock_guard lock(request.client->subscribing());
+  const MutexLock lock(request.client->subscribing());
   const bool is_new = feed.follow(uri);  // first, because an update may come before the answer
   try {
     request.host->subscribe(place.server, place.uri, options_for(request.client, request.cancellation));
@@ -76,7 +76,7 @@ void subscribe(Engine& engine, const Request& request, Feed& feed, const std::st
 }
 
 void unsubscribe(Engine& engine, const std::shared_ptr<Client>& client, Feed& feed, const std::string& uri) {
-  const std::lock_guard lock(client->subscribing());
+  const MutexLock lock(client->subscribing());
   if (!feed.unfollow(uri) || uris_followed_by(*client).contains(uri)) return;
   try {
     const Addresses::Place place = engine.addresses.locate(uri);

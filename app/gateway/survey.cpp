@@ -26,19 +26,19 @@ Survey::Findings Survey::take(const List& list, const Request& request, const Fi
   const Millis list_wait = std::max(hosts_.settings()->list_wait, request.client->agent().first_list_wait);
   std::vector<Pending> all;
   for (const ServerActivity& source : request.host->activity()) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (source.enabled && (!is_wanted || is_wanted(source)))
       all.push_back(begin(list, source.name, request, list_wait));
   }
   for (const Pending& pending : all) {
     if (!pending.fetch) continue;
     const CallScope patience(request.cancellation.call(), std::chrono::ceil<Millis>(pending.deadline - Clock::now()));
-    wait_quietly(patience, mutex_, fetched_, [&] { return pending.fetch->is_done; });
+    wait_quietly(patience, mutex_, fetched_, [&]() TENON_REQUIRES(mutex_) { return pending.fetch->is_done; });
   }
   request.cancellation.call().check();
 
   Findings findings;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const Pending& pending : all) collect(pending, request, findings);
   return findings;
 }
@@ -102,7 +102,7 @@ void Survey::run(Subject& subject, const std::shared_ptr<Fetch>& fetch, Host& ho
   }
   if (failure) failure->server = subject.source;
 
-  std::unique_lock lock(mutex_);
+  UniqueLock lock(mutex_);
   fetch->is_done = true;
   fetch->items = std::move(items);
   fetch->error = failure;
@@ -141,7 +141,7 @@ void Survey::collect(const Pending& pending, const Request& request, Findings& f
 }
 
 void Survey::retry() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const auto& [key, subject] : subjects_) {
     if (!subject->list->change || !subject->trouble || !subject->running.empty() || Clock::now() < subject->retry_at)
       continue;
@@ -152,7 +152,7 @@ void Survey::retry() {
 }
 
 void Survey::forget(const std::string& profile) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::erase_if(subjects_, [&](const auto& entry) { return entry.second->profile == profile; });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <tenon/mutex.hpp>
 
 #include "gateway/hosts.hpp"
 #include "gateway/request.hpp"
@@ -48,9 +49,9 @@ class Survey {
   struct Fetch {
     std::string client;
     Clock::time_point began = Clock::now();
-    bool is_done = false;
-    std::vector<std::string> items;
-    std::optional<Error> error;
+    bool is_done TENON_GUARDED_BY(&Survey::mutex_) = false;
+    std::vector<std::string> items TENON_GUARDED_BY(&Survey::mutex_);
+    std::optional<Error> error TENON_GUARDED_BY(&Survey::mutex_);
   };
 
   /// One list of one source under one profile.
@@ -58,13 +59,15 @@ class Survey {
     const List* list = nullptr;
     std::string profile;
     std::string source;
-    std::vector<std::shared_ptr<Fetch>> running;  ///< The oldest comes first.
-    std::shared_ptr<Fetch> late;                  ///< Finished, and kept for the client that it was too late for.
-    std::optional<Error> trouble;                 ///< Why the last list went out without it.
-    bool is_slow = false;                         ///< It has let a list wait in vain, and not answered since.
-    std::vector<std::weak_ptr<Client>> missed_by;
-    Millis retry_pause{};
-    Clock::time_point retry_at;
+    std::vector<std::shared_ptr<Fetch>> running TENON_GUARDED_BY(&Survey::mutex_);  ///< The oldest comes first.
+    std::shared_ptr<Fetch> late
+        TENON_GUARDED_BY(&Survey::mutex_);  ///< Finished, and kept for the client that it was too late for.
+    std::optional<Error> trouble TENON_GUARDED_BY(&Survey::mutex_);  ///< Why the last list went out without it.
+    bool is_slow TENON_GUARDED_BY(&Survey::mutex_) =
+        false;  ///< It has let a list wait in vain, and not answered since.
+    std::vector<std::weak_ptr<Client>> missed_by TENON_GUARDED_BY(&Survey::mutex_);
+    Millis retry_pause TENON_GUARDED_BY(&Survey::mutex_){};
+    Clock::time_point retry_at TENON_GUARDED_BY(&Survey::mutex_);
   };
 
   struct Pending {
@@ -73,13 +76,14 @@ class Survey {
     Clock::time_point deadline;
   };
 
-  // These need the mutex held.
-  Pending begin(const List& list, const std::string& source, const Request& request, Millis list_wait);
+  Pending begin(const List& list, const std::string& source, const Request& request, Millis list_wait)
+      TENON_REQUIRES(mutex_);
   /// When its oldest running fetch began, or the wait for its source to start.
-  Clock::time_point waited_for_since(const Subject& subject) const;
+  Clock::time_point waited_for_since(const Subject& subject) const TENON_REQUIRES(mutex_);
   std::shared_ptr<Fetch> start(const std::shared_ptr<Subject>& subject, std::shared_ptr<Host> host,
-                               std::shared_ptr<Client> client);
-  static void collect(const Pending& pending, const Request& request, Findings& findings);
+                               std::shared_ptr<Client> client) TENON_REQUIRES(mutex_);
+  static void collect(const Pending& pending, const Request& request, Findings& findings)
+      TENON_REQUIRES(&Survey::mutex_);
 
   void run(Subject& subject, const std::shared_ptr<Fetch>& fetch, Host& host, const std::shared_ptr<Client>& client);
 
@@ -89,9 +93,10 @@ class Survey {
   Hosts& hosts_;
   const Announce announce_;
   const Cancellation closing_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable fetched_;
-  std::map<std::tuple<std::string, std::string, std::string_view>, std::shared_ptr<Subject>> subjects_;
+  std::map<std::tuple<std::string, std::string, std::string_view>, std::shared_ptr<Subject>> subjects_
+      TENON_GUARDED_BY(mutex_);
   Workers workers_{max_fetches, max_waiting_fetches};
 };
 

@@ -1,13 +1,14 @@
 #include "gateway/threads.hpp"
 
 #include <algorithm>
+#include <tenon/mutex.hpp>
 #include <utility>
 
 namespace tenon::gateway {
 
 Workers::~Workers() {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     closing_ = true;
   }
   has_job_.notify_all();
@@ -17,7 +18,7 @@ Workers::~Workers() {
 
 void Workers::run(std::function<void()> job) {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (closing_ || unfinished_ >= max_threads_ + max_waiting_)
       throw Error(Status::unavailable, "the gateway has too many requests in hand", "Try again in a moment.");
     if (unfinished_ >= threads_.size() && threads_.size() < max_threads_) threads_.emplace_back([this] { work(); });
@@ -28,13 +29,13 @@ void Workers::run(std::function<void()> job) {
 }
 
 void Workers::wait_until_idle(Call call) {
-  wait_quietly(call, mutex_, is_idle_, [&] { return unfinished_ == 0; });
+  wait_quietly(call, mutex_, is_idle_, [&]() TENON_REQUIRES(mutex_) { return unfinished_ == 0; });
 }
 
 void Workers::work() {
   constexpr auto longest_idle = std::chrono::seconds(3);
-  std::unique_lock lock(mutex_);
-  while (has_job_.wait_for(lock, longest_idle, [&] { return closing_ || !jobs_.empty(); })) {
+  UniqueLock lock(mutex_);
+  while (has_job_.wait_for(lock, longest_idle, [&]() TENON_REQUIRES(mutex_) { return closing_ || !jobs_.empty(); })) {
     if (jobs_.empty()) return;
     std::function<void()> job = std::move(jobs_.front());
     jobs_.pop_front();
@@ -44,20 +45,21 @@ void Workers::work() {
     lock.lock();
     if (--unfinished_ == 0) is_idle_.notify_all();
   }
-  retire(std::move(lock));
-}
-
-void Workers::retire(std::unique_lock<std::mutex> lock) {
-  const auto self = std::ranges::find(threads_, std::this_thread::get_id(), &std::thread::get_id);
-  std::thread earlier = std::exchange(last_retired_, std::move(*self));
-  threads_.erase(self);
+  std::thread earlier = retire();
   lock.unlock();
   if (earlier.joinable()) earlier.join();
 }
 
+std::thread Workers::retire() {
+  const auto self = std::ranges::find(threads_, std::this_thread::get_id(), &std::thread::get_id);
+  std::thread earlier = std::exchange(last_retired_, std::move(*self));
+  threads_.erase(self);
+  return earlier;
+}
+
 Ticker::Ticker(Millis pause, std::function<void()> chore)
     : thread_([this, pause, chore = std::move(chore)] {
-        std::mutex mutex;
+        Mutex mutex;  // only for the wait
         std::condition_variable never;
         while (true) {
           wait_quietly(CallScope(life_.call(), pause), mutex, never, [] { return false; });

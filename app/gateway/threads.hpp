@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <functional>
+#include <tenon/mutex.hpp>
 #include <tenon/options.hpp>
 #include <thread>
 #include <vector>
@@ -42,18 +43,19 @@ class Workers {
 
  private:
   void work();
-  void retire(std::unique_lock<std::mutex> lock);
+  /// Takes the calling thread out of the pool. Returns the one that retired before it, to be joined.
+  std::thread retire() TENON_REQUIRES(mutex_);
 
   const size_t max_threads_;
   const size_t max_waiting_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable has_job_;
   std::condition_variable is_idle_;
-  std::deque<std::function<void()>> jobs_;
-  size_t unfinished_ = 0;
-  bool closing_ = false;
-  std::vector<std::thread> threads_;
-  std::thread last_retired_;  // it has joined the one before it
+  std::deque<std::function<void()>> jobs_ TENON_GUARDED_BY(mutex_);
+  size_t unfinished_ TENON_GUARDED_BY(mutex_) = 0;
+  bool closing_ TENON_GUARDED_BY(mutex_) = false;
+  std::vector<std::thread> threads_ TENON_GUARDED_BY(mutex_);
+  std::thread last_retired_ TENON_GUARDED_BY(mutex_);  // it has joined the one before it
 };
 
 /// Does a chore again and again on a thread of its own, for as long as it lives.
@@ -70,11 +72,11 @@ class Ticker {
   std::thread thread_;
 };
 
-/// Waits as Call::wait does, but returns false where that throws.
+/// Waits as wait_until() does, but returns false where that throws.
 template <class Ready>
-bool wait_quietly(Call call, std::mutex& mutex, std::condition_variable& changed, Ready ready) {
+bool wait_quietly(Call call, Mutex& mutex, std::condition_variable& changed, Ready ready) TENON_EXCLUDES(mutex) {
   try {
-    call.wait(mutex, changed, ready);
+    wait_until(call, mutex, changed, ready);
     return true;
   } catch (const Error&) {
     return false;

@@ -16,26 +16,26 @@ std::string Admins::issue(Passes& passes, Clock::duration lifetime) {
 }
 
 std::string Admins::invite(Clock::duration lifetime) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return issue(keys_, lifetime);
 }
 
 std::optional<std::string> Admins::admit(std::string_view key) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto spent = keys_.extract(sha256(key));
   if (!spent || spent.mapped().until < Clock::now()) return std::nullopt;
   return issue(sessions_, session_lifetime);
 }
 
 std::optional<std::string> Admins::csrf_token_of(std::string_view cookie) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = sessions_.find(sha256(cookie));
   if (found == sessions_.end() || found->second.until < Clock::now()) return std::nullopt;
   return found->second.csrf_token;
 }
 
 void Admins::dismiss(std::string_view cookie) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   sessions_.erase(sha256(cookie));
 }
 

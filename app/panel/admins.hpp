@@ -2,9 +2,9 @@
 
 #include <chrono>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <string>
+#include <tenon/mutex.hpp>
 
 namespace tenon::panel {
 
@@ -35,9 +35,9 @@ class Admins {
 
   static std::string issue(Passes& passes, Clock::duration lifetime);
 
-  std::mutex mutex_;
-  Passes keys_;
-  Passes sessions_;
+  Mutex mutex_;
+  Passes keys_ TENON_GUARDED_BY(mutex_);
+  Passes sessions_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon::panel

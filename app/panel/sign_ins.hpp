@@ -1,9 +1,9 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <optional>
 #include <tenon/error.hpp>
+#include <tenon/mutex.hpp>
 
 #include "panel/web.hpp"
 
@@ -16,36 +16,36 @@ class SignIns {
  public:
   /// `base` is the page's address, without a slash at its end.
   void return_to(const std::string& base) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     callback_url_ = base + std::string(callback_path);
   }
 
   std::string callback_url() {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     return callback_url_;
   }
 
   /// `url` is empty if the server needs none.
   void begin(const std::string& server, const std::string& url) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     by_server_[server] = {query_value(url, "state")};
   }
 
   /// The server whose sign-in has that `state`, which then is used up.
   std::optional<std::string> finish(const std::string& state) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto found = std::ranges::find(by_server_, state, [](const auto& one) { return one.second.state; });
     if (state.empty() || found == by_server_.end()) return std::nullopt;
     return by_server_.extract(found).key();
   }
 
   void note_failure(const std::string& server, const Error& failure) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     by_server_[server].failure = failure;
   }
 
   std::optional<Error> failure_of(const std::string& server) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto found = by_server_.find(server);
     return found == by_server_.end() ? std::nullopt : found->second.failure;
   }
@@ -56,9 +56,9 @@ class SignIns {
     std::optional<Error> failure;
   };
 
-  std::mutex mutex_;
-  std::string callback_url_;
-  std::map<std::string, Attempt> by_server_;
+  Mutex mutex_;
+  std::string callback_url_ TENON_GUARDED_BY(mutex_);
+  std::map<std::string, Attempt> by_server_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon::panel

@@ -89,7 +89,7 @@ bool ToolSet::offers(std::string_view name) const {
 }
 
 const SearchIndex& ToolSet::search_index(const std::function<std::string()>& about) const {
-  const std::lock_guard lock(indexing_);
+  const MutexLock lock(indexing_);
   return search_index_ ? *search_index_ : search_index_.emplace(offered_, about());
 }
 

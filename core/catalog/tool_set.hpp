@@ -1,9 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <mutex>
 #include <string_view>
 #include <tenon/catalog.hpp>
+#include <tenon/mutex.hpp>
 #include <unordered_map>
 #include <vector>
 
@@ -53,8 +53,8 @@ class ToolSet {
   std::unordered_map<std::string, Standing> why_withheld_;
   Index by_name_;
   Index by_wire_name_;
-  mutable std::mutex indexing_;
-  mutable std::optional<SearchIndex> search_index_;
+  mutable Mutex indexing_;
+  mutable std::optional<SearchIndex> search_index_ TENON_GUARDED_BY(indexing_);
 };
 
 }  // namespace tenon::catalog

@@ -20,19 +20,19 @@ void Report::warning(std::string subject, std::string cause, std::string remedy)
 void Report::add(Finding finding) {
   finding.fault.detail.clear();  // a response's body, or a sign-in URL
   if (finding.fault.hint.empty()) finding.fault.hint = "Correct this, and run `tenon doctor` again.";
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!seen_.emplace(finding.subject, finding.fault.message).second) return;
   if (finding.severity == Finding::Severity::error) failed_subjects_.insert(finding.subject);
   findings_.push_back(std::move(finding));
 }
 
 bool Report::has_error_about(const std::string& subject) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return failed_subjects_.contains(subject);
 }
 
 std::vector<Finding> Report::findings() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::vector<Finding> sorted;
   for (const Finding::Severity severity : {Finding::Severity::error, Finding::Severity::warning}) {
     std::copy_if(findings_.begin(), findings_.end(), std::back_inserter(sorted),

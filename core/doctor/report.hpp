@@ -1,9 +1,9 @@
 #pragma once
 
-#include <mutex>
 #include <set>
 #include <string>
 #include <tenon/diagnosis.hpp>
+#include <tenon/mutex.hpp>
 #include <vector>
 
 namespace tenon::doctor {
@@ -38,10 +38,10 @@ class Report {
   std::vector<Finding> findings() const;
 
  private:
-  mutable std::mutex mutex_;
-  std::vector<Finding> findings_;
-  std::set<std::pair<std::string, std::string>> seen_;  ///< Subject and cause.
-  std::set<std::string> failed_subjects_;
+  mutable Mutex mutex_;
+  std::vector<Finding> findings_ TENON_GUARDED_BY(mutex_);
+  std::set<std::pair<std::string, std::string>> seen_ TENON_GUARDED_BY(mutex_);  ///< Subject and cause.
+  std::set<std::string> failed_subjects_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon::doctor

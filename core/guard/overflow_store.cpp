@@ -21,7 +21,7 @@ std::string overflow_key(std::string_view handle, std::string_view owner) {
 std::string OverflowStore::keep(Overflow overflow, std::string_view owner) {
   std::string handle = random_hex(12);
   if (folder_.empty()) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     bytes_ += overflow.text.size();
     entries_.push_back(
         {overflow_key(handle, owner), Clock::now(), std::make_shared<const Overflow>(std::move(overflow))});
@@ -40,7 +40,7 @@ std::string OverflowStore::keep(Overflow overflow, std::string_view owner) {
 std::shared_ptr<const Overflow> OverflowStore::find(std::string_view handle, std::string_view owner) {
   const std::string key = overflow_key(handle, owner);
   if (folder_.empty()) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     prune_memory();
     const auto found =
         std::find_if(entries_.begin(), entries_.end(), [&](const Entry& entry) { return entry.key == key; });
@@ -56,8 +56,11 @@ std::shared_ptr<const Overflow> OverflowStore::find(std::string_view handle, std
                                                    static_cast<size_t>(stored["page_lines"].integer().value_or(-1))});
 }
 
+bool OverflowStore::is_overfull() const {
+  return entries_.size() > max_entries || (entries_.size() > 1 && bytes_ > max_bytes);
+}
+
 void OverflowStore::prune_memory() {
-  const auto is_overfull = [&] { return entries_.size() > max_entries || (entries_.size() > 1 && bytes_ > max_bytes); };
   while (!entries_.empty() && (is_overfull() || Clock::now() - entries_.front().kept_at > lifetime)) {
     bytes_ -= entries_.front().overflow->text.size();
     entries_.pop_front();

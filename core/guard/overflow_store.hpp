@@ -3,8 +3,8 @@
 #include <deque>
 #include <filesystem>
 #include <memory>
-#include <mutex>
 #include <string>
+#include <tenon/mutex.hpp>
 
 #include "support/time.hpp"
 
@@ -43,13 +43,14 @@ class OverflowStore {
     std::shared_ptr<const Overflow> overflow;
   };
 
-  void prune_memory();
+  bool is_overfull() const TENON_REQUIRES(mutex_);
+  void prune_memory() TENON_REQUIRES(mutex_);
   void prune_folder() const;
 
   const std::filesystem::path folder_;
-  std::mutex mutex_;
-  std::deque<Entry> entries_;  ///< Oldest first.
-  size_t bytes_ = 0;
+  Mutex mutex_;
+  std::deque<Entry> entries_ TENON_GUARDED_BY(mutex_);  ///< Oldest first.
+  size_t bytes_ TENON_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace tenon::guard

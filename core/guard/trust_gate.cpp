@@ -18,7 +18,7 @@ bool TrustGate::is_trusted(const Evidence& evidence, const GrantStore::Contents&
   if (contains(config_.trusted, fingerprint)) return true;
   const auto covers_it = [&](const Grant& grant) { return grant.fingerprint == fingerprint; };
   if (std::any_of(stored.grants.begin(), stored.grants.end(), covers_it)) return true;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return unstored_answers_.contains(fingerprint);
 }
 
@@ -68,7 +68,7 @@ void TrustGate::record_answer(const Evidence& evidence, bool approved) {
                         evidence.facts});
     });
   } else {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     unstored_answers_[fingerprint] = evidence.name;
   }
 }
@@ -103,7 +103,7 @@ Error TrustGate::refusal(const Evidence& evidence, bool declined) const {
 
 size_t TrustGate::revoke(const std::function<bool(const std::string&)>& matches) {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     std::erase_if(unstored_answers_, [&](const auto& answer) { return matches(answer.second); });
   }
   std::vector<Grant> dropped;

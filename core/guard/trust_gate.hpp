@@ -2,7 +2,7 @@
 
 #include <functional>
 #include <map>
-#include <mutex>
+#include <tenon/mutex.hpp>
 #include <tenon/options.hpp>
 #include <tenon/turns.hpp>
 
@@ -48,8 +48,8 @@ class TrustGate {
   GrantStore store_;
   Turns screens_;
 
-  mutable std::mutex mutex_;
-  std::map<std::string, std::string> unstored_answers_;  ///< Fingerprint to name.
+  mutable Mutex mutex_;
+  std::map<std::string, std::string> unstored_answers_ TENON_GUARDED_BY(mutex_);  ///< Fingerprint to name.
 };
 
 }  // namespace tenon::guard

@@ -53,7 +53,7 @@ VaultCipher::Key VaultCipher::key_for(const std::string& salt) const {
     std::copy(given.begin(), given.end(), key.begin());
     return key;
   }
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (const auto known = keys_.find(salt); known != keys_.end()) return known->second;
   Bytes salt_bytes = from_hex(salt);
   salt_bytes.resize(crypto_pwhash_SALTBYTES);

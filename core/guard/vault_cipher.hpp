@@ -2,10 +2,10 @@
 
 #include <array>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <tenon/json.hpp>
+#include <tenon/mutex.hpp>
 
 namespace tenon::guard {
 
@@ -31,8 +31,8 @@ class VaultCipher {
   Key key_for(const std::string& salt) const;
 
   std::string secret_;
-  mutable std::mutex mutex_;
-  mutable std::map<std::string, Key> keys_;  ///< By salt, as deriving one is slow on purpose.
+  mutable Mutex mutex_;
+  mutable std::map<std::string, Key> keys_ TENON_GUARDED_BY(mutex_);  ///< By salt, as deriving one is slow on purpose.
 };
 
 }  // namespace tenon::guard

@@ -88,7 +88,7 @@ std::string VaultStore::user_key() const {
 }
 
 std::shared_ptr<const VaultStore::Sealing> VaultStore::sealing(bool may_write) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (sealing_) return sealing_;
   const auto sealing = std::make_shared<Sealing>();
   std::string key = user_key();

@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
+#include <tenon/mutex.hpp>
 #include <vector>
 
 #include "guard/vault_cipher.hpp"
@@ -87,8 +87,8 @@ class VaultStore {
   const Environment& environment_;
   const std::filesystem::path folder_;
   const bool seals_on_read_;
-  mutable std::mutex mutex_;
-  mutable std::shared_ptr<const Sealing> sealing_;  ///< Kept only with a key.
+  mutable Mutex mutex_;
+  mutable std::shared_ptr<const Sealing> sealing_ TENON_GUARDED_BY(mutex_);  ///< Kept only with a key.
 };
 
 }  // namespace tenon::guard

@@ -15,19 +15,19 @@ void BuiltIns::add(std::string_view definition, BuiltInFunction run, bool is_for
   }
   tool.wire_name = tool.name;
   auto entry = std::make_shared<const Entry>(Entry{std::move(tool), std::move(run), is_for_models_only});
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   entries_[entry->tool.name] = entry;
 }
 
 std::shared_ptr<const BuiltIns::Entry> BuiltIns::find(std::string_view name) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = entries_.find(name);
   return found == entries_.end() ? nullptr : found->second;
 }
 
 std::vector<Tool> BuiltIns::tools(bool for_model) const {
   std::vector<Tool> all;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const auto& [name, entry] : entries_) {
     if (for_model || !entry->is_for_models_only) all.push_back(entry->tool);
   }

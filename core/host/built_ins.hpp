@@ -2,7 +2,7 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
+#include <tenon/mutex.hpp>
 #include <tenon/options.hpp>
 #include <vector>
 
@@ -24,8 +24,8 @@ class BuiltIns {
   std::vector<Tool> tools(bool for_model) const;
 
  private:
-  mutable std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<const Entry>, std::less<>> entries_;
+  mutable Mutex mutex_;
+  std::map<std::string, std::shared_ptr<const Entry>, std::less<>> entries_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon

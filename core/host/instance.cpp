@@ -10,12 +10,12 @@ bool is_servers_fault(const Error& error) {
 }
 
 std::shared_ptr<Link> Instance::live_link() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return link_ && !link_->is_lost() ? link_ : nullptr;
 }
 
 std::shared_ptr<Link> Instance::connect(Call call, const std::function<std::shared_ptr<Link>()>& open) {
-  std::unique_lock lock(mutex_);
+  UniqueLock lock(mutex_);
   const uint64_t failed_before = failed_connects_;
   lock.unlock();
 
@@ -50,25 +50,25 @@ std::shared_ptr<Link> Instance::connect(Call call, const std::function<std::shar
 }
 
 void Instance::stop() {
-  std::unique_lock lock(mutex_);
+  UniqueLock lock(mutex_);
   ++stops_;
   const std::shared_ptr<Link> link = std::move(link_);
   lock.unlock();
 }
 
 bool Instance::is_running() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return link_ && !link_->is_lost();
 }
 
 void Instance::note_failure(const Error& error) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   back_off_.failed(Clock::now());
   last_failure_ = error;
 }
 
 void Instance::note_success() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   back_off_.worked();
 }
 

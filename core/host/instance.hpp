@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <optional>
+#include <tenon/mutex.hpp>
 
 #include "host/back_off.hpp"
 #include "host/followers.hpp"
@@ -50,12 +51,13 @@ class Instance {
   std::atomic<Clock::time_point> last_used_ = Clock::now();
 
   Turns connecting_;
-  std::mutex mutex_;
-  BackOff back_off_;
-  std::optional<Error> last_failure_;
-  uint64_t failed_connects_ = 0;
-  uint64_t stops_ = 0;
-  std::shared_ptr<Link> link_;  // last, since it reports to the members above until it has ended
+  Mutex mutex_;
+  BackOff back_off_ TENON_GUARDED_BY(mutex_);
+  std::optional<Error> last_failure_ TENON_GUARDED_BY(mutex_);
+  uint64_t failed_connects_ TENON_GUARDED_BY(mutex_) = 0;
+  uint64_t stops_ TENON_GUARDED_BY(mutex_) = 0;
+  std::shared_ptr<Link> link_
+      TENON_GUARDED_BY(mutex_);  // last, since it reports to the members above until it has ended
 };
 
 /// Whether the server or the way to it is at fault, and not the config or a person.

@@ -53,7 +53,7 @@ std::shared_ptr<Instance> InstancePool::instance_for(Seat seat) {
   constexpr size_t most_kept_for_their_lists = 4096;
   std::string key = seat.key();
   std::vector<std::shared_ptr<Instance>> dropped;  // a lost link is ended outside the lock
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (const auto found = instances_.find(key); found != instances_.end()) return found->second;
   if (instances_.size() >= most_kept_for_their_lists) {
     std::erase_if(instances_, [&](const auto& one) {
@@ -65,7 +65,7 @@ std::shared_ptr<Instance> InstancePool::instance_for(Seat seat) {
 
 std::vector<std::shared_ptr<Instance>> InstancePool::all() {
   std::vector<std::shared_ptr<Instance>> instances;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   instances.reserve(instances_.size());
   for (const auto& [key, instance] : instances_) instances.push_back(instance);
   return instances;
@@ -73,7 +73,7 @@ std::vector<std::shared_ptr<Instance>> InstancePool::all() {
 
 InstancePool::Reservation InstancePool::reserve(size_t max_instances, const Seat& newcomer) {
   std::shared_ptr<Instance> evicted;  // it is stopped once the lock is gone
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   auto count = static_cast<size_t>(reservations_.use_count() - 1);
   auto oldest = instances_.end();
   for (auto one = instances_.begin(); one != instances_.end(); ++one) {
@@ -97,7 +97,7 @@ InstancePool::Reservation InstancePool::reserve(size_t max_instances, const Seat
 
 void InstancePool::drop_idle(Millis idle_timeout) {
   std::vector<std::shared_ptr<Instance>> dropped;
-  std::unique_lock lock(mutex_);
+  UniqueLock lock(mutex_);
   std::erase_if(instances_, [&, now = Clock::now()](const auto& one) {
     const bool is_done = is_abandoned(*one.second) || now - one.second->last_used() >= idle_timeout;
     return is_done && is_unused(one.second) && dropped.emplace_back(one.second);
@@ -110,24 +110,24 @@ void InstancePool::drop_idle(Millis idle_timeout) {
 }
 
 std::string InstancePool::identity() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return identity_;
 }
 
 void InstancePool::note_identity(std::string identity) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   identity_ = std::move(identity);
 }
 
 std::optional<Error> InstancePool::failure() const {
   constexpr auto memory = std::chrono::seconds(90);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return failure_ && is_servers_fault(*failure_) && Clock::now() - failed_at_ > memory ? std::nullopt : failure_;
 }
 
 void InstancePool::note_outcome(std::optional<Error> failure) {
   if (failure && failure->status == Status::cancelled) return;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   failure_ = std::move(failure);
   failed_at_ = Clock::now();
 }

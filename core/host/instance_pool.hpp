@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <tenon/mutex.hpp>
 
 #include "host/instance.hpp"
 
@@ -45,11 +46,11 @@ class InstancePool {
   ServerLog log_;
   const Reservation reservations_ = std::make_shared<char>();
 
-  mutable std::mutex mutex_;
-  std::string identity_;
-  std::optional<Error> failure_;
-  Clock::time_point failed_at_;
-  std::map<std::string, std::shared_ptr<Instance>> instances_;
+  mutable Mutex mutex_;
+  std::string identity_ TENON_GUARDED_BY(mutex_);
+  std::optional<Error> failure_ TENON_GUARDED_BY(mutex_);
+  Clock::time_point failed_at_ TENON_GUARDED_BY(mutex_);
+  std::map<std::string, std::shared_ptr<Instance>> instances_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon

@@ -59,7 +59,7 @@ Link::Link(Context& context, ServerLog& log, Instance& instance, const Opening& 
   }
   description_ = source_->describe(call);
   std::string scope = opening.cache_scope();
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   cache_scope_ = std::move(scope);
 }
 
@@ -115,8 +115,10 @@ void Link::let_roots_settle(Call call) {
   constexpr Millis time_to_answer = std::chrono::seconds(2);
   constexpr Millis time_to_apply(150);
   try {
-    CallScope(call, time_to_ask).call().wait(mutex_, roots_moved_on_, [&] { return roots_ != Roots::unasked; });
-    CallScope(call, time_to_answer).call().wait(mutex_, roots_moved_on_, [&] { return roots_ == Roots::answered; });
+    wait_until(CallScope(call, time_to_ask), mutex_, roots_moved_on_,
+               [&]() TENON_REQUIRES(mutex_) { return roots_ != Roots::unasked; });
+    wait_until(CallScope(call, time_to_answer), mutex_, roots_moved_on_,
+               [&]() TENON_REQUIRES(mutex_) { return roots_ == Roots::answered; });
   } catch (const Error&) {
     return call.check();  // it may ask only when it needs them
   }
@@ -124,7 +126,7 @@ void Link::let_roots_settle(Call call) {
 }
 
 void Link::note_roots(Roots step) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   roots_ = std::max(roots_, step);
   roots_moved_on_.notify_all();
 }
@@ -144,7 +146,7 @@ std::string Link::ask(std::string_view method, json::View params, Call call) {
 }
 
 std::string Link::cache_scope() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return cache_scope_;
 }
 

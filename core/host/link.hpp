@@ -2,7 +2,7 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
+#include <tenon/mutex.hpp>
 
 #include "catalog/pagination.hpp"
 #include "host/clearance.hpp"
@@ -84,9 +84,9 @@ class Link final : public Peer {
   std::atomic<bool> lost_ = false;
   std::atomic<bool> has_served_ = false;
 
-  mutable std::mutex mutex_;
-  std::string cache_scope_;
-  Roots roots_ = Roots::unasked;
+  mutable Mutex mutex_;
+  std::string cache_scope_ TENON_GUARDED_BY(mutex_);
+  Roots roots_ TENON_GUARDED_BY(mutex_) = Roots::unasked;
   std::condition_variable roots_moved_on_;
 
   mcp::Client* mcp_ = nullptr;  ///< The source, if it is an MCP server.

@@ -30,12 +30,12 @@ bool KnownList::is_fresh(Millis otherwise) const {
 }
 
 Lists::Slot Lists::slot(const catalog::ListKind& kind) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return slots_[kind.method];
 }
 
 bool Lists::keep(const catalog::ListKind& kind, std::shared_ptr<const KnownList> list, const Slot& before) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Slot& present = slots_[kind.method];
   if (present.changes != before.changes) return false;
   present.known = std::move(list);
@@ -43,31 +43,31 @@ bool Lists::keep(const catalog::ListKind& kind, std::shared_ptr<const KnownList>
 }
 
 void Lists::forget(const catalog::ListKind& kind) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Slot& present = slots_[kind.method];
   present = {nullptr, present.changes + 1};
 }
 
 void Lists::forget_outside(const std::string& cache_scope) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (auto& [method, slot] : slots_) {
     if (slot.known && !slot.known->cache_key.starts_with(cache_scope)) slot = {nullptr, slot.changes + 1};
   }
 }
 
 Turns& Lists::fetching(const catalog::ListKind& kind) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return fetching_[kind.method];
 }
 
 std::shared_ptr<const catalog::ToolSet> Lists::vetted(const KnownList& tools, uint64_t generation) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return vetted_from_.get() == &tools && vetted_in_ == generation ? vetted_ : nullptr;
 }
 
 void Lists::keep_vetted(std::shared_ptr<const KnownList> tools, uint64_t generation,
                         std::shared_ptr<const catalog::ToolSet> set) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   vetted_from_ = std::move(tools);
   vetted_in_ = generation;
   vetted_ = std::move(set);

@@ -2,7 +2,7 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
+#include <tenon/mutex.hpp>
 #include <tenon/turns.hpp>
 
 #include "catalog/tool_set.hpp"
@@ -53,12 +53,12 @@ class Lists {
                    std::shared_ptr<const catalog::ToolSet> set);
 
  private:
-  std::mutex mutex_;
-  std::map<std::string_view, Slot> slots_;
-  std::map<std::string_view, Turns> fetching_;
-  std::shared_ptr<const KnownList> vetted_from_;
-  uint64_t vetted_in_ = 0;
-  std::shared_ptr<const catalog::ToolSet> vetted_;
+  Mutex mutex_;
+  std::map<std::string_view, Slot> slots_ TENON_GUARDED_BY(mutex_);
+  std::map<std::string_view, Turns> fetching_ TENON_GUARDED_BY(mutex_);
+  std::shared_ptr<const KnownList> vetted_from_ TENON_GUARDED_BY(mutex_);
+  uint64_t vetted_in_ TENON_GUARDED_BY(mutex_) = 0;
+  std::shared_ptr<const catalog::ToolSet> vetted_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon

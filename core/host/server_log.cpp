@@ -52,7 +52,7 @@ void ServerLog::show(const LogEntry& entry) noexcept {
   if (entry.level == LogLevel::child_stderr && !entry.text.empty()) {
     constexpr size_t tail_lines = 12;
     constexpr size_t tail_line_bytes = 400;
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     stderr_tail_.push_back(excerpt(entry.text, tail_line_bytes));
     if (stderr_tail_.size() > tail_lines) stderr_tail_.pop_front();
   }
@@ -99,12 +99,12 @@ std::vector<LogEntry> ServerLog::last(size_t count) const {
 }
 
 std::vector<std::string> ServerLog::stderr_tail() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return {stderr_tail_.begin(), stderr_tail_.end()};
 }
 
 void ServerLog::forget_stderr() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   stderr_tail_.clear();
 }
 

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <deque>
 #include <filesystem>
-#include <mutex>
 #include <tenon/json.hpp>
+#include <tenon/mutex.hpp>
 #include <tenon/options.hpp>
 
 #include "support/secrets.hpp"
@@ -44,8 +44,8 @@ class ServerLog {
   Redactor redactor_;
   std::atomic<bool> is_unwritable_ = false;  // and that has been said
 
-  mutable std::mutex mutex_;
-  std::deque<std::string> stderr_tail_;
+  mutable Mutex mutex_;
+  std::deque<std::string> stderr_tail_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon

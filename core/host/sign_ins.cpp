@@ -22,7 +22,7 @@ SignIns::SignIns(const guard::VaultStore& vault, const config::Config& config, c
                  const SignIns* earlier)
     : vault_(vault), config_(config), environment_(environment) {
   if (!earlier) return;
-  const std::lock_guard lock(earlier->mutex_);
+  const MutexLock lock(earlier->mutex_);
   watched_ids_ = earlier->watched_ids_;
 }
 
@@ -52,14 +52,14 @@ std::string SignIns::id_at(const SignInPlace& place) const {
 }
 
 std::string SignIns::watched_id_at(const SignInPlace& place) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::string id = id_at(place);
   watched_ids_.try_emplace(place, id);
   return id;
 }
 
 bool SignIns::has_changed() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   bool differs = false;
   for (auto& [place, id] : watched_ids_) {
     const std::string before = std::exchange(id, id_at(place));

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <string>
+#include <tenon/mutex.hpp>
 
 #include "config/resolved_server.hpp"
 #include "guard/vault_store.hpp"
@@ -56,8 +56,8 @@ class SignIns {
   const config::Config& config_;
   const Environment& environment_;
 
-  mutable std::mutex mutex_;
-  mutable std::map<SignInPlace, std::string> watched_ids_;
+  mutable Mutex mutex_;
+  mutable std::map<SignInPlace, std::string> watched_ids_ TENON_GUARDED_BY(mutex_);
 };
 
 /// What stands for a project, in the sign-in of one of the panel's entries.

@@ -9,12 +9,12 @@ namespace tenon {
 // The lock goes by the URL, so that it is the same before and after a server has left a shared sign-in.
 StoredSignIn::Lock::Lock(StoredSignIn& owner, Call call)
     : owner_(owner), file_(owner.vault_.lock(owner.place_.by_url, call)) {
-  const std::lock_guard lock(owner_.changing_);
+  const MutexLock lock(owner_.changing_);
   owner_.is_locked_ = true;
 }
 
 StoredSignIn::Lock::~Lock() {
-  const std::lock_guard lock(owner_.changing_);
+  const MutexLock lock(owner_.changing_);
   owner_.is_locked_ = false;
   owner_.room_.reset();
 }
@@ -22,7 +22,7 @@ StoredSignIn::Lock::~Lock() {
 std::string StoredSignIn::read() const { return vault_.read(sign_ins_.entry_at(place_)).value_or(""); }
 
 void StoredSignIn::write(std::string_view record) {
-  change_as_user([&] {
+  change_as_user([&]() TENON_REQUIRES(&StoredSignIn::changing_) {
     if (!record.empty()) return store(record);
     vault_.erase(sign_ins_.entry_at(place_));
     sign_ins_.leave_shared(place_);
@@ -48,15 +48,15 @@ void StoredSignIn::store(std::string_view record) {
 }
 
 void StoredSignIn::begin_use() {
-  const std::lock_guard lock(changing_);
+  const MutexLock lock(changing_);
   id_in_use_ = sign_ins_.id_at(place_);
 }
 
 bool StoredSignIn::is_outdated() const {
   // No request waits for the disk here. The look after the write sees what this one misses.
-  const std::shared_lock unchanging(changing_, std::try_to_lock);
-  if (!unchanging) return false;
-  const std::lock_guard lock(looking_);
+  if (!changing_.try_lock_shared()) return false;
+  const SharedLock unchanging(changing_, std::adopt_lock);
+  const MutexLock lock(looking_);
   std::string stamps = vault_.stamp(place_.own) + vault_.stamp(place_.by_url);
   if (stamps == stamps_when_current_) return false;
   if (sign_ins_.id_at(place_) != id_in_use_) return true;

@@ -2,9 +2,8 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
-#include <shared_mutex>
 #include <string>
+#include <tenon/mutex.hpp>
 #include <thread>
 
 #include "host/sign_ins.hpp"
@@ -54,12 +53,12 @@ class StoredSignIn {
   std::string leave_to_other_server(Call call);
 
  private:
-  void store(std::string_view record);
+  void store(std::string_view record) TENON_REQUIRES(changing_);
 
   /// Makes a change that does not outdate this use of the sign-in.
   template <class Change>
   void change_as_user(Change change) {
-    const std::lock_guard lock(changing_);
+    const MutexLock lock(changing_);
     const bool was_current = sign_ins_.id_at(place_) == id_in_use_;
     change();
     if (was_current) id_in_use_ = sign_ins_.id_at(place_);
@@ -70,13 +69,14 @@ class StoredSignIn {
   const SignInPlace place_;
   std::atomic<std::thread::id> signing_in_;
 
-  mutable std::shared_mutex changing_;  ///< For the next three.
-  std::string id_in_use_;
-  bool is_locked_ = false;
-  std::unique_ptr<os::ReservedFile> room_;
+  mutable SharedMutex changing_;
+  std::string id_in_use_ TENON_GUARDED_BY(changing_);
+  bool is_locked_ TENON_GUARDED_BY(changing_) = false;
+  std::unique_ptr<os::ReservedFile> room_ TENON_GUARDED_BY(changing_);
 
-  mutable std::mutex looking_;
-  mutable std::string stamps_when_current_ = "unseen";  ///< Of both entries, so that most looks read no file.
+  mutable Mutex looking_;
+  mutable std::string stamps_when_current_ TENON_GUARDED_BY(looking_) =
+      "unseen";  ///< Of both entries, so that most looks read no file.
 };
 
 }  // namespace tenon

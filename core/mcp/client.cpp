@@ -14,15 +14,16 @@ Client::Client(const Dialing& dialing, Endpoint endpoint, Peer& owner, const con
       limits_(limits),
       session_(negotiate(dialing, {endpoint, this, limits.max_json_depth}, call)) {
   if (!session_.connection->is_stateless()) return;
-  const std::lock_guard lock(listener_mutex_);
+  const MutexLock lock(listener_mutex_);
   listener_ = std::make_unique<Listener>(*session_.connection, static_cast<Peer&>(*this), server_capabilities());
+  listener_to_notify_ = listener_.get();
 }
 
 Client::~Client() {
-  std::unique_lock lock(listener_mutex_);
-  std::unique_ptr<Listener> listener = std::move(listener_);
+  UniqueLock lock(listener_mutex_);
+  listener_to_notify_ = nullptr;
   lock.unlock();
-  listener.reset();
+  listener_.reset();
   session_.connection.reset();  // while this object is still whole: the transport may call notify()
 }
 
@@ -38,8 +39,8 @@ void Client::follow_changes(Call call) {
 void Client::notify(std::string_view method, json::View params) noexcept {
   if (method.ends_with("/list_changed") || method == "notifications/resources/updated") cache_.forget();
   if (method != "notifications/subscriptions/acknowledged") return owner_.notify(method, params);
-  const std::lock_guard lock(listener_mutex_);
-  if (listener_) listener_->acknowledged(params);
+  const MutexLock lock(listener_mutex_);
+  if (listener_to_notify_) listener_to_notify_->acknowledged(params);
 }
 
 std::string Client::describe(Call /*call*/) { return session_.description; }
@@ -68,7 +69,7 @@ std::string Client::learn_manners(std::string page) {
       return endpoint_.log(LogLevel::warning, fmt::format("the tool '{}' is left out: {}", name, error.message));
     }
     callable.add(tool);
-    const std::lock_guard lock(manners_mutex_);
+    const MutexLock lock(manners_mutex_);
     manners_.erase(name);
     if (manners_.size() >= limits_.max_tools) manners_.clear();
     if (manners.needs_task || !manners.header_params.empty()) manners_.emplace(name, std::move(manners));
@@ -77,7 +78,7 @@ std::string Client::learn_manners(std::string page) {
 }
 
 Client::Manners Client::manners_of(const std::string& tool) {
-  const std::lock_guard lock(manners_mutex_);
+  const MutexLock lock(manners_mutex_);
   const auto found = manners_.find(tool);
   return found == manners_.end() ? Manners() : found->second;
 }

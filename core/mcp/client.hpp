@@ -4,6 +4,7 @@
 #include <optional>
 #include <tenon/mcp/header_params.hpp>
 #include <tenon/mcp/protocol.hpp>
+#include <tenon/mutex.hpp>
 #include <tenon/tool_source.hpp>
 
 #include "config/config.hpp"
@@ -64,13 +65,15 @@ class Client final : public ToolSource, private Peer {
   const config::Limits limits_;
   ResultCache cache_;
 
-  std::mutex manners_mutex_;
-  std::map<std::string, Manners> manners_;  ///< Only of tools that have any.
+  Mutex manners_mutex_;
+  std::map<std::string, Manners> manners_ TENON_GUARDED_BY(manners_mutex_);  ///< Only of tools that have any.
 
   std::atomic<size_t> log_level_ = log_levels.size();  ///< An index into them. Past the end: none is set.
 
-  std::mutex listener_mutex_;
   std::unique_ptr<Listener> listener_;  ///< For a stateless server.
+  Mutex listener_mutex_;
+  /// The same, for the transport's thread, which also runs while this is constructed and destroyed.
+  Listener* listener_to_notify_ TENON_GUARDED_BY(listener_mutex_) = nullptr;
   Session session_;
 };
 

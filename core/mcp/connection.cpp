@@ -52,7 +52,7 @@ Connection::Connection(const plugin::TransportKind& kind, json::View settings, c
                   static_cast<Connection*>(self)->take_loss(bridge::from_abi(status, failure));
                 }} {
   std::unique_ptr<Transport> transport = kind.open(settings, surroundings.endpoint, Receiver(&receiver_), call);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   transport_ = std::move(transport);
   if (!owner_requests_.empty()) owner_thread_ = std::thread(&Connection::serve_owner, this);
 }
@@ -60,7 +60,7 @@ Connection::Connection(const plugin::TransportKind& kind, json::View settings, c
 Connection::~Connection() {
   lifetime_.cancel();
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     on_loss_ = nullptr;  // and no thread starts from here on, since the lifetime is over
   }
   transport_->close();
@@ -69,23 +69,24 @@ Connection::~Connection() {
 }
 
 void Connection::speak(std::string revision, std::string request_meta) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   revision_ = std::move(revision);
   request_meta_ = std::move(request_meta);
 }
 
 void Connection::when_lost(std::function<void(const Error&)> lost) {
-  std::unique_lock lock(mutex_);
+  UniqueLock lock(mutex_);
   if (!loss_) {
     on_loss_ = std::move(lost);
     return;
   }
+  const Error why = *loss_;
   lock.unlock();
-  lost(*loss_);
+  lost(why);
 }
 
 bool Connection::is_lost() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return loss_.has_value();
 }
 
@@ -108,7 +109,7 @@ void Connection::notify(std::string_view method, json::View params, Call call) {
 }
 
 void Connection::send(Message message, Receiver reply, Call call) {
-  std::unique_lock lock(mutex_);
+  UniqueLock lock(mutex_);
   if (loss_) throw Error(*loss_).before_it_ran();
   const std::string revision = revision_;
   message.stateless = is_stateless();
@@ -150,7 +151,7 @@ void Connection::dispatch(json::View message, Exchange* stream) {
 // Most often this is a log line on stdout. But if it was meant as a reply, its request must not wait on.
 void Connection::take_unreadable(std::string_view text, const Error& why, Exchange* stream) {
   if (const Envelope envelope{json::View(text)}; envelope.marked && !envelope.method) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (Exchange* exchange = find_exchange(envelope.id)) {
       return exchange->fail(why.status == Status::too_large
                                 ? why
@@ -158,7 +159,7 @@ void Connection::take_unreadable(std::string_view text, const Error& why, Exchan
     }
   }
   if (stream && why.status == Status::too_large) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     return stream->fail(why);
   }
   if (!warned_of_noise_.exchange(true)) {
@@ -172,7 +173,7 @@ void Connection::take_unreadable(std::string_view text, const Error& why, Exchan
 
 void Connection::take_response(const Envelope& response, Exchange* stream) {
   std::string result(stands_for_empty_object(response.result) ? "{}" : response.result.raw());
-  std::unique_lock lock(mutex_);
+  UniqueLock lock(mutex_);
   Exchange* exchange = find_exchange(response.id);
   if (!exchange && response.error) {
     // An error without its id is attributed only where it can't be about something else.
@@ -201,7 +202,7 @@ void Connection::take_notification(const Envelope& notification, json::View mess
 }
 
 bool Connection::hand_to_caller(const Envelope& notification, json::View message, Exchange* stream) {
-  std::unique_lock lock(mutex_);
+  UniqueLock lock(mutex_);
   Exchange* exchange = stream;
   if (notification.method.is("notifications/progress")) {
     exchange = find_exchange(notification.params["progressToken"]);
@@ -220,7 +221,7 @@ void Connection::take_request(const Envelope& request, json::View message, Excha
     return handle(request, stream->request_.caller ? *stream->request_.caller : *surroundings_.owner,
                   *stream->sending_);
   }
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   // A caller that is busy with its own stream would never read its mail.
   Exchange* exchange = traits_.per_request_stream || request.method.is("ping") ? nullptr : sole_client_exchange();
   if (!exchange || !exchange->post(message)) leave_to_owner(std::string(message.raw()));
@@ -228,7 +229,7 @@ void Connection::take_request(const Envelope& request, json::View message, Excha
 
 void Connection::take_loss(Error why) {
   why.not_run = false;  // whatever is in flight may have run
-  std::unique_lock lock(mutex_);
+  UniqueLock lock(mutex_);
   if (loss_) return;
   loss_ = why;
   const auto lost = std::move(on_loss_);
@@ -286,7 +287,7 @@ void Connection::handle(const Envelope& message, Peer& peer, Call call) {
 std::optional<std::string> Connection::answer(const Envelope& request, Peer& peer, Call call) {
   if (request.method.is("ping")) return result_text(request.id, json::View("{}"));
   CallScope question(call);
-  std::unique_lock lock(questions_mutex_);
+  UniqueLock lock(questions_mutex_);
   open_questions_.emplace(&question, request.id.raw());
   lock.unlock();
 
@@ -305,7 +306,7 @@ std::optional<std::string> Connection::answer(const Envelope& request, Peer& pee
 }
 
 void Connection::withdraw_questions(json::View id) {
-  const std::lock_guard lock(questions_mutex_);
+  const MutexLock lock(questions_mutex_);
   for (const auto& [question, its_id] : open_questions_) {
     if (!id.exists() || id.raw() == its_id) question->cancel();
   }
@@ -315,7 +316,7 @@ void Connection::serve_owner() {
   try {
     for (;;) {
       std::string request;
-      lifetime_.call().wait(mutex_, owner_requests_changed_, [&] {
+      wait_until(lifetime_, mutex_, owner_requests_changed_, [&]() TENON_REQUIRES(mutex_) {
         if (owner_requests_.empty()) return false;
         request = std::move(owner_requests_.front());
         owner_requests_.pop_front();

@@ -6,10 +6,10 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <tenon/mcp/json_rpc.hpp>
+#include <tenon/mutex.hpp>
 #include <tenon/relay.hpp>
 #include <thread>
 
@@ -75,11 +75,10 @@ class Connection {
   void take_request(const Envelope& request, json::View message, Exchange* stream);
   void take_loss(Error why);
 
-  /// These need `mutex_`.
-  Exchange* find_exchange(json::View id);
-  bool was_issued(json::View id) const;
-  Exchange* sole_client_exchange();
-  void leave_to_owner(std::string request);
+  Exchange* find_exchange(json::View id) TENON_REQUIRES(mutex_);
+  bool was_issued(json::View id) const TENON_REQUIRES(mutex_);
+  Exchange* sole_client_exchange() TENON_REQUIRES(mutex_);
+  void leave_to_owner(std::string request) TENON_REQUIRES(mutex_);
 
   void handle(const Envelope& message, Peer& peer, Call call);
   /// Nothing if the question is withdrawn meanwhile.
@@ -95,21 +94,21 @@ class Connection {
   std::atomic<bool> warned_of_noise_ = false;
   std::atomic<int> noise_to_log_ = 20;
 
-  std::mutex mutex_;
-  std::string revision_;
-  std::string request_meta_;
-  int64_t last_id_ = 0;
-  std::map<int64_t, Exchange*> in_flight_;
-  std::optional<Error> loss_;
-  std::function<void(const Error&)> on_loss_;
+  Mutex mutex_;
+  std::string revision_ TENON_GUARDED_BY(mutex_);
+  std::string request_meta_;  ///< Fixed before the connection is shared, so requests read it without the mutex.
+  int64_t last_id_ TENON_GUARDED_BY(mutex_) = 0;
+  std::map<int64_t, Exchange*> in_flight_ TENON_GUARDED_BY(mutex_);
+  std::optional<Error> loss_ TENON_GUARDED_BY(mutex_);
+  std::function<void(const Error&)> on_loss_ TENON_GUARDED_BY(mutex_);
 
-  std::mutex questions_mutex_;
-  std::map<CallScope*, std::string_view> open_questions_;  ///< With their ids.
+  Mutex questions_mutex_;
+  std::map<CallScope*, std::string_view> open_questions_ TENON_GUARDED_BY(questions_mutex_);  ///< With their ids.
 
   // The transport's thread must never wait for an answer to be made or sent, so another one does.
-  std::deque<std::string> owner_requests_;
+  std::deque<std::string> owner_requests_ TENON_GUARDED_BY(mutex_);
   std::condition_variable owner_requests_changed_;
-  std::thread owner_thread_;
+  std::thread owner_thread_ TENON_GUARDED_BY(mutex_);
 
   std::unique_ptr<Transport> transport_;
 };
@@ -143,10 +142,9 @@ class Connection::Exchange {
   bool take_reply(std::string_view message) noexcept;
   void serve_until_ended(Call call);
 
-  /// These need the connection's mutex.
-  bool has_ended() const { return result_ || error_; }
-  void fail(Error error);
-  bool post(json::View message);
+  bool has_ended() const TENON_REQUIRES(&Connection::mutex_) { return result_ || error_; }
+  void fail(Error error) TENON_REQUIRES(&Connection::mutex_);
+  bool post(json::View message) TENON_REQUIRES(&Connection::mutex_);
 
   Connection& connection_;
   const Request& request_;
@@ -155,9 +153,10 @@ class Connection::Exchange {
 
   /// Shared, so that it can be signalled after the mutex is let go, when this may be gone.
   const std::shared_ptr<std::condition_variable> changed_ = std::make_shared<std::condition_variable>();
-  std::deque<std::string> mail_;  ///< For the caller, from the transport's thread.
-  std::optional<std::string> result_;
-  std::optional<Error> error_;
+  std::deque<std::string> mail_
+      TENON_GUARDED_BY(&Connection::mutex_);  ///< For the caller, from the transport's thread.
+  std::optional<std::string> result_ TENON_GUARDED_BY(&Connection::mutex_);
+  std::optional<Error> error_ TENON_GUARDED_BY(&Connection::mutex_);
 };
 
 }  // namespace tenon::mcp

@@ -31,13 +31,13 @@ bool is_result_for(int64_t id, const Error& refusal) {
 
 Connection::Exchange::Exchange(Connection& connection, const Request& request)
     : connection_(connection), request_(request) {
-  const std::lock_guard lock(connection_.mutex_);
+  const MutexLock lock(connection_.mutex_);
   id_ = ++connection_.last_id_;
   connection_.in_flight_.emplace(id_, this);
 }
 
 Connection::Exchange::~Exchange() {
-  const std::lock_guard lock(connection_.mutex_);
+  const MutexLock lock(connection_.mutex_);
   connection_.in_flight_.erase(id_);
   for (std::string& unread : mail_) {
     if (Envelope(json::View(unread)).is_request()) connection_.leave_to_owner(std::move(unread));
@@ -91,7 +91,7 @@ void Connection::Exchange::send(Call call) {
     if (is_result_for(id_, error)) connection_.receive(error.detail, this);
     failure = as_remote_if_it_is(std::move(error));
   }
-  const std::lock_guard lock(connection_.mutex_);
+  const MutexLock lock(connection_.mutex_);
   // The transport knows best whether this request got out, even if the connection has been lost since.
   if (failure && (!has_ended() || failure->not_run)) throw std::move(*failure);
   fail(Error(Status::unavailable, "the server ended its response without an answer"));
@@ -100,7 +100,7 @@ void Connection::Exchange::send(Call call) {
 bool Connection::Exchange::take_reply(std::string_view message) noexcept {
   connection_.receive(message, this);
   // Progress that came on another stream must not wait until the transport lets go of this thread.
-  std::unique_lock lock(connection_.mutex_);
+  UniqueLock lock(connection_.mutex_);
   if (mail_.empty()) return has_ended();
   const std::deque<std::string> mail = std::exchange(mail_, {});
   lock.unlock();
@@ -112,7 +112,7 @@ bool Connection::Exchange::take_reply(std::string_view message) noexcept {
 void Connection::Exchange::serve_until_ended(Call call) {
   for (;;) {
     std::string letter;
-    call.wait(connection_.mutex_, *changed_, [&] {
+    wait_until(call, connection_.mutex_, *changed_, [&]() TENON_REQUIRES(connection_.mutex_) {
       if (mail_.empty()) return has_ended();
       letter = std::move(mail_.front());
       mail_.pop_front();
@@ -136,7 +136,7 @@ bool Connection::Exchange::ends_within(Millis patience, Call call) {
 
 std::string Connection::Exchange::result(Call call) {
   serve_until_ended(call);
-  const std::lock_guard lock(connection_.mutex_);
+  const MutexLock lock(connection_.mutex_);
   if (error_) throw Error(*error_);
   return std::move(*result_);
 }

@@ -21,7 +21,7 @@ Listener::~Listener() {
 void Listener::follow_lists(Call call) {
   if (changing_lists_.empty()) return;
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     follows_lists_ = true;
   }
   renew(call);
@@ -29,14 +29,14 @@ void Listener::follow_lists(Call call) {
 
 void Listener::follow_resource(const std::string& uri, bool follow, Call call) {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (follow ? !resources_.insert(uri).second : resources_.erase(uri) == 0) return;
   }
   try {
     renew(call);
   } catch (const Error&) {
     // A resource that the server refuses would spoil every later request for the set.
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (follow && resources_.erase(uri) > 0) start_over();
     throw;
   }
@@ -48,11 +48,11 @@ uint64_t Listener::start_over() {
 }
 
 void Listener::renew(Call call) {
-  std::unique_lock lock(mutex_);
+  UniqueLock lock(mutex_);
   const uint64_t mine = start_over();
   if (!thread_.joinable()) thread_ = std::thread(&Listener::run, this);
   lock.unlock();
-  call.wait(mutex_, changed_, [&] {
+  wait_until(call, mutex_, changed_, [&]() TENON_REQUIRES(mutex_) {
     if (settled_ >= mine && refusal_) throw Error(*refusal_);
     return settled_ >= mine;
   });
@@ -60,7 +60,7 @@ void Listener::renew(Call call) {
 
 void Listener::acknowledged(json::View params) {
   const std::optional<int64_t> id = params["_meta"][meta::subscription_id].integer();
-  std::unique_lock lock(mutex_);
+  UniqueLock lock(mutex_);
   if (id && *id != open_id_) return;  // it is about a set that has been replaced
   settled_ = requested_;
   refusal_.reset();
@@ -72,7 +72,7 @@ void Listener::acknowledged(json::View params) {
 
 void Listener::report_all_changed() {
   for (const std::string& list : changing_lists_) owner_.notify("notifications/" + list + "/list_changed", {});
-  std::unique_lock lock(mutex_);
+  UniqueLock lock(mutex_);
   const auto followed = resources_;
   lock.unlock();
   for (const std::string& uri : followed) {
@@ -92,7 +92,7 @@ void Listener::run() {
   constexpr Millis longest_pause = std::chrono::minutes(1);
   for (Millis pause = first_pause; !lifetime_.call().cancelled();) {
     CallScope open(lifetime_.call());
-    std::unique_lock lock(mutex_);
+    UniqueLock lock(mutex_);
     const std::string wanted = params();
     requested_ = wanted_;
     open_id_ = 0;  // or a late acknowledgement of the last set would settle this one

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <condition_variable>
-#include <mutex>
 #include <set>
 #include <string>
+#include <tenon/mutex.hpp>
 #include <thread>
 
 #include "mcp/connection.hpp"
@@ -28,9 +28,9 @@ class Listener {
 
  private:
   void renew(Call call);
-  uint64_t start_over();  ///< Needs the lock. Gives the number of the new set.
+  uint64_t start_over() TENON_REQUIRES(mutex_);  ///< Gives the number of the new set.
   void run();
-  std::string params() const;
+  std::string params() const TENON_REQUIRES(mutex_);
   void report_all_changed();
 
   Connection& connection_;
@@ -38,18 +38,18 @@ class Listener {
   std::vector<std::string> changing_lists_;
   CallScope lifetime_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable changed_;
-  bool follows_lists_ = false;
-  std::set<std::string> resources_;
-  CallScope* open_request_ = nullptr;
+  bool follows_lists_ TENON_GUARDED_BY(mutex_) = false;
+  std::set<std::string> resources_ TENON_GUARDED_BY(mutex_);
+  CallScope* open_request_ TENON_GUARDED_BY(mutex_) = nullptr;
   std::atomic<int64_t> open_id_ = 0;
-  uint64_t wanted_ = 0;  ///< These three count changes to the set.
-  uint64_t requested_ = 0;
-  uint64_t settled_ = 0;
-  std::optional<Error> refusal_;
-  bool may_have_missed_changes_ = false;
-  std::thread thread_;
+  uint64_t wanted_ TENON_GUARDED_BY(mutex_) = 0;  ///< These three count changes to the set.
+  uint64_t requested_ TENON_GUARDED_BY(mutex_) = 0;
+  uint64_t settled_ TENON_GUARDED_BY(mutex_) = 0;
+  std::optional<Error> refusal_ TENON_GUARDED_BY(mutex_);
+  bool may_have_missed_changes_ TENON_GUARDED_BY(mutex_) = false;
+  std::thread thread_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon::mcp

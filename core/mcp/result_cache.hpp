@@ -1,10 +1,10 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <tenon/json.hpp>
+#include <tenon/mutex.hpp>
 
 #include "support/time.hpp"
 
@@ -15,7 +15,7 @@ namespace tenon::mcp {
 class ResultCache {
  public:
   std::optional<std::string> find(const std::string& key) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto found = entries_.find(key);
     if (found == entries_.end() || Clock::now() >= found->second.expires) return std::nullopt;
     return found->second.result;
@@ -23,7 +23,7 @@ class ResultCache {
 
   /// Take it before the request, so that a result that a change overtook is not kept.
   uint64_t epoch() {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     return epoch_;
   }
 
@@ -31,7 +31,7 @@ class ResultCache {
     constexpr size_t max_bytes = size_t{16} << 20U;
     const Millis lifetime = std::min(Millis(json::View(result)["ttlMs"].integer().value_or(0)), forever);
     const size_t size = key.size() + result.size();
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (lifetime <= Millis::zero() || epoch != epoch_ || size > max_bytes) return;
     if (bytes_ + size > max_bytes) drop_all();
     bytes_ += size;
@@ -39,7 +39,7 @@ class ResultCache {
   }
 
   void forget() {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     drop_all();
     ++epoch_;
   }
@@ -50,15 +50,15 @@ class ResultCache {
     Clock::time_point expires;
   };
 
-  void drop_all() {
+  void drop_all() TENON_REQUIRES(mutex_) {
     entries_.clear();
     bytes_ = 0;
   }
 
-  std::mutex mutex_;
-  std::map<std::string, Entry> entries_;
-  size_t bytes_ = 0;
-  uint64_t epoch_ = 0;
+  Mutex mutex_;
+  std::map<std::string, Entry> entries_ TENON_GUARDED_BY(mutex_);
+  size_t bytes_ TENON_GUARDED_BY(mutex_) = 0;
+  uint64_t epoch_ TENON_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace tenon::mcp

@@ -5,8 +5,8 @@
 #include <boost/dll/runtime_symbol_info.hpp>
 #include <boost/dll/shared_library.hpp>
 #include <map>
-#include <mutex>
 #include <tenon/error.hpp>
+#include <tenon/mutex.hpp>
 
 #include "os/library_file.hpp"
 #include "os/path.hpp"
@@ -19,10 +19,10 @@ boost::dll::shared_library& open_library(const std::filesystem::path& file) {
   try {
     // Binding now turns a missing symbol into an error here, and not into a crash at its first use.
     boost::dll::shared_library library(file, boost::dll::load_mode::rtld_now);
+    static Mutex mutex;
     // Never closed, not even at exit: a plugin's threads and thread-locals may outlive any owner.
-    static auto& loaded = *new std::map<void*, boost::dll::shared_library>;
-    static std::mutex mutex;
-    const std::lock_guard lock(mutex);
+    static auto& loaded TENON_GUARDED_BY(mutex) = *new std::map<void*, boost::dll::shared_library>;
+    const MutexLock lock(mutex);
     return loaded.try_emplace(library.native(), std::move(library)).first->second;
   } catch (const std::system_error& error) {
     // Boost wraps the loader's message in its own name and a meaningless errno.

@@ -81,7 +81,7 @@ Loader::~Loader() {
 }
 
 Loader::Instance& Loader::instance_of(const Manifest& manifest, Call call) {
-  std::unique_lock lock(mutex_);
+  UniqueLock lock(mutex_);
   Turns& loading = loading_[&manifest];
   lock.unlock();
   const auto turn = loading.take(call);

@@ -3,7 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
+#include <tenon/mutex.hpp>
 #include <tenon/turns.hpp>
 #include <vector>
 
@@ -52,9 +52,9 @@ class Loader {
   const Directory& directory_;
   Hooks hooks_;
 
-  std::mutex mutex_;
-  std::map<const Manifest*, Turns> loading_;
-  std::vector<std::unique_ptr<Instance>> instances_;  ///< Each after those that it needs.
+  Mutex mutex_;
+  std::map<const Manifest*, Turns> loading_ TENON_GUARDED_BY(mutex_);
+  std::vector<std::unique_ptr<Instance>> instances_ TENON_GUARDED_BY(mutex_);  ///< Each after those that it needs.
 };
 
 }  // namespace tenon::plugin

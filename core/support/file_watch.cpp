@@ -19,7 +19,7 @@ std::string look_at(const std::filesystem::path& path) {
 FileWatch::FileWatch(const std::vector<std::filesystem::path>& paths, FileWatch* earlier) {
   for (const std::filesystem::path& path : paths) seen_[path] = look_at(path);
   if (!earlier) return;
-  const std::lock_guard lock(earlier->mutex_);
+  const MutexLock lock(earlier->mutex_);
   for (auto& [path, look] : seen_) {
     if (const auto found = earlier->seen_.find(path); found != earlier->seen_.end()) look = found->second;
   }
@@ -38,7 +38,7 @@ bool FileWatch::has_changed() {
   // An editor may empty a file before it fills it, and an empty config is a valid one.
   constexpr Millis quiet_time(25);
   constexpr int most_waits = 8;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   int waits = 0;
   for (; waits < most_waits && look_again(); ++waits) std::this_thread::sleep_for(quiet_time);
   return waits > 0;

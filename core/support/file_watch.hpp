@@ -2,8 +2,8 @@
 
 #include <filesystem>
 #include <map>
-#include <mutex>
 #include <string>
+#include <tenon/mutex.hpp>
 #include <vector>
 
 namespace tenon {
@@ -18,10 +18,10 @@ class FileWatch {
   bool has_changed();
 
  private:
-  bool look_again();
+  bool look_again() TENON_REQUIRES(mutex_);
 
-  std::mutex mutex_;
-  std::map<std::filesystem::path, std::string> seen_;
+  Mutex mutex_;
+  std::map<std::filesystem::path, std::string> seen_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon

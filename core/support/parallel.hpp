@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
-#include <mutex>
+#include <tenon/mutex.hpp>
 #include <thread>
 #include <vector>
 
@@ -15,14 +15,14 @@ template <class Work>
 void in_parallel(size_t count, Work work) {
   constexpr size_t max_threads = 128;
   std::atomic<size_t> next = 0;
-  std::mutex mutex;
+  Mutex mutex;  // guards `failure`: a local variable takes no annotation
   std::exception_ptr failure;
   const auto take_work = [&] {
     for (size_t index = next++; index < count; index = next++) {
       try {
         work(index);
       } catch (...) {
-        const std::lock_guard lock(mutex);
+        const MutexLock lock(mutex);
         failure = std::current_exception();
       }
     }

@@ -148,7 +148,7 @@ void Redactor::add(std::string_view secret, std::string_view shown_as) {
   if (secret.size() < shortest_secret) return;
 
   const std::string quoted = json::quote(secret);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const std::string_view form : {secret, std::string_view(quoted).substr(1, quoted.size() - 2)}) {
     const auto is_form = [&](const auto& known) { return known.first == form; };
     if (std::any_of(replacements_.begin(), replacements_.end(), is_form)) continue;
@@ -159,7 +159,7 @@ void Redactor::add(std::string_view secret, std::string_view shown_as) {
 }
 
 std::string Redactor::apply(std::string text) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::vector<const Pairs::value_type*> found;
   for (const auto& replacement : replacements_) {
     if (text.find(replacement.first) != not_there) found.push_back(&replacement);

@@ -1,10 +1,10 @@
 // Recognising secrets, and keeping them out of text.
 #pragma once
 
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <tenon/bridge.hpp>
+#include <tenon/mutex.hpp>
 #include <vector>
 
 namespace tenon {
@@ -32,8 +32,8 @@ class Redactor {
   std::string apply(std::string text) const;
 
  private:
-  mutable std::mutex mutex_;
-  Pairs replacements_;  ///< Oldest first.
+  mutable Mutex mutex_;
+  Pairs replacements_ TENON_GUARDED_BY(mutex_);  ///< Oldest first.
 };
 
 }  // namespace tenon

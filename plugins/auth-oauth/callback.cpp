@@ -72,7 +72,7 @@ void Callback::read_pasted(Call call) {
 }
 
 void Callback::accept(Form answer) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!answer_) answer_ = std::move(answer);
   answered_.notify_all();
 }
@@ -87,7 +87,7 @@ Form Callback::await(Call call) {
     });
   }
   Form answer;
-  call.wait(mutex_, answered_, [&] {
+  wait_until(call, mutex_, answered_, [&]() TENON_REQUIRES(mutex_) {
     if (answer_) answer = *answer_;
     return answer_.has_value();
   });

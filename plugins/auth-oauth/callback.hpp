@@ -1,7 +1,7 @@
 #pragma once
 
 #include <condition_variable>
-#include <mutex>
+#include <tenon/mutex.hpp>
 #include <tenon/services/http_server.hpp>
 
 #include "context.hpp"
@@ -30,9 +30,9 @@ class Callback {
   const Context& context_;
   const std::string state_;
   std::string redirect_uri_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable answered_;
-  std::optional<Form> answer_;
+  std::optional<Form> answer_ TENON_GUARDED_BY(mutex_);
   std::optional<HttpListener> listener_;  // last, so that its handlers end first
 };
 

@@ -59,12 +59,12 @@ Error failed_renewal(Error error) {
 Provider::Provider(const sdk::Setup& setup) : context_(setup) { adopt(context_.load(setup.call).grant, false); }
 
 Provider::TokenPtr Provider::current() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return token_;
 }
 
 Provider::TokenPtr Provider::adopt(std::optional<Grant> grant, bool is_new) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!grant) return token_ = nullptr;
   if (token_ && token_->grant.is_same_as(*grant)) return token_;
   auto token = std::make_shared<Token>();
@@ -84,7 +84,7 @@ Credentials Provider::authorize(std::string_view method, std::string_view url, C
   const std::optional<SigningKey>& key = token->dpop_key;
   if (!key) return {{{"Authorization", "Bearer " + access_token}}, token->generation};
 
-  std::unique_lock lock(mutex_);
+  UniqueLock lock(mutex_);
   const std::string nonce = dpop_nonce_;
   lock.unlock();
   return {{{"Authorization", "DPoP " + access_token}, {"DPoP", dpop_proof(*key, method, url, nonce, access_token)}},
@@ -113,7 +113,7 @@ Provider::TokenPtr Provider::renewed_in_time(const TokenPtr& token, Call call) {
 bool Provider::challenge(const Challenge& challenge, Call call) {
   const Demand demand = as_sign_in([&] { return Demand::of(challenge.headers); });
   if (!demand.dpop_nonce.empty()) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     dpop_nonce_ = demand.dpop_nonce;
   }
   const bool lacks_scope = demand.error == "insufficient_scope";
@@ -200,7 +200,7 @@ void Provider::sign_in(const TokenPtr& sent, const Discovery& found, const Scope
   if (needs_person && !context_.interaction.is_person_present(call))
     throw nobody_present(found, scopes, refused_with, call);
 
-  std::unique_lock lock(mutex_);
+  UniqueLock lock(mutex_);
   const std::shared_ptr<const Error> earlier_failure = last_failure_;
   lock.unlock();
   const auto turn = [&] {

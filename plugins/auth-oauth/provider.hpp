@@ -1,8 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <tenon/auth_provider.hpp>
+#include <tenon/mutex.hpp>
 #include <tenon/turns.hpp>
 
 #include "discovery.hpp"
@@ -51,11 +51,11 @@ class Provider final : public AuthProvider {
   const Context context_;
   Turns signing_in_;
 
-  mutable std::mutex mutex_;
-  TokenPtr token_;
-  uint64_t last_generation_ = 0;
-  std::string dpop_nonce_;
-  std::shared_ptr<const Error> last_failure_;  ///< Of a sign-in, for those who waited for it.
+  mutable Mutex mutex_;
+  TokenPtr token_ TENON_GUARDED_BY(mutex_);
+  uint64_t last_generation_ TENON_GUARDED_BY(mutex_) = 0;
+  std::string dpop_nonce_ TENON_GUARDED_BY(mutex_);
+  std::shared_ptr<const Error> last_failure_ TENON_GUARDED_BY(mutex_);  ///< Of a sign-in, for those who waited for it.
 };
 
 }  // namespace tenon::oauth

@@ -5,24 +5,24 @@
 namespace tenon::oauth {
 
 void UnsavedGrant::hold(const Grant& stored, Grant successor) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   held_ = {stored, std::move(successor)};
   if (!saver_.joinable()) saver_ = std::jthread([this](const std::stop_token& stop) { keep_trying(stop); });
   changed_.notify_all();
 }
 
 void UnsavedGrant::lay_over(std::optional<Grant>& stored) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (held_ && stored && stored->is_same_as(held_->stored)) stored = held_->successor;
 }
 
 bool UnsavedGrant::is_held() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return held_.has_value();
 }
 
 void UnsavedGrant::release() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   held_.reset();
 }
 
@@ -30,8 +30,8 @@ void UnsavedGrant::keep_trying(const std::stop_token& stop) {
   // Short, because another process would send the spent token as soon as the disk works again.
   constexpr std::chrono::milliseconds pause(250);
   while (!stop.stop_requested()) {
-    std::unique_lock lock(mutex_);
-    if (!changed_.wait(lock, stop, [&] { return held_.has_value(); })) return;
+    UniqueLock lock(mutex_);
+    if (!changed_.wait(lock, stop, [&]() TENON_REQUIRES(mutex_) { return held_.has_value(); })) return;
     changed_.wait_for(lock, stop, pause, [] { return false; });
     lock.unlock();
     try_to_save_();

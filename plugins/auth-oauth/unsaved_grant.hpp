@@ -2,8 +2,8 @@
 
 #include <condition_variable>
 #include <functional>
-#include <mutex>
 #include <optional>
+#include <tenon/mutex.hpp>
 #include <thread>
 
 #include "record.hpp"
@@ -33,10 +33,10 @@ class UnsavedGrant {
   void keep_trying(const std::stop_token& stop);
 
   const std::function<void()> try_to_save_;
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::condition_variable_any changed_;
-  std::optional<Succession> held_;
-  std::jthread saver_;  // last, so that it ends first
+  std::optional<Succession> held_ TENON_GUARDED_BY(mutex_);
+  std::jthread saver_ TENON_GUARDED_BY(mutex_);  // last, so that it ends first
 };
 
 }  // namespace tenon::oauth

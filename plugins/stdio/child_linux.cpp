@@ -15,7 +15,7 @@
 #include <atomic>
 #include <cerrno>
 #include <cstring>
-#include <mutex>
+#include <tenon/mutex.hpp>
 
 #include "child.hpp"
 #include "os/descriptors_linux.hpp"
@@ -87,8 +87,8 @@ int launch_quickly(const std::string& launcher, Poco::Pipe& in, Poco::Pipe& out,
     const rlimit lowered{STDERR_FILENO + 1, open_file_limits().rlim_max};
     ::setrlimit(RLIMIT_NOFILE, &lowered);
   });
-  static std::mutex one_at_a_time;
-  const std::lock_guard lock(one_at_a_time);
+  static Mutex one_at_a_time;  // only orders launches, since `launching` names one thread
+  const MutexLock lock(one_at_a_time);
   struct Mark {
     Mark() { launching = ::pthread_self(); }
     ~Mark() { launching = pthread_t{}; }

@@ -1,8 +1,8 @@
 // MCP's stdio transport: one message a line, to and from a child process.
 #include <atomic>
 #include <condition_variable>
-#include <mutex>
 #include <optional>
+#include <tenon/mutex.hpp>
 #include <tenon/sdk/line_splitter.hpp>
 #include <tenon/sdk/plugin.hpp>
 #include <thread>
@@ -59,13 +59,13 @@ class StdioTransport final : public Transport, private Child::Listener {
   class Turn {
    public:
     Turn(StdioTransport& transport, Call call) : transport_(transport) {
-      call.wait(transport_.mutex_, transport_.changed_, [&] {
+      wait_until(call, transport_.mutex_, transport_.changed_, [&]() TENON_REQUIRES(transport_.mutex_) {
         if (transport_.ending_) throw transport_.refusal();
         return !std::exchange(transport_.writing_, true);
       });
     }
     ~Turn() {
-      std::unique_lock lock(transport_.mutex_);
+      UniqueLock lock(transport_.mutex_);
       transport_.writing_ = false;
       lock.unlock();
       transport_.changed_.notify_one();  // only those who want a turn can be waiting, and each passes it on
@@ -85,19 +85,18 @@ class StdioTransport final : public Transport, private Child::Listener {
       if (written > 0) end({Status::unavailable, "the server stopped reading in the middle of a message"});
       throw;
     }
-    std::unique_lock lock(mutex_);
-    changed_.wait_for(lock, explanation_wait, [&] { return ending_.has_value(); });
+    UniqueLock lock(mutex_);
+    changed_.wait_for(lock, explanation_wait, [&]() TENON_REQUIRES(mutex_) { return ending_.has_value(); });
     throw refusal();
   }
 
-  /// Needs the mutex.
-  Error refusal() const {
+  Error refusal() const TENON_REQUIRES(mutex_) {
     return {Status::unavailable, ending_ ? ending_->message : "the server no longer reads its standard input"};
   }
 
   /// Ends the connection, and returns the first reason that was given.
   Error end(Error why) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (!ending_) ending_ = std::move(why);
     child_.hang_up();
     changed_.notify_all();
@@ -133,10 +132,10 @@ class StdioTransport final : public Transport, private Child::Listener {
   StderrLog stderr_;
   std::atomic<bool> silenced_ = false;  // the receiver is to hear no more
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable changed_;
-  bool writing_ = false;
-  std::optional<Error> ending_;
+  bool writing_ TENON_GUARDED_BY(mutex_) = false;
+  std::optional<Error> ending_ TENON_GUARDED_BY(mutex_);
 
   Child child_;
   std::thread reader_;  // last, because it uses all the rest

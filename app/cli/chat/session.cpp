@@ -56,7 +56,7 @@ class StreamedText {
 
 bool ChatSession::Desk::is_allowed(const std::string& subject, const std::string& text, Call call) {
   console::Dialogue dialogue(call);
-  const std::lock_guard lock(mutex);
+  const MutexLock lock(mutex);
   if (allowed.contains(subject)) return true;
   const std::string line = dialogue.ask(text + "Allow it? [y]es, once; [a]lways in this chat; [N]o: ").value_or("");
   if (os::is_interrupted()) throw Error(Status::cancelled, "cancelled").before_it_ran();

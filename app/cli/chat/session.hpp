@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include <tenon/mutex.hpp>
 
 #include "chat/conversation.hpp"
 #include "cli/context.hpp"
@@ -33,8 +34,8 @@ class ChatSession {
 
     std::optional<chat::Model> model;
     std::atomic<bool> tools_changed = false;
-    std::mutex mutex;
-    std::set<std::string> allowed;
+    Mutex mutex;
+    std::set<std::string> allowed TENON_GUARDED_BY(mutex);
   };
 
   static std::shared_ptr<Desk> open_desk(Context& context);

@@ -1,7 +1,7 @@
 // resources and read.
 #include <condition_variable>
 #include <memory>
-#include <mutex>
+#include <tenon/mutex.hpp>
 
 #include "cli/commands/all.hpp"
 #include "cli/commands/common.hpp"
@@ -37,20 +37,20 @@ Exit run_resources(Context& context) {
 class PendingUpdate {
  public:
   void announce() {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     pending_ = true;
     changed_.notify_one();
   }
 
   /// Throws when the call is cancelled.
   void await(Call call) {
-    call.wait(mutex_, changed_, [&] { return std::exchange(pending_, false); });
+    wait_until(call, mutex_, changed_, [&]() TENON_REQUIRES(mutex_) { return std::exchange(pending_, false); });
   }
 
  private:
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable changed_;
-  bool pending_ = false;
+  bool pending_ TENON_GUARDED_BY(mutex_) = false;
 };
 
 Exit run_read(Context& context) {

@@ -68,7 +68,7 @@ Door::Door(Gateway& gateway, DoorOptions options) : options_(std::move(options))
   }
   site_ = std::make_shared<Site>(address_, settings);
   listen(settings);
-  const std::lock_guard lock(site_mutex_);
+  const MutexLock lock(site_mutex_);
   site_ = std::make_shared<Site>(address_, settings);  // with the port that was given out
 }
 
@@ -165,7 +165,7 @@ void Door::follow_changes() {
     const GatewaySettings settings = hall_.gateway.settings();
     if (!guests_) require_private(address_, settings);
     auto changed = std::make_shared<const Site>(address_, settings);
-    const std::lock_guard lock(site_mutex_);
+    const MutexLock lock(site_mutex_);
     site_ = std::move(changed);
     last_warning_.clear();
   } catch (const Error& error) {
@@ -184,7 +184,7 @@ void Door::drain() {
 }
 
 std::shared_ptr<const Site> Door::site() {
-  const std::lock_guard lock(site_mutex_);
+  const MutexLock lock(site_mutex_);
   return site_;
 }
 

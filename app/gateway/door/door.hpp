@@ -1,6 +1,8 @@
 // The gateway on HTTP: listens, and decides who may come in.
 #pragma once
 
+#include <tenon/mutex.hpp>
+
 #include "gateway/door/guest_list.hpp"
 #include "gateway/door/routes.hpp"
 #include "gateway/door/site.hpp"
@@ -43,8 +45,8 @@ class Door {
   Hall hall_;
   Url address_;
   std::optional<GuestList> guests_;
-  std::mutex site_mutex_;
-  std::shared_ptr<const Site> site_;
+  Mutex site_mutex_;
+  std::shared_ptr<const Site> site_ TENON_GUARDED_BY(site_mutex_);
   std::string last_warning_;
   std::shared_ptr<const void> service_;
   std::optional<HttpListener> listener_;  ///< Last, so that it stops first.

@@ -30,7 +30,7 @@ std::optional<Principal> GuestList::identify(std::string_view authorization) {
     }
     return std::nullopt;
   };
-  std::unique_lock lock(mutex_);
+  UniqueLock lock(mutex_);
   std::optional<Principal> holder = Clock::now() < fresh_until_ ? holder_among(*tokens_) : std::nullopt;
   lock.unlock();
   return holder ? holder : holder_among(*current());
@@ -39,7 +39,7 @@ std::optional<Principal> GuestList::identify(std::string_view authorization) {
 // Also when nothing has changed: a request may have come in just ahead of the last change.
 void GuestList::evict_revoked() {
   current();
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   keep_holders_of(*tokens_);
 }
 
@@ -48,7 +48,7 @@ std::shared_ptr<const GuestList::Tokens> GuestList::current() {
   const TokenStore store(*host);
   const Clock::time_point fresh_until = Clock::now() + std::chrono::milliseconds(1);
   std::string stamp = store.stamp();
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   fresh_until_ = stamp == stamp_ ? fresh_until : Clock::time_point();
   if (stamp == stamp_) return tokens_;
 

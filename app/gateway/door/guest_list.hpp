@@ -1,8 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <optional>
+#include <tenon/mutex.hpp>
 
 #include "gateway/door/tokens.hpp"
 
@@ -29,10 +29,11 @@ class GuestList {
   void keep_holders_of(const Tokens& tokens);
 
   Gateway& gateway_;
-  std::mutex mutex_;
-  std::optional<std::string> stamp_;
-  Clock::time_point fresh_until_;  ///< A busy gateway looks at the vault once a millisecond, and not for each request.
-  std::shared_ptr<const Tokens> tokens_ = std::make_shared<Tokens>();
+  Mutex mutex_;
+  std::optional<std::string> stamp_ TENON_GUARDED_BY(mutex_);
+  Clock::time_point fresh_until_
+      TENON_GUARDED_BY(mutex_);  ///< A busy gateway looks at the vault once a millisecond, and not for each request.
+  std::shared_ptr<const Tokens> tokens_ TENON_GUARDED_BY(mutex_) = std::make_shared<Tokens>();
 };
 
 }  // namespace tenon::gateway

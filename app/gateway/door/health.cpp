@@ -55,7 +55,7 @@ Health HealthCheck::of(const std::string& profile) {
 }
 
 std::set<std::string> HealthCheck::untrusted_in(const std::shared_ptr<Host>& host, const std::string& profile) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Verdicts& known = verdicts_[profile];
   if (known.host.lock() == host) return known.untrusted;
   std::set<std::string> untrusted;

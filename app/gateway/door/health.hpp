@@ -2,8 +2,8 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <set>
+#include <tenon/mutex.hpp>
 
 #include "gateway/gateway.hpp"
 
@@ -53,8 +53,8 @@ class HealthCheck {
 
   Gateway& gateway_;
   const std::string passthrough_;
-  std::mutex mutex_;
-  std::map<std::string, Verdicts> verdicts_;  ///< By profile.
+  Mutex mutex_;
+  std::map<std::string, Verdicts> verdicts_ TENON_GUARDED_BY(mutex_);  ///< By profile.
 };
 
 }  // namespace tenon::gateway

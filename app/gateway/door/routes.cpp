@@ -70,7 +70,7 @@ constexpr auto routes = std::to_array<Route>({
 
 void Hall::refuse(const HttpExchange& exchange, const Refusal& refusal, Pairs headers) {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     ++refusals_[refusal.reason];
   }
   json::Object error;
@@ -79,7 +79,7 @@ void Hall::refuse(const HttpExchange& exchange, const Refusal& refusal, Pairs he
 }
 
 RefusalCounts Hall::refusals() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return refusals_;
 }
 

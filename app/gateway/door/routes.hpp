@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <tenon/mutex.hpp>
 
 #include "gateway/door/metrics.hpp"
 #include "gateway/door/site.hpp"
@@ -33,8 +34,8 @@ class Hall {
 
  private:
   HealthCheck health_;
-  std::mutex mutex_;
-  RefusalCounts refusals_;
+  Mutex mutex_;
+  RefusalCounts refusals_ TENON_GUARDED_BY(mutex_);
 };
 
 /// A request that has passed the door.

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <functional>
-#include <mutex>
 #include <string>
+#include <tenon/mutex.hpp>
 #include <unordered_set>
 
 namespace tenon::gateway::outgoing {
@@ -13,13 +13,13 @@ class OmissionLog {
   /// Whether this line is still to be written. Past the bound none is, so that no server can fill the log.
   bool is_new(const std::string& line) {
     constexpr size_t most_lines = 4096;
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     return written_.size() < most_lines && written_.insert(std::hash<std::string>()(line)).second;
   }
 
  private:
-  std::mutex mutex_;
-  std::unordered_set<size_t> written_;
+  Mutex mutex_;
+  std::unordered_set<size_t> written_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon::gateway::outgoing

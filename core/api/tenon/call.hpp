@@ -10,6 +10,7 @@
 #include <mutex>
 #include <optional>
 #include <tenon/error.hpp>
+#include <tenon/mutex.hpp>
 #include <vector>
 
 namespace tenon {
@@ -98,7 +99,7 @@ class CallScope {
   Call call() const { return *this; }
 
   void cancel() {
-    const std::lock_guard lock(wakers_mutex_);
+    const MutexLock lock(wakers_mutex_);
     if (cancelled_.exchange(true)) return;
     for (const Waker& waker : wakers_) waker.wake(waker.arg);
   }
@@ -108,7 +109,7 @@ class CallScope {
 
   /// Moves the deadline to `timeout` from now.
   void restart(Millis timeout) {
-    const std::lock_guard lock(clock_mutex_);
+    const MutexLock lock(clock_mutex_);
     deadline_ = (pauses_ > 0 ? paused_at_ : now()) + timeout.count();
   }
 
@@ -132,7 +133,7 @@ class CallScope {
   }
 
   int64_t own_remaining() const {
-    const std::lock_guard lock(clock_mutex_);
+    const MutexLock lock(clock_mutex_);
     return std::max<int64_t>(0, deadline_ - (pauses_ > 0 ? paused_at_ : now()));
   }
 
@@ -144,21 +145,22 @@ class CallScope {
 
   static uint64_t on_cancel(void* ctx, void (*wake)(void*), void* arg) noexcept {
     CallScope& scope = self(ctx);
-    const std::lock_guard lock(scope.wakers_mutex_);
+    const MutexLock lock(scope.wakers_mutex_);
     if (scope.cancelled_) wake(arg);
     scope.wakers_.push_back({++scope.last_ticket_, wake, arg});
     return scope.last_ticket_;
   }
 
   static void off_cancel(void* ctx, uint64_t ticket) noexcept {
-    const std::lock_guard lock(self(ctx).wakers_mutex_);
-    std::erase_if(self(ctx).wakers_, [&](const Waker& waker) { return waker.ticket == ticket; });
+    CallScope& scope = self(ctx);
+    const MutexLock lock(scope.wakers_mutex_);
+    std::erase_if(scope.wakers_, [&](const Waker& waker) { return waker.ticket == ticket; });
   }
 
   static void pause(void* ctx, int32_t paused) noexcept {
     CallScope& scope = self(ctx);
     if (scope.parent_) scope.parent_->pause(scope.parent_->ctx, paused);
-    const std::lock_guard lock(scope.clock_mutex_);
+    const MutexLock lock(scope.clock_mutex_);
     if (paused != 0 && scope.pauses_++ == 0) scope.paused_at_ = now();
     if (paused == 0 && --scope.pauses_ == 0) scope.deadline_ += now() - scope.paused_at_;
   }
@@ -176,15 +178,15 @@ class CallScope {
   const tenon_call* parent_ = nullptr;
 
   // Two mutexes, because a waiter reads the clock under a lock that its own waker takes.
-  mutable std::mutex clock_mutex_;
-  int64_t deadline_;
-  int64_t paused_at_ = 0;
-  int pauses_ = 0;
+  mutable Mutex clock_mutex_;
+  int64_t deadline_ TENON_GUARDED_BY(clock_mutex_);
+  int64_t paused_at_ TENON_GUARDED_BY(clock_mutex_) = 0;
+  int pauses_ TENON_GUARDED_BY(clock_mutex_) = 0;
 
-  std::mutex wakers_mutex_;
+  Mutex wakers_mutex_;
   std::atomic<bool> cancelled_ = false;
-  std::vector<Waker> wakers_;
-  uint64_t last_ticket_ = 0;
+  std::vector<Waker> wakers_ TENON_GUARDED_BY(wakers_mutex_);
+  uint64_t last_ticket_ TENON_GUARDED_BY(wakers_mutex_) = 0;
 
   std::optional<OnCancel<Canceller>> parent_link_;  // last, so that it is undone first
 };
@@ -200,6 +202,13 @@ void Call::wait(std::mutex& mutex, std::condition_variable& changed, Ready ready
     check();
     changed.wait_for(lock, remaining());
   }
+}
+
+/// Call::wait, for a predicate that requires `mutex`.
+template <class Ready>
+void wait_until(Call call, Mutex& mutex, std::condition_variable& changed, Ready ready) TENON_EXCLUDES(mutex) {
+  // Call::wait holds the mutex through a standard lock, which the analysis does not see.
+  call.wait(mutex, changed, [&]() TENON_NO_THREAD_SAFETY_ANALYSIS { return ready(); });
 }
 
 inline void Call::sleep(Millis duration) const {

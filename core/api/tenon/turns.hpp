@@ -1,7 +1,6 @@
 #pragma once
 
 #include <condition_variable>
-#include <mutex>
 #include <tenon/call.hpp>
 #include <thread>
 
@@ -15,14 +14,14 @@ class Turns {
    public:
     Turn(Turns& turns, Call call) : turns_(turns) {
       const std::thread::id self = std::this_thread::get_id();
-      call.wait(turns_.mutex_, turns_.freed_, [&] {
+      wait_until(call, turns_.mutex_, turns_.freed_, [&]() TENON_REQUIRES(turns_.mutex_) {
         if (turns_.holder_ == self) throw Error(Status::invalid, "this step depends on itself");
         if (turns_.holder_ == std::thread::id()) turns_.holder_ = self;
         return turns_.holder_ == self;
       });
     }
     ~Turn() {
-      const std::lock_guard lock(turns_.mutex_);
+      const MutexLock lock(turns_.mutex_);
       turns_.holder_ = {};
       turns_.freed_.notify_all();
     }
@@ -36,9 +35,9 @@ class Turns {
   [[nodiscard]] Turn take(Call call) { return {*this, call}; }
 
  private:
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable freed_;
-  std::thread::id holder_;
+  std::thread::id holder_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon

@@ -3,9 +3,9 @@
 #include <chrono>
 #include <condition_variable>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <system_error>
+#include <tenon/mutex.hpp>
 #include <thread>
 #include <vector>
 
@@ -28,7 +28,7 @@ class Pool {
  public:
   Pool() = default;
   ~Pool() {
-    std::unique_lock lock(mutex_);
+    UniqueLock lock(mutex_);
     is_closed_ = true;
     lock.unlock();
     closed_.notify_one();
@@ -46,7 +46,7 @@ class Pool {
   }
 
   void put(PoolKey key, std::unique_ptr<Connection> connection, Millis keep_for) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (idle_.size() == max_idle) idle_.erase(idle_.begin());
     idle_.push_back({std::move(key), std::move(connection), Clock::now() + keep_for});
     if (!is_sweeping_) start_sweeping();
@@ -63,7 +63,7 @@ class Pool {
   };
 
   std::unique_ptr<Connection> take_newest(const PoolKey& key) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     drop_expired();
     const auto found = std::find_if(idle_.rbegin(), idle_.rend(), [&](const Idle& idle) { return idle.key == key; });
     if (found == idle_.rend()) return nullptr;
@@ -72,12 +72,11 @@ class Pool {
     return connection;
   }
 
-  // These two need the mutex.
-  void drop_expired() {
+  void drop_expired() TENON_REQUIRES(mutex_) {
     std::erase_if(idle_, [now = Clock::now()](const Idle& idle) { return idle.expiry <= now; });
   }
 
-  void start_sweeping() try {
+  void start_sweeping() TENON_REQUIRES(mutex_) try {
     if (sweeper_.joinable()) sweeper_.join();
     sweeper_ = std::thread([this] { sweep(); });
     is_sweeping_ = true;
@@ -86,21 +85,21 @@ class Pool {
   }
 
   void sweep() {
-    std::unique_lock lock(mutex_);
+    UniqueLock lock(mutex_);
     // It waits before it looks, since a pool in use is often empty for a moment.
-    while (!closed_.wait_for(lock, std::chrono::seconds(1), [&] { return is_closed_; })) {
+    while (!closed_.wait_for(lock, std::chrono::seconds(1), [&]() TENON_REQUIRES(mutex_) { return is_closed_; })) {
       drop_expired();
       if (idle_.empty()) break;
     }
     is_sweeping_ = false;
   }
 
-  std::mutex mutex_;
-  std::vector<Idle> idle_;  // oldest first
+  Mutex mutex_;
+  std::vector<Idle> idle_ TENON_GUARDED_BY(mutex_);  // oldest first
   std::condition_variable closed_;
-  bool is_closed_ = false;
-  bool is_sweeping_ = false;
-  std::thread sweeper_;
+  bool is_closed_ TENON_GUARDED_BY(mutex_) = false;
+  bool is_sweeping_ TENON_GUARDED_BY(mutex_) = false;
+  std::thread sweeper_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon::http::client

@@ -3,7 +3,7 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
+#include <tenon/mutex.hpp>
 
 #include "client/proxy.hpp"
 #include "client/tls.hpp"
@@ -23,7 +23,7 @@ class Profiles {
  public:
   std::shared_ptr<const Profile> of(Endpoint endpoint) {
     const std::string_view text = bridge::from_abi(endpoint.abi()->network);
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (const auto known = known_.find(text); known != known_.end()) return known->second;
 
     const json::View network(text);
@@ -40,15 +40,15 @@ class Profiles {
  private:
   static constexpr size_t max_known = 1024;
 
-  std::shared_ptr<TlsClient> tls_client(TlsSettings settings) const {
+  std::shared_ptr<TlsClient> tls_client(TlsSettings settings) const TENON_REQUIRES(mutex_) {
     for (const auto& [text, profile] : known_) {
       if (profile->tls->settings() == settings) return profile->tls;
     }
     return std::make_shared<TlsClient>(std::move(settings));
   }
 
-  std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<const Profile>, std::less<>> known_;
+  Mutex mutex_;
+  std::map<std::string, std::shared_ptr<const Profile>, std::less<>> known_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon::http::client

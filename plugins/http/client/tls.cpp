@@ -89,7 +89,7 @@ TlsClient::~TlsClient() = default;
 
 const TlsClient::Context& TlsClient::context(Endpoint endpoint) {
   using PocoContext = Poco::Net::Context;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (context_) return *context_;
 
   PocoContext::Params params;

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <string>
 #include <tenon/endpoint.hpp>
 #include <tenon/json/view.hpp>
+#include <tenon/mutex.hpp>
 #include <vector>
 
 namespace tenon::http::client {
@@ -46,8 +46,8 @@ class TlsClient {
   const Context& context(Endpoint endpoint);
 
   TlsSettings settings_;
-  std::mutex mutex_;
-  std::unique_ptr<Context> context_;
+  Mutex mutex_;
+  std::unique_ptr<Context> context_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon::http::client

@@ -86,13 +86,13 @@ void TlsStream::prepare(Poco::Net::Context& context, bool verify) {
 
 template <class Operation>
 int TlsStream::run(Operation operation) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const PipeSignalGuard no_signal;
   // Poco would blame this operation for what an earlier one left in either.
   ERR_clear_error();
   errno = 0;
   try {
-    return operation();
+    return operation(*secure_);
   } catch (const Poco::Exception& failure) {
     throw tls_failure(failure);
   }
@@ -111,7 +111,7 @@ std::unique_ptr<TlsStream> TlsStream::connect(const Stream& plain, const Poco::N
     int state = 0;
     running_check = &check;
     try {
-      state = stream->run([&] { return stream->secure_->completeHandshake(); });
+      state = stream->run([](SecureStreamSocket& secure) { return secure.completeHandshake(); });
     } catch (const Error&) {
       running_check = nullptr;
       if (check.result != X509_V_OK) throw untrusted_peer(check);
@@ -133,12 +133,14 @@ TlsStream::~TlsStream() {
 }
 
 std::optional<size_t> TlsStream::try_read(std::span<char> space) {
-  const int count = run([&] { return secure_->receiveBytes(space.data(), tls_length(space.size())); });
+  const int count =
+      run([&](SecureStreamSocket& secure) { return secure.receiveBytes(space.data(), tls_length(space.size())); });
   return count < 0 ? std::nullopt : std::optional(static_cast<size_t>(count));
 }
 
 size_t TlsStream::try_write(std::string_view bytes) {
-  const int count = run([&] { return secure_->sendBytes(bytes.data(), tls_length(bytes.size())); });
+  const int count =
+      run([&](SecureStreamSocket& secure) { return secure.sendBytes(bytes.data(), tls_length(bytes.size())); });
   if (count == 0) throw Error(Status::unavailable, "the server closed the connection");
   return count < 0 ? 0 : static_cast<size_t>(count);
 }

@@ -3,7 +3,7 @@
 #include <Poco/Net/SecureStreamSocket.h>
 
 #include <memory>
-#include <mutex>
+#include <tenon/mutex.hpp>
 
 #include "client/stream.hpp"
 
@@ -29,8 +29,8 @@ class TlsStream : public Stream {
   template <class Operation>
   int run(Operation operation);
 
-  std::mutex mutex_;  // OpenSSL takes one call at a time
-  std::optional<Poco::Net::SecureStreamSocket> secure_;
+  Mutex mutex_;  // OpenSSL takes one call at a time
+  std::optional<Poco::Net::SecureStreamSocket> secure_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon::http::client

@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <tenon/mutex.hpp>
 #include <thread>
 #include <unordered_map>
 
@@ -118,7 +119,7 @@ class Listener::Loop {
   static void* work(void* started) {
     Worker& worker = *static_cast<Worker*>(started);
     worker.connection.serve();
-    const std::lock_guard lock(worker.loop.finished_mutex_);
+    const MutexLock lock(worker.loop.finished_mutex_);
     worker.loop.finished_.push_back(&worker);
     ::eventfd_write(worker.loop.wake_.number(), 1);
     return nullptr;
@@ -129,7 +130,7 @@ class Listener::Loop {
     ::eventfd_read(wake_.number(), &wakes);
     std::vector<Worker*> finished;
     {
-      const std::lock_guard lock(finished_mutex_);
+      const MutexLock lock(finished_mutex_);
       finished.swap(finished_);
     }
     for (Worker* worker : finished) {
@@ -157,8 +158,8 @@ class Listener::Loop {
   std::unordered_map<Worker*, std::unique_ptr<Worker>> workers_;
   size_t admitted_ = 0;
 
-  std::mutex finished_mutex_;
-  std::vector<Worker*> finished_;
+  Mutex finished_mutex_;
+  std::vector<Worker*> finished_ TENON_GUARDED_BY(finished_mutex_);
   std::thread thread_;
 };
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <tenon/call.hpp>
 #include <tenon/json.hpp>
+#include <tenon/mutex.hpp>
 #include <vector>
 
 namespace tenon::http {
@@ -16,11 +16,11 @@ class OpenPosts {
   class Entry {
    public:
     Entry(OpenPosts& posts, std::string_view request, Call parent) : posts_(posts), request_(request), scope_(parent) {
-      const std::lock_guard lock(posts_.mutex_);
+      const MutexLock lock(posts_.mutex_);
       posts_.entries_.push_back(this);
     }
     ~Entry() {
-      const std::lock_guard lock(posts_.mutex_);
+      const MutexLock lock(posts_.mutex_);
       std::erase(posts_.entries_, this);
     }
     Entry(const Entry&) = delete;
@@ -41,15 +41,15 @@ class OpenPosts {
   void release(json::View message) {
     if (message["method"] || (!message["result"].exists() && !message["error"])) return;
     const std::string id = message["id"].text(message["id"].raw());
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     for (Entry* entry : entries_) {
       if (entry->request_["id"].raw() == id) entry->scope_.cancel();
     }
   }
 
  private:
-  std::mutex mutex_;
-  std::vector<Entry*> entries_;
+  Mutex mutex_;
+  std::vector<Entry*> entries_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon::http

@@ -24,14 +24,15 @@ ServerStream::~ServerStream() {
 void ServerStream::give_head_start(Call call) {
   if (head_start_.expired()) return;
   try {
-    CallScope(call, head_start_.call().remaining()).call().wait(mutex_, changed_, [&] { return answered_; });
+    wait_until(CallScope(call, head_start_.call().remaining()), mutex_, changed_,
+               [&]() TENON_REQUIRES(mutex_) { return answered_; });
   } catch (const Error&) {
     // The request goes ahead, and sees for itself whether its call is over.
   }
 }
 
 bool ServerStream::is_open() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return answered_ && failed_attempts_ == 0;
 }
 
@@ -39,7 +40,7 @@ bool ServerStream::await_answer(Receiver reply, Call call) {
   constexpr int max_failed_attempts = 3;
   for (std::optional<uint64_t> seen;; call.check()) {
     bool is_hopeless = false;
-    call.wait(mutex_, changed_, [&] {
+    wait_until(call, mutex_, changed_, [&]() TENON_REQUIRES(mutex_) {
       is_hopeless = has_given_up_ || failed_attempts_ >= max_failed_attempts;
       return std::exchange(seen, messages_) != messages_ || is_hopeless;
     });
@@ -51,13 +52,13 @@ bool ServerStream::await_answer(Receiver reply, Call call) {
 
 template <class Change>
 void ServerStream::announce(Change change) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   change();
   changed_.notify_all();
 }
 
 void ServerStream::note_attempt(bool opened) {
-  announce([&] {
+  announce([&]() TENON_REQUIRES(&ServerStream::mutex_) {
     answered_ = true;
     failed_attempts_ = opened ? 0 : failed_attempts_ + 1;
   });
@@ -74,7 +75,7 @@ void ServerStream::keep_listening() noexcept {
   } catch (const std::exception& error) {
     if (!listening_.call().cancelled()) remote_.endpoint.log(LogLevel::info, error.what());
   }
-  announce([&] { has_given_up_ = true; });
+  announce([&]() TENON_REQUIRES(&ServerStream::mutex_) { has_given_up_ = true; });
 }
 
 /// Returns whether there was any event.
@@ -85,7 +86,7 @@ bool ServerStream::relay(sdk::EventStream& events) {
     if (!sdk::carries_message(*event)) continue;
     receiver_.deliver(event->data);
     open_posts_.release(json::View(event->data));
-    announce([&] { ++messages_; });
+    announce([&]() TENON_REQUIRES(&ServerStream::mutex_) { ++messages_; });
   }
   return had_events;
 }

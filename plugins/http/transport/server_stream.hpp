@@ -2,7 +2,7 @@
 
 #include <condition_variable>
 #include <functional>
-#include <mutex>
+#include <tenon/mutex.hpp>
 #include <tenon/sdk/event_stream.hpp>
 #include <tenon/transport.hpp>
 #include <thread>
@@ -49,12 +49,12 @@ class ServerStream {
   sdk::SseCursor cursor_;
   CallScope listening_;
   CallScope head_start_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable changed_;
-  bool answered_ = false;
-  int failed_attempts_ = 0;  // in a row
-  bool has_given_up_ = false;
-  uint64_t messages_ = 0;
+  bool answered_ TENON_GUARDED_BY(mutex_) = false;
+  int failed_attempts_ TENON_GUARDED_BY(mutex_) = 0;  // in a row
+  bool has_given_up_ TENON_GUARDED_BY(mutex_) = false;
+  uint64_t messages_ TENON_GUARDED_BY(mutex_) = 0;
   std::thread thread_;  // last, because it uses all the rest
 };
 

@@ -119,7 +119,7 @@ HttpResponse StreamableHttp::post(const Message& message, Call call) {
   // Some servers name the session only later, or give it a new id.
   const std::string_view named = message.stateless ? "" : response.header(session_header);
   if (opens_session || (!named.empty() && named != session_id)) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (opens_session) session_ = {};
     session_.id = named;
   }
@@ -140,7 +140,7 @@ Error StreamableHttp::explain_refusal(HttpResponse& response, bool in_session, C
 }
 
 void StreamableHttp::open_server_stream(std::string_view protocol_version) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   session_.protocol_version = protocol_version;
   if (!server_stream_)
     server_stream_.emplace(
@@ -148,12 +148,12 @@ void StreamableHttp::open_server_stream(std::string_view protocol_version) {
 }
 
 ServerStream* StreamableHttp::server_stream() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return server_stream_ ? &*server_stream_ : nullptr;
 }
 
 McpSession StreamableHttp::session() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return session_;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 #include <optional>
+#include <tenon/mutex.hpp>
 #include <tenon/sdk/lifetime.hpp>
 #include <tenon/sdk/setup.hpp>
 #include <tenon/transport.hpp>
@@ -40,9 +40,9 @@ class StreamableHttp final : public Transport {
   sdk::Lifetime lifetime_;
   std::atomic<bool> session_lost_ = false;
 
-  mutable std::mutex mutex_;
-  McpSession session_;
-  std::optional<ServerStream> server_stream_;  // set once
+  mutable Mutex mutex_;
+  McpSession session_ TENON_GUARDED_BY(mutex_);
+  std::optional<ServerStream> server_stream_ TENON_GUARDED_BY(mutex_);  // set once
 };
 
 }  // namespace tenon::http

@@ -8,11 +8,11 @@
 #include <ctime>
 #include <iomanip>
 #include <locale>
-#include <mutex>
 #include <optional>
 #include <sstream>
 #include <string>
 #include <string_view>
+#include <tenon/mutex.hpp>
 #include <tenon/sdk/configured_header.hpp>
 #include <tenon/services/http_client.hpp>
 #include <tenon/url.hpp>
@@ -142,7 +142,7 @@ class CookieJar {
   }
 
   std::string header_for(std::string_view address, Endpoint endpoint) const {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (kept_.empty()) return {};
     const Url url = Url::parse(address);
     // The jar's header replaces the entry's, so it has to include it.
@@ -160,7 +160,7 @@ class CookieJar {
   void keep(Cookie cookie, Endpoint endpoint) {
     // Some balancers give a new value with every response, and the host masks only so many secrets.
     constexpr size_t max_concealed_changes = 16;
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto known = std::find_if(kept_.begin(), kept_.end(), [&](const Kept& kept) {
       return kept.cookie.name == cookie.name && kept.cookie.path == cookie.path && kept.cookie.origin == cookie.origin;
     });
@@ -177,12 +177,12 @@ class CookieJar {
 
   /// A refusal may quote the request's headers.
   void conceal_all(Endpoint endpoint) const {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     for (const Kept& kept : kept_) conceal(kept.cookie, endpoint);
   }
 
-  mutable std::mutex mutex_;
-  std::vector<Kept> kept_;  // the one that was set longest ago comes first
+  mutable Mutex mutex_;
+  std::vector<Kept> kept_ TENON_GUARDED_BY(mutex_);  // the one that was set longest ago comes first
 };
 
 }  // namespace tenon::sdk

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <condition_variable>
-#include <mutex>
 #include <optional>
 #include <tenon/call.hpp>
+#include <tenon/mutex.hpp>
 #include <vector>
 
 namespace tenon::sdk::testing {
@@ -16,7 +16,7 @@ template <class Item>
 class Recording {
  public:
   void add(Item item) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     items_.push_back(std::move(item));
     changed_.notify_all();
   }
@@ -24,7 +24,7 @@ class Recording {
   /// Waits for the first item that next() has not returned yet. Throws Status::timeout if none comes.
   Item next(Call call = CallScope(patience)) {
     std::optional<Item> item;
-    call.wait(mutex_, changed_, [&] {
+    wait_until(call, mutex_, changed_, [&]() TENON_REQUIRES(mutex_) {
       if (taken_ < items_.size()) item = items_[taken_++];
       return item.has_value();
     });
@@ -33,15 +33,15 @@ class Recording {
 
   /// All that has come so far.
   std::vector<Item> all() const {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     return items_;
   }
 
  private:
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::condition_variable changed_;
-  std::vector<Item> items_;
-  size_t taken_ = 0;
+  std::vector<Item> items_ TENON_GUARDED_BY(mutex_);
+  size_t taken_ TENON_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace tenon::sdk::testing
