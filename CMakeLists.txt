@@ -12,13 +12,14 @@ set(TENON_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,un
 
 include(cmake/BuildSettings.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Libraries.cmake)
 include(cmake/Templates.cmake)
 include(sdk/cmake/TenonPlugin.cmake)
 tenon_platform(TENON_PLATFORM)
 
-# Includes run one way: plugins -> sdk -> core/api <- core <- app.
-add_subdirectory(lib/os)
+# Includes run one way: plugins -> sdk -> core/api <- core <- lib <- app.
 add_subdirectory(core)
+add_subdirectory(lib)
 add_subdirectory(sdk)
 add_subdirectory(plugins)
 include(cmake/ShippedPlugins.cmake)

@@ -10,7 +10,7 @@ set_target_properties(tenon_api PROPERTIES EXPORT_NAME api)
 set_target_properties(tenon_sdk PROPERTIES EXPORT_NAME sdk)
 
 install(TARGETS tenon_library tenon_api tenon_sdk EXPORT TenonTargets LIBRARY DESTINATION lib INCLUDES DESTINATION include)
-install(DIRECTORY core/api/ core/include/ sdk/include/ DESTINATION include)
+install(DIRECTORY core/api/ lib/include/ sdk/include/ DESTINATION include)
 install(EXPORT TenonTargets NAMESPACE Tenon:: DESTINATION ${package_folder})
 
 # The build tree holds the package too, in the same place, so plugins can be built before Tenon is installed.

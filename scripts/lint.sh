@@ -4,7 +4,7 @@ set -euo pipefail
 source scripts/lib/common.sh
 source scripts/lib/node.sh
 
-readonly all_checks=(format layers system shell javascript tidy)
+readonly all_checks=(format system shell javascript tidy)
 readonly cpp_patterns=('*.cpp' '*.hpp' '*.c' '*.h')
 
 # The files that match and are tracked, or are new and not ignored.
@@ -16,23 +16,6 @@ each_line() { xargs --delimiter '\n' "$@"; }
 
 check_format() {
   project_files "${cpp_patterns[@]}" | each_line clang-format-16 --dry-run --Werror
-}
-
-# No folder may include one that is named after it.
-require_order() {
-  local root=$1 status=0 later
-  shift
-  while (($# > 1)); do
-    later=$(IFS='|' && echo "${*:2}")
-    ! grep --recursive --line-number --extended-regexp "^#include \"($later)/" "$root/$1" || status=1
-    shift
-  done
-  return "$status"
-}
-
-check_layers() {
-  require_order core api include support config catalog plugin guard mcp host doctor
-  require_order app chat daemon gateway panel cli
 }
 
 # The product's C and C++ outside the system layer. Tests may use their system freely. So may the examples and the

@@ -18,14 +18,14 @@ bool may_refuse_history(const Error& error) {
 
 }  // namespace
 
-Reply Conversation::take_turn(std::string_view said, RequestOptions options, const Audience& audience) {
+Reply Conversation::take_turn(std::string_view said, RequestOptions options, const TurnObserver& observer) {
   options.for_model = true;
   options.bare_names = false;
   if (!options.cancellation) options.cancellation.emplace();
   history_.add_text("user", said);
   has_replied_ = false;
   try {
-    return take_steps(options, audience);
+    return take_steps(options, observer);
   } catch (const Error& error) {
     // If nothing came of it, it is taken back: it may be what the provider refuses.
     if (!has_replied_ && unfinished_.empty()) {
@@ -38,20 +38,20 @@ Reply Conversation::take_turn(std::string_view said, RequestOptions options, con
   }
 }
 
-Reply Conversation::take_steps(const RequestOptions& options, const Audience& audience) {
+Reply Conversation::take_steps(const RequestOptions& options, const TurnObserver& observer) {
   const Call call = options.cancellation->call();
   for (size_t step = 0; step < model_.settings().max_steps; ++step) {
-    if (tools_changed_.exchange(false) || !has_listed_) refresh_tools(options, audience);
-    Reply reply = ask_model(audience, call);
+    if (tools_changed_.exchange(false) || !has_listed_) refresh_tools(options, observer);
+    Reply reply = ask_model(observer, call);
     unfinished_.clear();
     has_replied_ = true;
     history_.add(std::exchange(reply.messages, {}));
     if (history_.is_bound()) toolbox_.avoid_changes();
-    if (reply.ran_out_of_tokens) audience.warn("the reply ran out of tokens (llm.max_tokens)");
+    if (reply.ran_out_of_tokens) observer.warn("the reply ran out of tokens (llm.max_tokens)");
     if (reply.calls.empty() && reply.is_paused) continue;
-    if (reply.calls.empty() && reply.text.empty()) audience.warn("the model's reply is empty");
+    if (reply.calls.empty() && reply.text.empty()) observer.warn("the model's reply is empty");
     if (reply.calls.empty()) return reply;
-    history_.add(model_.wire().outcome_messages(run_calls(reply.calls, options, audience)));
+    history_.add(model_.wire().outcome_messages(run_calls(reply.calls, options, observer)));
     call.check();
   }
   Error limit(Status::remote,
@@ -61,12 +61,12 @@ Reply Conversation::take_steps(const RequestOptions& options, const Audience& au
 }
 
 // Reasoning or an image that the provider refuses would fail every later turn too, so it is asked once more without.
-Reply Conversation::ask_model(const Audience& audience, Call call) {
+Reply Conversation::ask_model(const TurnObserver& observer, Call call) {
   const std::string system = std::string(standing_orders) + toolbox_.instructions();
   const std::string tools = toolbox_.definitions().json;
   const auto take_text = [&](std::string_view text) {
     unfinished_ += text;
-    audience.text(text);
+    observer.text(text);
   };
   const auto ask_with = [&](const History& history) {
     return model_.ask({system, history.messages(), tools, model_.settings().max_tokens}, take_text, call);
@@ -78,7 +78,7 @@ Reply Conversation::ask_model(const Audience& audience, Call call) {
     if (!may_refuse_history(error) || !unfinished_.empty()) throw;
     History plain = history_;
     if (!plain.make_plain()) throw;
-    audience.warn(error.message + "; asking again without earlier reasoning and images");
+    observer.warn(error.message + "; asking again without earlier reasoning and images");
     Reply reply = ask_with(plain);
     history_ = std::move(plain);
     return reply;
@@ -86,28 +86,28 @@ Reply Conversation::ask_model(const Audience& audience, Call call) {
 }
 
 // Only the first listing shows screens and begins sign-ins, so that a no is not asked again.
-void Conversation::refresh_tools(RequestOptions options, const Audience& audience) {
+void Conversation::refresh_tools(RequestOptions options, const TurnObserver& observer) {
   options.attended = options.attended && !has_listed_;
   const std::vector<Error> failures = toolbox_.refresh(options);
   if (std::exchange(has_listed_, true)) return;
-  for (const Error& failure : failures) audience.server_failed(failure);
-  for (const std::string& warning : toolbox_.definitions().warnings) audience.warn(warning);
+  for (const Error& failure : failures) observer.server_failed(failure);
+  for (const std::string& warning : toolbox_.definitions().warnings) observer.warn(warning);
 }
 
 // Calls that only read run together. An action runs alone and in its turn, since the next may build on it.
 std::vector<ToolOutcome> Conversation::run_calls(std::span<const ToolCall> calls, const RequestOptions& options,
-                                                 const Audience& audience) {
+                                                 const TurnObserver& observer) {
   constexpr size_t most_together = 16;
   std::vector<ToolOutcome> outcomes;
   std::vector<std::future<ToolOutcome>> running;
   const auto collect = [&] {
-    for (auto& one : std::exchange(running, {})) audience.called(outcomes.emplace_back(one.get()));
+    for (auto& one : std::exchange(running, {})) observer.called(outcomes.emplace_back(one.get()));
   };
   for (const ToolCall& written : calls) {
     const ToolCall call = toolbox_.unwrapped(written);
     const bool runs_alone = !toolbox_.is_read_only(call.name);
     if (runs_alone || running.size() == most_together) collect();
-    audience.calling(call);
+    observer.calling(call);
     running.push_back(std::async(std::launch::async, [&, call] { return toolbox_.run(call, options); }));
     if (runs_alone) collect();
   }

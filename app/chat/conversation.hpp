@@ -7,7 +7,7 @@
 namespace tenon::chat {
 
 /// Told what happens in a turn, on the turn's thread.
-struct Audience {
+struct TurnObserver {
   Model::TakeText text;
   std::function<void(const ToolCall&)> calling;
   std::function<void(const ToolOutcome&)> called;
@@ -23,16 +23,16 @@ class Conversation {
       : model_(model), toolbox_(host, model), tools_changed_(tools_changed), history_(model.wire()) {}
 
   /// Returns the model's last reply. Whatever is thrown, the history stays fit for another turn.
-  Reply take_turn(std::string_view said, RequestOptions options, const Audience& audience);
+  Reply take_turn(std::string_view said, RequestOptions options, const TurnObserver& observer);
 
   void forget() { history_ = History(model_.wire()); }
 
  private:
-  Reply take_steps(const RequestOptions& options, const Audience& audience);
-  Reply ask_model(const Audience& audience, Call call);
-  void refresh_tools(RequestOptions options, const Audience& audience);
+  Reply take_steps(const RequestOptions& options, const TurnObserver& observer);
+  Reply ask_model(const TurnObserver& observer, Call call);
+  void refresh_tools(RequestOptions options, const TurnObserver& observer);
   std::vector<ToolOutcome> run_calls(std::span<const ToolCall> calls, const RequestOptions& options,
-                                     const Audience& audience);
+                                     const TurnObserver& observer);
 
   const Model& model_;
   Toolbox toolbox_;

@@ -29,9 +29,9 @@ std::string question_heading(const Elicitation& question) {
                      question.wants_url() ? url_notice(question.url()) : "");
 }
 
-class Interview {
+class FormPrompter {
  public:
-  Interview(const Elicitation& question, const AskLine& ask)
+  FormPrompter(const Elicitation& question, const AskLine& ask)
       : question_(question), ask_(ask), unshown_('\n' + question_heading(question)) {}
 
   ElicitationAnswer run() && {
@@ -169,7 +169,9 @@ std::string url_notice(std::string_view url) {
   return notice;
 }
 
-ElicitationAnswer interview(const Elicitation& question, const AskLine& ask) { return Interview(question, ask).run(); }
+ElicitationAnswer prompt_for_answer(const Elicitation& question, const AskLine& ask) {
+  return FormPrompter(question, ask).run();
+}
 
 ElicitationAnswer elicit_on_console(const Elicitation& question) {
   if (!Context::can_ask()) {
@@ -178,7 +180,7 @@ ElicitationAnswer elicit_on_console(const Elicitation& question) {
   }
   try {
     console::Dialogue dialogue(question.call);
-    ElicitationAnswer answer = interview(question, [&](std::string_view text) { return dialogue.ask(text); });
+    ElicitationAnswer answer = prompt_for_answer(question, [&](std::string_view text) { return dialogue.ask(text); });
     if (question.call.cancelled() && !os::is_interrupted()) console::tell("The question was withdrawn.\n");
     return answer;
   } catch (const Error& error) {

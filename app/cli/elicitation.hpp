@@ -12,9 +12,9 @@ namespace tenon::cli {
 using AskLine = std::function<std::optional<std::string>(std::string_view text)>;
 
 /// Leads a person through a form, or to a URL. Throws as form_fields() does, before it asks anything.
-ElicitationAnswer interview(const Elicitation& question, const AskLine& ask);
+ElicitationAnswer prompt_for_answer(const Elicitation& question, const AskLine& ask);
 
-/// The interview on the terminal. With none, it declines and says so on stderr.
+/// Asks on the terminal. With none, it declines and says so on stderr.
 ElicitationAnswer elicit_on_console(const Elicitation& question);
 
 /// The whole URL, the host that a browser would go to, and what is suspicious about it. Printable.

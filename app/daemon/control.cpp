@@ -8,7 +8,7 @@ namespace {
 constexpr Millis time_to_greet = std::chrono::seconds(3);
 constexpr Millis time_to_stop = std::chrono::seconds(10);
 
-Running described(const std::string& socket, const Greeted& daemon) {
+Running described(const std::string& socket, const DaemonConnection& daemon) {
   const std::string build = daemon.fact("build").text();
   const auto number = [&](std::string_view name) { return daemon.fact(name).integer().value_or(0); };
   return {socket,
@@ -22,13 +22,13 @@ Running described(const std::string& socket, const Greeted& daemon) {
 
 }  // namespace
 
-std::optional<Greeted> Greeted::at(const SocketFolder& folder, const std::string& name, Call call) {
+std::optional<DaemonConnection> DaemonConnection::at(const SocketFolder& folder, const std::string& name, Call call) {
   std::optional<os::LocalSocket> socket = folder.connect(name);
   if (!socket) return std::nullopt;
-  auto wire = std::make_unique<Wire>(std::move(*socket));
-  std::optional<std::string> greeting = wire->receive(call);
+  auto channel = std::make_unique<MessageChannel>(std::move(*socket));
+  std::optional<std::string> greeting = channel->receive(call);
   if (!greeting) return std::nullopt;
-  return Greeted{std::move(wire), std::move(*greeting)};
+  return DaemonConnection{std::move(channel), std::move(*greeting)};
 }
 
 std::vector<Running> running_daemons(Call call) {
@@ -37,7 +37,7 @@ std::vector<Running> running_daemons(Call call) {
   const SocketFolder folder;
   for (const std::string& name : folder.names()) {
     try {
-      if (const auto daemon = Greeted::at(folder, name, CallScope(call, time_to_greet))) {
+      if (const auto daemon = DaemonConnection::at(folder, name, CallScope(call, time_to_greet))) {
         all.push_back(described(name, *daemon));
       } else {
         folder.remove_if_stale(name);
@@ -56,9 +56,9 @@ void stop_daemon(const Running& daemon, Call call) {
   const SocketFolder folder;
   if (daemon.server.empty()) return os::kill_process(static_cast<int>(daemon.pid));
   const CallScope patience(call, time_to_stop);
-  const auto greeted = Greeted::at(folder, daemon.socket, patience);
-  if (!greeted || !greeted->wire->send(json::Object().add("stop", "now"), patience)) return;
-  greeted->wire->socket().await_hang_up(patience);
+  const auto connected = DaemonConnection::at(folder, daemon.socket, patience);
+  if (!connected || !connected->channel->send(json::Object().add("stop", "now"), patience)) return;
+  connected->channel->socket().await_hang_up(patience);
   call.check();
   if (patience.expired()) os::kill_process(static_cast<int>(daemon.pid));
 }

@@ -3,18 +3,18 @@
 
 #include <memory>
 
-#include "daemon/wire.hpp"
+#include "daemon/message_channel.hpp"
 
 namespace tenon::daemon {
 
 /// A connection to a daemon, which has introduced itself.
-struct Greeted {
+struct DaemonConnection {
   /// Nothing if nobody listens under that name, or whoever does hangs up.
-  static std::optional<Greeted> at(const SocketFolder& folder, const std::string& name, Call call);
+  static std::optional<DaemonConnection> at(const SocketFolder& folder, const std::string& name, Call call);
 
   json::View fact(std::string_view name) const { return json::View(greeting)[name]; }
 
-  std::unique_ptr<Wire> wire;
+  std::unique_ptr<MessageChannel> channel;
   std::string greeting;
 };
 

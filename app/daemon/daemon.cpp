@@ -5,7 +5,7 @@
 #include <tenon/mutex.hpp>
 #include <thread>
 
-#include "daemon/visit.hpp"
+#include "daemon/command_peer.hpp"
 #include "os/process.hpp"
 
 namespace tenon::daemon {
@@ -45,11 +45,11 @@ class Daemon {
  public:
   Daemon(HostOptions options, std::string server) : server_(std::move(server)), profile_(options.profile) {
     options.handlers.log = [this](const LogEntry& entry) {
-      broadcast(&Visit::hears_logs, json::Object().add("log", encode_log(entry)));
+      broadcast(&CommandPeer::hears_logs, json::Object().add("log", encode_log(entry)));
     };
     options.handlers.changed = [this](const Change& change) {
       const json::Object params = json::Object().add("uri", change.uri);
-      broadcast(&Visit::hears_changes,
+      broadcast(&CommandPeer::hears_changes,
                 json::Object().add("notify", notification_for(change.what)).add("params", params));
     };
     options.timeout = std::chrono::days(1);  // each command keeps its own time
@@ -65,7 +65,7 @@ class Daemon {
 
   ~Daemon() {
     listener_.close();
-    end_visits();
+    end_peers();
     attendants_.clear();
     host_.reset();  // before those who asked for the stop are hung up on
   }
@@ -81,7 +81,7 @@ class Daemon {
       } else if (!has_work()) {
         break;
       }
-      attendants_.remove_if([](const Attendant& attendant) { return attendant.visit->ended.cancelled(); });
+      attendants_.remove_if([](const Attendant& attendant) { return attendant.peer->ended.cancelled(); });
     }
     listener_.close();
     while (!stop.cancelled() && !is_urgent_ && count_users() > 0) std::this_thread::sleep_for(Millis(20));
@@ -89,7 +89,7 @@ class Daemon {
 
  private:
   struct Attendant {
-    std::shared_ptr<Visit> visit;
+    std::shared_ptr<CommandPeer> peer;
     std::jthread worker;
     std::jthread lookout;  ///< Cancels the worker's request when the command hangs up.
   };
@@ -97,53 +97,53 @@ class Daemon {
   void admit(os::LocalSocket socket) {
     const std::optional<int> process = socket.peer_process();
     if (!process) return;
-    const auto visit = std::make_shared<Visit>(std::move(socket), *process);
+    const auto peer = std::make_shared<CommandPeer>(std::move(socket), *process);
     {
       const MutexLock lock(mutex_);
-      std::erase_if(visits_, [](const auto& known) { return known->ended.cancelled(); });
-      visits_.push_back(visit);
+      std::erase_if(peers_, [](const auto& known) { return known->ended.cancelled(); });
+      peers_.push_back(peer);
     }
-    attendants_.push_back({visit, std::jthread([this, visit] { attend(visit); }), std::jthread([visit] {
-                             visit->wire.socket().await_hang_up(visit->ended.call());
-                             visit->ended.cancel();
+    attendants_.push_back({peer, std::jthread([this, peer] { attend(peer); }), std::jthread([peer] {
+                             peer->channel.socket().await_hang_up(peer->ended.call());
+                             peer->ended.cancel();
                            })});
   }
 
-  void attend(const std::shared_ptr<Visit>& visit) {
-    const Call call = visit->ended.call();
+  void attend(const std::shared_ptr<CommandPeer>& peer) {
+    const Call call = peer->ended.call();
     std::shared_ptr<Peer> subscriber;
     try {
-      visit->wire.send(greeting(), call);
-      while (const std::optional<std::string> message = visit->wire.receive(call)) {
+      peer->channel.send(greeting(), call);
+      while (const std::optional<std::string> message = peer->channel.receive(call)) {
         const json::View request(*message);
         if (request["stop"].is("now")) is_urgent_ = true;
         if (request["stop"]) return leaving_.cancel();  // it learns of the end by the hang-up
         if (request["question"]) continue;              // an answer that came too late
-        visit->is_using = true;
-        visit->wire.send(reply_to(request, *visit, subscriber), call);
+        peer->is_using = true;
+        peer->channel.send(reply_to(request, *peer, subscriber), call);
       }
     } catch (const std::exception&) {
       // The command sees the hang-up.
     }
-    visit->wire.socket().hang_up();
+    peer->channel.socket().hang_up();
     // After a failure the next command starts afresh, as it would without a daemon.
-    if (visit->is_using.exchange(false) && count_users() == 0 && !runs_server()) leaving_.cancel();
+    if (peer->is_using.exchange(false) && count_users() == 0 && !runs_server()) leaving_.cancel();
   }
 
-  json::Object reply_to(json::View request, Visit& visit, std::shared_ptr<Peer>& subscriber) try {
+  json::Object reply_to(json::View request, CommandPeer& peer, std::shared_ptr<Peer>& subscriber) try {
     const bool is_subscription = request["method"].is("resources/subscribe");
     if (is_subscription) subscriber = all_subscribers();
-    const RequestOptions options{.cancellation = visit.ended,
+    const RequestOptions options{.cancellation = peer.ended,
                                  .attended = false,
-                                 .relay = Relay{.client = is_subscription ? subscriber : commands_, .request = &visit}};
+                                 .relay = Relay{.client = is_subscription ? subscriber : commands_, .request = &peer}};
     json::Object reply;
     if (request["follow"]) {
-      visit.hears_changes = true;
+      peer.hears_changes = true;
       return reply.add("result", true);
     }
     if (const json::View identity = request["open"]) {
       if (const std::string why = why_unfit_for(identity.text()); !why.empty()) return reply.add("unfit", why);
-      visit.hears_logs = true;
+      peer.hears_logs = true;
       const std::string description = description_of(host()->info(server_, options));
       return reply.add("result", json::View(description));
     }
@@ -215,23 +215,22 @@ class Daemon {
     return host_;
   }
 
-  std::vector<std::shared_ptr<Visit>> visits() {
+  std::vector<std::shared_ptr<CommandPeer>> peers() {
     const MutexLock lock(mutex_);
-    return visits_;
+    return peers_;
   }
 
   int64_t count_users() {
-    return std::ranges::count_if(visits(),
-                                 [](const auto& visit) { return visit->is_using && !visit->ended.cancelled(); });
+    return std::ranges::count_if(peers(), [](const auto& peer) { return peer->is_using && !peer->ended.cancelled(); });
   }
 
-  void end_visits() {
-    for (const auto& visit : visits()) visit->ended.cancel();
+  void end_peers() {
+    for (const auto& peer : peers()) peer->ended.cancel();
   }
 
-  void broadcast(std::atomic<bool> Visit::*hears, const json::Object& message) {
-    for (const auto& visit : visits()) {
-      if (*visit.*hears) visit->wire.offer(message);
+  void broadcast(std::atomic<bool> CommandPeer::*hears, const json::Object& message) {
+    for (const auto& peer : peers()) {
+      if (*peer.*hears) peer->channel.offer(message);
     }
   }
 
@@ -247,7 +246,7 @@ class Daemon {
 
   Mutex reloading_;  ///< Only lets one refresh() run at a time.
   Mutex mutex_;
-  std::vector<std::shared_ptr<Visit>> visits_ TENON_GUARDED_BY(mutex_);
+  std::vector<std::shared_ptr<CommandPeer>> peers_ TENON_GUARDED_BY(mutex_);
   std::weak_ptr<Peer> subscribers_ TENON_GUARDED_BY(mutex_);
   std::shared_ptr<Host> host_ TENON_GUARDED_BY(mutex_);
   std::list<Attendant> attendants_;

@@ -17,15 +17,15 @@ struct Unfit : std::runtime_error {
 /// Has a question answered on a thread of its own, since the daemon may withdraw it or go on without it.
 class OpenQuestion {
  public:
-  OpenQuestion(std::string message, Peer& caller, Wire& wire, Call call)
+  OpenQuestion(std::string message, Peer& caller, MessageChannel& channel, Call call)
       : scope_(call),
-        thread_([this, text = std::move(message), &caller, &wire] { answer(json::View(text), caller, wire); }) {}
+        thread_([this, text = std::move(message), &caller, &channel] { answer(json::View(text), caller, channel); }) {}
   ~OpenQuestion() { scope_.cancel(); }
   OpenQuestion(const OpenQuestion&) = delete;
   OpenQuestion& operator=(const OpenQuestion&) = delete;
 
  private:
-  void answer(json::View question, Peer& caller, Wire& wire) const try {
+  void answer(json::View question, Peer& caller, MessageChannel& channel) const try {
     json::Object reply;
     reply.add("question", question["question"]);
     try {
@@ -34,9 +34,9 @@ class OpenQuestion {
     } catch (const Error& error) {
       reply.add("error", encode_error(error));
     }
-    wire.send(reply, scope_);
+    channel.send(reply, scope_);
   } catch (const std::exception&) {
-    wire.socket().hang_up();
+    channel.socket().hang_up();
   }
 
   CallScope scope_;
@@ -54,7 +54,8 @@ class KeptSource final : public ToolSource {
     for (int attempt = 0; description_.empty(); ++attempt) {
       constexpr int most_attempts = 5;  // each may meet a daemon that is just leaving
       if (attempt == most_attempts) throw Unfit("the daemon does not start");
-      if (std::unique_ptr<Wire> wire = reach_or_start(arguments, call)) introduce(std::move(wire), call);
+      if (std::unique_ptr<MessageChannel> channel = reach_or_start(arguments, call))
+        introduce(std::move(channel), call);
     }
     if (server_.follower) start_following(call);
     return json::View(description_)["transport"].text();
@@ -71,13 +72,13 @@ class KeptSource final : public ToolSource {
 
  private:
   /// Null if it had to start one.
-  std::unique_ptr<Wire> reach_or_start(const std::vector<std::string>& arguments, Call call) try {
+  std::unique_ptr<MessageChannel> reach_or_start(const std::vector<std::string>& arguments, Call call) try {
     constexpr Millis time_to_make_way = std::chrono::seconds(5);
     const SocketFolder& folder = folder_.emplace();
-    std::optional<Greeted> daemon = Greeted::at(folder, name_, call);
-    if (daemon && daemon->fact("build").is(build_stamp())) return std::move(daemon->wire);
-    if (daemon && daemon->wire->send(json::Object().add("stop", "when-done"), call))
-      daemon->wire->socket().await_hang_up(CallScope(call, time_to_make_way));
+    std::optional<DaemonConnection> daemon = DaemonConnection::at(folder, name_, call);
+    if (daemon && daemon->fact("build").is(build_stamp())) return std::move(daemon->channel);
+    if (daemon && daemon->channel->send(json::Object().add("stop", "when-done"), call))
+      daemon->channel->socket().await_hang_up(CallScope(call, time_to_make_way));
     folder.start_unless_running(name_, arguments, call);
     return nullptr;
   } catch (const Error& error) {
@@ -86,25 +87,25 @@ class KeptSource final : public ToolSource {
   }
 
   /// Leaves the description empty if the daemon hangs up.
-  void introduce(std::unique_ptr<Wire> wire, Call call) try {
-    if (!wire->send(json::Object().add("open", server_.identity), call)) return;
-    if (const auto outcome = await_outcome(*wire, nullptr, call))
-      description_ = settle(std::move(wire), json::View(*outcome));
+  void introduce(std::unique_ptr<MessageChannel> channel, Call call) try {
+    if (!channel->send(json::Object().add("open", server_.identity), call)) return;
+    if (const auto outcome = await_outcome(*channel, nullptr, call))
+      description_ = settle(std::move(channel), json::View(*outcome));
   } catch (Error& error) {
     throw std::move(error).at(Stage::handshake);
   }
 
-  std::unique_ptr<Wire> take_wire(Call call) {
+  std::unique_ptr<MessageChannel> take_wire(Call call) {
     UniqueLock lock(mutex_);
     if (idle_.empty()) {
       lock.unlock();
-      std::optional<Greeted> daemon = folder_ ? Greeted::at(*folder_, name_, call) : std::nullopt;
+      std::optional<DaemonConnection> daemon = folder_ ? DaemonConnection::at(*folder_, name_, call) : std::nullopt;
       if (!daemon || !daemon->fact("build").is(build_stamp())) throw gone().before_it_ran();
-      return std::move(daemon->wire);
+      return std::move(daemon->channel);
     }
-    std::unique_ptr<Wire> wire = std::move(idle_.back());
+    std::unique_ptr<MessageChannel> channel = std::move(idle_.back());
     idle_.pop_back();
-    return wire;
+    return channel;
   }
 
   Error gone() const {
@@ -118,25 +119,25 @@ class KeptSource final : public ToolSource {
 
   /// A wire that is not put back is closed, which cancels the request.
   std::string exchange(const json::Object& request, Peer* caller, Call call) {
-    std::unique_ptr<Wire> wire = take_wire(call);
-    if (!wire->send(request, call)) throw gone().before_it_ran();
-    const std::optional<std::string> outcome = await_outcome(*wire, caller, call);
+    std::unique_ptr<MessageChannel> channel = take_wire(call);
+    if (!channel->send(request, call)) throw gone().before_it_ran();
+    const std::optional<std::string> outcome = await_outcome(*channel, caller, call);
     if (!outcome) throw gone();
-    return settle(std::move(wire), json::View(*outcome));
+    return settle(std::move(channel), json::View(*outcome));
   }
 
-  std::string settle(std::unique_ptr<Wire> wire, json::View said) {
+  std::string settle(std::unique_ptr<MessageChannel> channel, json::View said) {
     const MutexLock lock(mutex_);
-    idle_.push_back(std::move(wire));
+    idle_.push_back(std::move(channel));
     if (const json::View result = said["result"]; result.exists()) return std::string(result.raw());
     if (said["unfit"]) throw Unfit(said["unfit"].text());
     throw decode_error(said["error"]);
   }
 
   /// Nothing if the daemon hangs up.
-  std::optional<std::string> await_outcome(Wire& wire, Peer* caller, Call call) const {
+  std::optional<std::string> await_outcome(MessageChannel& channel, Peer* caller, Call call) const {
     std::optional<OpenQuestion> question;
-    while (std::optional<std::string> message = wire.receive(call)) {
+    while (std::optional<std::string> message = channel.receive(call)) {
       const std::vector<json::Member> parts = json::View(*message).members();
       if (parts.empty()) break;
       const auto& [kind, value] = parts.front();
@@ -144,18 +145,18 @@ class KeptSource final : public ToolSource {
       if (kind == "log") server_.log(decode_log(value));
       if (kind == "notify" && caller) caller->notify(value.text(), json::View(*message)["params"]);
       if (kind == "withdrawn") question.reset();
-      if (kind == "ask" && caller) question.emplace(*message, *caller, wire, call);
+      if (kind == "ask" && caller) question.emplace(*message, *caller, channel, call);
     }
     return std::nullopt;
   }
 
   void start_following(Call call) {
-    std::unique_ptr<Wire> wire = take_wire(call);
-    wire->send(json::Object().add("follow", true), call);
-    await_outcome(*wire, nullptr, call);
-    follower_ = std::jthread([this, wire = std::move(wire)] {
+    std::unique_ptr<MessageChannel> channel = take_wire(call);
+    channel->send(json::Object().add("follow", true), call);
+    await_outcome(*channel, nullptr, call);
+    follower_ = std::jthread([this, channel = std::move(channel)] {
       try {
-        if (!await_outcome(*wire, server_.follower, closing_.call())) server_.lost();
+        if (!await_outcome(*channel, server_.follower, closing_.call())) server_.lost();
       } catch (const Error&) {
         // This source is closing.
       }
@@ -167,7 +168,7 @@ class KeptSource final : public ToolSource {
   std::optional<SocketFolder> folder_;
   std::string description_;
   Mutex mutex_;
-  std::vector<std::unique_ptr<Wire>> idle_ TENON_GUARDED_BY(mutex_);
+  std::vector<std::unique_ptr<MessageChannel>> idle_ TENON_GUARDED_BY(mutex_);
   const Cancellation closing_;
   std::jthread follower_;
 };

@@ -2,8 +2,8 @@
 
 #include "gateway/outgoing/errors.hpp"
 #include "gateway/outgoing/results.hpp"
-#include "gateway/revisions.hpp"
-#include "gateway/subscriptions.hpp"
+#include "gateway/sessions/revisions.hpp"
+#include "gateway/sessions/subscriptions.hpp"
 
 namespace tenon::gateway {
 namespace {
@@ -19,14 +19,14 @@ std::string deliver(Engine& engine, const Request& request, std::string result, 
                                .method = request.method,
                                .request_params = request.params,
                                .implementation = implementation,
-                               .passthrough = engine.addresses.passthrough(),
+                               .passthrough = engine.resource_uris.passthrough(),
                                .is_verbatim = is_verbatim,
                                .on_omission = log_once},
                               std::move(result));
 }
 
 std::string introduce(Engine& engine, const Request& request) {
-  const ServerInfo info = engine.offer->describe(request);
+  const ServerInfo info = engine.backend->describe(request);
   const json::View implementation(info.implementation);
   json::Object result;
   if (request.client->is_stateless()) {
@@ -51,9 +51,9 @@ std::optional<std::string> answer_locally(Engine& engine, const Request& request
   if (method == "logging/setLevel") {
     client.set_log_level(required_severity(request.params["level"]));
   } else if (method == "resources/subscribe") {
-    subscribe(engine, request, client.feed(), request.required_text("uri"));
+    subscribe(engine, request, client.queue(), request.required_text("uri"));
   } else if (method == "resources/unsubscribe") {
-    unsubscribe(engine, request.client, client.feed(), request.required_text("uri"));
+    unsubscribe(engine, request.client, client.queue(), request.required_text("uri"));
   } else if (method != "ping") {
     return std::nullopt;
   }
@@ -63,19 +63,19 @@ std::optional<std::string> answer_locally(Engine& engine, const Request& request
 /// Returns the result. Throws an error that is fit for the client.
 std::string answer_request(Engine& engine, Request& request, Channel& channel) {
   const Client& client = *request.client;
-  Offer::Terms terms;
+  Backend::RelayOptions relaying;
   try {
     if (request.method.ends_with("/list")) engine.hosts.refresh();
     request.host = engine.hosts.of(client.principal().profile);
     if (const json::View level = request.meta[mcp::meta::log_level]) required_severity(level);
     if (auto result = answer_locally(engine, request, channel)) return std::move(*result);
 
-    terms = engine.offer->terms_for(request);
+    relaying = engine.backend->relay_options_for(request);
     RequestPeer peer(request, channel);
-    std::string result = engine.rounds.answer(request, terms, peer);
-    return deliver(engine, request, std::move(result), json::View(terms.implementation), terms.is_verbatim());
+    std::string result = engine.rounds.answer(request, relaying, peer);
+    return deliver(engine, request, std::move(result), json::View(relaying.implementation), relaying.is_verbatim());
   } catch (Error& error) {
-    throw outgoing::error_for(client, request.method, terms.is_verbatim(), std::move(error));
+    throw outgoing::error_for(client, request.method, relaying.is_verbatim(), std::move(error));
   } catch (const std::exception& error) {
     throw Error(Status::internal, error.what());
   }
@@ -96,23 +96,23 @@ int status_for(const Client& client, const Error& error) {
 
 Reply dispatch(Engine& engine, Request& request, Channel& channel) {
   Client& client = *request.client;
-  const Client::Visit visit(client);
-  const Tie to_client(client.ended(), request.cancellation);
-  const Clock::time_point began = engine.meter.begin();
+  const Client::Activity activity(client);
+  const CancelLink to_client(client.ended(), request.cancellation);
+  const Clock::time_point began = engine.request_stats.begin();
   Reply reply;
-  Meter::Outcome outcome = Meter::Outcome::ok;
+  RequestStats::Outcome outcome = RequestStats::Outcome::ok;
   try {
     const std::string result = answer_request(engine, request, channel);
     reply.text = mcp::result_text(request.id, json::View(result));
   } catch (const Error& error) {
     reply = {error_response(request.id, error), status_for(client, error)};
-    outcome = Meter::Outcome::error;
+    outcome = RequestStats::Outcome::error;
   }
   if (request.cancellation.cancelled()) {
-    outcome = Meter::Outcome::cancelled;
+    outcome = RequestStats::Outcome::cancelled;
     if (!client.ended().cancelled()) reply = {};
   }
-  engine.meter.end(request.method, outcome, began);
+  engine.request_stats.end(request.method, outcome, began);
   return reply;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gateway/engine.hpp"
-#include "gateway/faults.hpp"
+#include "gateway/errors.hpp"
 
 namespace tenon::gateway {
 

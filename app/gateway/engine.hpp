@@ -1,11 +1,11 @@
 // The parts that every way in shares.
 #pragma once
 
-#include "gateway/addresses.hpp"
-#include "gateway/clients.hpp"
-#include "gateway/meter.hpp"
+#include "gateway/backends/resource_uris.hpp"
+#include "gateway/input/input_rounds.hpp"
 #include "gateway/outgoing/omission_log.hpp"
-#include "gateway/rounds.hpp"
+#include "gateway/request_stats.hpp"
+#include "gateway/sessions/clients.hpp"
 
 namespace tenon::gateway {
 
@@ -17,17 +17,17 @@ struct Engine {
   void announce(const std::string& profile, const Change& change) const;
 
   const Cancellation draining;
-  const Addresses addresses;
-  Meter meter;
+  const ResourceUris resource_uris;
+  RequestStats request_stats;
   outgoing::OmissionLog omissions;
   Clients clients;
   std::atomic<bool> has_reloaded = false;  ///< Since subscriptions were last renewed.
   Hosts hosts;
-  const std::unique_ptr<Offer> offer;
-  Rounds rounds;
+  const std::unique_ptr<Backend> backend;
+  InputRounds rounds;
 
  private:
-  std::unique_ptr<Offer> make_offer(const Options& options);
+  std::unique_ptr<Backend> make_backend(const Options& options);
   void reloaded(const std::string& profile);
 };
 

@@ -1,9 +1,9 @@
 #include "gateway/gateway.hpp"
 
-#include "gateway/http_endpoint.hpp"
-#include "gateway/sse_endpoint.hpp"
-#include "gateway/stream_endpoint.hpp"
-#include "gateway/subscriptions.hpp"
+#include "gateway/http/mcp_endpoint.hpp"
+#include "gateway/http/sse_endpoint.hpp"
+#include "gateway/sessions/stdio_endpoint.hpp"
+#include "gateway/sessions/subscriptions.hpp"
 #include "os/process.hpp"
 
 namespace tenon::gateway {
@@ -20,7 +20,7 @@ struct Gateway::State {
     engine.clients.end_if([&](const Client& client) {
       return is_drained || (!client.traits().is_on_stream && client.idle_for() > session_timeout);
     });
-    engine.offer->tidy();
+    engine.backend->tidy();
   }
 
   void renew() {
@@ -75,8 +75,8 @@ void Gateway::serve_stream(int in, int out, const Principal& principal, Call sto
   serve_lines(state_->engine, in, out, principal, stop);
 }
 
-void Gateway::keep_only(const std::function<bool(const Principal&)>& is_welcome) {
-  state_->engine.clients.end_if([&](const Client& client) { return !is_welcome(client.principal()); });
+void Gateway::keep_only(const std::function<bool(const Principal&)>& is_authorized) {
+  state_->engine.clients.end_if([&](const Client& client) { return !is_authorized(client.principal()); });
 }
 
 void Gateway::begin_drain() {
@@ -87,7 +87,7 @@ void Gateway::begin_drain() {
 std::optional<Error> Gateway::config_failure() const { return state_->engine.hosts.failure(); }
 
 Stats Gateway::stats() const {
-  Stats stats = state_->engine.meter.read();
+  Stats stats = state_->engine.request_stats.read();
   stats.sessions = state_->engine.clients.session_count();
   stats.parked = state_->engine.rounds.parked();
   return stats;

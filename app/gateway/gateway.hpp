@@ -89,7 +89,7 @@ class Gateway {
   void serve_stream(int in, int out, const Principal& principal, Call stop);
 
   /// Ends the sessions, streams and requests of everyone else.
-  void keep_only(const std::function<bool(const Principal&)>& is_welcome);
+  void keep_only(const std::function<bool(const Principal&)>& is_authorized);
 
   /// Ends the streams that only wait for news, and lets calls finish.
   void begin_drain();

@@ -2,7 +2,7 @@
 
 #include <fmt/chrono.h>
 
-#include "gateway/faults.hpp"
+#include "gateway/errors.hpp"
 
 namespace tenon::gateway {
 

@@ -1,7 +1,7 @@
 // A client's request, on its way to a Host.
 #pragma once
 
-#include "gateway/client.hpp"
+#include "gateway/sessions/client.hpp"
 
 namespace tenon::gateway {
 

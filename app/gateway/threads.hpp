@@ -13,10 +13,10 @@ namespace tenon::gateway {
 using Clock = std::chrono::steady_clock;
 
 /// While this lives, cancelling `cause` cancels `effect`.
-class Tie {
+class CancelLink {
  public:
-  Tie(const Cancellation& cause, const Cancellation& effect) : Tie(cause.call(), effect) {}
-  Tie(Call cause, const Cancellation& effect) : link_(cause, Cancel{effect}) {}
+  CancelLink(const Cancellation& cause, const Cancellation& effect) : CancelLink(cause.call(), effect) {}
+  CancelLink(Call cause, const Cancellation& effect) : link_(cause, Cancel{effect}) {}
 
  private:
   struct Cancel {

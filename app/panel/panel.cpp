@@ -4,7 +4,7 @@
 
 #include <tenon/digest.hpp>
 
-#include "gateway/door/address.hpp"
+#include "gateway/http/listening_address.hpp"
 #include "gateway/threads.hpp"
 
 namespace tenon::panel {
@@ -45,64 +45,64 @@ void Panel::serve(const HttpExchange& exchange, const Url& addressed) {
   }
 }
 
-void Panel::route(const Visit& visit) {
-  const std::string_view path = visit.exchange.path();
-  const bool is_get = visit.exchange.method() == "GET";
-  if (is_get && send_page_file(visit.exchange, path)) return;
-  if (is_get && path == "/login") return log_in(visit);
-  if (is_get && path == callback_path) return finish_sign_in(visit);
+void Panel::route(const PageRequest& page_request) {
+  const std::string_view path = page_request.exchange.path();
+  const bool is_get = page_request.exchange.method() == "GET";
+  if (is_get && send_page_file(page_request.exchange, path)) return;
+  if (is_get && path == "/login") return log_in(page_request);
+  if (is_get && path == callback_path) return finish_sign_in(page_request);
   if (!path.starts_with("/api/")) throw Error(Status::not_found, "there is nothing here", "MCP is served at /mcp");
-  serve_api(visit, require_admin(visit));
+  serve_api(page_request, require_admin(page_request));
 }
 
 // Redirects are relative, as the page's own addresses are, so a proxy may add a prefix.
-void Panel::log_in(const Visit& visit) {
-  if (const auto cookie = admins_.admit(query_value(visit.exchange.target(), "key")))
-    return redirect(visit.exchange, "./", {cookie_header(visit, *cookie)});
-  redirect(visit.exchange, admins_.csrf_token_of(visit.cookie) ? "./" : "./#bad-link");
+void Panel::log_in(const PageRequest& page_request) {
+  if (const auto cookie = admins_.admit(query_value(page_request.exchange.target(), "key")))
+    return redirect(page_request.exchange, "./", {cookie_header(page_request, *cookie)});
+  redirect(page_request.exchange, admins_.csrf_token_of(page_request.cookie) ? "./" : "./#bad-link");
 }
 
 /// Returns the session's CSRF token.
-std::string Panel::require_admin(const Visit& visit) {
-  const std::optional<std::string> token = admins_.csrf_token_of(visit.cookie);
+std::string Panel::require_admin(const PageRequest& page_request) {
+  const std::optional<std::string> token = admins_.csrf_token_of(page_request.cookie);
   if (!token)
     throw refusal(401, "only an admin may do this",
                   "Open the link that the gateway printed, or one from another admin.");
-  const std::string_view origin = visit.exchange.header("Origin");
+  const std::string_view origin = page_request.exchange.header("Origin");
   const bool is_own_page =
-      origin.empty() || origin == visit.addressed.origin() || origin == Url::parse(visit.base).origin();
+      origin.empty() || origin == page_request.addressed.origin() || origin == Url::parse(page_request.base).origin();
   const bool is_proven =
-      visit.exchange.method() == "GET" || sha256(visit.exchange.header("X-Tenon-CSRF")) == sha256(*token);
+      page_request.exchange.method() == "GET" || sha256(page_request.exchange.header("X-Tenon-CSRF")) == sha256(*token);
   // The cookie also goes along when another site, or another port, merely leads the browser here.
-  const std::string_view site = visit.exchange.header("Sec-Fetch-Site");
-  if (!is_own_page || !is_proven || site == "cross-site" || site == "same-site") {
+  const std::string_view fetch_site = page_request.exchange.header("Sec-Fetch-Site");
+  if (!is_own_page || !is_proven || fetch_site == "cross-site" || fetch_site == "same-site") {
     throw refusal(403, "the request is not from the panel's page",
                   "Reload the page. Behind a proxy, set gateway.public_url or gateway.trusted_proxies.");
   }
   return *token;
 }
 
-void Panel::serve_api(const Visit& visit, const std::string& csrf_token) {
-  const HttpExchange& exchange = visit.exchange;
+void Panel::serve_api(const PageRequest& page_request, const std::string& csrf_token) {
+  const HttpExchange& exchange = page_request.exchange;
   const std::string route = fmt::format("{} {}", exchange.method(), exchange.path());
-  sign_ins_.return_to(visit.base);
+  sign_ins_.return_to(page_request.base);
   if (route == "GET /api/session") {
     json::Object session;
     session.add("csrf", csrf_token).add("version", version()).add("callback_url", sign_ins_.callback_url());
     return send(exchange, 200, json_type, session.add("allows_commands", allows_commands()).raw());
   }
   if (route == "DELETE /api/session") {
-    admins_.dismiss(visit.cookie);
+    admins_.dismiss(page_request.cookie);
     return send(exchange, 200, json_type, "{}");
   }
   if (route == "POST /api/invitations") {
-    const std::string url = visit.base + "/login?key=" + admins_.invite(std::chrono::days(1));
+    const std::string url = page_request.base + "/login?key=" + admins_.invite(std::chrono::days(1));
     return send(exchange, 200, json_type, json::Object().add("url", url).raw());
   }
 
   const Cancellation cancellation;
   const json::View body = object_in(exchange.body());
-  const gateway::Tie to_browser(exchange.call(), cancellation);
+  const gateway::CancelLink to_browser(exchange.call(), cancellation);
   gateway_.refresh();
   const std::shared_ptr<Host> host = gateway_.host();
   const ApiAnswer answer =
@@ -113,23 +113,23 @@ void Panel::serve_api(const Visit& visit, const std::string& csrf_token) {
 }
 
 // Its `state` stands in for the CSRF token: only this panel's admins have been shown it.
-void Panel::finish_sign_in(const Visit& visit) {
-  const std::string_view target = visit.exchange.target();
+void Panel::finish_sign_in(const PageRequest& page_request) {
+  const std::string_view target = page_request.exchange.target();
   const std::optional<std::string> server =
-      admins_.csrf_token_of(visit.cookie) ? sign_ins_.finish(query_value(target, "state")) : std::nullopt;
+      admins_.csrf_token_of(page_request.cookie) ? sign_ins_.finish(query_value(target, "state")) : std::nullopt;
   if (!server) {
-    return send(visit.exchange, 403, "text/plain; charset=utf-8",
+    return send(page_request.exchange, 403, "text/plain; charset=utf-8",
                 "No sign-in of this browser is waiting. Open Tenon's panel as an admin, test the server, and follow "
                 "its link.\n");
   }
   try {
-    gateway_.host()->login(*server, {.callback = visit.base + std::string(target)}, panel_options({}));
+    gateway_.host()->login(*server, {.callback = page_request.base + std::string(target)}, panel_options({}));
   } catch (Error& error) {
     if (error.status == Status::auth_required) error.hint = "Test the connection again, and follow its link.";
     sign_ins_.note_failure(*server, error);
   }
   gateway_.refresh();
-  redirect(visit.exchange, "../#servers/" + percent_encoded(*server));
+  redirect(page_request.exchange, "../#servers/" + percent_encoded(*server));
 }
 
 std::string Panel::base_for(const Url& addressed) const {
@@ -142,10 +142,11 @@ std::string Panel::cookie_name() const { return fmt::format("tenon_admin_{}", po
 
 // Lax, since it has to come along when a provider sends the browser back. With no Path it is for the
 // link's folder, and so stays from others behind the same proxy.
-std::pair<std::string, std::string> Panel::cookie_header(const Visit& visit, const std::string& value) const {
+std::pair<std::string, std::string> Panel::cookie_header(const PageRequest& page_request,
+                                                         const std::string& value) const {
   return {"Set-Cookie",
           fmt::format("{}={}; Max-Age={}; HttpOnly; SameSite=Lax{}", cookie_name(), value,
-                      Admins::session_lifetime.count(), visit.base.starts_with("https:") ? "; Secure" : "")};
+                      Admins::session_lifetime.count(), page_request.base.starts_with("https:") ? "; Secure" : "")};
 }
 
 bool Panel::allows_commands() const {

@@ -22,22 +22,22 @@ class Panel {
 
  private:
   /// One request, and where its browser sees the page.
-  struct Visit {
+  struct PageRequest {
     const HttpExchange& exchange;
     const Url& addressed;
     std::string base;
     std::string_view cookie;
   };
 
-  void route(const Visit& visit);
-  void log_in(const Visit& visit);
-  std::string require_admin(const Visit& visit);
-  void serve_api(const Visit& visit, const std::string& csrf_token);
-  void finish_sign_in(const Visit& visit);
+  void route(const PageRequest& page_request);
+  void log_in(const PageRequest& page_request);
+  std::string require_admin(const PageRequest& page_request);
+  void serve_api(const PageRequest& page_request, const std::string& csrf_token);
+  void finish_sign_in(const PageRequest& page_request);
 
   std::string base_for(const Url& addressed) const;
   std::string cookie_name() const;
-  std::pair<std::string, std::string> cookie_header(const Visit& visit, const std::string& value) const;
+  std::pair<std::string, std::string> cookie_header(const PageRequest& page_request, const std::string& value) const;
   bool allows_commands() const;
 
   gateway::Gateway& gateway_;

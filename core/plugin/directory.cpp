@@ -2,21 +2,22 @@
 
 #include <fmt/core.h>
 
+#include <tenon/error.hpp>
 #include <tenon/text.hpp>
 
+#include "base/strings.hpp"
 #include "os/path.hpp"
 #include "plugin/library.hpp"
-#include "support/strings.hpp"
 
 namespace tenon::plugin {
 
 namespace fs = std::filesystem;
 
-Directory::Directory(const config::Config& config, const Environment& environment)
-    : config_(config), data_directory_(environment.data_directory()) {
+Directory::Directory(fs::path data_directory, const std::vector<fs::path>& plugin_dirs, Switches switches)
+    : switches_(std::move(switches)), data_directory_(std::move(data_directory)) {
   scan(shipped_directory(), true);
   scan(users_folder(), false);
-  for (const fs::path& folder : config.plugin_dirs) {
+  for (const fs::path& folder : plugin_dirs) {
     std::error_code unknown;
     if (!fs::is_directory(folder, unknown)) {
       warnings_.push_back(fmt::format("plugin_dirs names {}, which is not a folder", os::to_utf8(folder)));
@@ -26,8 +27,8 @@ Directory::Directory(const config::Config& config, const Environment& environmen
       scan(folder, false);
     }
   }
-  for (const auto& [name, plugin] : config.plugins) {
-    if (plugin.enabled && !find(name)) {
+  for (const auto& [name, is_on] : switches_) {
+    if (is_on && !find(name)) {
       warnings_.push_back(fmt::format("the plugin '{}' is enabled but not installed; see `tenon plugins list`", name));
     }
   }
@@ -98,8 +99,8 @@ std::pair<const Manifest*, std::string> Directory::source_named(const std::strin
 }
 
 bool Directory::is_enabled(const Manifest& manifest) const {
-  const auto setting = config_.plugins.find(manifest.name);
-  return setting == config_.plugins.end() ? manifest.shipped : setting->second.enabled;
+  const auto setting = switches_.find(manifest.name);
+  return setting == switches_.end() ? manifest.shipped : setting->second;
 }
 
 const Manifest& Directory::provider_of(std::string_view kind, std::string_view name) const {

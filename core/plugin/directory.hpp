@@ -1,9 +1,10 @@
 #pragma once
 
+#include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
-#include "config/config.hpp"
 #include "plugin/manifest.hpp"
 
 namespace tenon::plugin {
@@ -11,9 +12,12 @@ namespace tenon::plugin {
 /// The plugins that are installed, known by their manifests alone. Immutable.
 class Directory {
  public:
-  /// Looks among the shipped plugins, in the user's data folder and in `plugin_dirs`.
-  /// `config` must outlive this.
-  Directory(const config::Config& config, const Environment& environment);
+  /// Which plugins the user has switched on or off, by name. Of the others, only those that are shipped are on.
+  using Switches = std::map<std::string, bool>;
+
+  /// Looks among the shipped plugins, under the user's data folder and in `plugin_dirs`.
+  Directory(std::filesystem::path data_directory, const std::vector<std::filesystem::path>& plugin_dirs,
+            Switches switches);
 
   const std::vector<Manifest>& all() const { return manifests_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
@@ -44,7 +48,7 @@ class Directory {
   void scan(const std::filesystem::path& folder, bool shipped);
   void add(Manifest manifest);
 
-  const config::Config& config_;
+  const Switches switches_;
   const std::filesystem::path data_directory_;
   std::vector<Manifest> manifests_;
   std::vector<std::string> warnings_;

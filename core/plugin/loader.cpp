@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "base/files.hpp"
+#include "base/strings.hpp"
 #include "os/library_file.hpp"
 #include "os/path.hpp"
 #include "plugin/library.hpp"
-#include "support/files.hpp"
-#include "support/strings.hpp"
 
 namespace tenon::plugin {
 namespace {

@@ -5,9 +5,9 @@
 #include <array>
 #include <tenon/json.hpp>
 
+#include "base/strings.hpp"
 #include "os/path.hpp"
 #include "plugin/package.hpp"
-#include "support/strings.hpp"
 
 namespace tenon::plugin {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "base/files.hpp"
+#include "base/strings.hpp"
 #include "os/files.hpp"
-#include "support/files.hpp"
-#include "support/strings.hpp"
 
 namespace tenon::plugin {
 

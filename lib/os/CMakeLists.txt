@@ -2,5 +2,5 @@
 # The library, the command and the plugins each link a hidden copy, so they share none of its state.
 tenon_sources(sources .)
 add_library(tenon_os STATIC ${sources})
-target_include_directories(tenon_os PUBLIC ..)
+tenon_offer_headers(tenon_os .)
 target_link_libraries(tenon_os PUBLIC tenon_api PRIVATE fmt::fmt)

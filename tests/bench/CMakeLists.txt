@@ -6,7 +6,7 @@ add_executable(tenon-bench-client programs/library_client.cpp)
 target_link_libraries(tenon-bench-client PRIVATE Tenon::tenon)
 
 add_executable(tenon-bench-sanitizer programs/sanitizer.cpp)
-target_link_libraries(tenon-bench-sanitizer PRIVATE tenon_core)
+target_link_libraries(tenon-bench-sanitizer PRIVATE tenon_internals)
 
 add_library(bench_connection STATIC programs/connection_posix.cpp)
 target_link_libraries(bench_connection PUBLIC Tenon::sdk Poco::Net)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/environment.hpp"
+#include "base/environment.hpp"
 #include "support/scratch.hpp"
 
 namespace tenon::fuzz {
@@ -12,7 +12,7 @@ inline const testing::Scratch& home() {
 }
 
 /// That of a user who has nothing outside home().
-inline const Environment& surroundings() {
+inline const Environment& context() {
   static const Environment environment(
       {{"HOME", home().root()}, {"A", "a\"${A}"}, {"EMPTY", ""}, {"TENON_MAX_CONFIG_BYTES", "1000"}}, home().root());
   return environment;

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "support/files.hpp"
+#include "base/files.hpp"
 #include "target.hpp"
 
 int main(int argc, char** argv) {

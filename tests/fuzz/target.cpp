@@ -4,8 +4,8 @@
 
 #include <cstdlib>
 
+#include "base/environment.hpp"
 #include "cli/utf8.hpp"
-#include "support/environment.hpp"
 
 namespace tenon::fuzz {
 namespace {

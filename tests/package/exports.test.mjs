@@ -15,7 +15,7 @@ async function exportsOf(library) {
   return lines.map((line) => line.replaceAll("[abi:cxx11]", ""));
 }
 
-const HEADERS = globSync(join(CHECKOUT, "core/include/**/*.hpp")).map((file) => readFileSync(file, "utf8")).join("");
+const HEADERS = globSync(join(CHECKOUT, "lib/include/**/*.hpp")).map((file) => readFileSync(file, "utf8")).join("");
 
 /** Whether the public headers mark it: as a function, or as a member of a class. */
 function isApi(symbol) {

@@ -3,7 +3,7 @@ tenon_add_plugin(tenon_sample_plugin NAME sample SOURCES ../fixtures/plugins/sam
 
 tenon_sources(sources core)
 add_executable(tenon_core_tests ${sources})
-target_link_libraries(tenon_core_tests PRIVATE tenon_core tenon_sdk Poco::Foundation GTest::gmock GTest::gtest_main)
+target_link_libraries(tenon_core_tests PRIVATE tenon_internals tenon_sdk Poco::Foundation GTest::gmock GTest::gtest_main)
 target_include_directories(tenon_core_tests PRIVATE .)
 target_compile_definitions(tenon_core_tests PRIVATE
   TENON_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures"

@@ -54,7 +54,7 @@ class StreamedText {
 
 }  // namespace
 
-bool ChatSession::Desk::is_allowed(const std::string& subject, const std::string& text, Call call) {
+bool ChatSession::HandlerState::is_allowed(const std::string& subject, const std::string& text, Call call) {
   console::Dialogue dialogue(call);
   const MutexLock lock(mutex);
   if (allowed.contains(subject)) return true;
@@ -65,11 +65,11 @@ bool ChatSession::Desk::is_allowed(const std::string& subject, const std::string
   return answer == "y" || answer == "yes" || allowed.contains(subject);
 }
 
-bool ChatSession::Desk::approve(const Approval& approval) {
+bool ChatSession::HandlerState::approve(const Approval& approval) {
   return is_allowed("call " + approval.tool.id(), approval_text(approval), approval.call);
 }
 
-std::string ChatSession::Desk::sample(const Sampling& request) {
+std::string ChatSession::HandlerState::sample(const Sampling& request) {
   std::string text = fmt::format("Server {} asks to use your model:\n", spelled_out(request.server));
   if (const json::View system = request.params["systemPrompt"])
     text += "  system: " + spelled_out(system.text()) + '\n';
@@ -79,39 +79,39 @@ std::string ChatSession::Desk::sample(const Sampling& request) {
   return model->sample(request);
 }
 
-std::shared_ptr<ChatSession::Desk> ChatSession::open_desk(Context& context) {
-  auto desk = std::make_shared<Desk>();
+std::shared_ptr<ChatSession::HandlerState> ChatSession::make_handler_state(Context& context) {
+  auto handler_state = std::make_shared<HandlerState>();
   context.request.caller = "chat";
-  context.adjust_host([desk](HostOptions& options) {
+  context.adjust_host([handler_state](HostOptions& options) {
     options.actions_when_unset = ActionPolicy::ask;
     options.overflow_on_disk = false;
-    options.handlers.changed = [weak = std::weak_ptr(desk)](const Change&) {
+    options.handlers.changed = [weak = std::weak_ptr(handler_state)](const Change&) {
       if (const auto alive = weak.lock()) alive->tools_changed = true;
     };
     if (!Context::can_ask()) return;
-    options.handlers.approve = [weak = std::weak_ptr(desk)](const Approval& approval) {
+    options.handlers.approve = [weak = std::weak_ptr(handler_state)](const Approval& approval) {
       const auto alive = weak.lock();
       return alive && alive->approve(approval);
     };
-    options.handlers.sample = [weak = std::weak_ptr(desk)](const Sampling& request) {
+    options.handlers.sample = [weak = std::weak_ptr(handler_state)](const Sampling& request) {
       if (const auto alive = weak.lock()) return alive->sample(request);
       throw Error(Status::denied, "the chat has ended");
     };
   });
-  desk->model.emplace(context.host().model_connection(context.request));
+  handler_state->model.emplace(context.host().model_connection(context.request));
   context.adjust_host({});
-  return desk;
+  return handler_state;
 }
 
 ChatSession::ChatSession(Context& context)
     : context_(context),
-      desk_(open_desk(context)),
-      conversation_(context.host(), *desk_->model, desk_->tools_changed) {}
+      handler_state_(make_handler_state(context)),
+      conversation_(context.host(), *handler_state_->model, handler_state_->tools_changed) {}
 
 chat::Reply ChatSession::take_turn(std::string_view said, bool streams) {
   trace_ = {};
   StreamedText shown;
-  const chat::Audience audience{
+  const chat::TurnObserver observer{
       .text = [&](std::string_view text) { streams ? shown.add(text) : void(); },
       .calling =
           [&](const chat::ToolCall& call) {
@@ -131,7 +131,7 @@ chat::Reply ChatSession::take_turn(std::string_view said, bool streams) {
             Context::warn(text);
           }};
   try {
-    chat::Reply answer = conversation_.take_turn(said, context_.request, audience);
+    chat::Reply answer = conversation_.take_turn(said, context_.request, observer);
     shown.end_line();
     return answer;
   } catch (const Error&) {

@@ -21,12 +21,12 @@ class ChatSession {
   const json::Array& trace() const { return trace_; }
 
   void forget() { conversation_.forget(); }
-  void list_tools_again() { desk_->tools_changed = true; }
-  const ModelSettings& settings() const { return desk_->model->settings(); }
+  void list_tools_again() { handler_state_->tools_changed = true; }
+  const ModelSettings& settings() const { return handler_state_->model->settings(); }
 
  private:
   /// What the Host's handlers use. They hold it weakly, since its model holds on to the Host's insides.
-  struct Desk {
+  struct HandlerState {
     bool approve(const Approval& approval);
     std::string sample(const Sampling& request);
     /// Once, for this chat, or no.
@@ -38,10 +38,10 @@ class ChatSession {
     std::set<std::string> allowed TENON_GUARDED_BY(mutex);
   };
 
-  static std::shared_ptr<Desk> open_desk(Context& context);
+  static std::shared_ptr<HandlerState> make_handler_state(Context& context);
 
   Context& context_;
-  const std::shared_ptr<Desk> desk_;
+  const std::shared_ptr<HandlerState> handler_state_;
   chat::Conversation conversation_;
   json::Array trace_;
 };

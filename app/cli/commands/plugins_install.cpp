@@ -5,7 +5,7 @@
 #include "cli/console.hpp"
 #include "cli/context.hpp"
 #include "cli/layout.hpp"
-#include "cli/plugins/shelf.hpp"
+#include "cli/plugins/plugin_store.hpp"
 #include "cli/snippet.hpp"
 #include "os/path.hpp"
 
@@ -13,13 +13,13 @@ namespace tenon::cli {
 namespace {
 
 template <class Work>
-PluginShelf::Change change_shelf(Context& context, Work work) {
+PluginStore::Change change_store(Context& context, Work work) {
   constexpr double usual_seconds = 600;
   const std::chrono::duration<double> seconds(context.invocation.amount("--timeout").value_or(usual_seconds));
   const CallScope call(context.interruption(), std::chrono::ceil<Millis>(seconds));
   try {
-    PluginShelf shelf(context.host(), call);
-    return work(shelf);
+    PluginStore store(context.host(), call);
+    return work(store);
   } catch (const std::filesystem::filesystem_error& error) {
     throw Error(Status::invalid, fmt::format("{}: {}", os::to_utf8(error.path1()), error.code().message()),
                 "check the permissions, and the free space in " + os::to_utf8(context.host().plugin_directory()));
@@ -29,7 +29,7 @@ PluginShelf::Change change_shelf(Context& context, Work work) {
   }
 }
 
-Exit print_installed(const Context& context, std::string_view verb, const PluginShelf::Change& change) {
+Exit print_installed(const Context& context, std::string_view verb, const PluginStore::Change& change) {
   const PluginEntry& plugin = change.plugin;
   const std::string yaml = plugin_snippet(plugin.name);
   if (context.wants_json()) {
@@ -51,17 +51,17 @@ Exit print_installed(const Context& context, std::string_view verb, const Plugin
 }
 
 Exit run_plugins_install(Context& context) {
-  const auto install = [&](PluginShelf& shelf) { return shelf.install(PluginOrigin::parse(context.operand(0))); };
-  return print_installed(context, "Installed", change_shelf(context, install));
+  const auto install = [&](PluginStore& store) { return store.install(PluginOrigin::parse(context.operand(0))); };
+  return print_installed(context, "Installed", change_store(context, install));
 }
 
 Exit run_plugins_update(Context& context) {
-  const auto update = [&](PluginShelf& shelf) { return shelf.update(context.operand(0)); };
-  return print_installed(context, "Updated", change_shelf(context, update));
+  const auto update = [&](PluginStore& store) { return store.update(context.operand(0)); };
+  return print_installed(context, "Updated", change_store(context, update));
 }
 
 Exit run_plugins_remove(Context& context) {
-  const auto change = change_shelf(context, [&](PluginShelf& shelf) { return shelf.remove(context.operand(0)); });
+  const auto change = change_store(context, [&](PluginStore& store) { return store.remove(context.operand(0)); });
   const PluginEntry& plugin = change.plugin;
   if (context.wants_json()) {
     Context::print_json(json::Object()

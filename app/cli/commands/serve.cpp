@@ -9,8 +9,8 @@
 #include "cli/layout.hpp"
 #include "cli/print_config.hpp"
 #include "gateway/agents.hpp"
-#include "gateway/door/door.hpp"
 #include "gateway/hosts.hpp"
+#include "gateway/http/frontend.hpp"
 #include "os/console.hpp"
 #include "os/environment.hpp"
 #include "panel/panel.hpp"
@@ -89,13 +89,13 @@ Exit serve_on_http(Context& context) {
   panel::Panel panel(gateway, sign_ins);
   const std::function<void(const HttpExchange&, const Url&)> serve_panel =
       std::bind_front(&panel::Panel::serve, &panel);
-  gateway::Door door(gateway, {.address = invocation.text("--http"),
-                               .needs_token = !invocation.has("--no-auth"),
-                               .passthrough = invocation.text("--passthrough"),
-                               .warn = Context::warn,
-                               .other_paths = has_panel ? serve_panel : nullptr});
-  const std::string url = door.url().text();
-  const std::string link = has_panel ? panel.open_at(door.url()) : "";
+  gateway::HttpFrontend frontend(gateway, {.address = invocation.text("--http"),
+                                           .needs_token = !invocation.has("--no-auth"),
+                                           .passthrough = invocation.text("--passthrough"),
+                                           .warn = Context::warn,
+                                           .other_paths = has_panel ? serve_panel : nullptr});
+  const std::string url = frontend.url().text();
+  const std::string link = has_panel ? panel.open_at(frontend.url()) : "";
   if (context.wants_json()) Context::print_json(json::Object().add("url", url).add_if(has_panel, "panel_url", link));
   console::tell(fmt::format("listening on {}\n{}", url, has_panel ? "panel: " + link + '\n' : ""));
   if (!invocation.has("--no-auth") && os::is_terminal(console::Stream::err)) {
@@ -107,7 +107,7 @@ Exit serve_on_http(Context& context) {
                     "To prevent that, give it `roots` in the config.\n",
                     invocation.text("--passthrough")));
   }
-  door.attend(context.interruption());
+  frontend.attend(context.interruption());
   return Exit::done;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cli/schema.hpp"
-#include "gateway/door/tokens.hpp"
+#include "gateway/http/tokens.hpp"
 
 namespace tenon::cli {
 namespace {

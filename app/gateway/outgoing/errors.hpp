@@ -4,7 +4,7 @@
 #include <string_view>
 #include <tenon/error.hpp>
 
-#include "gateway/client.hpp"
+#include "gateway/sessions/client.hpp"
 
 namespace tenon::gateway::outgoing {
 

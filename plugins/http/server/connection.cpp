@@ -14,30 +14,31 @@ void Connection::serve() noexcept {
 }
 
 void Connection::serve_requests() {
-  const Settings& settings = site_.settings;
+  const Settings& settings = listener_context_.settings;
   socket_.setNoDelay(true);
   socket_.setKeepAlive(true);
   const std::string peer = socket_.peerAddress().host().toString();
-  Wire wire(site_.tls ? site_.tls->accept(socket_, CallScope(settings.io_timeout))
-                      : std::make_unique<client::Stream>(socket_),
+  Wire wire(listener_context_.tls ? listener_context_.tls->accept(socket_, CallScope(settings.io_timeout))
+                                  : std::make_unique<client::Stream>(socket_),
             settings.idle_timeout, settings.io_timeout, call_);
   if (admitted_) {
     do {
       if (!wire.await_request()) return;
     } while (serve_request(wire, peer));
   } else {
-    Exchange(wire, settings, call_, site_.stopping).refuse(refusal(503, "the server has too many connections"));
+    Exchange(wire, settings, call_, listener_context_.stopping)
+        .refuse(refusal(503, "the server has too many connections"));
   }
-  if (!site_.stopping) wire.linger();
+  if (!listener_context_.stopping) wire.linger();
 }
 
 bool Connection::serve_request(Wire& wire, std::string_view peer) {
-  Exchange exchange(wire, site_.settings, call_, site_.stopping);
+  Exchange exchange(wire, listener_context_.settings, call_, listener_context_.stopping);
   State expected = State::idle;
   if (!exchange.read_head() || !state_.compare_exchange_strong(expected, State::handling)) return false;
-  const bool reusable = exchange.run(*site_.handler, peer);
+  const bool reusable = exchange.run(*listener_context_.handler, peer);
   state_ = State::idle;
-  return reusable && !site_.stopping;
+  return reusable && !listener_context_.stopping;
 }
 
 void Connection::close_if_idle() {

@@ -9,7 +9,7 @@
 namespace tenon::http::server {
 
 /// What the connections of a listener share.
-struct Site {
+struct ListenerContext {
   Settings settings;
   const tenon_http_handler* handler;
   std::optional<TlsServer> tls = {};
@@ -20,8 +20,8 @@ struct Site {
 class Connection {
  public:
   /// One that is not `admitted` gets a 503.
-  Connection(const Site& site, const Poco::Net::StreamSocket& socket, bool admitted)
-      : site_(site), socket_(socket), admitted_(admitted) {}
+  Connection(const ListenerContext& listener_context, const Poco::Net::StreamSocket& socket, bool admitted)
+      : listener_context_(listener_context), socket_(socket), admitted_(admitted) {}
 
   void serve() noexcept;
 
@@ -43,7 +43,7 @@ class Connection {
   bool serve_request(Wire& wire, std::string_view peer);
   void shut_down();
 
-  const Site& site_;
+  const ListenerContext& listener_context_;
   Poco::Net::StreamSocket socket_;
   bool admitted_;
   CallScope call_;

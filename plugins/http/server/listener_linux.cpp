@@ -34,9 +34,9 @@ int or_cannot_listen(int result) {
 /// One thread that accepts, notices hang-ups and joins finished threads. No request wakes it.
 class Listener::Loop {
  public:
-  Loop(Settings settings, const tenon_http_handler* handler) : site_{std::move(settings), handler} {
-    if (!site_.settings.tls_cert.empty()) site_.tls.emplace(site_.settings);
-    ports_ = open_ports(site_.settings.host, site_.settings.port);
+  Loop(Settings settings, const tenon_http_handler* handler) : listener_context_{std::move(settings), handler} {
+    if (!listener_context_.settings.tls_cert.empty()) listener_context_.tls.emplace(listener_context_.settings);
+    ports_ = open_ports(listener_context_.settings.host, listener_context_.settings.port);
     port_ = ports_[0].address().port();
     or_cannot_listen(watch(wake_.number(), EPOLLIN, nullptr));
     for (const Poco::Net::Socket& port : ports_) or_cannot_listen(watch(port.impl()->sockfd(), EPOLLIN, nullptr));
@@ -47,7 +47,7 @@ class Listener::Loop {
 
   void stop(Millis drain) {
     drain_.restart(std::clamp(drain, Millis::zero(), forever));
-    site_.stopping = true;
+    listener_context_.stopping = true;
     ::eventfd_write(wake_.number(), 1);
     thread_.join();
   }
@@ -55,7 +55,7 @@ class Listener::Loop {
  private:
   struct Worker {
     Worker(Loop& owner, const Poco::Net::StreamSocket& socket, bool has_room)
-        : loop(owner), connection(owner.site_, socket, has_room), admitted(has_room) {}
+        : loop(owner), connection(owner.listener_context_, socket, has_room), admitted(has_room) {}
 
     Loop& loop;
     Connection connection;
@@ -64,7 +64,7 @@ class Listener::Loop {
   };
 
   void run() {
-    while (!site_.stopping) turn(forever);
+    while (!listener_context_.stopping) turn(forever);
     // A child that is between fork and exec holds the sockets too, so closing them is not enough.
     for (const Poco::Net::Socket& port : ports_) {
       unwatch(port.impl()->sockfd());
@@ -96,7 +96,7 @@ class Listener::Loop {
       return;
     }
     const Poco::Net::StreamSocket socket(new Poco::Net::StreamSocketImpl(descriptor));
-    const bool has_room = admitted_ < site_.settings.max_connections;
+    const bool has_room = admitted_ < listener_context_.settings.max_connections;
     if (!has_room && workers_.size() - admitted_ >= max_connections_turned_away) return;
 
     auto worker = std::make_unique<Worker>(*this, socket, has_room);
@@ -147,7 +147,7 @@ class Listener::Loop {
   }
   void unwatch(int descriptor) const { ::epoll_ctl(epoll_.number(), EPOLL_CTL_DEL, descriptor, nullptr); }
 
-  Site site_;
+  ListenerContext listener_context_;
   const os::Handle epoll_{or_cannot_listen(::epoll_create1(EPOLL_CLOEXEC))};
   const os::Handle wake_{or_cannot_listen(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))};
   int port_ = 0;

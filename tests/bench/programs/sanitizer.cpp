@@ -3,8 +3,8 @@
 
 #include <iostream>
 
+#include "base/time.hpp"
 #include "guard/clean_text.hpp"
-#include "support/time.hpp"
 
 namespace {
 

@@ -49,13 +49,16 @@ void check_a2a_events(std::string_view input) {
 
 void check_model_stream(std::string_view input) {
   const std::vector<std::string> events = events_in(input);
-  for (const chat::Wire* wire : {&chat::openai_wire(), &chat::anthropic_wire()}) {
+  for (const chat::Wire* wire : {&chat::completions_wire(), &chat::responses_wire(), &chat::anthropic_wire()}) {
     const std::unique_ptr<chat::ReplyReader> reader = wire->reader();
-    for (const std::string& event : events) reader->take(json::View(event));
-    const std::optional<chat::Reply> reply = reader->finish();
+    for (const std::string& event : events) reader->take(json::View(event)["type"].text(), json::View(event));
+    const std::optional<chat::Reply> reply = reader->finish(/*has_end_mark=*/true);
     if (!reply) continue;
-    require(json::is_valid(reply->message, 2 * json::default_max_depth));
-    require(json::View(reply->message)["role"].is("assistant"));
+    for (const std::string& message : reply->messages) {
+      require(json::is_valid(message, 2 * json::default_max_depth));
+      // The history of the Responses API also has items with no role, such as calls.
+      require(wire == &chat::responses_wire() || json::View(message)["role"].is("assistant"));
+    }
   }
 }
 

@@ -1,12 +1,13 @@
 // Tools' definitions, and searches in them.
+#include <set>
 #include <tenon/http_syntax.hpp>
 #include <tenon/mcp/header_params.hpp>
 #include <tenon/providers.hpp>
 
-#include "catalog/names.hpp"
+#include "base/strings.hpp"
 #include "catalog/tool_set.hpp"
 #include "cli/signature.hpp"
-#include "support/strings.hpp"
+#include "naming/wire_names.hpp"
 #include "target.hpp"
 
 namespace tenon::fuzz {
@@ -16,7 +17,7 @@ void check_tool(std::string_view input) {
   if (!json::is_valid(input)) return;
   constexpr size_t longest_name = 32;
   Tool tool = catalog::tool_from({.server = "server"}, std::string(input), true);
-  tool.wire_name = catalog::wire_name(tool.source, tool.name, longest_name);
+  tool.wire_name = naming::wire_name(tool.source, tool.name, longest_name);
   require(tool.input_schema()["type"].is("object"));
   require(tool.wire_name.size() <= longest_name && identifier_from(tool.wire_name) == tool.wire_name);
   require(is_safe_to_show(cli::tool_listing({tool}, true)) && !has(cli::signature(tool), "\n"));

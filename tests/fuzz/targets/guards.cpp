@@ -1,11 +1,11 @@
 // The sanitiser, and the other guards that read text.
-#include "config/dialects/translation.hpp"
+#include "base/secrets.hpp"
+#include "base/strings.hpp"
 #include "guard/clean_text.hpp"
 #include "guard/rules.hpp"
 #include "guard/sanitizer.hpp"
+#include "imports/translation.hpp"
 #include "os/text.hpp"
-#include "support/secrets.hpp"
-#include "support/strings.hpp"
 #include "target.hpp"
 
 namespace tenon::fuzz {

@@ -4,11 +4,11 @@
 #include <tenon/json/canonical.hpp>
 #include <tenon/mcp/json_rpc.hpp>
 
-#include "gateway/addresses.hpp"
-#include "gateway/client_message.hpp"
-#include "gateway/faults.hpp"
+#include "gateway/backends/resource_uris.hpp"
+#include "gateway/errors.hpp"
 #include "gateway/outgoing/results.hpp"
-#include "gateway/revisions.hpp"
+#include "gateway/sessions/client_message.hpp"
+#include "gateway/sessions/revisions.hpp"
 #include "target.hpp"
 
 namespace tenon::fuzz {
@@ -101,15 +101,16 @@ void check_gateway_message(json::View text) {
     const gateway::Client client("client", traits_of(message));
     const std::string method = message.method.text();
     gateway::require_method_of_era(client, method);
-    const gateway::Addresses addresses;
+    const gateway::ResourceUris resource_uris;
     if (const json::View uri = message.params["uri"]; uri.is_string()) {
-      const gateway::Addresses::Place place = addresses.locate(uri.text());
-      const gateway::Addresses::Place again = addresses.locate(addresses.public_uri(place.server, place.uri));
+      const gateway::ResourceUris::Place place = resource_uris.locate(uri.text());
+      const gateway::ResourceUris::Place again =
+          resource_uris.locate(resource_uris.public_uri(place.server, place.uri));
       require(again.server == place.server && again.uri == place.uri);
     }
     const std::string result = gateway::outgoing::result_for(
         {.revision = client.traits().revision, .method = method, .implementation = json::View("{}")},
-        addresses.with_public_uris("server", std::string(message.params.raw())));
+        resource_uris.with_public_uris("server", std::string(message.params.raw())));
     require(answers(mcp::result_text(id, json::View(result)), id));
   } catch (const Error& error) {
     require(answers(gateway::error_response(message.id, error), id));

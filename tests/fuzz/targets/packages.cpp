@@ -1,6 +1,6 @@
 // The files of a plugin's folder. A fault in one is reported, and never thrown.
+#include "bundles/bundle.hpp"
 #include "home.hpp"
-#include "plugin/bundle.hpp"
 #include "target.hpp"
 
 namespace tenon::fuzz {

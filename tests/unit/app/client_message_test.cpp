@@ -1,4 +1,4 @@
-#include "gateway/client_message.hpp"
+#include "gateway/sessions/client_message.hpp"
 
 #include <gmock/gmock.h>
 

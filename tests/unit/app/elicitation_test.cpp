@@ -26,7 +26,7 @@ Transcript answer_form(const std::string& schema, const std::vector<std::string>
   const CallScope scope;
   Transcript transcript;
   size_t next = 0;
-  transcript.answer = interview({"s", json::View(params), scope}, [&](std::string_view text) {
+  transcript.answer = prompt_for_answer({"s", json::View(params), scope}, [&](std::string_view text) {
     transcript.shown += text;
     return next < lines.size() ? std::optional(lines[next++]) : std::nullopt;
   });

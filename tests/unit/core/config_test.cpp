@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
+#include "host/setup/load_config.hpp"
 #include "support/scratch.hpp"
 
 namespace tenon::config {

@@ -6,11 +6,11 @@
 #include <tenon/mcp/json_rpc.hpp>
 #include <thread>
 
-#include "catalog/names.hpp"
-#include "host/back_off.hpp"
+#include "base/secrets.hpp"
+#include "base/strings.hpp"
+#include "host/servers/back_off.hpp"
 #include "mcp/probe.hpp"
-#include "support/secrets.hpp"
-#include "support/strings.hpp"
+#include "naming/wire_names.hpp"
 
 namespace tenon {
 namespace {
@@ -56,7 +56,7 @@ TEST(EraProbe, OnlyAResultThatNamesTheRevisionIsStateless) {
 }
 
 TEST(WireNames, PlainNamesStayPlain) {
-  EXPECT_EQ(catalog::wire_name({"", "files"}, "read_file", 64), "files__read_file");
+  EXPECT_EQ(naming::wire_name({"", "files"}, "read_file", 64), "files__read_file");
 }
 
 TEST(WireNames, AreLegalAndDistinctForAnyNames) {
@@ -70,10 +70,10 @@ TEST(WireNames, AreLegalAndDistinctForAnyNames) {
     std::map<std::string, std::string> ids;
     for (int round = 0; round < 3000; ++round) {
       const Tool tool{{"", word()}, word()};
-      const std::string wire = catalog::wire_name(tool.source, tool.name, length);
+      const std::string wire = naming::wire_name(tool.source, tool.name, length);
       EXPECT_LE(wire.size(), length);
       EXPECT_EQ(wire, identifier_from(wire));
-      EXPECT_TRUE(wire.starts_with(catalog::wire_prefix(tool.source, length))) << wire;
+      EXPECT_TRUE(wire.starts_with(naming::wire_prefix(tool.source, length))) << wire;
       EXPECT_EQ(ids.emplace(wire, tool.id()).first->second, tool.id());
     }
   }

@@ -2,10 +2,10 @@
 
 #include <random>
 
-#include "config/dialects/translation.hpp"
 #include "config/source.hpp"
 #include "config/variables.hpp"
 #include "guard/rules.hpp"
+#include "imports/translation.hpp"
 #include "os/text.hpp"
 
 namespace tenon::config {
@@ -27,7 +27,7 @@ TEST_F(DialectProperties, TextFromADialectWithoutVariablesArrivesUnchanged) {
   const Environment environment({{"A", "expanded"}, {"HOME", "/nowhere"}}, "/");
   const Origin origin{"/nowhere/config.json"};
   std::vector<std::string> notes;
-  const Foreign from{environment, *dialect_named("claude-desktop"), false, origin.file, {}, false, {}, notes};
+  const ImportedFile from{environment, *dialect_named("claude-desktop"), false, origin.file, {}, false, {}, notes};
   for (int round = 0; round < 5000; ++round) {
     const std::string text = made_of({"$", "{", "}", "${", "${A}", "A", ":-", "env:", "é"}, 8);
     EXPECT_EQ(Variables(environment, origin).expand(translate_text(text, {}, from)), text);

@@ -16,8 +16,8 @@ TEST(ApprovalRules, DenyBeatsAllowBeatsHintsBeatsTheDefault) {
   const config::Approvals approvals{
       {}, {"jira:add_*", "mcp:jira:move", "read_*"}, {"*:delete_*", "jira:add_user", "jira__purge"}};
   const auto policy = [&](const char* server, const std::string& name, bool read_only) {
-    return guard::rule_on({{"", server}, name, std::string(server) + "__" + name, {}, read_only}, approvals,
-                          ActionPolicy::ask)
+    return guard::decide_approval({{"", server}, name, std::string(server) + "__" + name, {}, read_only}, approvals,
+                                  ActionPolicy::ask)
         .policy;
   };
   EXPECT_EQ(policy("jira", "add_comment", false), ActionPolicy::allow);

@@ -1,8 +1,8 @@
 // What only a long-lived Host shows: threads, reconnection and changes.
 #include <thread>
 
+#include "base/parallel.hpp"
 #include "support/host_fixture.hpp"
-#include "support/parallel.hpp"
 
 namespace tenon {
 namespace {

@@ -5,9 +5,9 @@
 
 #include <random>
 
+#include "base/strings.hpp"
 #include "guard/clean_text.hpp"
 #include "support/scratch.hpp"
-#include "support/strings.hpp"
 
 namespace tenon::guard {
 namespace {

@@ -11,7 +11,7 @@ namespace {
 
 using ::testing::ElementsAre;
 
-std::vector<std::string> terms_in(std::string_view text) { return TermCutter().terms_of(text); }
+std::vector<std::string> terms_in(std::string_view text) { return Tokenizer().terms_of(text); }
 
 Tool described_tool(const std::string& server, const std::string& name, const std::string& description) {
   return {{{}, server}, name, server + "__" + name, json::Object().add("description", description).take()};

@@ -1,6 +1,6 @@
+#include "base/parallel.hpp"
 #include "support/host_fixture.hpp"
 #include "support/listening_program.hpp"
-#include "support/parallel.hpp"
 
 namespace tenon {
 namespace {

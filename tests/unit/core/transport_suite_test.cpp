@@ -2,8 +2,8 @@
 // Each case costs a start of Node, so it covers a whole topic.
 #include <thread>
 
+#include "base/parallel.hpp"
 #include "support/host_fixture.hpp"
-#include "support/parallel.hpp"
 #include "support/sdk_server.hpp"
 
 namespace tenon {

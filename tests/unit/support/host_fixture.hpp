@@ -5,7 +5,7 @@
 #include <tenon/host.hpp>
 #include <tenon/sdk/testing.hpp>
 
-#include "support/environment.hpp"
+#include "base/environment.hpp"
 #include "support/scratch.hpp"
 
 namespace tenon::testing {

@@ -1,0 +1,48 @@
+// The user's plugin directory.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <tenon/files.hpp>
+#include <tenon/host.hpp>
+
+#include "cli/plugins/origin.hpp"
+
+namespace tenon::cli {
+
+/// While it lives, no other process changes the directory. A plugin comes, changes or goes in one rename.
+class PluginStore {
+ public:
+  struct Change {
+    PluginEntry plugin;
+    std::string origin;
+    size_t dropped_grants = 0;
+  };
+
+  PluginStore(Host& host, Call call);
+  ~PluginStore();
+  PluginStore(const PluginStore&) = delete;
+  PluginStore& operator=(const PluginStore&) = delete;
+
+  Change install(const PluginOrigin& origin);
+  Change update(const std::string& name);
+  Change remove(const std::string& name);
+
+ private:
+  /// Fetches a copy into staged_, and throws unless it is a whole plugin.
+  PluginEntry stage(const PluginOrigin& origin);
+  std::optional<std::filesystem::path> find(const std::string& name);
+  std::filesystem::path place_of(const std::string& name);
+  std::filesystem::path origin_file(const std::filesystem::path& place) const;
+  PluginOrigin recorded_origin(const std::filesystem::path& place) const;
+
+  Host& host_;
+  Call call_;
+  std::filesystem::path root_ = host_.plugin_directory();
+  files::Lock lock_{root_ / ".lock", call_};
+  std::filesystem::path staging_ = root_ / ".staging";
+  std::filesystem::path staged_ = staging_ / "plugin";
+};
+
+}  // namespace tenon::cli

@@ -1,0 +1,52 @@
+// What the gateway presents as its own.
+#pragma once
+
+#include "gateway/request.hpp"
+
+namespace tenon::gateway {
+
+/// Called from many threads at once.
+class Backend {
+ public:
+  /// How a request is to be relayed.
+  struct RelayOptions {
+    Relay::Leave leave = Relay::Leave::nothing;
+    bool passes_all_meta = false;
+    std::string implementation;  ///< The serverInfo, as JSON.
+
+    /// Whether the client gets the server's answer as it is.
+    bool is_verbatim() const { return leave == Relay::Leave::everything; }
+  };
+
+  Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  /// For `initialize` and `server/discover`.
+  virtual ServerInfo describe(const Request& request) = 0;
+
+  virtual RelayOptions relay_options_for(const Request& request) = 0;
+
+  /// Any request but those about the connection and its subscriptions. Returns the result.
+  virtual std::string answer(const Request& request, RequestOptions options) = 0;
+
+  /// Called every second or so.
+  virtual void tidy() {}
+
+  /// That profile has a new Host.
+  virtual void reloaded(const std::string& /*profile*/) {}
+};
+
+/// The most that can be left to a client whose server may be of the other era.
+inline Relay::Leave translating_for(const Client& client) {
+  return client.is_stateless() ? Relay::Leave::input_required : Relay::Leave::nothing;
+}
+
+/// Tenon's own serverInfo.
+inline const std::string& own_implementation() {
+  static const std::string text = json::Object().add("name", "tenon").add("version", version()).take();
+  return text;
+}
+
+}  // namespace tenon::gateway

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "gateway/backends/compact_definitions.hpp"
+#include "gateway/backends/list_aggregator.hpp"
+
+namespace tenon::gateway {
+
+/// The result of `read_more` for a definition or instructions that were cut. Nothing for any other handle.
+std::optional<std::string> read_more_of_gateway(const Request& request, json::View arguments);
+
+/// A few tools that stand for all the others, which then cost a model nothing until it needs one.
+class CompactTools {
+ public:
+  CompactTools(Mode mode, Hosts& hosts, ListAggregator& aggregator);
+
+  bool has(std::string_view name) const;
+
+  /// Names the servers, for an agent that shows its model no tool's description until it asks.
+  std::string instructions(const Request& request) const;
+
+  std::vector<std::string> definitions(const Request& request) const;
+
+  /// These tools, then those under servers' `always_list`.
+  ListAggregator::MergedList list(const Request& request);
+
+  /// Returns the result of one of these tools.
+  std::string call(const Request& request, std::string_view name, RequestOptions options);
+
+ private:
+  std::string use_single(const Request& request, json::View arguments, const RequestOptions& options);
+  std::string search(const Request& request, json::View arguments);
+
+  /// Servers that have never been listed are started first, and waited for as long as for any list.
+  SearchResult find(const Request& request, std::string_view query, size_t limit);
+
+  const Mode mode_;
+  const std::span<const compact::Definition> definitions_;
+  Hosts& hosts_;
+  ListAggregator& aggregator_;
+};
+
+}  // namespace tenon::gateway

@@ -1,0 +1,192 @@
+#include "gateway/http/frontend.hpp"
+
+#include <fmt/core.h>
+
+#include <thread>
+
+#include "gateway/http/listening_address.hpp"
+#include "os/path.hpp"
+#include "os/process.hpp"
+
+namespace tenon::gateway {
+namespace {
+
+constexpr Millis follow_interval{500};
+constexpr Millis drain_interval{10};
+
+constexpr Refusal foreign_host{"host", 403, "the Host header does not name this gateway",
+                               "add the name to gateway.allowed_hosts"};
+constexpr Refusal foreign_origin{"origin", 403, "pages of this origin may not use the gateway",
+                                 "add it to gateway.allowed_origins"};
+constexpr Refusal no_route{"path", 404, "there is nothing here", "MCP is served at /mcp, and over HTTP+SSE at /sse"};
+constexpr Refusal wrong_method{"method", 405, "this path does not take that method", "see the Allow header"};
+constexpr Refusal no_token{"token", 401, "a bearer token is required",
+                           "send `Authorization: Bearer TOKEN`; `tenon token show` prints one"};
+constexpr Refusal wrong_token{"token", 401, "the token is unknown or revoked", "see `tenon token list`"};
+constexpr Refusal no_vault{"vault", 503, "the gateway cannot read its tokens", "see its stderr"};
+
+Pairs cors_headers(std::string_view origin) {
+  return {{"Access-Control-Allow-Origin", std::string(origin)},
+          {"Access-Control-Expose-Headers", "Mcp-Session-Id, WWW-Authenticate, Retry-After"},
+          {"Vary", "Origin"}};
+}
+
+// MCP names headers after a tool's parameters, so no fixed list would do.
+void answer_preflight(const HttpExchange& exchange, const Route& route) {
+  exchange.respond(204,
+                   {{"Allow", std::string(route.methods)},
+                    {"Access-Control-Allow-Methods", std::string(route.methods)},
+                    {"Access-Control-Allow-Headers", std::string(exchange.header("Access-Control-Request-Headers"))},
+                    {"Access-Control-Max-Age", "600"}});
+}
+
+}  // namespace
+
+void require_private(const Url& address, const GatewaySettings& settings) {
+  if (!address.is_loopback()) {
+    throw Error(Status::invalid, fmt::format("--no-auth is for loopback only, which {} is not", address.host),
+                "leave out --no-auth, or listen on 127.0.0.1");
+  }
+  if (!settings.public_url.empty()) {
+    throw Error(Status::invalid, "--no-auth is for loopback only, and the config gives the gateway a public_url",
+                "leave out one of them");
+  }
+}
+
+HttpFrontend::HttpFrontend(Gateway& gateway, HttpFrontendOptions options)
+    : options_(std::move(options)), route_context_(gateway, options_.passthrough) {
+  const GatewaySettings settings = gateway.settings();
+  address_ = listening_address(options_.address, settings);
+  if (options_.needs_token) {
+    authenticator_.emplace(gateway);
+  } else {
+    require_private(address_, settings);
+  }
+  if (!address_.is_loopback() && !address_.secure()) {
+    options_.warn(
+        "this is plain HTTP off loopback, so tokens and results can be read on the way. "
+        "Set gateway.tls, or put a proxy with TLS in front.");
+  }
+  host_policy_ = std::make_shared<HostOriginPolicy>(address_, settings);
+  listen(settings);
+  const MutexLock lock(host_policy_mutex_);
+  host_policy_ = std::make_shared<HostOriginPolicy>(address_, settings);  // with the port that was given out
+}
+
+void HttpFrontend::listen(const GatewaySettings& settings) {
+  constexpr size_t descriptors_besides = 1024;
+  const size_t connections = std::min<size_t>(settings.max_connections, INT32_MAX);
+  // A client's connection may lead to one more, to a server.
+  if (const size_t allowed = os::allow_open_files(2 * connections + descriptors_besides); allowed <= connections) {
+    options_.warn(
+        fmt::format("only {} files may be open, too few for {} connections. "
+                    "Raise `ulimit -n`, or lower gateway.max_connections.",
+                    allowed, connections));
+  }
+  json::Object wanted;
+  wanted.add("host", address_.host)
+      .add("port", address_.port)
+      .add("max_body_bytes", settings.max_body_bytes)
+      .add("max_connections", connections)
+      .add("idle_timeout_ms", settings.idle_connection_timeout.count())
+      .add("io_timeout_ms", settings.io_timeout.count())
+      .add_if(address_.secure(), "tls",
+              json::Object().add("cert", os::to_utf8(settings.tls_cert)).add("key", os::to_utf8(settings.tls_key)));
+  service_ = route_context_.gateway.host()->service(HttpServer::id);
+  const CallScope unlimited;
+  listener_.emplace(
+      HttpServer{static_cast<const HttpServer::Table*>(service_.get())}, wanted.view(),
+      [this](const HttpExchange& exchange) { handle(exchange); }, unlimited);
+  address_.port = static_cast<uint16_t>(listener_->port());
+}
+
+Url HttpFrontend::url() const { return address_; }
+
+void HttpFrontend::handle(const HttpExchange& exchange) {
+  const std::shared_ptr<const HostOriginPolicy> known = host_policy();
+  const std::optional<Url> addressed = known->addressed_by(exchange);
+  if (!addressed) return route_context_.refuse(exchange, foreign_host);
+  const Route* route = find_route(exchange.path());
+  if (!route) route = find_route(known->without_prefix(exchange.path()));
+  if (options_.other_paths && !route) return options_.other_paths(exchange, *addressed);
+  const std::string_view origin = exchange.header("Origin");
+  if (origin.empty()) return dispatch(exchange, route, *known);
+  if (!known->admits(origin, *addressed)) return route_context_.refuse(exchange, foreign_origin);
+  const Pairs cors = cors_headers(origin);
+  dispatch(exchange.adding(cors), route, *known);
+}
+
+void HttpFrontend::dispatch(const HttpExchange& exchange, const Route* route, const HostOriginPolicy& known) {
+  if (!route) return route_context_.refuse(exchange, no_route);
+  if (route->takes(exchange.method())) return admit(exchange, *route, known);
+  if (exchange.method() == "OPTIONS") return answer_preflight(exchange, *route);
+  route_context_.refuse(exchange, wrong_method, {{"Allow", std::string(route->methods)}});
+}
+
+void HttpFrontend::admit(const HttpExchange& exchange, const Route& route, const HostOriginPolicy& known) {
+  const std::string_view authorization = exchange.header("Authorization");
+  std::optional<Principal> principal;
+  try {
+    principal = authenticator_ ? authenticator_->identify(authorization) : local_principal();
+  } catch (const Error&) {
+    return route_context_.refuse(exchange, no_vault);  // follow_changes() tells the operator why
+  }
+  if (!principal && !authorization.empty()) {
+    return route_context_.refuse(exchange, wrong_token,
+                                 {{"WWW-Authenticate", R"(Bearer realm="tenon", error="invalid_token")"}});
+  }
+  if (!principal && route.needs_token) {
+    return route_context_.refuse(exchange, no_token, {{"WWW-Authenticate", R"(Bearer realm="tenon")"}});
+  }
+  if (principal && !principal->profile.empty()) {
+    try {
+      route_context_.gateway.host(principal->profile);
+    } catch (const Error& error) {
+      return route_context_.refuse(exchange, {"profile", 403, error.message, error.hint});
+    }
+  }
+  route.serve(route_context_, {exchange, principal ? &*principal : nullptr, known});
+}
+
+void HttpFrontend::attend(Call stop) {
+  try {
+    for (;;) {
+      stop.sleep(follow_interval);
+      follow_changes();
+    }
+  } catch (const Error&) {
+    if (!stop.cancelled()) throw;
+  }
+  drain();
+}
+
+void HttpFrontend::follow_changes() {
+  try {
+    if (authenticator_) authenticator_->evict_revoked();
+    const GatewaySettings settings = route_context_.gateway.settings();
+    if (!authenticator_) require_private(address_, settings);
+    auto changed = std::make_shared<const HostOriginPolicy>(address_, settings);
+    const MutexLock lock(host_policy_mutex_);
+    host_policy_ = std::move(changed);
+    last_warning_.clear();
+  } catch (const Error& error) {
+    if (std::exchange(last_warning_, error.message) != error.message) options_.warn(error.message);
+  }
+}
+
+// The port stays open meanwhile: a running call may need its client's answer, and /health has news.
+void HttpFrontend::drain() {
+  const CallScope allowance(route_context_.gateway.settings().drain_timeout);
+  route_context_.draining = true;
+  route_context_.gateway.begin_drain();
+  const auto is_busy = [&] { return route_context_.exchanges > 0 || route_context_.gateway.stats().parked > 0; };
+  while (is_busy() && !allowance.expired()) std::this_thread::sleep_for(drain_interval);
+  if (listener_) listener_->stop(allowance.call().remaining());
+}
+
+std::shared_ptr<const HostOriginPolicy> HttpFrontend::host_policy() {
+  const MutexLock lock(host_policy_mutex_);
+  return host_policy_;
+}
+
+}  // namespace tenon::gateway

@@ -1,0 +1,55 @@
+// The gateway on HTTP: listens, and decides who may come in.
+#pragma once
+
+#include <tenon/mutex.hpp>
+
+#include "gateway/http/host_origin_policy.hpp"
+#include "gateway/http/routes.hpp"
+#include "gateway/http/token_authenticator.hpp"
+
+namespace tenon::gateway {
+
+struct HttpFrontendOptions {
+  std::string address;  ///< `[HOST:]PORT`
+  bool needs_token = true;
+  std::string passthrough;  ///< As in the gateway's options.
+  std::function<void(std::string_view)> warn;
+  /// Gets what is for no route of the door's, with the origin that was asked for. Only Host has been checked.
+  std::function<void(const HttpExchange&, const Url&)> other_paths;
+};
+
+/// Throws if a gateway without tokens could be reached from another machine.
+void require_private(const Url& address, const GatewaySettings& settings);
+
+class HttpFrontend {
+ public:
+  /// Serves from here on.
+  HttpFrontend(Gateway& gateway, HttpFrontendOptions options);
+
+  /// Of the MCP endpoint, with the port that was given out.
+  Url url() const;
+
+  /// Follows the config and the tokens until `stop` is cancelled, and then drains.
+  void attend(Call stop);
+
+ private:
+  void listen(const GatewaySettings& settings);
+  void handle(const HttpExchange& exchange);
+  void dispatch(const HttpExchange& exchange, const Route* route, const HostOriginPolicy& known);
+  void admit(const HttpExchange& exchange, const Route& route, const HostOriginPolicy& known);
+  void follow_changes();
+  void drain();
+  std::shared_ptr<const HostOriginPolicy> host_policy();
+
+  const HttpFrontendOptions options_;
+  RouteContext route_context_;
+  Url address_;
+  std::optional<TokenAuthenticator> authenticator_;
+  Mutex host_policy_mutex_;
+  std::shared_ptr<const HostOriginPolicy> host_policy_ TENON_GUARDED_BY(host_policy_mutex_);
+  std::string last_warning_;
+  std::shared_ptr<const void> service_;
+  std::optional<HttpListener> listener_;  ///< Last, so that it stops first.
+};
+
+}  // namespace tenon::gateway

@@ -1,0 +1,205 @@
+#include "gateway/http/mcp_endpoint.hpp"
+
+#include "gateway/http/mirrored_headers.hpp"
+#include "gateway/http/reply.hpp"
+#include "gateway/sessions/client_message.hpp"
+#include "gateway/sessions/revisions.hpp"
+#include "gateway/sessions/subscriptions.hpp"
+
+namespace tenon::gateway {
+namespace {
+
+/// One HTTP request, served on its connection's thread.
+class McpExchange {
+ public:
+  McpExchange(Engine& engine, KeepAlives& keep_alives, const HttpExchange& exchange, const Principal& principal)
+      : engine_(engine),
+        keep_alives_(keep_alives),
+        settings_(engine.hosts.settings()),
+        exchange_(exchange),
+        principal_(principal),
+        session_id_(single_header(exchange, "Mcp-Session-Id")),
+        revision_(single_header(exchange, "MCP-Protocol-Version")),
+        reply_(exchange) {}
+
+  void serve() {
+    try {
+      route();
+    } catch (const Error& error) {
+      reply_.refuse(id_, error);
+    }
+  }
+
+ private:
+  void route() {
+    const std::string_view method = exchange_.method();
+    if (method == "POST") return post();
+    // Without a session there is nothing to get or to delete.
+    const bool has_session = !session_id_.empty() && revision_ != mcp::stateless_revision;
+    if (has_session && method == "GET") return open_notification_stream();
+    if (has_session && method == "DELETE") return close_session();
+    const Error refusal = invalid_request("without a session this path takes only POST. HTTP+SSE is served at /sse");
+    exchange_.respond(http_status::method_not_allowed, {{"Allow", "POST"}, {"Content-Type", "application/json"}},
+                      error_response({}, refusal));
+  }
+
+  void post() {
+    if (!reply_.accepted().json && !reply_.accepted().events)
+      throw invalid_request("Accept must list application/json or text/event-stream", http_status::not_acceptable);
+    const json::View body = json_body(exchange_);
+    const KeepAlives::Entry kept_alive(keep_alives_, reply_, *settings_);
+    if (body.is_array()) return reply_.finish(take_batch(body));
+
+    const ClientMessage message(body);
+    id_ = message.id;
+    check_envelope(message);
+    reply_.finish(is_stateless(message) ? take_stateless(message) : take_handshake_era(message));
+  }
+
+  bool is_stateless(const mcp::Envelope& message) const {
+    if (is_handshake(message)) return false;
+    if (revision_ == mcp::stateless_revision) return true;
+    return session_id_.empty() && (!has_handshake_revision() || has_stateless_form(message));
+  }
+
+  Reply take_stateless(const mcp::Envelope& message) {
+    if (message.is_response()) throw invalid_request("a client without a session sends no responses");
+    if (message.is_notification()) return {.status = http_status::accepted};
+    const json::View meta = message.params["_meta"];
+    check_standard_headers(exchange_, message, meta);
+    Request request = request_of(engine_.clients.stateless(principal_, meta, *settings_), message);
+    request.headers = [this] { return exchange_.headers(); };
+    return answer_while_connected(request);
+  }
+
+  Reply take_handshake_era(const mcp::Envelope& message) {
+    if (is_handshake(message)) return open_session(message);
+    return session_id_.empty() ? take_without_session(message) : take_in_session(session(), message);
+  }
+
+  /// A session that the request names is left as it is, since some clients go on using it.
+  Reply open_session(const mcp::Envelope& message) {
+    Request request =
+        request_of(engine_.clients.add(handshake_traits(principal_, message.params, *settings_)), message);
+    const Client::Activity activity(*request.client);
+    std::string id = engine_.clients.open_session(request.client, settings_->max_sessions);
+    reply_.set_session(id);
+    Reply reply = answer_while_connected(request);
+    if (json::View(reply.text)["result"]) {
+      session_id_ = std::move(id);  // for the rest of a batch
+    } else {
+      reply_.set_session({});
+      engine_.clients.close_session(id);
+    }
+    return reply;
+  }
+
+  /// For a client that never sends its session's id back. An id in its notifications could be another client's.
+  Reply take_without_session(const mcp::Envelope& message) {
+    if (!message.is_request()) return {.status = http_status::accepted};
+    Request request = request_of(engine_.clients.sessionless(principal_, revision_, *settings_), message);
+    return answer_while_connected(request);
+  }
+
+  Reply take_in_session(const std::shared_ptr<Client>& client, const mcp::Envelope& message) {
+    const Client::Activity activity(*client);
+    if (message.is_request()) {
+      Request request = request_of(client, message);
+      const InFlight::Entry entry(client->in_flight(), request.id, request.cancellation);
+      // In this era a dropped connection is no cancellation, unless it is the gateway that drops it.
+      const OnCancel on_drop(exchange_.call(), [&] {
+        if (engine_.draining.cancelled()) request.cancellation.cancel();
+      });
+      return answer(request);
+    }
+    if (message.is_response()) client->questions().take_response(message);
+    if (message.method.is("notifications/cancelled")) client->in_flight().cancel(message.params["requestId"]);
+    if (message.method.is("notifications/roots/list_changed")) roots_changed(engine_, client);
+    return {.status = http_status::accepted};
+  }
+
+  Reply take_batch(json::View batch) {
+    require_handshake_revision();  // the other era's headers can't mirror a batch
+    if (!session_id_.empty()) session();
+    json::Array replies;
+    for (const json::View item : batch_items(batch)) {
+      const ClientMessage message(item);
+      Reply reply;
+      try {
+        check_envelope(message);
+        if (is_stateless(message)) throw invalid_request("revision 2026-07-28 has no batches");
+        reply = take_handshake_era(message);
+      } catch (const Error& error) {
+        reply.text = error_response(message.id, error);
+      }
+      if (!reply.text.empty()) replies.add(json::View(reply.text));
+    }
+    return replies.empty() ? Reply{.status = http_status::accepted} : Reply{replies.take()};
+  }
+
+  Reply answer_while_connected(Request& request) {
+    const CancelLink to_connection(exchange_.call(), request.cancellation);
+    return answer(request);
+  }
+
+  Reply answer(Request& request) {
+    const bool may_send_messages = request.method == "subscriptions/listen" || request.meta["progressToken"] ||
+                                   request.log_level() != no_log_level || request.client->can_answer_anything();
+    if (may_send_messages) reply_.expect_messages();
+    return dispatch(engine_, request, reply_);
+  }
+
+  void open_notification_stream() {
+    const std::shared_ptr<Client> client = session();
+    const Client::Activity activity(*client);
+    reply_.begin_events();
+    const KeepAlives::Entry kept_alive(keep_alives_, reply_, *settings_);
+    send_queued(engine_, *client, client->queue(), reply_, exchange_.call());
+  }
+
+  void close_session() {
+    session();
+    engine_.clients.close_session(session_id_);
+    exchange_.respond(http_status::ok);
+  }
+
+  /// The oldest revisions have no such header.
+  bool has_handshake_revision() const { return revision_.empty() || is_handshake_revision(revision_); }
+
+  void require_handshake_revision() const {
+    if (!has_handshake_revision())
+      throw invalid_request("this request is not supported under MCP-Protocol-Version " + shown(revision_));
+  }
+
+  std::shared_ptr<Client> session() const {
+    require_handshake_revision();
+    std::shared_ptr<Client> client = engine_.clients.session(session_id_, principal_);
+    if (!client)
+      throw invalid_request("the session is unknown or has ended: begin with `initialize`", http_status::not_found);
+    return client;
+  }
+
+  Request request_of(std::shared_ptr<Client> client, const mcp::Envelope& message) const {
+    Request request(std::move(client), message);
+    request.trace = trace_headers(exchange_);
+    return request;
+  }
+
+  Engine& engine_;
+  KeepAlives& keep_alives_;
+  const std::shared_ptr<const GatewaySettings> settings_;
+  const HttpExchange& exchange_;
+  const Principal& principal_;
+  std::string session_id_;
+  const std::string_view revision_;
+  HttpReply reply_;
+  json::View id_;
+};
+
+}  // namespace
+
+void serve_exchange(Engine& engine, KeepAlives& keep_alives, const HttpExchange& exchange, const Principal& principal) {
+  McpExchange(engine, keep_alives, exchange, principal).serve();
+}
+
+}  // namespace tenon::gateway

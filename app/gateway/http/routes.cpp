@@ -1,0 +1,113 @@
+#include "gateway/http/routes.hpp"
+
+#include <tenon/mcp/json_rpc.hpp>
+#include <tenon/text.hpp>
+
+#include "gateway/errors.hpp"
+#include "gateway/http/listening_address.hpp"
+
+namespace tenon::gateway {
+namespace {
+
+constexpr std::string_view sse_path = "/sse";
+
+constexpr Refusal too_late{"draining", 503, "the gateway is shutting down", "send the request again"};
+
+void send_page(const HttpExchange& exchange, int status, std::string_view type, std::string_view body,
+               Pairs headers = {}) {
+  headers.emplace_back("Content-Type", type);
+  headers.emplace_back("Cache-Control", "no-store");
+  headers.emplace_back("X-Content-Type-Options", "nosniff");
+  exchange.respond(status, headers, body);
+}
+
+/// Whether it is anything but what a running call may wait for: an answer or a cancellation.
+bool brings_new_work(const HttpExchange& exchange) {
+  if (exchange.method() != "POST") return exchange.method() == "GET";
+  const json::View message(without_byte_order_mark(exchange.body()));
+  return !message.is_object() || (mcp::Envelope(message).is_request() && !message["params"]["requestState"]);
+}
+
+/// A drain waits for `serve`, and lets no new work reach it.
+template <class Serve>
+void unless_draining(RouteContext& route_context, const HttpExchange& exchange, Serve serve) {
+  ++route_context.exchanges;
+  const auto leave = [](RouteContext* left) { --left->exchanges; };
+  const std::unique_ptr<RouteContext, decltype(leave)> presence(&route_context, leave);
+  if (route_context.draining && brings_new_work(exchange))
+    return route_context.refuse(exchange, too_late, {{"Retry-After", "1"}});
+  serve();
+}
+
+void serve_mcp(RouteContext& route_context, const RouteRequest& routed) {
+  unless_draining(route_context, routed.exchange,
+                  [&] { route_context.gateway.serve_http(routed.exchange, *routed.principal); });
+}
+
+void serve_sse(RouteContext& route_context, const RouteRequest& routed) {
+  unless_draining(route_context, routed.exchange, [&] {
+    route_context.gateway.serve_sse(routed.exchange, *routed.principal,
+                                    routed.host_policy.reference_to(sse_path, routed.exchange));
+  });
+}
+
+void serve_health(RouteContext& route_context, const RouteRequest& routed) {
+  const Health health = route_context.health(routed.principal ? routed.principal->profile : "");
+  send_page(routed.exchange, health.is_serving() ? 200 : 503, "application/json",
+            health.describe(routed.principal != nullptr));
+}
+
+void serve_metrics(RouteContext& route_context, const RouteRequest& routed) {
+  send_page(routed.exchange, 200, metrics_media_type,
+            metrics_text(route_context.gateway.stats(), route_context.health(routed.principal->profile),
+                         route_context.refusals()));
+}
+
+constexpr auto routes = std::to_array<Route>({
+    {mcp_path, "POST, GET, DELETE", true, serve_mcp},
+    {sse_path, "GET, POST", true, serve_sse},
+    {"/health", "GET, HEAD", false, serve_health},
+    {"/metrics", "GET, HEAD", true, serve_metrics},
+});
+
+}  // namespace
+
+void RouteContext::refuse(const HttpExchange& exchange, const Refusal& refusal, Pairs headers) {
+  {
+    const MutexLock lock(mutex_);
+    ++refusals_[refusal.reason];
+  }
+  json::Object error;
+  error.add("message", printable(refusal.message)).add("hint", printable(refusal.hint));
+  send_page(exchange, refusal.status, "application/json", json::Object().add("error", error).raw(), std::move(headers));
+}
+
+RefusalCounts RouteContext::refusals() {
+  const MutexLock lock(mutex_);
+  return refusals_;
+}
+
+Health RouteContext::health(const std::string& profile) {
+  Health health = health_.of(profile);
+  health.draining = draining;
+  return health;
+}
+
+bool Route::takes(std::string_view method) const {
+  constexpr std::string_view separator = ", ";
+  for (size_t start = 0; start < methods.size();) {
+    const size_t end = std::min(methods.find(separator, start), methods.size());
+    if (methods.substr(start, end - start) == method) return true;
+    start = end + separator.size();
+  }
+  return false;
+}
+
+const Route* find_route(std::string_view path) {
+  while (path.starts_with("//")) path.remove_prefix(1);
+  while (path.ends_with('/')) path.remove_suffix(1);
+  const auto* const found = std::ranges::find(routes, path, &Route::path);
+  return found == routes.end() ? nullptr : found;
+}
+
+}  // namespace tenon::gateway

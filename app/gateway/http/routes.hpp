@@ -1,0 +1,60 @@
+// What is behind the door.
+#pragma once
+
+#include <atomic>
+#include <tenon/mutex.hpp>
+
+#include "gateway/http/host_origin_policy.hpp"
+#include "gateway/http/metrics.hpp"
+
+namespace tenon::gateway {
+
+/// A reason to turn a request away.
+struct Refusal {
+  std::string_view reason;  ///< Its label in the metrics.
+  int status;
+  std::string_view message;
+  std::string_view hint;
+};
+
+/// What the routes share. Thread-safe.
+class RouteContext {
+ public:
+  RouteContext(Gateway& served, std::string passthrough) : gateway(served), health_(served, std::move(passthrough)) {}
+
+  /// Answers with `{error: {message, hint}}`, and counts that.
+  void refuse(const HttpExchange& exchange, const Refusal& refusal, Pairs headers = {});
+
+  RefusalCounts refusals();
+  Health health(const std::string& profile);
+
+  Gateway& gateway;
+  std::atomic<bool> draining = false;
+  std::atomic<size_t> exchanges = 0;  ///< Those with an MCP endpoint that are under way.
+
+ private:
+  HealthCheck health_;
+  Mutex mutex_;
+  RefusalCounts refusals_ TENON_GUARDED_BY(mutex_);
+};
+
+/// A request that has passed the door.
+struct RouteRequest {
+  const HttpExchange& exchange;
+  const Principal* principal;  ///< Null only on a route that needs no token.
+  const HostOriginPolicy& host_policy;
+};
+
+struct Route {
+  std::string_view path;
+  std::string_view methods;  ///< As in an Allow header.
+  bool needs_token;
+  void (*serve)(RouteContext&, const RouteRequest&);
+
+  bool takes(std::string_view method) const;
+};
+
+/// Null if there is none. Further slashes at either end of `path` do not count.
+const Route* find_route(std::string_view path);
+
+}  // namespace tenon::gateway

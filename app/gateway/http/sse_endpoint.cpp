@@ -1,0 +1,175 @@
+#include "gateway/http/sse_endpoint.hpp"
+
+#include <algorithm>
+#include <condition_variable>
+#include <optional>
+#include <tenon/digest.hpp>
+#include <tenon/mutex.hpp>
+#include <vector>
+
+#include "gateway/http/reply.hpp"
+#include "gateway/sessions/message_stream.hpp"
+#include "gateway/sessions/revisions.hpp"
+
+namespace tenon::gateway {
+namespace {
+
+constexpr std::string_view session_parameter = "sessionId=";
+constexpr size_t sse_session_id_bytes = 24;
+
+std::string session_id_in(std::string_view target) {
+  for (size_t at = target.find('?'); at != std::string_view::npos; at = target.find('&', at + 1)) {
+    const std::string_view parameter = target.substr(at + 1, target.find('&', at + 1) - at - 1);
+    if (parameter.starts_with(session_parameter)) return std::string(parameter.substr(session_parameter.size()));
+  }
+  return {};
+}
+
+Error stream_has_ended() {
+  return invalid_request("the session is unknown or has ended: open its stream again", http_status::not_found);
+}
+
+/// A proxy may trust the headers that mirror a 2026-07-28 request, and nothing checks them here.
+/// A client's probe is let through, so that it is told of an unknown method and falls back.
+void refuse_stateless_header(const HttpExchange& exchange, const mcp::Envelope& message) {
+  if (single_header(exchange, "MCP-Protocol-Version") == mcp::stateless_revision &&
+      !message.method.is("server/discover"))
+    throw invalid_request("revision 2026-07-28 has no HTTP+SSE: use /mcp");
+}
+
+/// The body of a POST. Its requests count in `total` until all are done.
+class PostedText {
+ public:
+  PostedText(std::string_view body, size_t requests, std::atomic<size_t>& total)
+      : text(body), requests_(requests), total_(total) {
+    total_ += requests_;
+  }
+  ~PostedText() { total_ -= requests_; }
+  PostedText(const PostedText&) = delete;
+  PostedText& operator=(const PostedText&) = delete;
+
+  const std::string text;
+
+ private:
+  const size_t requests_;
+  std::atomic<size_t>& total_;
+};
+
+size_t count_requests(json::View body) {
+  const auto is_request = [](json::View message) { return mcp::Envelope(message).is_request(); };
+  const std::vector<json::View> messages = body.is_array() ? batch_items(body) : std::vector{body};
+  return static_cast<size_t>(std::ranges::count_if(messages, is_request));
+}
+
+}  // namespace
+
+/// What the GET shares with the POSTs, which may outlive it.
+class SseEndpoint::Session {
+ public:
+  Session(Engine& engine, Channel& out, const std::shared_ptr<Client>& presence)
+      : principal(presence->principal()), stream_(std::in_place, engine, out, presence) {}
+
+  void take(const MessageStream::Text& text, json::View body, const Pairs& trace) {
+    const MutexLock lock(mutex_);
+    if (!stream_) throw stream_has_ended();
+    stream_->take(text, body, trace);
+  }
+
+  /// These two are for the thread of the GET.
+  void wait_until_idle(Call call) {
+    UniqueLock lock(mutex_);
+    MessageStream* const stream = stream_ ? &*stream_ : nullptr;
+    lock.unlock();
+    if (stream) stream->wait_until_idle(call);
+  }
+  void close() {
+    const MutexLock lock(mutex_);
+    stream_.reset();
+  }
+
+  const Principal principal;
+
+ private:
+  Mutex mutex_;
+  std::optional<MessageStream> stream_ TENON_GUARDED_BY(mutex_);
+};
+
+void SseEndpoint::serve(const HttpExchange& exchange, const Principal& principal, std::string_view post_path) {
+  HttpReply reply(exchange);
+  try {
+    if (exchange.method() == "GET") return stream(exchange, reply, principal, post_path);
+    post(exchange, principal);
+  } catch (const Error& error) {
+    reply.refuse({}, error);
+  }
+}
+
+void SseEndpoint::stream(const HttpExchange& exchange, HttpReply& reply, const Principal& principal,
+                         std::string_view post_path) {
+  const auto settings = engine_.hosts.settings();
+  const std::shared_ptr<Client> presence =
+      engine_.clients.add({.principal = principal, .revision = mcp::stateless_revision, .capabilities = "{}"});
+  const Client::Activity activity(*presence);
+  const auto session = std::make_shared<Session>(engine_, reply, presence);
+  // This counts it among the sessions. That id stays secret, as it would be valid at /mcp.
+  const std::string counted_as = engine_.clients.open_session(presence, settings->max_sessions);
+  const std::string id = random_hex(sse_session_id_bytes);
+  const auto close = [&](Session* closed) {
+    forget(id);
+    closed->close();
+    engine_.clients.close_session(counted_as);
+  };
+  const std::unique_ptr<Session, decltype(close)> closer(session.get(), close);
+  {
+    const MutexLock lock(mutex_);
+    sessions_.emplace(id, session);
+  }
+
+  if (!reply.send_event("endpoint", std::string(post_path).append("?").append(session_parameter).append(id)))
+    throw invalid_request("Accept must list text/event-stream", http_status::not_acceptable);
+  const KeepAlives::Entry kept_alive(keep_alives_, reply, *settings);
+  const CancelLink to_connection(exchange.call(), presence->ended());
+  const Cancellation waiting;
+  const CancelLink to_end(presence->ended(), waiting);
+  const CancelLink to_drain(engine_.draining, waiting);
+  Mutex mutex;  // only for the wait
+  std::condition_variable never;
+  wait_quietly(waiting.call(), mutex, never, [] { return false; });
+  session->wait_until_idle(presence->ended().call());  // in a drain, running calls have no other way back
+}
+
+void SseEndpoint::post(const HttpExchange& exchange, const Principal& principal) {
+  const std::string id = session_id_in(exchange.target());
+  if (id.empty()) {
+    // This status sends a client that tries Streamable HTTP first on to the GET.
+    const Error refusal = invalid_request("HTTP+SSE begins with a GET. Streamable HTTP is served at /mcp");
+    return exchange.respond(http_status::method_not_allowed, {{"Allow", "GET"}, {"Content-Type", "application/json"}},
+                            error_response({}, refusal));
+  }
+  const std::shared_ptr<Session> session = find(id, principal);
+  const json::View body = json_body(exchange);
+  refuse_stateless_header(exchange, mcp::Envelope(body));
+  const size_t requests = count_requests(body);
+  const auto posted = std::make_shared<const PostedText>(body.raw(), requests, running_requests_);
+  // At /mcp a running request holds a connection, and is limited that way.
+  if (requests > 0 && running_requests_ > engine_.hosts.settings()->max_connections) {
+    throw rpc_error(mcp::code::internal_error, "the gateway has too many running requests (gateway.max_connections)",
+                    http_status::unavailable);
+  }
+  session->take(MessageStream::Text(posted, &posted->text), json::View(posted->text), trace_headers(exchange));
+  exchange.respond(http_status::accepted);
+}
+
+std::shared_ptr<SseEndpoint::Session> SseEndpoint::find(const std::string& id, const Principal& principal) {
+  const MutexLock lock(mutex_);
+  const auto found = sessions_.find(id);
+  if (found == sessions_.end() || found->second->principal != principal) throw stream_has_ended();
+  return found->second;
+}
+
+void SseEndpoint::forget(const std::string& id) {
+  const MutexLock lock(mutex_);
+  sessions_.erase(id);
+}
+
+}  // namespace tenon::gateway

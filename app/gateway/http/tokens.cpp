@@ -1,0 +1,125 @@
+#include "gateway/http/tokens.hpp"
+
+#include <fmt/chrono.h>
+#include <fmt/core.h>
+
+#include <tenon/digest.hpp>
+#include <tenon/text.hpp>
+
+#include "gateway/record_version.hpp"
+
+namespace tenon::gateway {
+namespace {
+
+constexpr const char* tokens_record = "gateway-tokens";
+constexpr size_t most_tokens = 256;
+constexpr size_t longest_token_name = 64;
+constexpr size_t token_entropy_bytes = 32;
+
+std::vector<Token> decode_tokens(json::View record) {
+  require_known_version(tokens_record, record);
+  std::vector<Token> tokens;
+  record["tokens"].each_item([&](json::View item) {
+    tokens.push_back({{item["name"].text(), item["profile"].text()}, item["token"].text(), item["created_at"].text()});
+  });
+  return tokens;
+}
+
+std::string encode_tokens(const std::vector<Token>& tokens) {
+  json::Array items;
+  for (const Token& token : tokens) {
+    items.add(json::Object()
+                  .add("name", token.holder.name)
+                  .add("profile", token.holder.profile)
+                  .add("token", token.secret)
+                  .add("created_at", token.created_at));
+  }
+  return json::Object().add("version", record_version).add("tokens", items).take();
+}
+
+auto find_token(std::vector<Token>& tokens, std::string_view name) {
+  return std::ranges::find_if(tokens, [&](const Token& token) { return token.holder.name == name; });
+}
+
+/// Does not repeat `name`, which may be a token that was pasted in its place.
+Error no_such_token(const std::vector<Token>& tokens, std::string_view name) {
+  std::vector<std::string> names;
+  names.reserve(tokens.size());
+  for (const Token& token : tokens) names.push_back(token.holder.name);
+  const std::string near = nearest(name, names);
+  return {Status::not_found, "no token has that name",
+          near.empty() ? "see `tenon token list`" : fmt::format("did you mean `{}`?", near)};
+}
+
+void require_token_name(std::string_view name) {
+  const auto fits = [](unsigned char c) {
+    return (c < 0x80 && std::isalnum(c) != 0) ||
+           std::string_view("._-").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (name.empty() || name.size() > longest_token_name || !std::ranges::all_of(name, fits)) {
+    throw Error(Status::invalid, "that cannot be a token's name", "use up to 64 letters, digits, `.`, `_` and `-`");
+  }
+  if (name == local_principal().name) {
+    throw Error(Status::invalid, fmt::format("`{}` stands for callers with no token", name), "choose another name");
+  }
+}
+
+const Token& append_token(std::vector<Token>& tokens, const Principal& holder) {
+  if (tokens.size() >= most_tokens) {
+    throw Error(Status::invalid, fmt::format("there are {} tokens already", most_tokens), "revoke one first");
+  }
+  const std::string now = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)));
+  return tokens.emplace_back(Token{holder, "tenon_" + random_hex(token_entropy_bytes), now});
+}
+
+}  // namespace
+
+std::vector<Token> TokenStore::all() const {
+  const std::string record = host_.record(tokens_record);
+  return decode_tokens(json::View(record));
+}
+
+Token TokenStore::get(std::string_view name) const {
+  std::vector<Token> stored = all();
+  if (const auto found = find_token(stored, name); found != stored.end()) return *found;
+  if (name != default_token_name) throw no_such_token(stored, name);
+  Token token;
+  change([&](std::vector<Token>& tokens) {
+    const auto found = find_token(tokens, name);  // another process may have been quicker
+    token = found != tokens.end() ? *found : append_token(tokens, {std::string(name)});
+  });
+  return token;
+}
+
+Token TokenStore::add(const Principal& holder) const {
+  require_token_name(holder.name);
+  Token token;
+  change([&](std::vector<Token>& tokens) {
+    if (find_token(tokens, holder.name) != tokens.end()) {
+      throw Error(Status::invalid, fmt::format("there is a token named `{}` already", holder.name),
+                  "revoke it first, or choose another name");
+    }
+    token = append_token(tokens, holder);
+  });
+  return token;
+}
+
+void TokenStore::revoke(std::string_view name) const {
+  change([&](std::vector<Token>& tokens) {
+    const auto found = find_token(tokens, name);
+    if (found == tokens.end()) throw no_such_token(tokens, name);
+    tokens.erase(found);
+  });
+}
+
+std::string TokenStore::stamp() const { return host_.record_stamp(tokens_record); }
+
+void TokenStore::change(const std::function<void(std::vector<Token>&)>& edit) const {
+  host_.update_record(tokens_record, [&](json::View record) {
+    std::vector<Token> tokens = decode_tokens(record);
+    edit(tokens);
+    return encode_tokens(tokens);
+  });
+}
+
+}  // namespace tenon::gateway

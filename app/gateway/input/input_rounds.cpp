@@ -1,0 +1,157 @@
+#include "gateway/input/input_rounds.hpp"
+
+#include <tenon/http_syntax.hpp>
+#include <tenon/mcp/protocol.hpp>
+
+#include "gateway/http/mirrored_headers.hpp"
+#include "gateway/input/approval.hpp"
+
+namespace tenon::gateway {
+namespace {
+
+constexpr std::string_view approval_key = "tenon-approval";
+
+bool may_need_input(std::string_view method) {
+  return method == "tools/call" || method == "prompts/get" || method == "resources/read";
+}
+
+/// Such a key of `_meta` describes the client's connection to the gateway, and not the call.
+bool is_about_connection(std::string_view key) {
+  constexpr std::string_view reserved = "io.modelcontextprotocol/";
+  return key == "progressToken" || equal_ignoring_case(key.substr(0, reserved.size()), reserved);
+}
+
+/// The Host puts in its own revision and progress token.
+json::Object upstream_meta(const Request& request, const Backend::RelayOptions& relaying) {
+  json::Object meta;
+  if (relaying.passes_all_meta) {
+    meta.add_members(request.meta, {mcp::meta::client_capabilities, mcp::meta::log_level});
+    if (relaying.is_verbatim()) meta.add(mcp::meta::client_capabilities, request.meta[mcp::meta::client_capabilities]);
+  } else {
+    request.meta.each_member([&](json::View key, json::View value) {
+      const std::string name = key.text();
+      meta.add_if(!is_about_connection(name), name, value);
+    });
+  }
+  if (!request.trace.empty() && !request.meta["traceparent"]) {
+    for (const auto& [name, value] : request.trace) meta.add_if(!request.meta[name], name, value);
+  }
+  if (const int level = request.log_level(); level != no_log_level)
+    meta.add(mcp::meta::log_level, log_levels.at(static_cast<size_t>(level)));
+  return meta;
+}
+
+json::Object more_params_for(const Request& request, const Backend::RelayOptions& relaying) {
+  const json::Object meta = upstream_meta(request, relaying);
+  json::Object more;
+  more.add_if(!meta.empty(), "_meta", meta);
+  return more;
+}
+
+RequestOptions relaying_options(const Request& request, const Backend::RelayOptions& relaying, Peer& peer,
+                                json::View more_params) {
+  RequestOptions options = options_for(request.client, request.cancellation);
+  options.relay->request = &peer;
+  options.relay->leave = relaying.leave;
+  options.relay->more_params = more_params;
+  if (request.headers) options.admit = [&request](const Tool& tool) { check_param_headers(request, tool); };
+  return options;
+}
+
+}  // namespace
+
+std::string InputRounds::answer(const Request& request, const Backend::RelayOptions& relaying, Peer& peer) {
+  if (!request.client->is_stateless() || !may_need_input(request.method))
+    return answer_in_one_round(request, relaying, peer);
+
+  std::string carried;
+  if (const json::View state = request.params["requestState"]) {
+    const bool is_the_servers = relaying.is_verbatim() && !StateCipher::looks_sealed(state);
+    carried = is_the_servers ? json::Object().add("state", state).take() : cipher_.open(request, state);
+  }
+  if (const json::View ticket = json::View(carried)["parked"])
+    return attend(suspended_calls_.take(ticket.text()), request, peer);
+  if (relaying.is_verbatim() || !request.client->can_answer_anything())
+    return play_round(request, relaying, peer, json::View(carried));
+
+  const auto work = [this, relaying, carried](const Request& kept, Peer& parked) {
+    return play_round(kept, relaying, parked, json::View(carried));
+  };
+  return attend(suspended_calls_.start(request, peer.id(), work), request, peer);
+}
+
+std::string InputRounds::answer_in_one_round(const Request& request, const Backend::RelayOptions& relaying,
+                                             Peer& peer) {
+  json::Object more = more_params_for(request, relaying);
+  if (relaying.is_verbatim())
+    more.add("inputResponses", request.params["inputResponses"]).add("requestState", request.params["requestState"]);
+  RequestOptions options = relaying_options(request, relaying, peer, more.view());
+  options.approve = [&](const Approval& approval) {
+    const std::string form = approval_form(*request.client, approval);
+    const std::string answer = peer.ask(elicitation_method, json::View(form), approval.call);
+    return verdict_in(json::View(answer), approval);
+  };
+  return backend_.answer(request, std::move(options));
+}
+
+std::string InputRounds::play_round(const Request& request, const Backend::RelayOptions& relaying, Peer& peer,
+                                    json::View carried) {
+  const bool was_asked = carried["approval"].is("asked");
+  const json::View given = request.params["inputResponses"];
+  const json::View verdict = was_asked ? given[approval_key] : json::View();
+  const json::View responses = was_asked ? carried["responses"] : given;
+  const bool is_approved = carried["approval"].is("given") || is_accepted(verdict);
+
+  if (is_approved) cipher_.spend(request.params["requestState"]);
+
+  json::Object more = more_params_for(request, relaying);
+  more.add("inputResponses", responses).add("requestState", carried["state"]);
+  RequestOptions options = relaying_options(request, relaying, peer, more.view());
+  std::string form;
+  options.approve = [&](const Approval& approval) {
+    if (is_approved || verdict) return is_approved || verdict_in(verdict, approval);
+    form = approval_form(*request.client, approval);
+    throw Error(Status::cancelled, "put off until it is approved");  // no denial, so none is audited
+  };
+  std::string result;
+  try {
+    result = backend_.answer(request, std::move(options));
+  } catch (const Error&) {
+    if (form.empty()) throw;
+  }
+
+  if (!form.empty()) {
+    return input_required(
+        request, approval_key, json::Object().add("method", elicitation_method).add("params", json::View(form)).view(),
+        json::Object().add("approval", "asked").add("state", carried["state"]).add("responses", responses).view());
+  }
+  const json::View view(result);
+  if (!view["resultType"].is("input_required")) return result;
+  const json::View state = view["requestState"];
+  if (relaying.is_verbatim() && !is_approved && !StateCipher::looks_sealed(state)) return result;
+  return json::Object()
+      .add_members(view, {"requestState"})
+      .add("requestState",
+           cipher_.close(request, json::Object().add_if(is_approved, "approval", "given").add("state", state).view()))
+      .take();
+}
+
+std::string InputRounds::attend(std::shared_ptr<SuspendedCall> call, const Request& request, Peer& peer) {
+  auto outcome = call->attend(request, peer);
+  if (auto* result = std::get_if<std::string>(&outcome)) return std::move(*result);
+  const auto& question = std::get<SuspendedCall::Question>(outcome);
+  const std::string ticket = suspended_calls_.suspend(std::move(call), request.client->traits().input_timeout);
+  return input_required(request, question.key, json::View(question.request),
+                        json::Object().add("parked", ticket).view());
+}
+
+std::string InputRounds::input_required(const Request& request, std::string_view key, json::View question,
+                                        json::View carried) {
+  return json::Object()
+      .add("resultType", "input_required")
+      .add("inputRequests", json::Object().add(key, question))
+      .add("requestState", cipher_.close(request, carried))
+      .take();
+}
+
+}  // namespace tenon::gateway

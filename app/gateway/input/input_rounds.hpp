@@ -1,0 +1,37 @@
+// Takes a request to the Backend, and sees to the input that it needs on the way.
+#pragma once
+
+#include "gateway/backends/backend.hpp"
+#include "gateway/input/state_cipher.hpp"
+#include "gateway/input/suspended_calls.hpp"
+
+namespace tenon::gateway {
+
+/// A client of the handshake era is asked while its request runs. A stateless one gets `input_required`, and
+/// what the next round must know travels in the sealed `requestState`:
+///
+///     approval   "asked" or "given"
+///     state      the server's own requestState
+///     responses  the inputResponses that an approval held up
+///     parked     the ticket of a call that waits in this process
+class InputRounds {
+ public:
+  InputRounds(Hosts& hosts, Backend& backend) : backend_(backend), cipher_(hosts) {}
+
+  std::string answer(const Request& request, const Backend::RelayOptions& relaying, Peer& peer);
+
+  void expire() { suspended_calls_.expire(); }
+  size_t parked() { return suspended_calls_.size(); }
+
+ private:
+  std::string answer_in_one_round(const Request& request, const Backend::RelayOptions& relaying, Peer& peer);
+  std::string play_round(const Request& request, const Backend::RelayOptions& relaying, Peer& peer, json::View carried);
+  std::string attend(std::shared_ptr<SuspendedCall> call, const Request& request, Peer& peer);
+  std::string input_required(const Request& request, std::string_view key, json::View question, json::View carried);
+
+  Backend& backend_;
+  StateCipher cipher_;
+  SuspendedCalls suspended_calls_;
+};
+
+}  // namespace tenon::gateway

@@ -1,0 +1,89 @@
+// A server of the handshake era asks in the middle of a call, but a stateless client answers in a new request.
+// In between, the call is parked.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <tenon/mutex.hpp>
+#include <variant>
+
+#include "gateway/request.hpp"
+
+namespace tenon::gateway {
+
+/// A call on a thread of its own, which outlives the requests that attend to it.
+class SuspendedCall : public Peer {
+ public:
+  using Work = std::function<std::string(const Request&, Peer&)>;
+
+  struct Question {
+    std::string key;      ///< For `inputRequests` and `inputResponses`.
+    std::string request;  ///< JSON: {method, params}
+  };
+
+  /// Copies what `request` borrows.
+  SuspendedCall(const Request& request, std::string_view peer_id);
+
+  std::string_view id() const override { return peer_id_; }
+  json::View capabilities() const override { return request_.client->capabilities(); }
+  void notify(std::string_view method, json::View params) noexcept override;
+  std::string ask(std::string_view method, json::View params, Call call) override;
+
+  void run(const Work& work) noexcept;
+  void cancel() const { request_.cancellation.cancel(); }
+
+  /// Hands over the answer in `request`, if any, and relays to `peer` until there is a result or a question.
+  /// Throws what the call throws.
+  std::variant<std::string, Question> attend(const Request& request, Peer& peer);
+
+ private:
+  const std::string peer_id_;
+  const std::string params_;
+  Request request_;
+
+  Mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<std::pair<std::string, std::string>> notifications_ TENON_GUARDED_BY(mutex_);
+  int questions_asked_ TENON_GUARDED_BY(mutex_) = 0;
+  std::optional<Question> question_ TENON_GUARDED_BY(mutex_);
+  std::optional<std::string> answer_ TENON_GUARDED_BY(mutex_);
+  std::optional<std::string> result_ TENON_GUARDED_BY(mutex_);
+  std::optional<Error> failure_ TENON_GUARDED_BY(mutex_);
+};
+
+class SuspendedCalls {
+ public:
+  SuspendedCalls() = default;
+  ~SuspendedCalls() { closing_.cancel(); }
+  SuspendedCalls(const SuspendedCalls&) = delete;
+  SuspendedCalls& operator=(const SuspendedCalls&) = delete;
+
+  /// Throws if too many are running.
+  std::shared_ptr<SuspendedCall> start(const Request& request, std::string_view peer_id, SuspendedCall::Work work);
+
+  /// Returns the ticket.
+  std::string suspend(std::shared_ptr<SuspendedCall> call, Millis at_most);
+
+  /// Throws if the ticket is used, too old or another gateway's.
+  std::shared_ptr<SuspendedCall> take(const std::string& ticket);
+
+  /// Cancels the calls that nobody came back for.
+  void expire();
+
+  size_t size();
+
+ private:
+  struct Place {
+    std::shared_ptr<SuspendedCall> call;
+    Clock::time_point until;
+  };
+
+  static constexpr size_t max_calls = 2048;
+
+  const Cancellation closing_;
+  Mutex mutex_;
+  std::map<std::string, Place> parked_ TENON_GUARDED_BY(mutex_);
+  Workers workers_{max_calls, 0};
+};
+
+}  // namespace tenon::gateway

@@ -1,0 +1,100 @@
+#include "gateway/sessions/client.hpp"
+
+#include <tenon/mcp/apps.hpp>
+#include <tenon/mcp/protocol.hpp>
+
+#include "gateway/agents.hpp"
+#include "gateway/outgoing/messages.hpp"
+
+namespace tenon::gateway {
+namespace {
+
+constexpr std::array<std::pair<std::string_view, std::string_view>, 3> capability_of_question{
+    {{"elicitation/create", "elicitation"}, {"sampling/createMessage", "sampling"}, {"roots/list", "roots"}}};
+
+ClientNeeds needs_of(const Client& client) {
+  const Agent& agent = client.agent();
+  return {.is_remote = !client.traits().is_on_stream && !client.traits().is_bridged,
+          .max_name_length = agent.max_name_length,
+          .max_result_bytes = agent.max_result_bytes,
+          .max_result_lines = agent.max_result_lines,
+          .takes_structured_content = agent.takes_structured_content};
+}
+
+}  // namespace
+
+bool is_change(std::string_view method) {
+  return method.ends_with("/list_changed") || method == "notifications/resources/updated";
+}
+
+Client::Client(std::string id, Traits traits)
+    : id_(std::move(id)),
+      traits_(std::move(traits)),
+      needs_(needs_of(*this)),
+      shows_apps_(mcp::apps::is_offered_in(json::View(traits_.capabilities))) {
+  if (is_stateless()) return;
+  for (const auto list : {Change::What::tools, Change::What::prompts, Change::What::resources}) queue_->follow(list);
+  add_queue(queue_);
+}
+
+void Client::notify(std::string_view method, json::View params) noexcept {
+  if (is_stateless() || is_change(method) || method == "notifications/progress") return;
+  const auto valid = outgoing::notification_params(traits_.revision, method, params);
+  if (!valid || (method == "notifications/message" && severity_of(json::View(*valid)["level"]) < log_level_)) return;
+  queue_->send(mcp::notification_text(method, json::View(*valid)));
+}
+
+std::string Client::ask(std::string_view method, json::View params, Call call) {
+  return ask_through(*queue_, method, params, call);
+}
+
+std::string Client::ask_through(Channel& channel, std::string_view method, json::View params, Call call) {
+  if (is_stateless()) throw Error(Status::unsupported, "the client can't be asked for " + std::string(method) + " now");
+  const std::string valid = outgoing::request_params(traits_.revision, method, params);
+  return questions_.ask(channel, method, json::View(valid), call, traits_.input_timeout);
+}
+
+const Agent& Client::agent() const { return traits_.agent ? *traits_.agent : agent_of({}); }
+
+bool Client::is_stateless() const { return traits_.revision == mcp::stateless_revision; }
+
+bool Client::can_answer(std::string_view method) const {
+  return std::any_of(capability_of_question.begin(), capability_of_question.end(),
+                     [&](const auto& pair) { return pair.first == method && capabilities()[pair.second]; });
+}
+
+bool Client::can_answer_anything() const {
+  return std::any_of(capability_of_question.begin(), capability_of_question.end(),
+                     [&](const auto& pair) { return can_answer(pair.first); });
+}
+
+Clock::duration Client::idle_for() const {
+  return activities_ > 0 ? Clock::duration::zero() : Clock::now() - last_seen_.load();
+}
+
+void Client::add_queue(const std::shared_ptr<NotificationQueue>& queue) {
+  const MutexLock lock(queues_mutex_);
+  std::erase_if(queues_, [](const auto& known) { return known.expired(); });
+  queues_.push_back(queue);
+}
+
+std::vector<std::shared_ptr<NotificationQueue>> Client::queues() {
+  const MutexLock lock(queues_mutex_);
+  std::vector<std::shared_ptr<NotificationQueue>> alive;
+  for (const auto& known : queues_) {
+    if (auto queue = known.lock()) alive.push_back(std::move(queue));
+  }
+  return alive;
+}
+
+void Client::hang_up() {
+  questions_.close();
+  hung_up_.cancel();
+}
+
+void Client::end() {
+  ended_.cancel();
+  hang_up();
+}
+
+}  // namespace tenon::gateway

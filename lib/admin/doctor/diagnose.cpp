@@ -1,0 +1,106 @@
+// Host::diagnose: which checks run, and in what order.
+#include <fmt/core.h>
+
+#include "admin/doctor/checks.hpp"
+#include "host/api/state.hpp"
+#include "os/path.hpp"
+
+namespace tenon {
+namespace {
+
+/// Nothing is asked or recorded, and what would be logged as a warning becomes a finding.
+HostOptions for_diagnosis(HostOptions options, doctor::Report& report) {
+  options.record = false;
+  options.open_browser = false;
+  options.handlers = {.log = [&report, log = options.handlers.log](const LogEntry& entry) {
+    const bool is_own = entry.origin == LogEntry::Origin::tenon;
+    if (is_own && entry.level == LogLevel::warning) {
+      report.warning(entry.server.empty() ? "plugins" : entry.server, entry.text, {});
+    } else if (log && (!is_own || entry.level != LogLevel::error)) {  // an error is also thrown
+      log(entry);
+    }
+  }};
+  return options;
+}
+
+void report_config(const Host& host, const Context& context, doctor::Report& report) {
+  std::set<std::string> plugin_problems;
+  for (const plugin::Manifest& manifest : context.plugins.all()) plugin_problems.insert(manifest.problem);
+  for (std::string& warning : host.config_warnings()) {
+    if (!plugin_problems.contains(warning))
+      report.warning("config", std::move(warning), "Correct or remove what this names.");
+  }
+  if (context.entries.servers.empty()) {
+    report.warning("config", "no server is configured",
+                   host.other_configs().empty()
+                       ? fmt::format("`tenon add` prints an entry for {}.", os::to_utf8(context.config.user_file))
+                       : "Other products have some. `tenon list` prints the line that imports them.");
+  }
+}
+
+void report_plugin(const PluginEntry& plugin, const Context& context, doctor::Report& report) {
+  const plugin::Manifest& manifest = context.plugins.named(plugin.name);
+  if (plugin.state == "broken") {
+    const std::string remedy = fmt::format("Build or install it again, or remove {}.", plugin.directory);
+    if (context.plugins.is_enabled(manifest)) return report.error(plugin.name, plugin.problem, remedy);
+    return report.warning(plugin.name, plugin.problem, remedy);
+  }
+  if (plugin.state == "disabled") return;
+  if (plugin.state == "untrusted") {
+    report.warning(plugin.name, "the plugin is not trusted",
+                   fmt::format("Run `tenon review` in a terminal; `tenon plugins show {}` shows why.", plugin.name));
+  }
+  report.attempt(plugin.name, [&] { context.loader.hooks().settings(manifest); });
+}
+
+void report_changed_tools(Host& host, doctor::Report& report) {
+  for (const ToolChange& change : host.pending_changes()) {
+    report.warning(change.server,
+                   fmt::format("the tool '{}' {}{}", change.tool, change.is_new ? "is new" : "has changed",
+                               change.is_held ? ", and is held" : ""),
+                   "Run `tenon review` in a terminal.");
+  }
+}
+
+void report_connections(Host& host, const RequestOptions& request, doctor::Report& report) {
+  for (ServerStatus& status : host.status(request)) {
+    if (status.error && status.error->status != Status::untrusted && !report.has_error_about(status.name))
+      report.error(status.name, std::move(*status.error));
+  }
+}
+
+}  // namespace
+
+std::vector<Finding> Host::diagnose(HostOptions options, const DiagnosisOptions& how, const RequestOptions& request) {
+  doctor::Report report;
+  const Environment environment(options.environment ? *options.environment : Environment::of_this_process(),
+                                options.working_directory);
+  std::optional<Host> host;
+  report.attempt("config", [&] { host.emplace(for_diagnosis(std::move(options), report)); });
+  report.attempt("vault", [&] { doctor::check_stores(environment, report); });
+  report.attempt("vault", [&] { doctor::check_state_permissions(environment, report); });
+  if (!host) return report.findings();
+
+  Context& context = host->state_->context;
+  const ServerSet& servers = host->state_->servers;
+  report_config(*host, context, report);
+  doctor::check_config_permissions(context, report);
+  doctor::check_shared_tls_files(context, report);
+  report.attempt("plugins", [&] {
+    for (const PluginEntry& plugin : host->plugins()) report_plugin(plugin, context, report);
+  });
+  const RequestContext request_context(request, /*may_ask=*/false);
+  for (Server* server : servers.all()) {
+    request_context.call().check();
+    if (server->entry().enabled) doctor::check_server(context, *server, request_context.call(), report);
+  }
+  doctor::check_grants(context, servers, report);
+  if (how.connect) {
+    report_connections(*host, request, report);  // a listing logs its changed tools
+  } else {
+    report.attempt("trust", [&] { report_changed_tools(*host, report); });
+  }
+  return report.findings();
+}
+
+}  // namespace tenon

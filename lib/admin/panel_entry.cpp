@@ -1,0 +1,197 @@
+#include "admin/panel_entry.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+#include <tenon/digest.hpp>
+#include <tenon/http_syntax.hpp>
+#include <tenon/url.hpp>
+
+#include "base/secrets.hpp"
+#include "base/strings.hpp"
+#include "config/values.hpp"
+
+namespace tenon::config {
+namespace {
+
+constexpr size_t max_panel_name_length = 64;
+constexpr size_t max_panel_text_bytes = 8192;
+constexpr size_t max_panel_arguments = 30;
+constexpr size_t max_panel_pairs = 20;
+
+[[noreturn]] void refuse_field(std::string_view field, std::string message, std::string hint = {}) {
+  throw Error(Status::invalid, std::move(message), std::move(hint)).with_detail(std::string(field));
+}
+
+std::string field_text(std::string_view field, json::View value) {
+  std::string text = value.text();
+  if ((value && !value.is_string()) || text.find('\0') != std::string::npos)
+    refuse_field(field, fmt::format("`{}` must be text", field));
+  if (text.size() > max_panel_text_bytes)
+    refuse_field(field, fmt::format("a text in `{}` is longer than {} bytes", field, max_panel_text_bytes));
+  return text;
+}
+
+std::vector<json::View> field_items(std::string_view field, json::View list, size_t most) {
+  std::vector<json::View> items = list.items();
+  if ((list && !list.is_array()) || items.size() > most)
+    refuse_field(field, fmt::format("`{}` must be a list of at most {}", field, most));
+  return items;
+}
+
+Url checked_panel_url(const std::string& text) {
+  Url url;
+  try {
+    url = Url::parse(text);
+  } catch (const Error& error) {
+    refuse_field("url", error.message, "Write it as https://mcp.example.com/mcp.");
+  }
+  if (!url.is_web()) refuse_field("url", "the URL must start with https:// or http://");
+  if (!url.userinfo.empty()) refuse_field("url", "the URL can't hold a user or a password", "Put them in a header.");
+  return url;
+}
+
+void refuse_unknown_members(json::View entry) {
+  constexpr auto known = std::to_array<std::string_view>({"name", "description", "url", "auth", "headers", "client_id",
+                                                          "client_secret", "command", "args", "env", "revision"});
+  for (const json::Member& member : entry.members()) {
+    if (!contains(known, member.name))
+      refuse_field(member.name, fmt::format("an entry has no {}", spelled_out(shown_key(member.name))));
+  }
+}
+
+std::string revision_of(json::View stored) { return sha256(stored.raw()).substr(0, 16); }
+
+/// Whom an entry's secrets were meant for.
+std::string recipient_of(json::View entry) {
+  const std::string command = entry["command"].text();
+  return command.empty() ? checked_panel_url(entry["url"].text()).origin() : "command " + command;
+}
+
+void check_pair(std::string_view field, const std::string& name, const std::string& value) {
+  if (field == "env") {
+    if (name.empty() || name.find('=') != std::string::npos) refuse_field(field, "a variable needs a name with no `=`");
+    return;
+  }
+  const std::string lower = ascii_lower(name);
+  if (!is_http_token(name) || lower == "content-length" || lower == "transfer-encoding" || lower == "host")
+    refuse_field(field, fmt::format("{} is no header that can be set", spelled_out(shown_key(name))));
+  if (!is_header_value(value)) refuse_field(field, "a header's value must be one line");
+}
+
+class EntryWriter {
+ public:
+  EntryWriter(json::View given, json::View before, PanelEntry& result)
+      : given_(given),
+        before_(before),
+        keeps_secrets_(!before || recipient_of(before) == recipient_of(given)),
+        result_(result) {}
+
+  void add_command(json::Object& out) {
+    json::Array args;
+    for (const json::View one : field_items("args", given_["args"], max_panel_arguments))
+      args.add(field_text("args", one));
+    out.add("command", field_text("command", given_["command"])).add("args", args).add("env", pairs("env"));
+  }
+
+  void add_remote(json::Object& out) {
+    const std::string url = field_text("url", given_["url"]);
+    checked_panel_url(url);
+    const std::string auth = given_["auth"] ? field_text("auth", given_["auth"]) : "none";
+    if (auth != "none" && auth != "headers" && auth != "oauth")
+      refuse_field("auth", "`auth` must be none, headers or oauth");
+    if (auth == "none" && !given_["headers"].items().empty())
+      refuse_field("auth", "with headers, `auth` can't be none");
+    out.add("url", url).add("auth", auth).add("headers", pairs("headers"));
+    if (auth != "oauth") return;
+    const std::string id = field_text("client_id", given_["client_id"]);
+    const std::string secret = stored_secret("client_secret", given_["client_secret"], before_["client_secret"]);
+    if (id.empty() && !secret.empty()) refuse_field("client_id", "a client secret needs a client ID");
+    out.add_if(!id.empty(), "client_id", id).add("client_secret", json::View(secret));
+  }
+
+ private:
+  /// JSON, or empty if there is none.
+  std::string stored_secret(std::string_view field, json::View value, json::View earlier) {
+    if (value.is_null()) return keeps_secrets_ ? std::string(earlier.raw()) : "";
+    const std::string text = field_text(field, value);
+    if (text.empty()) return {};
+    const std::string name = "panel." + random_hex(12);  // a new name, so that the trust screen changes too
+    result_.secrets.emplace(name, text);
+    return json::Object().add("vault", name).take();
+  }
+
+  json::Array pairs(std::string_view field) {
+    json::Array stored;
+    std::set<std::string> names;
+    for (const json::View pair : field_items(field, given_[field], max_panel_pairs)) {
+      const std::string name = field_text(field, pair["name"]);
+      const std::string text = field_text(field, pair["value"]);
+      check_pair(field, name, text);
+      if (!names.insert(field == "env" ? name : ascii_lower(name)).second)
+        refuse_field(field, fmt::format("{} is given twice", spelled_out(shown_key(name))));
+      json::View earlier;
+      before_[field].each_item([&](json::View old) { earlier = old["name"].is(name) ? old["value"] : earlier; });
+      const bool is_plain = field == "env" && pair["value"] && !pair["secret"].flag(true) && !names_a_secret(name);
+      const std::string value = is_plain ? json::quote(text) : stored_secret(field, pair["value"], earlier);
+      if (!value.empty()) stored.add(json::Object().add("name", name).add("value", json::View(value)));
+    }
+    return stored;
+  }
+
+  const json::View given_;
+  const json::View before_;
+  const bool keeps_secrets_;
+  PanelEntry& result_;
+};
+
+}  // namespace
+
+PanelEntry::PanelEntry(json::View given, json::View before) : name(field_text("name", given["name"])) {
+  refuse_unknown_members(given);
+  if (before && given["revision"] && !given["revision"].is(revision_of(before)))
+    throw Error(Status::rejected, "somebody else has changed this server meanwhile", "Open it again.");
+  const bool is_padded = name.starts_with(' ') || name.ends_with(' ');
+  // A browser would take dots alone for a step in the API's path.
+  if (!is_name(name) || spelled_out(name) != name || character_count(name) > max_panel_name_length || is_padded ||
+      name.find_first_not_of('.') == std::string::npos)
+    refuse_field("name", "a name needs 1 to 64 visible characters, and no `:`");
+  const bool is_command = !field_text("command", given["command"]).empty();
+  if (is_command == !field_text("url", given["url"]).empty())
+    refuse_field(given["command"] ? "command" : "url", "a server needs either a URL or a command");
+
+  json::Object out;
+  out.add("name", name).add("description", field_text("description", given["description"]));
+  EntryWriter writer(given, before, *this);
+  is_command ? writer.add_command(out) : writer.add_remote(out);
+  stored = out.take();
+  has_cleared_secrets = !secrets_of_panel_entry(before).empty() && recipient_of(before) != recipient_of(given);
+}
+
+std::vector<std::string> secrets_of_panel_entry(json::View stored) {
+  std::vector<std::string> names;
+  const auto take = [&](json::View value) {
+    if (value["vault"]) names.push_back(value["vault"].text());
+  };
+  take(stored["client_secret"]);
+  for (const char* field : {"env", "headers"}) stored[field].each_item([&](json::View pair) { take(pair["value"]); });
+  return names;
+}
+
+std::string shown_panel_entry(json::View stored) {
+  json::Object shown;
+  shown.add_members(stored, {"env", "headers", "client_secret"});
+  shown.add_if(stored["client_secret"].exists(), "client_secret", nullptr);
+  const char* field = stored["command"] ? "env" : "headers";
+  json::Array pairs;
+  stored[field].each_item([&](json::View pair) {
+    const bool is_secret = pair["value"].is_object();
+    pairs.add(json::Object()
+                  .add("name", pair["name"])
+                  .add("value", is_secret ? json::View("null") : pair["value"])
+                  .add("secret", is_secret));
+  });
+  return shown.add(field, pairs).add("revision", revision_of(stored)).take();
+}
+
+}  // namespace tenon::config

@@ -1,0 +1,50 @@
+#include "base/environment.hpp"
+
+#include "base/files.hpp"
+#include "os/environment.hpp"
+#include "os/path.hpp"
+
+namespace tenon {
+
+namespace fs = std::filesystem;
+
+Environment::Environment(Variables variables, const fs::path& working_directory) : variables_(std::move(variables)) {
+  std::error_code ignored;
+  working_directory_ =
+      working_directory.empty() ? fs::current_path(ignored) : fs::weakly_canonical(working_directory, ignored);
+  const fs::path home = os::to_path(get("HOME").value_or(""));
+  home_ = home.is_absolute() ? home : os::account_home();
+
+  for (fs::path folder = working_directory_; !folder.empty(); folder = folder.parent_path()) {
+    if (fs::exists(folder / ".git", ignored)) {
+      if (!fs::equivalent(folder, home_, ignored)) repository_ = folder;
+      break;
+    }
+    if (folder == folder.root_path()) break;
+  }
+}
+
+Environment::Variables Environment::of_this_process() { return os::variables(); }
+
+std::optional<std::string> Environment::get(const std::string& name) const {
+  const auto found = variables_.find(name);
+  return found == variables_.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool Environment::is_in_repository(const fs::path& file) const {
+  // A link counts by where it lies as well as by where it leads: the repository's author chose both.
+  return repository_ && (files::is_within(file, *repository_) || files::is_within(file.parent_path(), *repository_));
+}
+
+fs::path Environment::resolve(const std::string& written, const fs::path& base) const {
+  if (written == "~") return home_;
+  if (written.starts_with("~/")) return (home_ / os::to_path(written.substr(2))).lexically_normal();
+  return (base / os::to_path(written)).lexically_normal();
+}
+
+fs::path Environment::xdg(const std::string& variable, const char* fallback) const {
+  const fs::path set = os::to_path(get(variable).value_or(""));
+  return (set.is_absolute() ? set : home_ / os::to_path(fallback)) / "tenon";
+}
+
+}  // namespace tenon

@@ -1,0 +1,36 @@
+
+#include "base/strings.hpp"
+#include "base/time.hpp"
+
+namespace tenon::files {
+
+std::optional<std::string> read(const Path& path, size_t max_bytes) { return os::read_file(path, max_bytes); }
+
+void replace(const Path& path, std::string_view content, bool durable) { os::replace_file(path, content, durable); }
+
+void replace_corrupt(const Path& path, std::string_view content) {
+  const Path backup = os::with_suffix(path, ".corrupt-" + identifier_from(timestamp()));
+  os::replace_file(path, content, /*durable=*/true, backup);
+}
+
+void make_private_folders(const Path& folder) { os::make_private_folders(folder); }
+
+void move(const Path& from, const Path& to) { os::move_file(from, to); }
+
+bool remove(const Path& path) { return os::remove_file(path); }
+
+Lock::Lock(const Path& path) : descriptor_(os::lock_file(path).release()) {}
+
+Lock::Lock(const Path& path, Call call) : descriptor_(os::lock_file(path, call).release()) {}
+
+Lock::~Lock() { os::unlock_file(os::Handle(descriptor_)); }
+
+bool is_within(const Path& path, const Path& folder) {
+  std::error_code ignored;
+  // Twice, since the first pass follows no link that comes after a `missing/..`.
+  const Path relative = std::filesystem::weakly_canonical(std::filesystem::weakly_canonical(path, ignored), ignored)
+                            .lexically_relative(std::filesystem::weakly_canonical(folder, ignored));
+  return !relative.empty() && *relative.begin() != "..";
+}
+
+}  // namespace tenon::files

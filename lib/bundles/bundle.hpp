@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "bundles/skills.hpp"
+#include "config/config.hpp"
+#include "plugin/manifest.hpp"
+
+namespace tenon::plugin {
+
+/// What a plugin brings besides code. A faulty part costs only itself, and leaves a warning.
+struct Bundle {
+  /// `data_root` holds each plugin's PLUGIN_DATA folder.
+  Bundle(const Manifest& manifest, const std::filesystem::path& data_root);
+
+  std::vector<config::Server> servers;  ///< Those of mcp.json, then the sources that the manifest declares.
+  std::vector<Skill> skills;
+  std::vector<std::string> warnings;
+};
+
+}  // namespace tenon::plugin

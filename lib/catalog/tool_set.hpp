@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <tenon/catalog.hpp>
+#include <tenon/endpoint.hpp>
+#include <tenon/mutex.hpp>
+#include <unordered_map>
+#include <vector>
+
+#include "base/limits.hpp"
+#include "catalog/search.hpp"
+
+namespace tenon::catalog {
+
+enum class Availability { offered, filtered, switched_off, held };
+
+/// Without its wire name. A schema whose root is not an object is repaired: clients refuse a whole list over one.
+Tool tool_from(const SourceName& source, std::string definition, bool believe_hints);
+
+/// The tools of a listing. An odd one is reported, and never costs the others.
+std::vector<Tool> tools_from(const SourceName& source, std::vector<std::string> definitions, bool believe_hints,
+                             std::string_view exact_prefix, const Limits& limits, Endpoint endpoint);
+
+/// One server's tools at one moment. Immutable.
+class ToolSet {
+ public:
+  ToolSet(std::vector<Tool> tools, const std::function<Availability(const Tool&)>& availability);
+  ToolSet(const ToolSet&) = delete;
+  ToolSet& operator=(const ToolSet&) = delete;
+
+  /// Those that are offered.
+  const std::vector<Tool>& all() const { return offered_; }
+
+  const std::vector<Tool>& withheld() const { return withheld_; }
+
+  /// These find withheld tools too, so that a call to one can be told why it is refused.
+  const Tool* by_name(std::string_view name) const { return look_up(by_name_, name); }
+  const Tool* by_wire_name(std::string_view name) const { return look_up(by_wire_name_, name); }
+  Availability availability_of(const Tool& tool) const;
+
+  /// By its own name or its wire name.
+  bool offers(std::string_view name) const;
+
+  /// Of those that are offered. It is built on first use, which is when `about` is asked for the server's description.
+  const SearchIndex& search_index(const std::function<std::string()>& about) const;
+
+ private:
+  using Index = std::unordered_map<std::string_view, const Tool*>;
+  static const Tool* look_up(const Index& index, std::string_view name);
+
+  std::vector<Tool> offered_;
+  std::vector<Tool> withheld_;
+  std::unordered_map<std::string, Availability> why_withheld_;
+  Index by_name_;
+  Index by_wire_name_;
+  mutable Mutex indexing_;
+  mutable std::optional<SearchIndex> search_index_ TENON_GUARDED_BY(indexing_);
+};
+
+}  // namespace tenon::catalog

@@ -1,0 +1,197 @@
+#include "config/resolved_server.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <tenon/http_syntax.hpp>
+
+#include "base/strings.hpp"
+#include "config/implied_root.hpp"
+#include "config/network.hpp"
+#include "config/withheld_variables.hpp"
+#include "os/files.hpp"
+#include "os/path.hpp"
+
+namespace tenon::config {
+namespace {
+
+/// What a server needs to find its tools, files and network, and nothing that says who the user is.
+bool passes_to_every_server(const std::string& name) {
+  static constexpr std::array<std::string_view, 14> names{"PATH",
+                                                          "HOME",
+                                                          "LANG",
+                                                          "LANGUAGE",
+                                                          "TZ",
+                                                          "TMPDIR",
+                                                          "TMP",
+                                                          "TEMP",
+                                                          "SSL_CERT_FILE",
+                                                          "SSL_CERT_DIR",
+                                                          "CURL_CA_BUNDLE",
+                                                          "REQUESTS_CA_BUNDLE",
+                                                          "NODE_EXTRA_CA_CERTS",
+                                                          "GIT_SSL_CAINFO"};
+  static constexpr std::array<std::string_view, 4> proxies{"http_proxy", "https_proxy", "all_proxy", "no_proxy"};
+  return contains(names, name) || contains(proxies, ascii_lower(name)) || name.starts_with("LC_") ||
+         name.starts_with("XDG_");
+}
+
+/// These would be wrong for a server, and would make it count as another after each `cd`.
+bool is_shells_bookkeeping(const std::string& name) {
+  return name == "PWD" || name == "OLDPWD" || name == "SHLVL" || name == "_";
+}
+
+bool is_one_variable(std::string_view text) { return text.starts_with("${") && text.find('}') == text.size() - 1; }
+
+Error launch_problem(std::string message, std::string hint) {
+  return Error(Status::unavailable, std::move(message), std::move(hint)).at(Stage::launch).before_it_ran();
+}
+
+/// Searches the server's own PATH, which its entry may have changed.
+std::filesystem::path find_program(const ResolvedServer& server, const Server& entry, const Environment& environment) {
+  if (server.command.find('/') != std::string::npos) {
+    std::filesystem::path file = environment.resolve(server.command, entry.home().file.parent_path());
+    if (os::is_executable(file)) return file;
+    if (!os::file_stamp(file)) {
+      throw launch_problem(fmt::format("command not found: there is no file {}", os::to_utf8(file)),
+                           "A relative `command` starts at the folder of its config file.");
+    }
+    throw launch_problem(fmt::format("{} is not executable", os::to_utf8(file)),
+                         "Run `chmod +x` on it, or name its interpreter as the `command`.");
+  }
+  const auto set = server.env.find("PATH");
+  const std::string path = set == server.env.end() ? "/usr/local/bin:/usr/bin:/bin" : set->second;
+  for (size_t start = 0, end = 0; start <= path.size(); start = end + 1) {
+    end = std::min(path.find(':', start), path.size());
+    std::filesystem::path file =
+        environment.resolve(path.substr(start, end - start), server.cwd) / os::to_path(server.command);
+    if (end > start && os::is_executable(file)) return file;
+  }
+  throw launch_problem(fmt::format("command not found: '{}' is in no folder of PATH ({})", server.command, path),
+                       "Install it, give its full path as `command`, or set PATH under the server's `env`.");
+}
+
+void expand_environment(ResolvedServer& server, const Server& entry, const Environment& environment,
+                        Variables& variables) {
+  for (const auto& [name, value] : environment.variables()) {
+    if (passes_to(entry, name, value, environment)) server.env[name] = value;
+  }
+  if (!entry.env_file.empty()) {
+    for (const auto& [name, value] : variables.read_env_file(entry.env_file)) server.env[name] = value;
+  }
+  for (const auto& [name, value] : entry.package ? entry.package->env : Pairs()) server.env[name] = value;
+  const Unset unset = entry.origin->unset.in_env;
+  for (const auto& [name, value] : entry.env) server.env[name] = variables.expand(value, unset);
+  if (!entry.package) return;
+  server.env["PLUGIN_ROOT"] = os::to_utf8(entry.package->root);
+  server.env["PLUGIN_DATA"] = os::to_utf8(entry.package->data);
+}
+
+void expand_command(ResolvedServer& server, const Server& entry, const Environment& environment, Variables& variables) {
+  if (entry.package) {
+    server.command = entry.command;
+    server.args = entry.args;
+    server.cwd = os::to_path(entry.cwd);
+    return;
+  }
+  server.command = variables.expand(entry.command);
+  const Unset unset = entry.origin->unset.in_arguments;
+  for (const std::string& argument : entry.args) {
+    const bool starts_at_home = (argument == "~" || argument.starts_with("~/")) && !entry.origin->is_panel();
+    server.args.push_back(starts_at_home ? os::to_utf8(environment.home()) + variables.expand(argument.substr(1), unset)
+                                         : variables.expand(argument, unset));
+  }
+  const std::filesystem::path folder = entry.origin->file.parent_path();
+  if (!entry.cwd.empty()) {
+    server.cwd = environment.resolve(variables.expand(entry.cwd), folder);
+  } else {
+    server.cwd = entry.origin->owner == Origin::Owner::project ? folder : environment.home();
+  }
+}
+
+/// A plugin doesn't know where its settings were written, so those named `..._file` are resolved for it.
+std::string with_absolute_files(json::View settings, const Environment& environment,
+                                const std::filesystem::path& folder) {
+  json::Object resolved;
+  for (const auto& [name, value] : settings.members()) {
+    if (name.ends_with("_file") && value.is_string()) {
+      resolved.add(name, os::to_utf8(environment.resolve(value.text(), folder)));
+    } else {
+      resolved.add(name, value);
+    }
+  }
+  return resolved.take();
+}
+
+void expand_network(ResolvedServer& server, const Server& entry, const Environment& environment, Variables& variables) {
+  const UnsetVariables unset = entry.origin->unset;
+  const bool has_fixed_host = entry.url.find("${") > entry.url.find_first_of("/?", entry.url.find("://") + 3);
+  server.url =
+      entry.package ? entry.url : variables.expand(entry.url, has_fixed_host ? unset.in_arguments : Unset::is_an_error);
+  const std::string auth = variables.expand_json(json::View(entry.auth.settings));
+  server.auth_settings = with_absolute_files(json::View(auth), environment, entry.home().file.parent_path());
+  server.tls =
+      lay_over(entry.inherited_tls, resolve_tls(entry.tls, variables, environment, entry.home().file.parent_path()));
+  if (entry.package) server.headers = entry.package->headers;
+  for (const auto& header : entry.headers) {
+    std::erase_if(server.headers,
+                  [&](const auto& bundled) { return equal_ignoring_case(bundled.first, header.first); });
+    const bool may_be_omitted = unset.omits_header && is_one_variable(header.second);
+    std::string value = variables.expand(header.second, may_be_omitted ? Unset::is_empty : unset.in_headers);
+    if (!may_be_omitted || !value.empty()) server.headers.emplace_back(header.first, std::move(value));
+  }
+  for (const auto& [name, value] : server.headers) {
+    if (is_header_value(value)) continue;
+    throw Error(Status::invalid, fmt::format("the header '{}' has a line break or another control character", name),
+                "Check the variables that it uses.")
+        .at(Stage::config);
+  }
+}
+
+}  // namespace
+
+bool passes_to(const Server& entry, const std::string& name, std::string_view value, const Environment& environment) {
+  if (name.starts_with("TENON_VAULT_KEY")) return false;
+  if (contains(entry.pass_env, name)) return true;
+  const bool is_basic = passes_to_every_server(name);
+  return (is_basic || (entry.inherit_env && !is_shells_bookkeeping(name))) &&
+         !(entry.withheld && is_withheld(name, value, is_basic, *entry.withheld, environment));
+}
+
+ResolvedServer::ResolvedServer(const Server& entry, const Environment& environment) {
+  Variables expander(environment, entry.home());
+  try {
+    if (!entry.command.empty()) {
+      expand_command(*this, entry, environment, expander);
+      expand_environment(*this, entry, environment, expander);
+    }
+    expand_network(*this, entry, environment, expander);
+    for (const std::string& root : entry.roots)
+      roots.push_back(environment.resolve(expander.expand(root), entry.home().file.parent_path()));
+    if (has_implied_root(entry)) roots.push_back(implied_root(environment));
+    json::Object settings;
+    for (const ExtraSetting& setting : entry.extra) settings.add(setting.name, json::View(setting.value));
+    extra = entry.package ? settings.take() : expander.expand_json(settings.view());
+    if (!entry.command.empty()) program = find_program(*this, entry, environment);
+  } catch (const Error& error) {
+    problem = error;
+  }
+  try {
+    expander.require_all_set();
+  } catch (Error& error) {
+    problem = std::move(error).at(Stage::config);  // it may well be why the program was not found
+  }
+  variables = expander.uses();
+}
+
+std::string ResolvedServer::settings() const {
+  json::Object all;
+  all.add_members(json::View(extra), {"program"}).add_if(!url.empty(), "url", url);
+  if (!command.empty()) {
+    all.add("program", os::to_utf8(program)).add("command", command).add("args", args);
+    all.add("env", json::Object().add_each(env)).add("cwd", os::to_utf8(cwd));
+  }
+  return all.take();
+}
+
+}  // namespace tenon::config

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/environment.hpp"
+#include "config/config.hpp"
+
+namespace tenon::config {
+
+/// Stands for the folder that Tenon is run in.
+inline constexpr std::string_view working_directory = "${PWD}";
+
+/// Expands `${VAR}`, `${VAR:-default}`, `${secret:NAME}`, `${input:ID}`, `${file:PATH}` and `$${` for one entry,
+/// and keeps account of what it read.
+class Variables {
+ public:
+  struct Use {
+    /// `left_out` is not set either, where the entry can do without it.
+    enum class Source { environment, dotenv, file, vault, fallback, unset, left_out };
+
+    std::string name;
+    Source source;
+    std::string value;
+
+    /// The name of the secret, if this is an input that has yet to be asked for.
+    std::optional<std::string> missing_input() const;
+  };
+
+  /// Both must outlive this. The `.env` beside `origin` is read when a variable first needs it.
+  Variables(const Environment& environment, const Origin& origin);
+
+  /// An unset variable stays as written: a trust screen can be shown without it. See require_all_set().
+  std::string expand(std::string_view text, Unset unset = Unset::is_an_error);
+
+  /// Expands every string value, at any depth.
+  std::string expand_json(json::View value);
+
+  /// The variables in a file like `.env`.
+  std::map<std::string, std::string> read_env_file(const std::string& written);
+
+  /// Each variable that was read, once, in order.
+  const std::vector<Use>& uses() const { return uses_; }
+
+  /// Throws an error that names the unset variables.
+  void require_all_set() const;
+
+ private:
+  void append_expanded(std::string& out, std::string_view text, size_t depth);
+  void append_reference(std::string& out, std::string_view reference, size_t depth);
+  void append_json(std::string& out, json::View value);
+  Use look_up(const std::string& name);
+  Use look_up_secret(const std::string& name);
+  Use look_up_file(const std::string& name) const;
+  void record(Use use);
+
+  const Environment& environment_;
+  const Origin& origin_;
+  std::optional<std::map<std::string, std::string>> dotenv_;
+  std::vector<Use> uses_;
+  std::optional<Error> vault_failure_;
+  std::map<std::string, size_t> use_index_;
+  Unset unset_ = Unset::is_an_error;  ///< For the text that is being expanded.
+  size_t substituted_bytes_ = 0;
+};
+
+}  // namespace tenon::config

@@ -1,0 +1,300 @@
+#include "guard/fingerprinter.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <map>
+#include <tenon/digest.hpp>
+
+#include "base/files.hpp"
+#include "base/secrets.hpp"
+#include "base/strings.hpp"
+#include "config/implied_root.hpp"
+#include "os/files.hpp"
+#include "os/path.hpp"
+
+namespace tenon::guard {
+namespace {
+
+namespace fs = std::filesystem;
+
+Fact masked_fact(std::string label, std::string_view value, const std::vector<std::string_view>& secrets) {
+  return {std::move(label), masked(value, secrets), secrets.empty() ? "" : sha256(value)};
+}
+
+/// A project's arguments are shown whole: they are no secret of the user's, and a mask could hide code.
+std::vector<std::string_view> hidden_in_argument(const config::Server& entry, size_t index) {
+  if (!entry.origin->is_written_by_user()) return {};
+  return secrets_in_argument(entry.args, index);
+}
+
+/// A project's or a bundle's values are masked only where they look like a token, and so can be no command line or
+/// path.
+Fact setting_fact(const config::Origin& written_in, std::string_view kind, const std::string& name,
+                  std::string_view value) {
+  std::vector<std::string_view> secrets = secrets_in(name, value);
+  if (!written_in.is_written_by_user()) {
+    std::erase_if(secrets, [](std::string_view secret) { return secret != identifier_from(secret); });
+  }
+  return masked_fact(fmt::format("{} {}", kind, name), value, secrets);
+}
+
+/// The name of a program among these words that runs code which it fetches or picks by itself.
+std::string fetching_launcher(const config::ResolvedServer& server) {
+  static constexpr std::array<std::string_view, 19> launchers{
+      "npx",  "npm",    "pnpx",   "pnpm", "yarn", "bunx",  "bun", "deno",  "uvx", "uv",
+      "pipx", "docker", "podman", "dnx",  "go",   "cargo", "nix", "jbang", "pixi"};
+  const std::string line = server.command + ' ' + joined(server.args, " ");
+  for (size_t start = 0, end = 0; start < line.size(); start = end + 1) {
+    end = std::min(line.find(' ', start), line.size());
+    const std::string word = line.substr(start, end - start);
+    std::string name = start == 0 ? os::to_utf8(os::to_path(word).filename()) : word;
+    if (contains(launchers, name)) return name;
+  }
+  return {};
+}
+
+/// The regular file that an argument names, by itself or as in `--config=FILE`.
+std::optional<fs::path> file_named_by(const std::string& argument, const fs::path& cwd) {
+  for (const std::string& candidate : {argument, argument.substr(argument.find('=') + 1)}) {
+    if (os::file_stamp(cwd / os::to_path(candidate))) return cwd / os::to_path(candidate);
+  }
+  return std::nullopt;
+}
+
+bool is_data_argument(const config::Server& entry, const std::string& argument) {
+  return contains(entry.data_args, argument) || contains(entry.data_args, argument.substr(argument.find('=') + 1));
+}
+
+void add_variables(TrustFacts& trust_facts, const config::Server& entry, const config::ResolvedServer& resolved) {
+  std::vector<std::string> names;
+  for (const auto& use : resolved.variables) names.push_back(use.name);
+  if (!names.empty()) trust_facts.facts.push_back({"reads", joined(names)});
+  for (const auto& use : resolved.variables) {
+    if (use.source == config::Variables::Use::Source::left_out)
+      trust_facts.notes.push_back(
+          fmt::format("${{{}}} is not set, and it goes without, as in {}.", use.name, entry.origin->product));
+  }
+  if (entry.origin->owner != config::Origin::Owner::project) return;
+  for (const auto& use : resolved.variables) {
+    using Source = config::Variables::Use::Source;
+    const bool is_shown = use.source == Source::dotenv && !entry.origin->is_private;
+    if (is_shown) {
+      trust_facts.facts.push_back({".env " + use.name, use.value});
+    } else if (use.source == Source::dotenv || use.source == Source::file) {
+      trust_facts.facts.push_back({use.name, std::string(secret_mask), sha256(use.value)});
+    }
+  }
+}
+
+}  // namespace
+
+std::string TrustFacts::fingerprint() const {
+  json::Array covered;
+  covered.add(subject == TrustScreen::Subject::server ? "server" : "plugin").add(name);
+  for (const Fact& fact : facts) covered.add(std::array{fact.label, fact.value, fact.digest});
+  return "fp1:" + sha256(covered.raw());
+}
+
+TrustFacts Fingerprinter::examine(const config::Server& entry, const config::ResolvedServer& resolved) const {
+  TrustFacts trust_facts{TrustScreen::Subject::server, entry.name.text(), os::to_utf8(entry.origin->file)};
+  // A source that a plugin declares, and that reaches no URL, is covered by the plugin's own screen.
+  trust_facts.needs_trust =
+      !entry.command.empty() || (entry.origin->screens_urls && (!entry.package || !entry.url.empty()));
+  if (entry.offers_skills) return trust_facts;
+  if (entry.package) add_package(trust_facts, entry);
+  // One project's yes must not count for the same words in another, where they may mean other files.
+  if (entry.origin->owner == config::Origin::Owner::project)
+    trust_facts.facts.push_back({"project", os::to_utf8(entry.origin->file.parent_path())});
+  if (!entry.command.empty()) add_command(trust_facts, entry, resolved);
+  if (!entry.url.empty()) trust_facts.facts.push_back(masked_fact("url", entry.url, secrets_in("", entry.url)));
+  if (!entry.source.empty()) {
+    trust_facts.facts.push_back({"source", entry.source});
+  } else if (!entry.transport.empty() || entry.command.empty()) {
+    trust_facts.facts.push_back({"transport", entry.transport.empty() ? "auto" : entry.transport});
+  }
+  add_network(trust_facts, entry, resolved);
+  if (!entry.roots.empty()) trust_facts.facts.push_back({"roots", json::encode(entry.roots)});
+  if (entry.takes_remote_roots) trust_facts.facts.push_back({"roots", "chosen by each client of the gateway"});
+  for (const config::ExtraSetting& setting : entry.extra) {
+    trust_facts.facts.push_back(
+        setting_fact(*entry.origin, "setting", setting.name, json::View(setting.value).text(setting.value)));
+  }
+  add_variables(trust_facts, entry, resolved);
+  return trust_facts;
+}
+
+void Fingerprinter::add_command(TrustFacts& trust_facts, const config::Server& entry,
+                                const config::ResolvedServer& resolved) const {
+  std::vector<Fact>& facts = trust_facts.facts;
+  facts.push_back({"command", entry.command});
+  if (resolved.program.empty()) {
+    facts.push_back({"binary", "not found"});
+    trust_facts.storable = false;
+  } else {
+    facts.push_back({"binary", os::to_utf8(resolved.program)});
+    add_hash(trust_facts, "binary sha256", resolved.program);
+  }
+
+  for (size_t index = 0; index < entry.args.size(); ++index) {
+    const std::string label = fmt::format("argument {}", index + 1);
+    facts.push_back(masked_fact(label, entry.args[index], hidden_in_argument(entry, index)));
+    if (index >= resolved.args.size() || is_data_argument(entry, entry.args[index])) continue;
+    const auto file = file_named_by(resolved.args[index], resolved.cwd);
+    // PLUGIN_DATA is the server's to change.
+    if (file && !(entry.package && files::is_within(*file, entry.package->data)))
+      add_hash(trust_facts, label + " sha256", *file);
+  }
+  facts.push_back({"data_args", entry.data_args.empty() ? "none" : json::encode(entry.data_args)});
+
+  for (const auto& [name, value] : std::map(entry.env.begin(), entry.env.end())) {
+    facts.push_back(setting_fact(entry.home(), "env", name, value));
+  }
+  if (!entry.env_file.empty()) facts.push_back({"env_file", entry.env_file});
+  if (!entry.pass_env.empty()) facts.push_back({"pass_env", joined(entry.pass_env)});
+  facts.push_back({"inherit_env", entry.inherit_env ? "true" : "false"});
+  const bool follows_variables = entry.cwd.find("${") != std::string::npos;
+  facts.push_back({"cwd", follows_variables ? entry.cwd : os::to_utf8(resolved.cwd)});
+
+  if (entry.cwd.starts_with(config::working_directory)) {
+    trust_facts.notes.push_back(
+        fmt::format("Its folder follows the one that Tenon is run in, and is now {}. A yes counts in every folder.",
+                    os::to_utf8(resolved.cwd)));
+  }
+  if (config::has_implied_root(entry)) {
+    trust_facts.notes.push_back(
+        fmt::format("Its tools' files go to its client's root, or else to the folder that Tenon is run in: now {}.",
+                    os::to_utf8(config::implied_root(environment_))));
+  }
+  if (environment_.is_in_repository(resolved.cwd))
+    trust_facts.notes.emplace_back("It runs in this repository, and may load files there that no hash covers.");
+  if (entry.inherit_env) {
+    trust_facts.notes.emplace_back(entry.withheld
+                                       ? "It gets your environment, but for the secrets that Gemini CLI withholds."
+                                       : "It gets your whole environment, with any secrets in it.");
+  }
+  if (const std::string launcher = fetching_launcher(resolved); !launcher.empty()) {
+    trust_facts.notes.push_back(launcher + " will fetch or pick code that these hashes do not cover.");
+  }
+}
+
+void Fingerprinter::add_package(TrustFacts& trust_facts, const config::Server& entry) const {
+  const config::Package& package = *entry.package;
+  trust_facts.facts.push_back({"plugin", os::to_utf8(package.root)});
+  add_folder(trust_facts, package.root);
+  for (const auto& [name, value] : package.env)
+    trust_facts.facts.push_back(setting_fact(*entry.origin, "bundled env", name, value));
+  for (const auto& [name, value] : package.headers)
+    trust_facts.facts.push_back(setting_fact(*entry.origin, "bundled header", name, value));
+}
+
+void Fingerprinter::add_network(TrustFacts& trust_facts, const config::Server& entry,
+                                const config::ResolvedServer& resolved) const {
+  std::vector<Fact>& facts = trust_facts.facts;
+  for (const auto& [name, value] : entry.headers) facts.push_back(setting_fact(entry.home(), "header", name, value));
+  if (!entry.auth.scheme.empty()) facts.push_back({"auth", entry.auth.scheme});
+  for (const auto& [name, value] : json::View(entry.auth.settings).members()) {
+    if (entry.origin->product.empty() || !contains(entry.auth.implied_callback, name))
+      facts.push_back(setting_fact(entry.home(), "auth", name, value.text(value.raw())));
+  }
+
+  const config::Tls& tls = entry.tls;
+  if (tls.verify) facts.push_back({"tls verify", json::encode(*tls.verify)});
+  if (tls.verify == false)
+    trust_facts.notes.emplace_back("Its certificate is not checked, so anyone on the way can pose as it.");
+  if (tls.client_cert) facts.push_back({"tls client_cert", *tls.client_cert});
+  if (tls.client_key) facts.push_back({"tls client_key", *tls.client_key});
+  if (!tls.extra_ca_certs || !resolved.tls.extra_ca_certs) return;
+  facts.push_back({"tls extra_ca_certs", json::encode(*tls.extra_ca_certs)});
+  size_t number = 0;
+  for (const std::string& file : *resolved.tls.extra_ca_certs) {
+    facts.push_back({fmt::format("tls CA {} sha256", ++number), os::file_stamp(os::to_path(file))
+                                                                    ? hash_or_unreadable(trust_facts, os::to_path(file))
+                                                                    : "missing"});
+  }
+}
+
+std::string Fingerprinter::hash_or_unreadable(TrustFacts& trust_facts, const fs::path& file) const {
+  try {
+    return hash_of(file);
+  } catch (const Error& error) {
+    trust_facts.notes.push_back(fmt::format("A yes is not stored: {}.", error.message));
+    trust_facts.storable = false;
+    return "unreadable";
+  }
+}
+
+void Fingerprinter::add_hash(TrustFacts& trust_facts, std::string label, const fs::path& file) const {
+  trust_facts.facts.push_back({std::move(label), hash_or_unreadable(trust_facts, file)});
+  if (trust_facts.storable && environment_.is_in_repository(file)) {
+    trust_facts.notes.push_back(
+        fmt::format("A yes is not stored: {} lies in this repository, where the files that it loads can change unseen.",
+                    os::to_utf8(file.lexically_normal())));
+    trust_facts.storable = false;
+  }
+}
+
+TrustFacts Fingerprinter::examine(const plugin::Manifest& manifest) const {
+  TrustFacts trust_facts{TrustScreen::Subject::plugin, manifest.name, os::to_utf8(manifest.directory)};
+  trust_facts.needs_trust = !manifest.shipped && manifest.native;
+  if (manifest.shipped) return trust_facts;
+  trust_facts.facts.push_back({"folder", os::to_utf8(manifest.directory)});
+  if (manifest.native) {
+    trust_facts.facts.push_back({"library", os::to_utf8(manifest.library.lexically_relative(manifest.directory))});
+    trust_facts.facts.push_back({"provides", joined(manifest.provides)});
+    trust_facts.facts.push_back({"library sha256", hash_or_unreadable(trust_facts, manifest.library)});
+    if (!manifest.needs.empty()) trust_facts.facts.push_back({"needs", joined(manifest.needs)});
+    trust_facts.notes.emplace_back("Its code runs inside Tenon, with all of your rights.");
+  }
+  add_folder(trust_facts, manifest.directory);
+  return trust_facts;
+}
+
+void Fingerprinter::add_folder(TrustFacts& trust_facts, const fs::path& folder) const {
+  std::map<std::string, std::string> contents;
+  try {
+    for (auto entry = fs::recursive_directory_iterator(folder); entry != end(entry); ++entry) {
+      const std::string name = os::to_utf8(entry->path().lexically_relative(folder));
+      // git rewrites its own folder on a mere `git status`.
+      if (name == ".git") {
+        entry.disable_recursion_pending();
+        continue;
+      }
+      if (entry->is_symlink()) contents[name] = "link to " + os::to_utf8(fs::read_symlink(*entry)) + ' ';
+      if (entry->is_directory() && (!files::is_within(*entry, folder) || files::is_within(*entry, folder / ".git"))) {
+        throw Error(Status::invalid, fmt::format("{} leads to a folder that the hashes do not cover", name));
+      }
+      if (entry->is_regular_file()) contents[name] += hash_of(*entry);
+    }
+    trust_facts.facts.push_back({"files", std::to_string(contents.size())});
+    trust_facts.facts.push_back({"files sha256", sha256(json::Object().add_each(contents).raw())});
+  } catch (const std::exception& error) {
+    trust_facts.facts.push_back({"files", "unreadable"});
+    trust_facts.notes.push_back(fmt::format("A yes is not stored: {}.", error.what()));
+    trust_facts.storable = false;
+  }
+}
+
+std::string Fingerprinter::hash_of(const fs::path& file) const {
+  constexpr auto lifetime = std::chrono::days(90);
+  const std::optional<os::FileStamp> before = os::file_stamp(file);
+  if (!before) throw Error(Status::invalid, fmt::format("cannot read {}", os::to_utf8(file)));
+  const std::string key = "sha256 of " + before->text;
+  if (std::optional<std::string> known = cache_.get(key)) return std::move(*known);
+
+  std::string hash = sha256_of_file(file);
+  const std::optional<os::FileStamp> after = os::file_stamp(file);
+  if (before->settled && after && after->text == before->text) cache_.put(key, hash, lifetime);
+  return hash;
+}
+
+std::string target_of(const config::Server& entry) {
+  if (entry.command.empty()) return masked(entry.url, secrets_in("", entry.url));
+  std::string line = entry.command;
+  for (size_t index = 0; index < entry.args.size(); ++index) {
+    line += ' ' + masked(entry.args[index], hidden_in_argument(entry, index));
+  }
+  return line;
+}
+
+}  // namespace tenon::guard

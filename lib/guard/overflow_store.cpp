@@ -1,0 +1,88 @@
+#include "guard/overflow_store.hpp"
+
+#include <tenon/digest.hpp>
+#include <tenon/json.hpp>
+#include <vector>
+
+#include "base/files.hpp"
+#include "os/path.hpp"
+
+namespace tenon::guard {
+namespace {
+
+constexpr int64_t overflow_format_version = 1;
+
+std::string overflow_key(std::string_view handle, std::string_view owner) {
+  return sha256(json::encode(std::array{handle, owner}));
+}
+
+}  // namespace
+
+std::string OverflowStore::keep(Overflow overflow, std::string_view owner) {
+  std::string handle = random_hex(12);
+  if (folder_.empty()) {
+    const MutexLock lock(mutex_);
+    bytes_ += overflow.text.size();
+    entries_.push_back(
+        {overflow_key(handle, owner), Clock::now(), std::make_shared<const Overflow>(std::move(overflow))});
+    prune_memory();
+    return handle;
+  }
+  json::Object stored;
+  stored.add("version", overflow_format_version).add("source", overflow.source).add("subject", overflow.subject);
+  stored.add("page_bytes", overflow.page_bytes).add("envelope", overflow.envelope).add("text", overflow.text);
+  stored.add_if(overflow.page_lines != std::string::npos, "page_lines", overflow.page_lines);
+  files::replace(folder_ / os::to_path(overflow_key(handle, owner)), stored.raw(), /*durable=*/false);
+  prune_folder();
+  return handle;
+}
+
+std::shared_ptr<const Overflow> OverflowStore::find(std::string_view handle, std::string_view owner) {
+  const std::string key = overflow_key(handle, owner);
+  if (folder_.empty()) {
+    const MutexLock lock(mutex_);
+    prune_memory();
+    const auto found =
+        std::find_if(entries_.begin(), entries_.end(), [&](const Entry& entry) { return entry.key == key; });
+    return found == entries_.end() ? nullptr : found->overflow;
+  }
+  prune_folder();
+  const std::string text = files::read(folder_ / os::to_path(key), 2 * max_bytes).value_or("");
+  const json::View stored(text);
+  if (stored["version"].integer() != overflow_format_version) return nullptr;
+  return std::make_shared<const Overflow>(Overflow{stored["source"].text(), stored["subject"].text(),
+                                                   static_cast<size_t>(stored["page_bytes"].integer().value_or(0)),
+                                                   stored["envelope"].flag(true), stored["text"].text(),
+                                                   static_cast<size_t>(stored["page_lines"].integer().value_or(-1))});
+}
+
+bool OverflowStore::is_overfull() const {
+  return entries_.size() > max_entries || (entries_.size() > 1 && bytes_ > max_bytes);
+}
+
+void OverflowStore::prune_memory() {
+  while (!entries_.empty() && (is_overfull() || Clock::now() - entries_.front().kept_at > lifetime)) {
+    bytes_ -= entries_.front().overflow->text.size();
+    entries_.pop_front();
+  }
+}
+
+void OverflowStore::prune_folder() const {
+  namespace fs = std::filesystem;
+  std::error_code gone;  // another process may be doing the same
+  std::vector<std::pair<fs::file_time_type, fs::path>> kept;
+  for (const auto& entry : fs::directory_iterator(folder_, gone))
+    kept.emplace_back(entry.last_write_time(gone), entry.path());
+  std::sort(kept.rbegin(), kept.rend());
+  uintmax_t bytes = 0;
+  for (size_t index = 0; index < kept.size(); ++index) {
+    const auto& [time, file] = kept[index];
+    const uintmax_t size = fs::file_size(file, gone);
+    if (gone) continue;
+    bytes += size;
+    const bool is_old = time < fs::file_time_type::clock::now() - lifetime;
+    if (is_old || index >= max_entries || (index > 0 && bytes > max_bytes)) fs::remove(file, gone);
+  }
+}
+
+}  // namespace tenon::guard

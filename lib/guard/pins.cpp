@@ -1,0 +1,144 @@
+#include "guard/pins.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+#include <tenon/digest.hpp>
+
+#include "base/files.hpp"
+#include "base/strings.hpp"
+#include "guard/facts.hpp"
+#include "os/path.hpp"
+
+namespace tenon::guard {
+namespace {
+
+constexpr int64_t pin_format_version = 1;
+constexpr size_t max_pin_file_bytes = size_t{512} << 20U;
+
+bool is_same_definition(const std::string& a, const std::string& b) {
+  return a == b || (!a.empty() && json::canonical(json::View(a)) == json::canonical(json::View(b)));
+}
+
+void flatten(json::View value, const std::string& path, std::vector<Fact>& facts) {
+  const std::vector<json::Member> members = value.members();
+  if (members.empty() && value.exists()) facts.push_back({path, json::canonical(value)});
+  for (const auto& [name, member] : members) {
+    const std::string step = name == identifier_from(name) ? name : json::quote(name);
+    flatten(member, path.empty() ? step : path + '.' + step, facts);
+  }
+}
+
+}  // namespace
+
+Pins::Contents Pins::read() const {
+  const std::optional<std::string> text = files::read(file_, max_pin_file_bytes);
+  if (!text) return {};
+  const json::View stored(*text);
+  constexpr size_t any_accepted_depth = 2048;
+  const int64_t version = json::is_valid(*text, any_accepted_depth) ? stored["version"].integer().value_or(0) : 0;
+  if (version > pin_format_version) {
+    throw Error(Status::invalid, fmt::format("{} is from a newer Tenon", os::to_utf8(file_)), "Upgrade Tenon.")
+        .at(Stage::config);
+  }
+  Contents contents{true, version < 1};
+  if (contents.is_damaged) return contents;
+  stored["tools"].each_member([&](json::View name, json::View pin) {
+    contents.pins[name.text()] = {std::string(pin["accepted"].raw()), std::string(pin["pending"].raw())};
+  });
+  return contents;
+}
+
+void Pins::write(const Contents& contents) const {
+  json::Object tools;
+  for (const auto& [name, pin] : contents.pins) {
+    tools.add(name, json::Object().add("accepted", json::View(pin.accepted)).add("pending", json::View(pin.pending)));
+  }
+  const std::string text =
+      json::Object().add("version", pin_format_version).add("server", server_).add("tools", tools).take() + '\n';
+  if (text.size() > max_pin_file_bytes)
+    throw Error(Status::too_large, fmt::format("{} would pass {} bytes", os::to_utf8(file_), max_pin_file_bytes));
+  contents.is_damaged ? files::replace_corrupt(file_, text) : files::replace(file_, text);
+}
+
+bool Pins::update(Contents& contents, const std::vector<Tool>& tools, std::vector<Finding>& findings) const {
+  // With the pins lost, nothing can be told from a change, so all of it waits for a person.
+  const bool accepts_new = !contents.exists || (!holds_changes_ && !contents.is_damaged);
+  bool changed = !contents.exists || contents.is_damaged;
+  std::set<std::string_view> differing;
+  findings.clear();
+  for (const Tool& tool : tools) {
+    Pin& pin = contents.pins[tool.name];
+    if (pin.accepted.empty() && pin.pending.empty() && accepts_new) {
+      pin.accepted = tool.definition;
+      changed = true;
+    }
+    if (is_same_definition(pin.accepted, tool.definition)) continue;
+    const bool is_news = !is_same_definition(pin.pending, tool.definition);
+    if (is_news) pin.pending = tool.definition;
+    changed = changed || is_news;
+    differing.insert(tool.name);
+    findings.push_back(
+        {change_of(tool.name, pin), json::View(pin.accepted)["annotations"]["readOnlyHint"].flag(), is_news});
+  }
+  // An accepted pin outlives its tool, or leaving the list for a moment would be a way round it.
+  for (auto& [name, pin] : contents.pins) {
+    if (pin.pending.empty() || pin.accepted.empty() || differing.contains(name)) continue;
+    pin.pending.clear();
+    changed = true;
+  }
+  return changed;
+}
+
+std::vector<Pins::Finding> Pins::compare(const std::vector<Tool>& tools, Endpoint log) const {
+  std::vector<Finding> findings;
+  Contents contents = read();
+  if (contents.is_damaged)
+    log.log(LogLevel::warning, fmt::format("{} is corrupt, so every tool counts as new", os::to_utf8(file_)));
+  if (!update(contents, tools, findings) || !writable_) return findings;
+  try {
+    const files::Lock lock(file_.parent_path() / "pins.lock");
+    contents = read();
+    if (update(contents, tools, findings)) write(contents);
+  } catch (const Error& error) {
+    if (holds_changes_) throw;
+    log.log(LogLevel::warning, "its tools could not be pinned, so a later change may go unseen: " + error.message);
+  }
+  return findings;
+}
+
+ToolChange Pins::change_of(const std::string& tool, const Pin& pin) const {
+  std::vector<Fact> before;
+  std::vector<Fact> now;
+  flatten(json::View(pin.accepted), "", before);
+  flatten(json::View(pin.pending), "", now);
+  return {server_, tool, pin.accepted.empty(), holds_changes_, changes_between(before, now), sha256(pin.pending)};
+}
+
+std::vector<Pins::Finding> Pins::differences(const std::vector<Tool>& tools) const {
+  Contents contents = read();
+  std::vector<Finding> findings;
+  update(contents, tools, findings);
+  return findings;
+}
+
+std::vector<ToolChange> Pins::pending() const {
+  std::vector<ToolChange> changes;
+  for (const auto& [name, pin] : read().pins) {
+    if (!pin.pending.empty()) changes.push_back(change_of(name, pin));
+  }
+  return changes;
+}
+
+bool Pins::accept(const ToolChange& change) const {
+  const files::Lock lock(file_.parent_path() / "pins.lock");
+  Contents contents = read();
+  const auto found = contents.pins.find(change.tool);
+  if (found == contents.pins.end() || found->second.pending.empty() || sha256(found->second.pending) != change.digest)
+    return false;
+  found->second.accepted = std::exchange(found->second.pending, {});
+  write(contents);
+  return true;
+}
+
+}  // namespace tenon::guard

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <tenon/mutex.hpp>
+#include <tenon/options.hpp>
+#include <tenon/turns.hpp>
+
+#include "guard/audit_log.hpp"
+#include "guard/fingerprinter.hpp"
+#include "guard/grant_store.hpp"
+
+namespace tenon::guard {
+
+/// Decides whether something may run. Trust comes from a person's answer or from the user's `trusted:`
+/// list, and from nowhere else.
+class TrustGate {
+ public:
+  /// All must outlive this.
+  TrustGate(const config::Config& config, const Environment& environment, const HostOptions& options,
+            const AuditLog& audit);
+
+  /// The stored grants as they are now. Other processes change them.
+  GrantStore::Contents grants() const { return store_.read(); }
+
+  TrustScreen screen(const TrustFacts& trust_facts, const GrantStore::Contents& stored) const;
+
+  /// Asks, unless it is trusted already, and records a yes. Returns whether it is trusted now.
+  bool review(const TrustFacts& trust_facts, Call call);
+
+  /// Throws Status::untrusted unless it is trusted, or a person says so now. What a person approved
+  /// is examined once more, since it may have changed while the screen was up.
+  void require(const std::function<TrustFacts()>& examine, Call call);
+
+  /// Drops the grants that `matches` picks by name, and returns how many were stored.
+  size_t revoke(const std::function<bool(const std::string&)>& matches);
+
+  /// For an answer that a person gave in another way than through the trust handler.
+  void record_answer(const TrustFacts& trust_facts, bool approved);
+
+ private:
+  bool is_trusted(const TrustFacts& trust_facts, const GrantStore::Contents& stored) const;
+  Error refusal(const TrustFacts& trust_facts, bool declined) const;
+
+  const config::Config& config_;
+  const AuditLog& audit_;
+  const HostOptions& options_;
+  GrantStore store_;
+  Turns screens_;
+
+  mutable Mutex mutex_;
+  std::map<std::string, std::string> unstored_answers_ TENON_GUARDED_BY(mutex_);  ///< Fingerprint to name.
+};
+
+}  // namespace tenon::guard

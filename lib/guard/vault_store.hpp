@@ -1,0 +1,94 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tenon/mutex.hpp>
+#include <vector>
+
+#include "base/environment.hpp"
+#include "base/files.hpp"
+#include "guard/vault_cipher.hpp"
+#include "os/files.hpp"
+#include "os/path.hpp"
+
+namespace tenon::guard {
+
+/// Sign-ins and named secrets, each in a private file of its own, encrypted if the user has a key.
+/// Safe with many threads and processes. A wrong key is an error, and changes nothing.
+class VaultStore {
+ public:
+  struct Writing {
+    std::string first_notes;           ///< For an entry that is new. One that exists keeps its notes.
+    os::ReservedFile* room = nullptr;  ///< From reserve().
+  };
+
+  /// Touches no file. `environment` must outlive this.
+  /// A first key encrypts what is there: at any use, or without `seals_on_read` only at a change.
+  explicit VaultStore(const Environment& environment, bool seals_on_read = true)
+      : environment_(environment), folder_(environment.state_directory() / "vault"), seals_on_read_(seals_on_read) {}
+
+  /// The entry for the sign-in at `url`, named so that a person can find it. `project` may be empty.
+  /// Without `server` it is the name that the first release gave.
+  static std::string sign_in_entry(const std::string& url, const std::string& profile,
+                                   const std::filesystem::path& project, const std::string& server = {});
+
+  /// The entry for one of the application's own records.
+  static std::string record_entry(const std::string& name);
+
+  /// Where the key is looked for if TENON_VAULT_KEY is not set.
+  std::filesystem::path key_file() const;
+  /// Throws if the key is missing or wrong.
+  void check_key() const { sealing(seals_on_read_); }
+
+  /// `group` is a folder such as "secrets", or empty for all.
+  std::vector<std::string> entries_in(std::string_view group) const;
+  bool has(const std::string& entry) const;
+  /// Changes when the entry does. Empty if there is none.
+  std::string stamp(const std::string& entry) const;
+  /// JSON, or nothing.
+  std::optional<std::string> read(const std::string& entry) const;
+  void write(const std::string& entry, json::View value) const { write(entry, value, Writing()); }
+  void write(const std::string& entry, json::View value, const Writing& how) const;
+  /// Sets aside room for the next write of an entry that exists. The caller holds its lock.
+  std::unique_ptr<os::ReservedFile> reserve(const std::string& entry) const;
+  bool erase(const std::string& entry) const;
+  std::unique_ptr<files::Lock> lock(const std::string& entry, Call call) const;
+
+  /// A JSON object beside the value that is never encrypted, so it needs no key. Nothing if there is no such entry.
+  std::optional<std::string> notes(const std::string& entry) const;
+  /// Does nothing if there is no such entry.
+  void change_notes(const std::string& entry, const std::function<std::string(json::View)>& change) const;
+
+  std::optional<std::string> secret(const std::string& name) const;
+  void set_secret(const std::string& name, std::string_view value) const;
+  bool remove_secret(const std::string& name) const;
+  std::vector<std::string> secret_names() const;
+
+ private:
+  struct Sealing {
+    std::unique_ptr<VaultCipher> cipher;  ///< Null without a key.
+    std::string salt;
+    bool is_applied = true;  ///< False: there is a first key, and entries are still plain.
+  };
+
+  /// Checks the key against the vault, and if it `may_write` encrypts all that is there with a first key.
+  std::shared_ptr<const Sealing> sealing(bool may_write) const;
+  std::string user_key() const;
+  void seal_plain_entries(const Sealing& sealing) const;
+
+  std::filesystem::path file_of(const std::string& entry) const { return folder_ / (os::to_path(entry + ".json")); }
+  std::optional<std::string> load(const std::string& entry) const;
+  void save(const std::string& entry, json::View value, json::View notes, const Sealing& sealing,
+            os::ReservedFile* room = nullptr) const;
+
+  const Environment& environment_;
+  const std::filesystem::path folder_;
+  const bool seals_on_read_;
+  mutable Mutex mutex_;
+  mutable std::shared_ptr<const Sealing> sealing_ TENON_GUARDED_BY(mutex_);  ///< Kept only with a key.
+};
+
+}  // namespace tenon::guard

@@ -1,0 +1,56 @@
+// The Host's sign-ins and secrets.
+#include "host/api/state.hpp"
+
+namespace tenon {
+
+void Host::login(std::string_view server, const LoginOptions& how, const RequestOptions& options) {
+  json::Object wishes;
+  wishes.add_if(how.device, "device", true).add_if(!how.callback.empty(), "callback", how.callback);
+  state_->servers.named(server).change_sign_in(
+      RequestContext(options), [&](ServerEndpoint& endpoint, Call call) { endpoint.login(wishes.view(), call); });
+}
+
+void Host::logout(std::string_view server, const RequestOptions& options) {
+  state_->servers.named(server).change_sign_in(RequestContext(options),
+                                               [](ServerEndpoint& endpoint, Call call) { endpoint.logout(call); });
+}
+
+bool Host::has_sign_in(std::string_view server) const {
+  const Context& context = state_->context;
+  const config::Server& entry = state_->servers.named(server).entry();
+  try {
+    return context.sign_ins.is_stored(
+        context.sign_ins.place_of(entry, config::ResolvedServer(entry, context.environment).url));
+  } catch (const Error&) {
+    return false;  // its URL is not known
+  }
+}
+
+void Host::set_secret(const std::string& name, std::string_view value) {
+  state_->context.vault.set_secret(name, value);
+}
+
+void Host::remove_secret(const std::string& name) {
+  if (!state_->context.vault.remove_secret(name))
+    throw unknown_name("secret", name, secret_names(), "See `tenon secret list`.");
+}
+
+std::string Host::record(const std::string& name) {
+  return state_->context.vault.read(guard::VaultStore::record_entry(name)).value_or("");
+}
+
+void Host::update_record(const std::string& name, const std::function<std::string(json::View)>& change) {
+  const std::string entry = guard::VaultStore::record_entry(name);
+  const auto lock = state_->context.vault.lock(entry, CallScope());
+  const std::string before = record(name);
+  const std::string after = change(json::View(before));
+  if (after != before) state_->context.vault.write(entry, json::View(after));
+}
+
+std::string Host::record_stamp(const std::string& name) const {
+  return state_->context.vault.stamp(guard::VaultStore::record_entry(name));
+}
+
+std::vector<std::string> Host::secret_names() { return state_->context.vault.secret_names(); }
+
+}  // namespace tenon

@@ -1,0 +1,160 @@
+// What the Host says about plugins, and how it tries one out.
+#include <fmt/core.h>
+
+#include "bundles/bundle.hpp"
+#include "host/api/state.hpp"
+#include "host/calls/caller.hpp"
+#include "os/library_file.hpp"
+#include "os/path.hpp"
+
+namespace tenon {
+namespace {
+
+std::string problem_of(const plugin::Manifest& manifest) {
+  try {
+    if (manifest.problem.empty() && manifest.native) os::check_library_file(manifest.library, plugin::this_platform());
+    return manifest.problem;
+  } catch (const Error& error) {
+    return error.message;
+  }
+}
+
+PluginEntry entry_of(const plugin::Manifest& manifest, const Context& context,
+                     const guard::GrantStore::Contents& stored) {
+  PluginEntry entry{manifest.name, manifest.version, manifest.description, os::to_utf8(manifest.directory),
+                    "broken",      manifest.shipped, manifest.provides,    problem_of(manifest)};
+  entry.warnings = manifest.warnings;
+  entry.data_directory = os::to_utf8(context.plugins.data_root() / os::to_path(manifest.name));
+  if (!entry.problem.empty()) return entry;
+
+  const plugin::Bundle bundle(manifest, context.plugins.data_root());
+  for (const config::Server& server : bundle.servers) entry.servers.push_back(server.name.text());
+  for (const plugin::Skill& skill : bundle.skills) entry.skills.push_back(skill.name);
+  entry.warnings.insert(entry.warnings.end(), bundle.warnings.begin(), bundle.warnings.end());
+  entry.state = "disabled";
+  if (context.plugins.is_enabled(manifest)) {
+    entry.state = context.gate.screen(context.fingerprinter.examine(manifest), stored).trust == Trust::trusted
+                      ? "enabled"
+                      : "untrusted";
+  }
+  return entry;
+}
+
+/// Opens each thing that a plugin provides, with no settings, and uses it once.
+class PluginCheckRun {
+ public:
+  PluginCheckRun(Context& context, const plugin::Manifest& manifest,
+                 const std::function<void(const CheckStep&)>& report)
+      : context_(context), manifest_(manifest), report_(report), log_(manifest.name, {}, quiet_) {}
+
+  /// A plugin may well refuse to work with no settings. Doing so cleanly is no fault.
+  bool step(const std::string& name, bool may_refuse, const std::function<void(Call)>& work) {
+    constexpr Millis patience = std::chrono::seconds(10);
+    report_({name, CheckStep::Outcome::begun});
+    try {
+      work(CallScope(patience));
+      report_({name, CheckStep::Outcome::passed});
+      return true;
+    } catch (const Error& error) {
+      const bool is_clean = may_refuse && error.status != Status::internal && error.status != Status::protocol;
+      report_({name, is_clean ? CheckStep::Outcome::refused : CheckStep::Outcome::failed, error.message});
+      return false;
+    }
+  }
+
+  void try_out(plugin::Loader& loader, const std::string& provided) {
+    const std::string kind = provided.substr(0, provided.find(':'));
+    const std::string name = provided.substr(kind.size() + 1);
+    const void* table = nullptr;
+    const auto find = [&](Call call) {
+      table = loader.table_of(manifest_, kind, name, call);
+      if (kind == "transport") plugin::TransportKind{table};
+      if (kind == "auth") plugin::AuthKind{table};
+      if (kind == "source") plugin::SourceKind{table};
+    };
+    if (step("find " + provided, false, find) && kind != "service")
+      step("open " + provided, true, [&](Call call) { open(kind, table, call); });
+  }
+
+ private:
+  class Nobody final : public Peer {
+    std::string_view id() const override { return {}; }
+    json::View capabilities() const override { return json::View("{}"); }
+    void notify(std::string_view /*method*/, json::View /*params*/) noexcept override {}
+    std::string ask(std::string_view /*method*/, json::View /*params*/, Call /*call*/) override {
+      throw Error(Status::unsupported, "nobody is there");
+    }
+  };
+
+  void open(const std::string& kind, const void* table, Call call) {
+    const config::Server entry{{manifest_.name, "check"},
+                               std::make_shared<config::Origin>(config::Origin{manifest_.directory / "plugin.json"})};
+    const ServerEndpoint endpoint(context_, entry, config::ResolvedServer(entry, context_.environment), log_, call);
+    const json::View none("{}");
+    if (kind == "auth") {
+      plugin::AuthKind(table).open(none, endpoint.view(), call)->authorize("GET", {}, call);
+    } else if (kind == "transport") {
+      const tenon_receiver deaf{sizeof(tenon_receiver), nullptr, [](void*, tenon_str) { return 0; },
+                                [](void*, tenon_status, const tenon_failure*) {}};
+      plugin::TransportKind(table).open(none, endpoint.view(), Receiver(&deaf), call)->close();
+    } else {
+      Nobody owner;
+      const auto source = plugin::SourceKind(table).open(none, endpoint.view(), owner, json::default_max_depth, call);
+      source->describe(call);
+      const std::string page = source->list_tools(none, call);
+      if (!json::View(page)["tools"].is_array()) throw Error(Status::protocol, "list_tools gave no \"tools\" array");
+    }
+  }
+
+  Context& context_;
+  const plugin::Manifest& manifest_;
+  const std::function<void(const CheckStep&)>& report_;
+  const HostOptions quiet_{.record = false};
+  ServerLog log_;
+};
+
+}  // namespace
+
+std::vector<PluginEntry> Host::plugins() {
+  const Context& context = state_->context;
+  const guard::GrantStore::Contents stored = context.gate.grants();
+  std::vector<PluginEntry> entries;
+  for (const plugin::Manifest& manifest : context.plugins.all()) entries.push_back(entry_of(manifest, context, stored));
+  return entries;
+}
+
+TrustScreen Host::plugin_screen(std::string_view name) {
+  const Context& context = state_->context;
+  return context.gate.screen(context.fingerprinter.examine(context.plugins.named(name)), context.gate.grants());
+}
+
+std::filesystem::path Host::plugin_directory() const { return state_->context.plugins.users_folder(); }
+
+PluginEntry Host::inspect_plugin(const std::filesystem::path& folder) {
+  const Context& context = state_->context;
+  return entry_of(plugin::read_manifest(context.environment.working_directory() / folder), context,
+                  context.gate.grants());
+}
+
+void Host::check_plugin(const std::filesystem::path& folder, const std::function<void(const CheckStep&)>& report) {
+  Context& context = state_->context;
+  const plugin::Manifest manifest = plugin::read_manifest(context.environment.working_directory() / folder);
+  PluginCheckRun trial(context, manifest, report);
+  const bool is_whole = trial.step("read its files", false, [&](Call) {
+    if (const std::string problem = problem_of(manifest); !problem.empty()) throw Error(Status::invalid, problem);
+  });
+  if (!is_whole) return;
+  for (const std::string& warning : inspect_plugin(folder).warnings)
+    report({"read its files", CheckStep::Outcome::failed, warning});
+  if (!manifest.native) return;
+
+  const RequestOptions attended;
+  context.gate.require([&] { return context.fingerprinter.examine(manifest); }, RequestContext(attended).call());
+  auto loader = std::make_unique<plugin::Loader>(context.plugins, context.loader.hooks());
+  if (trial.step("load", false, [&](Call call) { loader->load(manifest, call); })) {
+    for (const std::string& provided : manifest.provides) trial.try_out(*loader, provided);
+  }
+  trial.step("destroy", false, [&](Call) { loader.reset(); });
+}
+
+}  // namespace tenon

@@ -1,0 +1,64 @@
+// The Host's side of the trust gate.
+#include "host/api/state.hpp"
+#include "os/path.hpp"
+
+namespace tenon {
+
+TrustScreen Host::screen(std::string_view server) {
+  const guard::TrustGate& gate = state_->context.gate;
+  return gate.screen(state_->servers.named(server).trust_facts(), gate.grants());
+}
+
+std::vector<TrustScreen> Host::pending_screens() {
+  const Context& context = state_->context;
+  const guard::GrantStore::Contents stored = context.gate.grants();
+  std::vector<TrustScreen> screens;
+  const auto consider = [&](const guard::TrustFacts& trust_facts) {
+    TrustScreen screen = context.gate.screen(trust_facts, stored);
+    if (screen.trust != Trust::trusted) screens.push_back(std::move(screen));
+  };
+  for (const plugin::Manifest& manifest : context.plugins.all()) {
+    if (manifest.problem.empty() && context.plugins.is_enabled(manifest))
+      consider(context.fingerprinter.examine(manifest));
+  }
+  for (const Server* server : state_->servers.enabled()) consider(server->trust_facts());
+  return screens;
+}
+
+bool Host::review(const TrustScreen& screen) {
+  Context& context = state_->context;
+  if (screen.subject == TrustScreen::Subject::server) {
+    return context.gate.review(state_->servers.named(screen.name).trust_facts(), CallScope());
+  }
+  return context.gate.review(context.fingerprinter.examine(context.plugins.named(screen.name)), CallScope());
+}
+
+bool Host::grant(std::string_view server, std::string_view fingerprint) {
+  const guard::TrustFacts trust_facts = state_->servers.named(server).trust_facts();
+  if (trust_facts.fingerprint() != fingerprint) return false;
+  if (!trust_facts.storable) {
+    throw Error(
+        Status::denied, "a yes can't be stored for this server: its screen says why",
+        "Mend that, or put its fingerprint under `trusted:` in " + os::to_utf8(state_->context.config.user_file) + '.');
+  }
+  state_->context.gate.record_answer(trust_facts, /*approved=*/true);
+  return true;
+}
+
+size_t Host::untrust(std::string_view name) {
+  const bool is_plugin = state_->context.plugins.find(name) != nullptr;
+  const size_t dropped = state_->context.gate.revoke([&](const std::string& granted) {
+    return granted == name || (is_plugin && granted.starts_with(std::string(name) + ':'));
+  });
+  if (dropped == 0 && !is_plugin) state_->servers.named(name);  // reports a slip
+  if (Server* server = state_->servers.find(name)) server->stop();
+  return dropped;
+}
+
+size_t Host::untrust_all() {
+  const size_t dropped = state_->context.gate.revoke([](const std::string&) { return true; });
+  for (const auto& server : state_->servers.all()) server->stop();
+  return dropped;
+}
+
+}  // namespace tenon

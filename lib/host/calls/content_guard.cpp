@@ -1,0 +1,183 @@
+#include "host/calls/content_guard.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/strings.hpp"
+#include "guard/rules.hpp"
+#include "guard/uri_filter.hpp"
+
+namespace tenon {
+namespace {
+
+const mcp::ListKind* content_list_of(std::string_view method) {
+  for (const mcp::ListKind* kind : {&mcp::resource_list, &mcp::template_list, &mcp::prompt_list}) {
+    if (kind->method == method) return kind;
+  }
+  return nullptr;
+}
+
+bool gives_no_content(std::string_view method) {
+  return method == "tools/list" || method == "ping" || method == "logging/setLevel" || method.starts_with("tasks/");
+}
+
+/// Some servers match members in any letter case, or take the first of two, and so would not read what was judged.
+std::string with_known_params_only(json::View params) {
+  json::Object known;
+  for (const char* key : {"uri", "name", "arguments", "argument", "context", "cursor", "taskId", "level", "_meta",
+                          "inputResponses", "requestState"})
+    known.add(key, params[key]);
+  const json::View reference = params["ref"];
+  const char* key = reference["type"].is("ref/prompt") ? "name" : "uri";
+  return known.add_if(reference.exists(), "ref", json::Object().add("type", reference["type"]).add(key, reference[key]))
+      .take();
+}
+
+template <class Keep>
+std::string with_items_that(json::View object, std::string_view key, Keep keep) {
+  json::Array items;
+  object[key].each_item([&](json::View item) {
+    if (keep(item)) items.add(item);
+  });
+  return json::Object().add_members(object, {key}).add(key, items).take();
+}
+
+std::string with_variable(std::string uri_template, const std::string& name, const std::string& value) {
+  for (const auto& [written, prefix] : {std::pair{"{" + name + "}", ""},
+                                        {"{+" + name + "}", ""},
+                                        {"{" + name + "*}", ""},
+                                        {"{/" + name + "}", "/"},
+                                        {"{/" + name + "*}", "/"}}) {
+    if (const size_t at = uri_template.find(written); at != std::string::npos)
+      return uri_template.replace(at, written.size(), prefix + value);
+  }
+  return uri_template;
+}
+
+/// A completion of a template's variable names a resource.
+std::string with_passing_completions(const config::Filter& filter, json::View params, json::View result) {
+  const std::string variable = params["argument"]["name"].text();
+  std::string uri_template = params["ref"]["uri"].text();
+  for (const auto& [name, value] : params["context"]["arguments"].members()) {
+    if (name != variable) uri_template = with_variable(std::move(uri_template), name, value.text());
+  }
+  const std::string completion = with_items_that(result["completion"], "values", [&](json::View value) {
+    return guard::may_pass_uri_filter(filter, with_variable(uri_template, variable, value.text()));
+  });
+  return json::Object().add("completion", json::Object().add_members(json::View(completion), {"total"})).take();
+}
+
+}  // namespace
+
+ContentGuard::ContentGuard(const Context& context, Server& server, const RequestContext& request_context)
+    : context_(context),
+      server_(server),
+      entry_(server.entry()),
+      request_context_(request_context),
+      is_closed_(guard::denies_source(context.config.approvals, entry_.name)) {}
+
+bool ContentGuard::restricts() const { return is_closed_ || !entry_.resources.empty() || !entry_.prompts.empty(); }
+
+bool ContentGuard::shows(const mcp::ListKind& kind, json::View item) const {
+  if (!restricts()) return true;
+  if (is_closed_) return false;
+  const std::string identity = item[kind.identity].text();
+  if (kind.method == mcp::prompt_list.method) return guard::passes_filter(entry_.prompts, identity);
+  return kind.method == mcp::template_list.method ? guard::may_pass_uri_filter(entry_.resources, identity)
+                                                  : guard::passes_uri_filter(entry_.resources, identity);
+}
+
+void ContentGuard::require_resource(const std::string& uri) const {
+  if (is_closed_ || !guard::passes_uri_filter(entry_.resources, uri)) deny("uri", uri);
+}
+
+void ContentGuard::require_prompt(const std::string& name) const {
+  if (is_closed_ || !guard::passes_filter(entry_.prompts, name)) deny("prompt", name);
+}
+
+// A server may read a name more loosely than a glob does, so a filtered one gets only the names that it lists.
+void ContentGuard::require_listed_prompt(const std::string& name) const {
+  require_prompt(name);
+  if (entry_.prompts.empty()) return;
+  const std::shared_ptr<const KnownList> prompts = server_.list(mcp::prompt_list, request_context_);
+  const auto has_name = [&](const std::string& item) { return json::View(item)["name"].is(name); };
+  if (std::ranges::none_of(prompts->listing.items, has_name)) deny("prompt", name);
+}
+
+void ContentGuard::require_completion(json::View reference) const {
+  if (reference["type"].is("ref/prompt")) return require_listed_prompt(reference["name"].text());
+  const std::string uri = reference["uri"].text();
+  if (is_closed_ || !guard::may_pass_uri_filter(entry_.resources, uri)) deny("uri", uri);
+}
+
+void ContentGuard::admit(std::string_view method, json::View params) const {
+  const auto record = [&](std::string_view event, std::string_view key, const std::string& subject) {
+    if (context_.audit.is_on())
+      context_.audit.write(event, audit_fields(key, subject).add("decision", "allowed").view());
+  };
+  if (method == "resources/read") {
+    require_resource(params["uri"].text());
+    record("read", "uri", params["uri"].text());
+  } else if (method == "prompts/get") {
+    require_listed_prompt(params["name"].text());
+    record("prompt", "prompt", params["name"].text());
+  } else if (method == "completion/complete") {
+    require_completion(params["ref"]);
+  } else if (restricts() && !gives_no_content(method) && !content_list_of(method)) {
+    deny("method", std::string(method));  // nothing is known of what it would give
+  }
+}
+
+std::string ContentGuard::filtered(std::string_view method, json::View params, std::string result) const {
+  const json::View view(result);
+  if (const mcp::ListKind* kind = content_list_of(method))
+    return with_items_that(view, kind->member, [&](json::View item) { return shows(*kind, item); });
+  if (entry_.resources.empty()) return result;
+  if (method == "completion/complete" && !params["ref"]["type"].is("ref/prompt") && view["completion"])
+    return with_passing_completions(entry_.resources, params, view);
+  if (method != "resources/read" || !view["contents"]) return result;
+  // The read of a folder may give what is in it.
+  return with_items_that(view, "contents", [&](json::View item) {
+    return !item["uri"] || guard::passes_uri_filter(entry_.resources, item["uri"].text());
+  });
+}
+
+std::string ContentGuard::request(std::string_view method, json::View params) const {
+  if (const mcp::ListKind* kind = content_list_of(method); kind && is_closed_)
+    return json::Object().add(kind->member, json::Array()).take();
+  admit(method, params);
+  if (!restricts()) return server_.request(method, params, request_context_);
+  const std::string known = with_known_params_only(params);
+  return filtered(method, json::View(known), server_.request(method, json::View(known), request_context_));
+}
+
+json::Object ContentGuard::audit_fields(std::string_view key, const std::string& subject) const {
+  constexpr size_t longest_subject = 2048;
+  const std::string quoted = json::quote(excerpt(subject, longest_subject));
+  const std::string masked = guard::with_secrets_masked(json::View(quoted), server_.log().redactor());
+  return json::Object()
+      .add("caller", request_context_.options().caller)
+      .add("source", server_.name())
+      .add(key, json::View(masked));
+}
+
+void ContentGuard::deny(std::string_view key, const std::string& subject) const {
+  const std::string_view why = is_closed_        ? "`approvals.deny` forbids this server"
+                               : key == "uri"    ? "the server's `resources` filter forbids it"
+                               : key == "prompt" ? "the server's `prompts` filter forbids it"
+                                                 : "the server's filters can't judge this method";
+  try {
+    context_.audit.write(
+        "denial",
+        audit_fields(key, subject).add("decision", "denied").add("outcome", "denied").add("reason", why).view());
+  } catch (const Error& failure) {
+    context_.log(LogLevel::warning, failure.message);
+  }
+  Error error(Status::denied, fmt::format("access to {} is denied: {}", spelled_out(excerpt(subject, 200)), why));
+  error.server = server_.name();
+  throw std::move(error).at(Stage::call).before_it_ran();
+}
+
+}  // namespace tenon

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+
+#include "host/servers/server.hpp"
+
+namespace tenon {
+
+/// The filters and the audit log for one server's resources, prompts and completions. Every request to a server
+/// that is not about tools goes through here.
+class ContentGuard {
+ public:
+  /// All must outlive this.
+  ContentGuard(const Context& context, Server& server, const RequestContext& request_context);
+
+  /// Whether `approvals.deny` forbids the whole server.
+  bool is_closed() const { return is_closed_; }
+
+  /// Whether an item of a list of resources, templates or prompts is shown.
+  bool shows(const mcp::ListKind& kind, json::View item) const;
+
+  /// These throw Status::denied, and record the denial.
+  void require_resource(const std::string& uri) const;
+  void require_prompt(const std::string& name) const;
+
+  /// Checks and records a request, sends it, and takes out of its result what the filters hide.
+  std::string request(std::string_view method, json::View params) const;
+
+ private:
+  bool restricts() const;
+  void require_listed_prompt(const std::string& name) const;
+  void require_completion(json::View reference) const;
+  void admit(std::string_view method, json::View params) const;
+  std::string filtered(std::string_view method, json::View params, std::string result) const;
+
+  /// `key` is "uri", "prompt" or "method".
+  json::Object audit_fields(std::string_view key, const std::string& subject) const;
+  [[noreturn]] void deny(std::string_view key, const std::string& subject) const;
+
+  const Context& context_;
+  Server& server_;
+  const config::Server& entry_;
+  const RequestContext& request_context_;
+  const bool is_closed_;
+};
+
+}  // namespace tenon

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <tenon/client_needs.hpp>
+#include <tenon/options.hpp>
+
+namespace tenon {
+
+/// Null unless the request is for a relayed client that states them.
+inline const ClientNeeds* needs_of(const Relay* relay) {
+  const auto* client = relay ? dynamic_cast<const ClientWithNeeds*>(relay->client.get()) : nullptr;
+  return client ? &client->needs() : nullptr;
+}
+
+/// One request to the Host, on its way to the servers.
+class RequestContext {
+ public:
+  /// `options` must outlive this.
+  explicit RequestContext(const RequestOptions& options, bool may_ask = true)
+      : options_(options), scope_(options.cancellation ? CallScope(options.cancellation->call()) : CallScope()) {
+    scope_.set_attended(may_ask && options.attended);
+  }
+
+  const RequestOptions& options() const { return options_; }
+  const Relay* relay() const { return options_.relay ? &*options_.relay : nullptr; }
+  Call call() const { return scope_; }
+
+ private:
+  const RequestOptions& options_;
+  CallScope scope_;
+};
+
+}  // namespace tenon

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <tenon/mutex.hpp>
+#include <tenon/turns.hpp>
+
+#include "base/disk_cache.hpp"
+#include "catalog/tool_set.hpp"
+#include "mcp/pagination.hpp"
+
+namespace tenon {
+
+/// Stands for what a server says about itself, which is kept as a list of one item.
+inline constexpr mcp::ListKind self_description{"server/discover"};
+
+/// A listing, and where and when it came from.
+struct KnownList {
+  /// Nothing if there is none under that key, however old.
+  static std::shared_ptr<const KnownList> load(const DiskCache& cache, const std::string& key);
+  void store(const DiskCache& cache) const;
+
+  /// `otherwise` applies if the server named no lifetime.
+  bool is_fresh(Millis otherwise) const;
+
+  mcp::Listing listing;
+  std::string cache_key;
+  uint64_t connection = 0;  ///< The serial number of the connection that gave it. Zero for one from the disk.
+  std::chrono::system_clock::time_point fetched_at = std::chrono::system_clock::now();
+};
+
+/// The last listing of each kind that one instance of a server has. Safe with many threads.
+class ListCache {
+ public:
+  struct Slot {
+    std::shared_ptr<const KnownList> known;
+    uint64_t changes = 0;  ///< How many the server has announced.
+  };
+
+  Slot slot(const mcp::ListKind& kind);
+
+  /// Returns false, and keeps nothing, if a change has been announced since `before`: it may or may not be in `list`.
+  bool keep(const mcp::ListKind& kind, std::shared_ptr<const KnownList> list, const Slot& before);
+  void forget(const mcp::ListKind& kind);
+  /// Forgets those that were listed under another cache scope, such as another account's.
+  void forget_outside(const std::string& cache_scope);
+
+  /// One fetch of a kind at a time, shared by all who wait.
+  Turns& fetching(const mcp::ListKind& kind);
+
+  /// What the guards of one reading of the config made of `tools`, or null.
+  std::shared_ptr<const catalog::ToolSet> vetted(const KnownList& tools, uint64_t generation);
+  void keep_vetted(std::shared_ptr<const KnownList> tools, uint64_t generation,
+                   std::shared_ptr<const catalog::ToolSet> set);
+
+ private:
+  Mutex mutex_;
+  std::map<std::string_view, Slot> slots_ TENON_GUARDED_BY(mutex_);
+  std::map<std::string_view, Turns> fetching_ TENON_GUARDED_BY(mutex_);
+  std::shared_ptr<const KnownList> vetted_from_ TENON_GUARDED_BY(mutex_);
+  uint64_t vetted_in_ TENON_GUARDED_BY(mutex_) = 0;
+  std::shared_ptr<const catalog::ToolSet> vetted_ TENON_GUARDED_BY(mutex_);
+};
+
+}  // namespace tenon

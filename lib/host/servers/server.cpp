@@ -1,0 +1,221 @@
+#include "host/servers/server.hpp"
+
+#include <fmt/core.h>
+
+#include <tenon/digest.hpp>
+
+#include "base/strings.hpp"
+#include "host/calls/caller.hpp"
+#include "naming/wire_names.hpp"
+#include "os/path.hpp"
+
+namespace tenon {
+namespace {
+
+/// Two projects, or two profiles, may each have a server of one name.
+std::filesystem::path state_file_of(const config::Server& entry, const Context& context, std::string_view folder,
+                                    std::string_view extension) {
+  const std::string name = entry.name.text();
+  return context.environment.state_directory() / os::to_path(folder) /
+         os::to_path(
+             fmt::format("{}-{}.{}", identifier_from(name).substr(0, 40),
+                         sha256(json::encode(std::array{name, os::to_utf8(entry.origin->file), context.config.profile}))
+                             .substr(0, 8),
+                         extension));
+}
+
+}  // namespace
+
+Server::Server(Context& context, const config::Server& entry)
+    : context_(context),
+      entry_(entry),
+      name_(entry.name.text()),
+      wire_prefix_(naming::wire_prefix(entry.name, context.config.limits.max_wire_name_length)),
+      pins_(name_, state_file_of(entry, context, "pins", "json"), entry.tools.hold_changes, context.options.record),
+      pool_(std::make_shared<InstancePool>(context.shared_from_this(), name_,
+                                           state_file_of(entry, context, "logs", "jsonl"))) {}
+
+void Server::inherit(const Server& earlier) {
+  const std::string identity = earlier.pool_->identity();
+  try {
+    if (!identity.empty() && identity == connection_identity(trusted_server(CallScope()))) pool_ = earlier.pool_;
+  } catch (const Error&) {
+    // It may no longer run. The next request says why.
+  }
+}
+
+bool Server::may_own(std::string_view wire_name) const {
+  return wire_name.starts_with(wire_prefix_) ||
+         (entry_.enabled && naming::is_exact_name(wire_name, context_.exact_tool_prefix(entry_),
+                                                  context_.config.limits.max_wire_name_length));
+}
+
+guard::TrustFacts Server::trust_facts() const {
+  return context_.fingerprinter.examine(entry_, config::ResolvedServer(entry_, context_.environment));
+}
+
+ServerActivity Server::activity() const {
+  const auto instances = pool_->all();
+  const auto running =
+      std::count_if(instances.begin(), instances.end(), [](const auto& one) { return one->is_running(); });
+  return {name_,
+          entry_.enabled,
+          static_cast<size_t>(running),
+          pool_->failure(),
+          !entry_.always_list.empty(),
+          entry_.description};
+}
+
+TrustedServer Server::trusted_server(Call call) {
+  return require_trusted_server(context_, entry_, log().redactor(), call);
+}
+
+// A renewed token leaves a connection as it is, but signing in or out does not.
+std::string Server::connection_identity(const TrustedServer& trusted) const {
+  return fmt::format("{} {} {}", trusted.identity, entry_.per_client, context_.sign_ins.watched_id_at(trusted.sign_in));
+}
+
+std::string Server::cache_scope(const TrustedServer& trusted, const InstanceKey& instance_key) const {
+  const std::string sign_in = context_.sign_ins.watched_id_at(trusted.sign_in);
+  return fmt::format("list {} {} {} ", trusted.identity, sha256(sign_in), instance_key.capabilities);
+}
+
+std::shared_ptr<ServerConnection> Server::connect(Instance& instance, Call call) {
+  if (std::shared_ptr<ServerConnection> connection = instance.live_connection()) return connection;
+  InstancePool::Reservation room;
+  return instance.connect(call, [&] {
+    try {
+      room = pool_->reserve(context_.config.limits.max_instances, instance.instance_key);
+      std::shared_ptr<ServerConnection> connection = open_connection(instance, call);
+      pool_->note_outcome(std::nullopt);
+      return connection;
+    } catch (Error& failure) {
+      Error error = pool_->explained(std::move(failure).before_it_ran(), Stage::connect);
+      if (is_servers_fault(error)) log().write(LogLevel::error, error.message.substr(0, error.message.find('\n')));
+      if (room) pool_->note_outcome(error);  // a server that runs too often works
+      throw std::move(error);
+    }
+  });
+}
+
+std::shared_ptr<ServerConnection> Server::open_connection(Instance& instance, Call call) {
+  log().forget_stderr();
+  const TrustedServer trusted = trusted_server(call);
+  pool_->note_identity(connection_identity(trusted));
+  const auto on_loss = [&pool = *pool_, &instance](const Error& why) {
+    pool.log().write(LogLevel::error, "connection lost: " + why.message);
+    instance.note_failure(pool.explained(why, Stage::call));
+  };
+  const auto scope = [&] { return cache_scope(trusted, instance.instance_key); };
+  const CallScope setup(call, entry_.timeouts.connection);
+  try {
+    auto connection = std::make_shared<ServerConnection>(
+        context_, log(), instance, ServerConnection::Setup{entry_, trusted, scope, on_loss}, setup);
+    if (!connection->is_kept())
+      log().write(LogLevel::info, fmt::format("connected over {} {}", connection->transport(),
+                                              connection->description()["protocolVersion"].text()));
+    pool_->note_identity(connection_identity(trusted));  // it may have signed in
+    instance.lists.forget_outside(connection->cache_scope());
+    list_on(*connection, self_description, forever, setup);
+    send_for_each(*connection, "resources/subscribe", instance.subscribers.uris(), setup);
+    return connection;
+  } catch (Error& error) {
+    if (error.status == Status::timeout && setup.expired()) {
+      error.message = fmt::format("timed out: the server did not answer within {} (connection_timeout)",
+                                  in_seconds(entry_.timeouts.connection));
+      error.hint = "Check that it is an MCP server. If it is slow to start, raise its connection_timeout.";
+    }
+    throw;
+  }
+}
+
+std::string Server::request(std::string_view method, json::View params, const RequestContext& request_context) {
+  return use(request_context, [&](ServerConnection& connection) {
+    return Caller(request_context, entry_, connection).send(method, params);
+  });
+}
+
+void Server::follow(const std::string& uri, bool wanted, const RequestContext& request_context) {
+  const Lease lease(*this, request_context);
+  Instance& instance = *lease.instance;
+  const std::shared_ptr<Peer> client = request_context.relay() ? request_context.relay()->client : nullptr;
+  const auto turn = instance.subscribing.take(request_context.call());
+  if (!wanted && (!instance.subscribers.remove(uri, client) || !instance.is_running())) return;
+  request(wanted ? "resources/subscribe" : "resources/unsubscribe", json::Object().add("uri", uri).view(),
+          request_context);
+  if (wanted) instance.subscribers.add(uri, client);
+}
+
+void Server::send_for_each(ServerConnection& connection, std::string_view method, const std::vector<std::string>& uris,
+                           Call call) {
+  for (const std::string& uri : uris) {
+    try {
+      connection.source().request(method, json::Object().add("uri", uri).view(), connection, call);
+    } catch (const Error& error) {
+      log().write(LogLevel::warning, fmt::format("{} failed for {}: {}", method, uri, error.message));
+    }
+  }
+}
+
+void Server::tidy() {
+  for (const auto& instance : pool_->all()) {
+    if (instance->subscribers.uris().empty()) continue;
+    try {
+      const CallScope scope(entry_.timeouts.connection);
+      const auto turn = instance->subscribing.take(scope);
+      const std::vector<std::string> unwanted = instance->subscribers.remove_gone();
+      if (const auto connection = instance->live_connection())
+        send_for_each(*connection, "resources/unsubscribe", unwanted, scope);
+      if (!instance->subscribers.uris().empty()) connect(*instance, scope);
+    } catch (const Error&) {
+      // It is logged, and the back-off spaces out the next attempts.
+    }
+  }
+  pool_->drop_idle(entry_.timeouts.idle);
+}
+
+void Server::change_sign_in(const RequestContext& request_context,
+                            const std::function<void(ServerEndpoint&, Call)>& change) {
+  try {
+    const TrustedServer trusted = trusted_server(request_context.call());
+    const CallScope scope(request_context.call(), entry_.timeouts.connection);
+    ServerEndpoint endpoint(context_, entry_, trusted.resolved, log(), scope);
+    change(endpoint, scope);
+  } catch (Error& error) {
+    throw pool_->explained(std::move(error), Stage::sign_in);
+  }
+  pool_->note_outcome(std::nullopt);
+  stop();  // its session belongs to the former identity
+}
+
+bool Server::accept(const ToolChange& change) {
+  if (!pins_.accept(change)) return false;
+  context_.audit.write("tool-change",
+                       json::Object().add("source", name_).add("tool", change.tool).add("decision", "accepted").view());
+  for (const auto& instance : pool_->all()) {
+    instance->lists.forget(mcp::tool_list);
+    instance->report(Change::What::tools);
+  }
+  return true;
+}
+
+void Server::announce_new_roots(const RequestContext& request_context) {
+  const Lease lease(*this, request_context);
+  const std::shared_ptr<ServerConnection> connection = lease.instance->live_connection();
+  if (!connection || (request_context.relay() && !lease.instance->instance_key.has_clients_roots)) return;
+  try {
+    connection->source().request("notifications/roots/list_changed", {}, *connection,
+                                 CallScope(entry_.timeouts.connection));
+  } catch (const Error& error) {
+    log().write(LogLevel::debug, "could not announce new roots: " + error.message);
+  }
+}
+
+void Server::stop() {
+  for (const auto& instance : pool_->all()) {
+    instance->stop();
+    instance->lists.forget(mcp::tool_list);
+  }
+}
+
+}  // namespace tenon

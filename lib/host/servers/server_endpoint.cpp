@@ -1,0 +1,123 @@
+#include "host/servers/server_endpoint.hpp"
+
+#include <fmt/core.h>
+
+#include <tenon/http_syntax.hpp>
+
+#include "config/network.hpp"
+
+namespace tenon {
+
+namespace {
+
+/// With no `auth`, a 401 means that a sign-in is needed, unless the entry brings its own credentials.
+std::string auth_scheme_of(const config::Server& entry, const Context& context) {
+  if (!entry.auth.scheme.empty()) return entry.auth.names_a_provider() ? entry.auth.scheme : "";
+  const auto is_credential = [](const auto& header) { return equal_ignoring_case(header.first, "Authorization"); };
+  if (entry.url.empty() || std::any_of(entry.headers.begin(), entry.headers.end(), is_credential)) return {};
+  const std::vector<std::string> schemes = context.plugins.defaults_for("auth", "challenge");
+  return schemes.empty() ? "" : schemes.front();
+}
+
+/// Runs a step of the provider that may bring a new sign-in, and returns whether it did.
+template <class Step>
+bool has_signed_in_by(StoredSignIn& sign_in, Step step) {
+  try {
+    step();
+  } catch (...) {
+    sign_in.stop_expecting();
+    throw;
+  }
+  return sign_in.stop_expecting();
+}
+
+}  // namespace
+
+ServerEndpoint::ServerEndpoint(Context& context, const config::Server& entry, const config::ResolvedServer& resolved,
+                               ServerLog& log, Call call)
+    : context_(context),
+      name_(entry.name.text()),
+      url_(resolved.url),
+      network_(config::network_json(entry, resolved.headers, resolved.tls, context.environment)),
+      sign_in_(context.vault, context.sign_ins, context.sign_ins.place_of(entry, resolved.url)),
+      auth_scheme_(auth_scheme_of(entry, context)),
+      auth_settings_(entry.auth.scheme.empty() ? R"({"implied":true})" : resolved.auth_settings),
+      log_(log) {
+  anonymous_.name = bridge::to_abi(name_);
+  anonymous_.url = bridge::to_abi(url_);
+  anonymous_.network = bridge::to_abi(network_);
+  anonymous_.max_message_bytes = context.config.limits.max_message_bytes;
+  anonymous_.log = [](void* self, int32_t level, tenon_str text) noexcept {
+    static_cast<ServerEndpoint*>(self)->log_.write(static_cast<LogLevel>(level), bridge::from_abi(text));
+  };
+  anonymous_.conceal = [](void* self, tenon_str secret) noexcept {
+    static_cast<ServerEndpoint*>(self)->log_.redactor().add(bridge::from_abi(secret));
+  };
+  abi_ = anonymous_;
+  if (auth_scheme_.empty()) return;
+  abi_.authorize = &authorize;
+  abi_.challenge = &challenge;
+  // An implied scheme's plugin is loaded only for a server that has asked for a sign-in.
+  if (entry.auth.names_a_provider() || sign_in_.exists()) auth(call);
+}
+
+AuthProvider& ServerEndpoint::auth(Call call) {
+  if (auth_scheme_.empty()) {
+    throw Error(Status::invalid, "this server has no sign-in",
+                "It is a command, has `auth: none`, or sends an Authorization header of its own.")
+        .at(Stage::config);
+  }
+  const auto turn = opening_auth_.take(call);
+  if (!auth_) {
+    sign_in_.begin_use();
+    auth_ = context_.loader.auth(auth_scheme_, call).open(json::View(auth_settings_), Endpoint(&anonymous_), call);
+  }
+  has_auth_ = true;
+  return *auth_;
+}
+
+void ServerEndpoint::login(json::View wishes, Call call) {
+  AuthProvider& provider = auth(call);
+  if (wishes["callback"]) sign_in_.expect_new_sign_in();  // otherwise, once a person is sent to sign in
+  has_signed_in_by(sign_in_, [&] { provider.login(wishes, call); });
+  sign_in_.announce_new_sign_in();
+}
+
+void ServerEndpoint::logout(Call call) {
+  AuthProvider& provider = auth(call);
+  const std::string other = sign_in_.leave_to_other_server(call);
+  if (other.empty()) return provider.logout(call);
+  log_.write(LogLevel::warning, fmt::format("the token was not revoked, because the server '{}' shares it", other));
+}
+
+tenon_status ServerEndpoint::authorize(void* ctx, tenon_str method, tenon_str url, tenon_pairs_out headers,
+                                       uint64_t* generation, const tenon_call* call) {
+  const ServerEndpoint& self = *static_cast<ServerEndpoint*>(ctx);
+  return bridge::guard(call, [&] {
+    const Credentials given = self.has_auth_
+                                  ? self.auth_->authorize(bridge::from_abi(method), bridge::from_abi(url), Call(call))
+                                  : Credentials();
+    for (const auto& [name, value] : given.headers) {
+      for (const std::string_view secret : secrets_in(name, value)) self.log_.redactor().add(secret);
+    }
+    bridge::put(headers, given.headers);
+    *generation = given.generation;
+  });
+}
+
+tenon_status ServerEndpoint::challenge(void* ctx, uint64_t generation, int32_t http_status, const tenon_pair* headers,
+                                       size_t count, const tenon_call* call) {
+  ServerEndpoint& self = *static_cast<ServerEndpoint*>(ctx);
+  return bridge::guard(call, [&] {
+    const bool is_for_auth = self.has_auth_ || http_status == 401;
+    const auto answer = [&] {
+      if (!is_for_auth ||
+          !self.auth(Call(call)).challenge({generation, http_status, bridge::from_abi(headers, count)}, Call(call))) {
+        throw Error(Status::unsupported, "the response stands");
+      }
+    };
+    if (has_signed_in_by(self.sign_in_, answer)) self.sign_in_.announce_new_sign_in();
+  });
+}
+
+}  // namespace tenon

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <tenon/auth_provider.hpp>
+#include <tenon/endpoint.hpp>
+#include <tenon/turns.hpp>
+
+#include "config/resolved_server.hpp"
+#include "host/servers/server_log.hpp"
+#include "host/servers/stored_sign_in.hpp"
+#include "host/setup/context.hpp"
+
+namespace tenon {
+
+/// The host's side of a tenon_endpoint, with the server's AuthProvider.
+class ServerEndpoint {
+ public:
+  /// `context` and `log` must outlive this.
+  ServerEndpoint(Context& context, const config::Server& entry, const config::ResolvedServer& resolved, ServerLog& log,
+                 Call call);
+  ServerEndpoint(const ServerEndpoint&) = delete;
+  ServerEndpoint& operator=(const ServerEndpoint&) = delete;
+
+  static ServerEndpoint& of(const tenon_endpoint* abi) { return *static_cast<ServerEndpoint*>(abi->ctx); }
+
+  Endpoint view() const { return Endpoint(&abi_); }
+  StoredSignIn& sign_in() { return sign_in_; }
+  bool has_outdated_sign_in() const { return has_auth_ && sign_in_.is_outdated(); }
+  bool has_auth_scheme() const { return !auth_scheme_.empty(); }
+
+  /// Opens the provider if need be. Throws if the server can have none.
+  AuthProvider& auth(Call call);
+
+  /// As AuthProvider's, and other connections and processes follow.
+  void login(json::View wishes, Call call);
+  void logout(Call call);
+
+ private:
+  static tenon_status authorize(void* ctx, tenon_str method, tenon_str url, tenon_pairs_out headers,
+                                uint64_t* generation, const tenon_call* call);
+  static tenon_status challenge(void* ctx, uint64_t generation, int32_t http_status, const tenon_pair* headers,
+                                size_t count, const tenon_call* call);
+
+  Context& context_;
+  const std::string name_;
+  const std::string url_;
+  const std::string network_;
+  StoredSignIn sign_in_;
+  const std::string auth_scheme_;
+  const std::string auth_settings_;
+  ServerLog& log_;
+  tenon_endpoint anonymous_{sizeof(tenon_endpoint), this};  ///< For the AuthProvider's own requests.
+  tenon_endpoint abi_{};
+
+  Turns opening_auth_;
+  std::unique_ptr<AuthProvider> auth_;
+  std::atomic<bool> has_auth_ = false;
+};
+
+}  // namespace tenon

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <filesystem>
+#include <tenon/json.hpp>
+#include <tenon/mutex.hpp>
+#include <tenon/options.hpp>
+
+#include "base/secrets.hpp"
+
+namespace tenon {
+
+/// All that is said by or about one server, with secrets masked. It goes to the log handler, and to
+/// a file of bounded size that later runs can read. Safe with many threads and processes.
+class ServerLog {
+ public:
+  /// `options` must outlive this.
+  ServerLog(std::string server, std::filesystem::path file, const HostOptions& options)
+      : server_(std::move(server)), file_(std::move(file)), options_(options) {}
+
+  void write(LogLevel level, std::string_view text, LogEntry::Origin origin = LogEntry::Origin::tenon) noexcept;
+
+  /// For what is in the file already.
+  void show(const LogEntry& entry) noexcept;
+
+  /// The params of an MCP `notifications/message`.
+  void write_server_message(json::View params) noexcept;
+
+  std::vector<LogEntry> last(size_t count) const;
+
+  /// The last lines of the present child's stderr.
+  std::vector<std::string> stderr_tail() const;
+  void forget_stderr();
+
+  Redactor& redactor() { return redactor_; }
+
+ private:
+  void store(const LogEntry& entry) const;
+
+  const std::string server_;
+  const std::filesystem::path file_;
+  const HostOptions& options_;
+  Redactor redactor_;
+  std::atomic<bool> is_unwritable_ = false;  // and that has been said
+
+  mutable Mutex mutex_;
+  std::deque<std::string> stderr_tail_ TENON_GUARDED_BY(mutex_);
+};
+
+}  // namespace tenon

@@ -1,0 +1,268 @@
+#include "host/servers/server_set.hpp"
+
+#include <fmt/core.h>
+
+#include <functional>
+#include <tenon/text.hpp>
+
+#include "base/parallel.hpp"
+#include "base/strings.hpp"
+#include "naming/wire_names.hpp"
+
+namespace tenon {
+namespace {
+
+using Lookup = std::function<const Tool*(const catalog::ToolSet&, std::string_view name)>;
+
+/// A name that two tools share leads to neither.
+const Tool* by_shortened_name(const catalog::ToolSet& tools, std::string_view name) {
+  std::vector<const Tool*> found;
+  for (const std::vector<Tool>* group : {&tools.all(), &tools.withheld()}) {
+    for (const Tool& tool : *group) {
+      if (naming::wire_name_within(tool, name.size()) == name) found.push_back(&tool);
+    }
+  }
+  return found.size() == 1 ? found.front() : nullptr;
+}
+
+Error name_error(std::string message, const std::string& near, std::string otherwise) {
+  return Error(Status::not_found, std::move(message),
+               near.empty() ? std::move(otherwise) : fmt::format("Did you mean '{}'?", near))
+      .at(Stage::config)
+      .before_it_ran();
+}
+
+/// The id of the tool that `name` may be a slip for.
+std::string nearest_tool(std::string_view name, const std::vector<ServerSet::Listed>& listings) {
+  std::vector<std::string> spellings;
+  std::vector<const Tool*> tools;
+  for (const auto& listed : listings) {
+    if (!listed.tools) continue;
+    for (const Tool& tool : listed.tools->all()) {
+      spellings.insert(spellings.end(), {tool.name, tool.wire_name});
+      tools.insert(tools.end(), 2, &tool);
+    }
+  }
+  const auto found = std::find(spellings.begin(), spellings.end(), nearest(name, spellings));
+  return found == spellings.end() ? "" : tools[static_cast<size_t>(found - spellings.begin())]->id();
+}
+
+/// Takes out the listings that worked, and returns their servers. One that has just failed is not tried twice.
+std::vector<Server*> take_working(std::vector<ServerSet::Listed>& listings) {
+  std::vector<Server*> working;
+  std::erase_if(listings, [&](const ServerSet::Listed& listed) {
+    if (!listed.error) working.push_back(listed.server);
+    return !listed.error;
+  });
+  return working;
+}
+
+/// Looks in what is known first, and asks the servers again before it gives up. `listings` gets the last word.
+std::optional<ServerSet::Target> search(const std::vector<Server*>& servers, const Lookup& lookup,
+                                        std::string_view name, const RequestContext& request_context,
+                                        std::vector<ServerSet::Listed>& listings) {
+  for (const bool is_live : {false, true}) {
+    const std::vector<Server*> asked = is_live ? take_working(listings) : servers;
+    for (auto& listed : ServerSet::list(asked, is_live ? &Server::live_tools : &Server::known_tools, request_context))
+      listings.push_back(std::move(listed));
+
+    std::vector<ServerSet::Target> found;
+    for (const auto& listed : listings) {
+      const Tool* tool = listed.tools ? lookup(*listed.tools, name) : nullptr;
+      if (tool) found.push_back({listed.server, listed.tools, tool});
+    }
+    // A withheld tool makes no name ambiguous, and counts only once the servers have been asked again.
+    const auto is_withheld = [](const ServerSet::Target& one) {
+      return one.owner->availability_of(*one.tool) != catalog::Availability::offered;
+    };
+    if (!found.empty() && is_live && std::all_of(found.begin(), found.end(), is_withheld))
+      return std::move(found.front());
+    std::erase_if(found, is_withheld);
+    if (found.size() == 1) return std::move(found.front());
+    if (found.empty()) continue;
+    std::vector<std::string> ids;
+    ids.reserve(found.size());
+    for (const auto& target : found) ids.push_back(target.tool->id());
+    throw ambiguous_name("tool", name, ids);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Error unknown_name(std::string_view kind, std::string_view name, const std::vector<std::string>& known,
+                   std::string where_to_look) {
+  return name_error(fmt::format("there is no {} named '{}'", kind, name), nearest(name, known),
+                    std::move(where_to_look));
+}
+
+Error ambiguous_name(std::string_view kind, std::string_view name, const std::vector<std::string>& matches) {
+  return name_error(fmt::format("the {} name '{}' is ambiguous: {}", kind, name, joined(matches)), {},
+                    "Use one of these full names.");
+}
+
+ServerSet::ServerSet(Context& context) {
+  for (const config::Server& entry : context.entries.servers) {
+    Server& server = *servers_.emplace_back(std::make_unique<Server>(context, entry));
+    by_name_.emplace(server.name(), &server);
+    if (!entry.offers_skills) listed_.push_back(&server);
+  }
+}
+
+ServerSet::~ServerSet() {
+  std::vector<Server*> running;
+  for (const auto& server : servers_) {
+    if (server->activity().connections > 0) running.push_back(server.get());
+  }
+  in_parallel(running.size(), [&](size_t index) { running[index]->let_go(); });
+}
+
+void ServerSet::inherit(const ServerSet& earlier) {
+  for (const auto& server : servers_) {
+    if (const Server* same = earlier.find(server->name())) server->inherit(*same);
+  }
+}
+
+std::vector<ServerActivity> ServerSet::activity() const {
+  std::vector<ServerActivity> all;
+  all.reserve(servers_.size());
+  for (const auto& server : servers_) all.push_back(server->activity());
+  return all;
+}
+
+std::vector<Server*> ServerSet::owners_of(std::string_view wire_name) const {
+  std::vector<Server*> owners;
+  for (const auto& server : servers_) {
+    if (server->may_own(wire_name)) owners.push_back(server.get());
+  }
+  return owners;
+}
+
+std::vector<Server*> ServerSet::enabled() const {
+  std::vector<Server*> servers;
+  for (const auto& server : servers_) {
+    if (server->entry().enabled) servers.push_back(server.get());
+  }
+  return servers;
+}
+
+Server* ServerSet::find(std::string_view name) const {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : found->second;
+}
+
+Server& ServerSet::named(std::string_view name) const {
+  if (Server* server = find(name)) return *server;
+  std::vector<std::string> names;
+  names.reserve(servers_.size());
+  for (const auto& server : servers_) names.push_back(server->name());
+  throw unknown_name("server", name, names, "See `tenon list`.");
+}
+
+std::vector<ServerSet::Listed> ServerSet::list(const std::vector<Server*>& servers, Lister lister,
+                                               const RequestContext& request_context) {
+  std::vector<Listed> listings(servers.size());
+  in_parallel(servers.size(), [&](size_t index) {
+    Listed& listed = listings[index];
+    listed.server = servers[index];
+    try {
+      listed.tools = (listed.server->*lister)(request_context);
+    } catch (Error& error) {
+      listed.error = std::move(error);
+    }
+  });
+  request_context.call().check();
+  return listings;
+}
+
+std::pair<Server*, std::string_view> ServerSet::split(std::string_view name) const {
+  constexpr std::string_view optional_prefix = "mcp:";
+  const std::string_view rest = name.substr(name.starts_with(optional_prefix) ? optional_prefix.size() : 0);
+  for (const std::string_view full : {rest, name}) {
+    // A source's name has at most one colon, and what follows it may have any number.
+    const size_t first = full.find(':');
+    for (const size_t colon : {full.find(':', first + 1), first}) {
+      Server* server = colon == std::string_view::npos ? nullptr : find(full.substr(0, colon));
+      if (server) return {server, full.substr(colon + 1)};
+    }
+  }
+  // A mistyped server's name must not start every server.
+  if (const size_t colon = rest.rfind(':'); colon != std::string_view::npos) named(rest.substr(0, colon));
+  return {nullptr, rest};
+}
+
+// For Gemini, a wire name that starts with a digit or hyphen gets an underscore before it.
+std::string_view ServerSet::without_added_underscore(std::string_view name) const {
+  if (!name.starts_with('_') || name.find_first_of("0123456789-") != 1) return name;
+  return owners_of(name).empty() && !owners_of(name.substr(1)).empty() ? name.substr(1) : name;
+}
+
+ServerSet::Target ServerSet::resolve(std::string_view name, const RequestContext& request_context,
+                                     size_t max_name_length) const {
+  const auto [server, tool] = split(name);
+  if (!server && name.size() == max_name_length) {
+    if (std::optional<Target> target = resolve_shortened(name, request_context)) return std::move(*target);
+  }
+  return server ? resolve_on(*server, tool, request_context)
+                : resolve_bare(without_added_underscore(tool), request_context);
+}
+
+std::optional<ServerSet::Target> ServerSet::resolve_shortened(std::string_view name,
+                                                              const RequestContext& request_context) const {
+  std::vector<Server*> owners = enabled();
+  std::erase_if(owners, [&](const Server* server) {
+    return !name.starts_with(naming::wire_prefix(server->entry().name, name.size()));
+  });
+  std::vector<Listed> listings;
+  if (auto target = search(owners, &by_shortened_name, name, request_context, listings)) return target;
+  for (Listed& listed : listings) {
+    if (listed.error) throw std::move(*listed.error);
+  }
+  return std::nullopt;
+}
+
+ServerSet::Target ServerSet::resolve_on(Server& server, std::string_view tool, const RequestContext& request_context) {
+  std::vector<Listed> listings;
+  if (auto target = search({&server}, &catalog::ToolSet::by_name, tool, request_context, listings))
+    return std::move(*target);
+  if (listings.front().error) throw std::move(*listings.front().error);
+  Error error = name_error(fmt::format("there is no tool named '{}'", tool), nearest_tool(tool, listings),
+                           fmt::format("See `tenon tools {}`.", server.name()));
+  error.server = server.name();
+  throw std::move(error);
+}
+
+ServerSet::Target ServerSet::resolve_bare(std::string_view name, const RequestContext& request_context) const {
+  std::vector<Listed> listings;
+  if (auto target = search(owners_of(name), &catalog::ToolSet::by_wire_name, name, request_context, listings))
+    return std::move(*target);
+  // The name points at that server, so no other may answer for it.
+  for (Listed& listed : listings) {
+    if (listed.error) throw std::move(*listed.error);
+  }
+
+  if (!request_context.options().bare_names)
+    throw name_error(fmt::format("there is no tool named '{}'", excerpt(name, 128)), nearest_tool(name, listings),
+                     "List the tools again.");
+
+  listings.clear();
+  std::optional<Target> target = search(enabled(), &catalog::ToolSet::by_name, name, request_context, listings);
+  std::vector<std::string> unlisted;
+  for (const Listed& listed : listings) {
+    if (listed.error) unlisted.push_back(listed.server->name());
+  }
+  if (target && !unlisted.empty()) {
+    const std::string doubt =
+        fmt::format("'{}' may also be a tool of {}, which could not be listed", name, joined(unlisted));
+    if (target->tool->destructive) throw name_error(doubt, target->tool->id(), {});
+    target->server->log().write(LogLevel::warning, doubt);
+  }
+  if (target) return std::move(*target);
+  if (!listings.empty() && unlisted.size() == listings.size()) throw std::move(*listings.front().error);
+  throw name_error(
+      fmt::format("there is no tool named '{}'{}", name,
+                  unlisted.empty() ? "" : fmt::format(", but these could not be listed: {}", joined(unlisted))),
+      nearest_tool(name, listings), "See `tenon tools`.");
+}
+
+}  // namespace tenon

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "host/servers/server.hpp"
+
+namespace tenon {
+
+/// Errors for a name that leads to no `kind` of thing, or to several.
+Error unknown_name(std::string_view kind, std::string_view name, const std::vector<std::string>& known,
+                   std::string where_to_look);
+Error ambiguous_name(std::string_view kind, std::string_view name, const std::vector<std::string>& matches);
+
+/// A Host's servers, and the way from a name to a server or a tool.
+class ServerSet {
+ public:
+  struct Target {
+    Server* server;
+    std::shared_ptr<const catalog::ToolSet> owner;  ///< Keeps `tool` alive.
+    const Tool* tool;
+  };
+
+  /// What one server gave, or why it didn't.
+  struct Listed {
+    Server* server;
+    std::shared_ptr<const catalog::ToolSet> tools;
+    std::optional<Error> error;
+  };
+
+  /// `context` must outlive this.
+  explicit ServerSet(Context& context);
+  /// Stops all servers at once.
+  ~ServerSet();
+  ServerSet(const ServerSet&) = delete;
+  ServerSet& operator=(const ServerSet&) = delete;
+
+  void inherit(const ServerSet& earlier);
+  std::vector<ServerActivity> activity() const;
+
+  /// Without those that stand for skills.
+  const std::vector<Server*>& all() const { return listed_; }
+  std::vector<Server*> enabled() const;
+  Server* find(std::string_view name) const;
+
+  /// Throws Status::not_found, with the nearest name.
+  Server& named(std::string_view name) const;
+  /// `max_name_length` is that of the wire names that the caller was given, if they were shortened for it.
+  Target resolve(std::string_view name, const RequestContext& request_context, size_t max_name_length) const;
+  static Target resolve_on(Server& server, std::string_view tool, const RequestContext& request_context);
+
+  /// Those that a name for a model could belong to.
+  std::vector<Server*> owners_of(std::string_view wire_name) const;
+
+  /// The server that `source:name` or `mcp:source:name` starts with, and the rest. For a bare name, null and that name.
+  std::pair<Server*, std::string_view> split(std::string_view name) const;
+
+  using Lister = Server::Tools (Server::*)(const RequestContext&);
+  /// In parallel.
+  static std::vector<Listed> list(const std::vector<Server*>& servers, Lister lister,
+                                  const RequestContext& request_context);
+
+ private:
+  std::string_view without_added_underscore(std::string_view name) const;
+  std::optional<Target> resolve_shortened(std::string_view name, const RequestContext& request_context) const;
+  Target resolve_bare(std::string_view name, const RequestContext& request_context) const;
+
+  std::vector<std::unique_ptr<Server>> servers_;
+  std::vector<Server*> listed_;
+  std::map<std::string_view, Server*> by_name_;
+};
+
+}  // namespace tenon

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "config/resolved_server.hpp"
+#include "host/setup/context.hpp"
+
+namespace tenon {
+
+/// A server's entry as it is now, found to be enabled, complete and trusted.
+struct TrustedServer {
+  config::ResolvedServer resolved;
+  std::string fingerprint;
+  /// A hash of all that a connection is opened with: profile, fingerprint, and the values of variables and secrets.
+  std::string identity;
+  SignInPlace sign_in;
+  /// For `keep_alive`: the identity, with the files that a keeper would go by.
+  std::string kept_identity;
+};
+
+/// Throws unless the server may be used. `redactor` learns its secrets in either case.
+TrustedServer require_trusted_server(Context& context, const config::Server& entry, Redactor& redactor, Call call);
+
+}  // namespace tenon

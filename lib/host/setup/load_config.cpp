@@ -1,0 +1,108 @@
+// Which files make up the config.
+#include "host/setup/load_config.hpp"
+
+#include "base/files.hpp"
+#include "base/strings.hpp"
+#include "config/gateway.hpp"
+#include "config/source.hpp"
+#include "host/setup/panel_state.hpp"
+#include "imports/importer.hpp"
+#include "os/files.hpp"
+#include "os/path.hpp"
+
+namespace tenon::config {
+namespace {
+
+using files::Path;
+
+std::optional<Node> read_main_file(const Environment& environment, const Path& file, Accept accept, Config& config) {
+  config.sought.push_back(file);
+  std::optional<Node> tree = read_tree(environment, file, accept);
+  if (tree) config.files.push_back(file);
+  return tree;
+}
+
+/// Its servers come after the user's own, and before a project's.
+void read_panel_state(const Environment& environment, Reader& reader) {
+  Config& config = reader.config();
+  const Path file = PanelState::file_in(environment);
+  PanelState state = PanelState::read(environment);
+  config.sought.push_back(file);
+  config.servers_off = std::move(state.servers_off);
+  config.tools_off = std::move(state.tools_off);
+  if (!os::file_stamp(file)) return;
+  const size_t first = config.servers.size();
+  reader.read_panels(state.as_config(file), {.file = file, .product = "panel"});
+  for (Server& server : std::span(config.servers).subspan(first)) {
+    server.inherited_tls.client_cert.reset();  // the user's identity is not for a URL that anyone with the panel chose
+    server.private_origins = private_origins_of(config.gateway, environment);
+  }
+}
+
+/// The nearest one, from the working directory up to the repository's root.
+std::optional<Path> find_project_file(const Environment& environment, Config& config) {
+  const Path top = environment.repository().value_or(environment.working_directory());
+  std::error_code ignored;
+  for (Path folder = environment.working_directory();; folder = folder.parent_path()) {
+    if (Path file = folder / "tenon.yaml"; std::filesystem::exists(file, ignored)) return file;
+    config.sought.push_back(folder / "tenon.yaml");
+    if (folder == top || !folder.has_relative_path()) return std::nullopt;
+  }
+}
+
+void read_default_files(const Environment& environment, Reader& reader, Importer& importer) {
+  Config& config = reader.config();
+  Node users = read_main_file(environment, config.user_file, Accept::any_file, config).value_or(Node());
+  importer.apply_profile_to(users);
+  importer.read_own(users, {config.user_file, Origin::Owner::user, false}, true);
+  read_panel_state(environment, reader);
+  const std::optional<Path> file = find_project_file(environment, config);
+  if (const auto tree = file ? read_main_file(environment, *file, Accept::regular_file, config) : std::nullopt) {
+    importer.read_own(*tree, {*file, Origin::Owner::project, true}, false);
+  }
+}
+
+void read_chosen_file(const Environment& environment, const Path& file, Reader& reader, Importer& importer) {
+  Config& config = reader.config();
+  const Path default_file = config.user_file;
+  std::error_code ignored;
+  const bool is_default = std::filesystem::equivalent(file, default_file, ignored);
+  const bool in_repository = environment.is_in_repository(file);
+
+  auto tree = read_main_file(environment, file, in_repository ? Accept::regular_file : Accept::any_file, config);
+  if (!tree) {
+    throw Error(Status::invalid, os::to_utf8(file) + ": the config file does not exist",
+                "Check the path given by --config or TENON_CONFIG.")
+        .at(Stage::config);
+  }
+  const bool is_own_format = !recognise(file, *tree).dialect;
+  importer.read_chosen(std::move(*tree), {file, Origin::Owner::user, in_repository}, is_default || !in_repository);
+  read_panel_state(environment, reader);
+  if (is_default) return;
+
+  if (const auto defaults = read_main_file(environment, default_file, Accept::any_file, config)) {
+    reader.read_trusted_only(*defaults);
+  }
+  if (!in_repository && is_own_format && os::file_stamp(file)) config.user_file = file;
+}
+
+}  // namespace
+
+Config load(const Environment& environment, const std::filesystem::path& chosen_file,
+            const std::string& chosen_profile) {
+  Reader reader(environment);
+  reader.config().profile = chosen_profile.empty() ? environment.get("TENON_PROFILE").value_or("") : chosen_profile;
+  reader.config().user_file = environment.config_directory() / "config.yaml";
+  const std::string chosen =
+      chosen_file.empty() ? environment.get("TENON_CONFIG").value_or("") : os::to_utf8(chosen_file);
+  Importer importer(environment, reader);
+  if (chosen.empty()) {
+    read_default_files(environment, reader, importer);
+  } else {
+    read_chosen_file(environment, environment.resolve(chosen, environment.working_directory()), reader, importer);
+  }
+  importer.finish();
+  return std::move(reader.config());
+}
+
+}  // namespace tenon::config

@@ -1,0 +1,110 @@
+#include "host/setup/panel_state.hpp"
+
+#include <fmt/core.h>
+
+#include "base/files.hpp"
+#include "config/tree.hpp"
+#include "imports/translation.hpp"
+#include "os/path.hpp"
+
+namespace tenon::config {
+namespace {
+
+constexpr int64_t panel_format_version = 1;
+constexpr size_t max_panel_state_bytes = size_t{64} << 20U;
+
+std::set<std::string> name_set(json::View list) {
+  const std::vector<std::string> names = list.texts();
+  return {names.begin(), names.end()};
+}
+
+bool is_list_of_names(json::View list) { return list.is_array() && list.items().size() == list.texts().size(); }
+
+bool has_panel_shape(json::View stored) {
+  return stored["servers"].is_object() && is_list_of_names(stored["servers_off"]) && stored["tools_off"].is_object() &&
+         std::ranges::all_of(stored["tools_off"].members(), is_list_of_names, &json::Member::value);
+}
+
+/// Nothing that a person typed into the panel is expanded.
+Node panel_value(const Location& where, json::View value) {
+  return text_node(where, value["vault"] ? "${secret:" + value["vault"].text() + '}' : literal(value.text()));
+}
+
+Node panel_pairs(const Location& where, json::View fields) {
+  Node map{Node::Kind::map, where};
+  fields.each_item([&](json::View field) {
+    map.entries.push_back({field["name"].text(), where, panel_value(where, field["value"])});
+  });
+  return map;
+}
+
+Node panel_server(const Location& where, json::View entry) {
+  Node server{Node::Kind::map, where};
+  put(server, "description", text_node(where, entry["description"].text()));
+  if (entry["command"]) {
+    Node args{Node::Kind::list, where};
+    entry["args"].each_item([&](json::View argument) { args.items.push_back(panel_value(where, argument)); });
+    put(server, "command", panel_value(where, entry["command"]));
+    put(server, "args", std::move(args));
+    put(server, "env", panel_pairs(where, entry["env"]));
+    put(server, "cwd", text_node(where, "~"));
+    return server;
+  }
+  put(server, "url", panel_value(where, entry["url"]));
+  put(server, "headers", panel_pairs(where, entry["headers"]));
+  Node& auth = branch(server, "auth", where);
+  put(auth, "scheme", text_node(where, entry["auth"].is("oauth") ? "oauth" : "none"));
+  for (const char* key : {"client_id", "client_secret"}) {
+    if (entry[key]) put(auth, key, panel_value(where, entry[key]));
+  }
+  return server;
+}
+
+}  // namespace
+
+PanelState PanelState::read(const Environment& environment) {
+  PanelState state;
+  const std::filesystem::path file = file_in(environment);
+  const std::optional<std::string> text = files::read(file, max_panel_state_bytes);
+  if (!text) return state;
+  const json::View stored(*text);
+  const int64_t version = json::is_valid(*text) ? stored["version"].integer().value_or(0) : 0;
+  if (version != panel_format_version || !has_panel_shape(stored)) {
+    const bool is_newer = version > panel_format_version;
+    throw Error(Status::invalid,
+                fmt::format("{} is {}", os::to_utf8(file), is_newer ? "from a newer Tenon" : "corrupt"),
+                is_newer ? "Upgrade Tenon." : "Restore it, or delete it and lose the panel's servers and switches.")
+        .at(Stage::config);
+  }
+  for (const auto& [name, entry] : stored["servers"].members()) state.entries.emplace(name, entry.raw());
+  state.servers_off = name_set(stored["servers_off"]);
+  for (const auto& [server, tools] : stored["tools_off"].members()) state.tools_off.emplace(server, name_set(tools));
+  return state;
+}
+
+void PanelState::update(const Environment& environment, const std::function<void(PanelState&)>& edit) {
+  const std::filesystem::path file = file_in(environment);
+  const files::Lock lock(os::with_suffix(file, ".lock"));
+  PanelState state = read(environment);
+  edit(state);
+  std::erase_if(state.tools_off, [](const auto& server) { return server.second.empty(); });
+  json::Object servers;
+  for (const auto& [name, entry] : state.entries) servers.add(name, json::View(entry));
+  json::Object stored;
+  stored.add("version", panel_format_version).add("servers", servers).add("servers_off", state.servers_off);
+  stored.add("tools_off", json::Object().add_each(state.tools_off));
+  if (stored.raw().size() >= max_panel_state_bytes)
+    throw Error(Status::too_large, fmt::format("{} would pass {} bytes", os::to_utf8(file), max_panel_state_bytes));
+  files::replace(file, stored.take() + '\n');
+}
+
+Node PanelState::as_config(const std::filesystem::path& file) const {
+  const Location where{std::make_shared<const std::string>(os::to_utf8(file))};
+  Node root{Node::Kind::map, where};
+  Node& servers = branch(root, "servers", where);
+  for (const auto& [name, entry] : entries)
+    servers.entries.push_back({name, where, panel_server(where, json::View(entry))});
+  return root;
+}
+
+}  // namespace tenon::config

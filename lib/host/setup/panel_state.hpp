@@ -1,0 +1,32 @@
+// What the panel has added and switched off. It is state, and no config file.
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "base/environment.hpp"
+#include "config/node.hpp"
+
+namespace tenon::config {
+
+struct PanelState {
+  static std::filesystem::path file_in(const Environment& environment) {
+    return environment.state_directory() / "panel.json";
+  }
+
+  /// Throws if the file is damaged or from a newer release: to go on without it would switch things on.
+  static PanelState read(const Environment& environment);
+
+  /// Safe with several processes. Nothing is written if `edit` throws.
+  static void update(const Environment& environment, const std::function<void(PanelState&)>& edit);
+
+  /// Its entries, as a config's tree.
+  Node as_config(const std::filesystem::path& file) const;
+
+  /// By name, each as JSON in the form of docs/panel-api.md, with `{"vault": NAME}` for a secret.
+  std::map<std::string, std::string> entries;
+  std::set<std::string> servers_off;
+  std::map<std::string, std::set<std::string>> tools_off;  ///< By server.
+};
+
+}  // namespace tenon::config

@@ -1,0 +1,109 @@
+// Whose a file is: by its place, else its name, else its keys.
+#include <set>
+
+#include "base/strings.hpp"
+#include "config/tree.hpp"
+#include "imports/dialect.hpp"
+#include "imports/places.hpp"
+#include "os/path.hpp"
+
+namespace tenon::config {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool holds_servers(const Node& map) {
+  return std::any_of(map.entries.begin(), map.entries.end(),
+                     [](const Entry& one) { return looks_like_server(one.value) || find_key(one.value, "enabled"); });
+}
+
+bool is_named_for(const fs::path& file, const Dialect& dialect) {
+  const std::string name = loose_key(os::to_utf8(file.filename()));
+  return std::ranges::any_of(dialect.name_hints,
+                             [&](std::string_view hint) { return name.find(hint) != std::string::npos; });
+}
+
+size_t count_telltales(const Node& root, const Node& servers, const Dialect& dialect) {
+  std::set<std::string> keys;
+  for (const Entry& entry : root.entries) keys.insert('/' + loose_key(entry.key));
+  for (const Entry& server : servers.entries) {
+    for (const Entry& entry : server.value.entries) {
+      keys.insert(loose_key(entry.key));
+      if (entry.key == "type") keys.insert("type=" + entry.value.text);
+    }
+  }
+  return static_cast<size_t>(
+      std::ranges::count_if(dialect.telltales, [&](std::string_view key) { return keys.contains(loose_key(key)); }));
+}
+
+bool uses_editors_variables(const Node& node) {
+  const auto has = [&](const char* start) { return node.text.find(start) != std::string::npos; };
+  return has("${workspaceFolder") || has("${env:") || has("${userHome}") ||
+         std::ranges::any_of(node.items, uses_editors_variables) ||
+         std::ranges::any_of(node.entries, uses_editors_variables, &Entry::value);
+}
+
+/// Only VS Code shares Tenon's top key.
+bool is_tenons_own(const fs::path& file, const Node& root) {
+  const Entry* servers = find_key(root, "servers");
+  if (!servers) return false;
+  const Dialect& vscode = *dialect_named("vscode");
+  const bool is_json = ascii_lower(os::to_utf8(file.extension())).starts_with(".json");
+  const bool has_own_keys = find_key(root, "trusted") || find_key(root, "imports");
+  return !is_json || has_own_keys ||
+         (!is_named_for(file, vscode) && count_telltales(root, servers->value, vscode) == 0 &&
+          !uses_editors_variables(servers->value));
+}
+
+}  // namespace
+
+const Node* servers_in(const Node& root, const Dialect& dialect) {
+  for (const std::string_view path : dialect.server_paths) {
+    const Entry* found = find_path(root, path);
+    if (!found) continue;
+    // To some products `mcp` is their servers, and to others a policy or a wrapper.
+    const bool is_list = found->value.kind == Node::Kind::list;
+    const bool is_shared_key = path == "mcp" || path == "mcp.servers";
+    if (is_shared_key &&
+        (is_list != dialect.lists_servers || (path == "mcp" && !is_list && !holds_servers(found->value))))
+      continue;
+    return &found->value;
+  }
+  // A plugin of Claude Code's may leave out the wrapper.
+  const bool may_be_bare = (dialect.name == "claude-code" || &dialect == &common_dialect()) &&
+                           !find_path(root, "llm.model");  // its base_url would pass for a server's
+  const auto is_server = [](const Entry& entry) { return looks_like_server(entry.value) || entry.key == "$schema"; };
+  return may_be_bare && holds_servers(root) && std::ranges::all_of(root.entries, is_server) ? &root : nullptr;
+}
+
+Recognition recognise(const fs::path& file, const Node& root) {
+  for (const Dialect& dialect : all_dialects()) {
+    if (lies_in_its_place(file, dialect) && (servers_in(root, dialect) || !find_key(root, "servers")))
+      return {&dialect};
+  }
+  if (is_tenons_own(file, root)) return {};
+
+  const Dialect* likeliest = servers_in(root, common_dialect()) ? &common_dialect() : nullptr;
+  size_t most_telltales = 0;
+  for (const Dialect& dialect : all_dialects()) {
+    const Node* servers = servers_in(root, dialect);
+    if (!servers) continue;
+    if (is_named_for(file, dialect)) return {&dialect};
+    const size_t telltales = count_telltales(root, *servers, dialect);
+    if (!likeliest || telltales > most_telltales) likeliest = &dialect;
+    most_telltales = std::max(most_telltales, telltales);
+  }
+  return {likeliest, true};
+}
+
+std::optional<Node> read_tree(const Environment& environment, const fs::path& file, Accept accept,
+                              const Dialect* dialect) {
+  const std::optional<Source> source = read_source(environment, file, accept);
+  if (!source) return std::nullopt;
+  if (!is_json_file(file)) return parse_by_name(*source, file);
+  Node root = parse_javascripts_json(*source);
+  if (dialect || recognise(file, root).dialect) return root;
+  return parse_json(*source);
+}
+
+}  // namespace tenon::config

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <tenon/mcp/header_params.hpp>
+#include <tenon/mcp/protocol.hpp>
+#include <tenon/mutex.hpp>
+#include <tenon/tool_source.hpp>
+
+#include "base/limits.hpp"
+#include "mcp/listener.hpp"
+#include "mcp/negotiation.hpp"
+#include "mcp/request_rounds.hpp"
+#include "mcp/result_cache.hpp"
+
+namespace tenon::mcp {
+
+/// An MCP server of any revision, over any Transport, as a ToolSource.
+class Client final : public ToolSource, private Peer {
+ public:
+  /// Connects. `endpoint` and `owner` must outlive this.
+  Client(const ConnectOptions& connect_options, Endpoint endpoint, Peer& owner, const Limits& limits, Call call);
+  ~Client() override;
+
+  std::string list_tools(json::View params, Call call) override;
+  std::string call_tool(json::View params, Peer& caller, Call call) override;
+  std::string describe(Call call) override;
+  std::string request(std::string_view method, json::View params, Peer& caller, Call call) override;
+
+  /// A call or any other request, of which `leave` says how far to take it.
+  std::string send(std::string_view method, json::View params, Peer& caller, Relay::Leave leave, Call call);
+
+  /// Has the server report changes to its lists, where it needs asking. Never fails the connection.
+  void follow_changes(Call call);
+
+  const Session& session() const { return session_; }
+
+ private:
+  // The connection's owner: it keeps what is for the client itself, and passes on the rest.
+  std::string_view id() const override { return owner_.id(); }
+  json::View capabilities() const override { return owner_.capabilities(); }
+  void notify(std::string_view method, json::View params) noexcept override;
+  std::string ask(std::string_view method, json::View params, Call call) override {
+    return owner_.ask(method, params, call);
+  }
+
+  /// What a tool's definition says about the way to call it.
+  struct ToolCallTraits {
+    std::vector<HeaderParam> header_params;
+    bool needs_task = false;
+  };
+
+  /// Notes the manners of a page's tools, and leaves out those that can't be called properly.
+  std::string learn_traits(std::string page);
+  ToolCallTraits traits_of(const std::string& tool);
+  std::string call_with_traits(const Request& request, Call call);
+  std::string call_once(Request request, Call call);
+  /// In the handshake era the level is set for the connection, so the most talkative one that was asked for holds.
+  void widen_log_level(json::View params, Call call);
+  RequestRounds converse(const Request& request, Call call) const;
+  json::View server_capabilities() const { return json::View(session_.description)["capabilities"]; }
+
+  const Endpoint endpoint_;
+  Peer& owner_;
+  const Limits limits_;
+  ResultCache cache_;
+
+  Mutex traits_mutex_;
+  std::map<std::string, ToolCallTraits> traits_ TENON_GUARDED_BY(traits_mutex_);  ///< Only of tools that have any.
+
+  std::atomic<size_t> log_level_ = log_levels.size();  ///< An index into them. Past the end: none is set.
+
+  std::unique_ptr<Listener> listener_;  ///< For a stateless server.
+  Mutex listener_mutex_;
+  /// The same, for the transport's thread, which also runs while this is constructed and destroyed.
+  Listener* listener_to_notify_ TENON_GUARDED_BY(listener_mutex_) = nullptr;
+  Session session_;
+};
+
+}  // namespace tenon::mcp

@@ -1,0 +1,330 @@
+#include "mcp/connection.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "base/strings.hpp"
+#include "mcp/salvage.hpp"
+
+namespace tenon::mcp {
+namespace {
+
+constexpr size_t max_waiting_server_requests = 64;
+constexpr Millis time_to_send_an_answer = std::chrono::seconds(30);
+
+/// Null, or an empty array, which is how PHP writes an empty object.
+bool stands_for_empty_object(json::View value) {
+  return value.is_null() || (value.is_array() && json::View(value.raw().substr(1)).raw() == "]");
+}
+
+/// A server that fills one struct for every message also writes the members that don't apply, with empty values.
+Envelope without_empty_members(Envelope message) {
+  if (message.method.is("")) message.method = {};
+  const json::View error = message.error;
+  if (!error || !message.result) return message;
+  const bool is_empty = error.is_object() ? error["code"].integer().value_or(0) == 0 && error["message"].text().empty()
+                                          : error.is("") || error.raw() == "false" || stands_for_empty_object(error);
+  if (is_empty) message.error = {};
+  return message;
+}
+
+/// 0 if it is none that Tenon could have sent. Some servers turn the number into a string, or into 7.0.
+int64_t request_number(json::View id) {
+  constexpr double largest = 1e15;
+  const std::string digits = id.text(id.raw());
+  const double number = json::View(digits).number().value_or(0);
+  return number > 0 && number < largest && number == std::trunc(number) ? static_cast<int64_t>(number) : 0;
+}
+
+}  // namespace
+
+Connection::Connection(const plugin::TransportKind& kind, json::View settings, const ConnectionContext& context,
+                       Call call)
+    : context_(context),
+      traits_(kind.traits()),
+      receiver_{sizeof(tenon_receiver), this,
+                [](void* self, tenon_str text) noexcept -> int32_t {
+                  static_cast<Connection*>(self)->receive(bridge::from_abi(text), nullptr);
+                  return 0;
+                },
+                [](void* self, tenon_status status, const tenon_failure* failure) noexcept {
+                  static_cast<Connection*>(self)->take_loss(bridge::from_abi(status, failure));
+                }} {
+  std::unique_ptr<Transport> transport = kind.open(settings, context.endpoint, Receiver(&receiver_), call);
+  const MutexLock lock(mutex_);
+  transport_ = std::move(transport);
+  if (!owner_requests_.empty()) owner_thread_ = std::thread(&Connection::serve_owner, this);
+}
+
+Connection::~Connection() {
+  lifetime_.cancel();
+  {
+    const MutexLock lock(mutex_);
+    on_loss_ = nullptr;  // and no thread starts from here on, since the lifetime is over
+  }
+  transport_->close();
+  if (owner_thread_.joinable()) owner_thread_.join();
+  transport_.reset();
+}
+
+void Connection::speak(std::string revision, std::string request_meta) {
+  const MutexLock lock(mutex_);
+  revision_ = std::move(revision);
+  request_meta_ = std::move(request_meta);
+}
+
+void Connection::when_lost(std::function<void(const Error&)> lost) {
+  UniqueLock lock(mutex_);
+  if (!loss_) {
+    on_loss_ = std::move(lost);
+    return;
+  }
+  const Error why = *loss_;
+  lock.unlock();
+  lost(why);
+}
+
+bool Connection::is_lost() {
+  const MutexLock lock(mutex_);
+  return loss_.has_value();
+}
+
+std::string Connection::request(const Request& request, Call call, const std::function<void(int64_t)>& on_id) {
+  Exchange exchange(*this, request);
+  if (on_id) on_id(exchange.id());
+  try {
+    exchange.send(call);
+    return exchange.result(call);
+  } catch (const Error& error) {
+    const bool given_up = error.status == Status::cancelled || error.status == Status::timeout;
+    if (given_up && !error.not_run) exchange.cancel(error.message);
+    throw;
+  }
+}
+
+void Connection::notify(std::string_view method, json::View params, Call call) {
+  const std::string text = notification_text(method, params);
+  send({Message::Kind::notification, text, method}, Receiver(&receiver_), call);
+}
+
+void Connection::send(Message message, Receiver reply, Call call) {
+  UniqueLock lock(mutex_);
+  if (loss_) throw Error(*loss_).before_it_ran();
+  const std::string revision = revision_;
+  message.stateless = is_stateless();
+  lock.unlock();
+  message.protocol_version = revision;
+  transport_->send(message, reply, call);
+}
+
+void Connection::receive(std::string_view text, Exchange* stream) noexcept {
+  const json::View message(text);
+  if (!message.exists()) return;
+  try {
+    if (text.size() > context_.endpoint.max_message_bytes()) throw context_.endpoint.message_too_large();
+    json::check(text, context_.max_json_depth);
+  } catch (const Error& error) {
+    const std::vector<std::string> salvaged =
+        error.status == Status::invalid ? salvage_messages(text, context_.max_json_depth) : std::vector<std::string>();
+    if (salvaged.empty()) take_unreadable(text, error, stream);
+    for (const std::string& one : salvaged) dispatch_each(json::View(one), stream);
+    return;
+  }
+  dispatch_each(message, stream);
+}
+
+void Connection::dispatch_each(json::View message_or_batch, Exchange* stream) {
+  if (!message_or_batch.is_array()) return dispatch(message_or_batch, stream);
+  message_or_batch.each_item([&](json::View batched) { dispatch(batched, stream); });
+}
+
+void Connection::dispatch(json::View message, Exchange* stream) {
+  const Envelope envelope = without_empty_members(Envelope(message));
+  if (envelope.is_response()) return take_response(envelope, stream);
+  if (envelope.is_notification()) return take_notification(envelope, message, stream);
+  if (envelope.is_request()) return take_request(envelope, message, stream);
+  take_unreadable(message.raw(), Error(Status::protocol, "it has neither a result nor an error"), stream);
+}
+
+// Most often this is a log line on stdout. But if it was meant as a reply, its request must not wait on.
+void Connection::take_unreadable(std::string_view text, const Error& why, Exchange* stream) {
+  if (const Envelope envelope{json::View(text)}; envelope.marked && !envelope.method) {
+    const MutexLock lock(mutex_);
+    if (Exchange* exchange = find_exchange(envelope.id)) {
+      return exchange->fail(why.status == Status::too_large
+                                ? why
+                                : Error(Status::protocol, "the server's reply is malformed: " + why.message));
+    }
+  }
+  if (stream && why.status == Status::too_large) {
+    const MutexLock lock(mutex_);
+    return stream->fail(why);
+  }
+  if (!warned_of_noise_.exchange(true)) {
+    context_.endpoint.log(LogLevel::warning, "skipped output that is not JSON-RPC; `tenon logs` has the first lines");
+  }
+  if (noise_to_log_ > 0 && noise_to_log_-- > 0) {
+    context_.endpoint.log(LogLevel::info, "skipped: " + excerpt(text, 2048));
+  }
+}
+
+void Connection::take_response(const Envelope& response, Exchange* stream) {
+  std::string result(stands_for_empty_object(response.result) ? "{}" : response.result.raw());
+  UniqueLock lock(mutex_);
+  Exchange* exchange = find_exchange(response.id);
+  if (!exchange && response.error) {
+    // An error without its id is attributed only where it can't be about something else.
+    const bool probing = in_flight_.size() == 1 && in_flight_.begin()->second->request_.method == "server/discover";
+    exchange = probing && !response.id ? in_flight_.begin()->second : stream;
+  }
+  // So is a result, unless its id is that of an earlier request, whose late answer it may be.
+  if (!exchange && !was_issued(response.id)) exchange = stream;
+  if (!exchange || exchange->has_ended()) return;
+  if (response.error) return exchange->fail(remote_error(response.error));
+  if (!result.starts_with('{'))
+    return exchange->fail(Error(Status::protocol, "the server's result is not a JSON object"));
+  exchange->result_ = std::move(result);
+  const auto changed = exchange->changed_;
+  lock.unlock();  // or the caller would wake only to wait for it
+  changed->notify_one();
+}
+
+void Connection::take_notification(const Envelope& notification, json::View message, Exchange* stream) {
+  if (const json::View id = notification.params["requestId"]; id && notification.method.is("notifications/cancelled"))
+    return withdraw_questions(id);
+  const bool is_progress = notification.method.is("notifications/progress");
+  if ((is_progress || notification.method.is("notifications/message")) && hand_to_caller(notification, message, stream))
+    return;
+  if (!is_progress) context_.owner->notify(notification.method.text(), notification.params);
+}
+
+bool Connection::hand_to_caller(const Envelope& notification, json::View message, Exchange* stream) {
+  UniqueLock lock(mutex_);
+  Exchange* exchange = stream;
+  if (notification.method.is("notifications/progress")) {
+    exchange = find_exchange(notification.params["progressToken"]);
+  } else if (!stream && !traits_.per_request_stream) {
+    exchange = sole_client_exchange();
+  }
+  if (!exchange || !exchange->request_.caller) return false;
+  if (exchange != stream) return exchange->post(message);
+  lock.unlock();
+  handle(notification, *stream->request_.caller, *stream->sending_);
+  return true;
+}
+
+void Connection::take_request(const Envelope& request, json::View message, Exchange* stream) {
+  if (stream) {
+    return handle(request, stream->request_.caller ? *stream->request_.caller : *context_.owner, *stream->sending_);
+  }
+  const MutexLock lock(mutex_);
+  // A caller that is busy with its own stream would never read its mail.
+  Exchange* exchange = traits_.per_request_stream || request.method.is("ping") ? nullptr : sole_client_exchange();
+  if (!exchange || !exchange->post(message)) leave_to_owner(std::string(message.raw()));
+}
+
+void Connection::take_loss(Error why) {
+  why.not_run = false;  // whatever is in flight may have run
+  UniqueLock lock(mutex_);
+  if (loss_) return;
+  loss_ = why;
+  const auto lost = std::move(on_loss_);
+  lock.unlock();
+  // First, so that a caller who tries again finds the connection already marked as lost.
+  if (lost) lost(why);
+  lock.lock();
+  for (const auto& [id, exchange] : in_flight_) exchange->fail(why);
+  lock.unlock();
+  withdraw_questions({});
+}
+
+Connection::Exchange* Connection::find_exchange(json::View id) {
+  const auto found = in_flight_.find(request_number(id));
+  return found == in_flight_.end() ? nullptr : found->second;
+}
+
+bool Connection::was_issued(json::View id) const {
+  const int64_t number = request_number(id);
+  return number > 0 && number <= last_id_;
+}
+
+// Without a stream for each request, a server does not say which call its question or log line is
+// about. That is no loss as long as all calls in flight come from one client.
+Connection::Exchange* Connection::sole_client_exchange() {
+  Exchange* oldest = nullptr;
+  for (const auto& [id, exchange] : in_flight_) {
+    if (!exchange->request_.caller || exchange->has_ended()) continue;
+    if (!oldest) oldest = exchange;
+    if (oldest->request_.caller->id() != exchange->request_.caller->id()) return nullptr;
+  }
+  return oldest;
+}
+
+void Connection::leave_to_owner(std::string request) {
+  if (lifetime_.call().cancelled() || owner_requests_.size() >= max_waiting_server_requests) return;
+  owner_requests_.push_back(std::move(request));
+  owner_requests_changed_.notify_one();
+  if (transport_ && !owner_thread_.joinable()) owner_thread_ = std::thread(&Connection::serve_owner, this);
+}
+
+void Connection::handle(const Envelope& message, Peer& peer, Call call) {
+  const std::string method = message.method.text();
+  if (message.is_notification()) return peer.notify(method, message.params);
+
+  const std::optional<std::string> text = answer(message, peer, call);
+  if (!text) return;
+  try {
+    send({Message::Kind::response, *text}, Receiver(&receiver_), CallScope(lifetime_.call(), time_to_send_an_answer));
+  } catch (const Error& error) {
+    context_.endpoint.log(LogLevel::info, fmt::format("could not answer {}: {}", method, error.message));
+  }
+}
+
+std::optional<std::string> Connection::answer(const Envelope& request, Peer& peer, Call call) {
+  if (request.method.is("ping")) return result_text(request.id, json::View("{}"));
+  CallScope question(call);
+  UniqueLock lock(questions_mutex_);
+  open_questions_.emplace(&question, request.id.raw());
+  lock.unlock();
+
+  std::string text;
+  try {
+    const std::string result = peer.ask(request.method.text(), request.params, question);
+    text = result_text(request.id, json::View(result));
+  } catch (const Error& error) {
+    text = error_text(request.id, error);
+  } catch (...) {
+    text = error_text(request.id, Error(Status::internal, "the client's handler failed"));
+  }
+  lock.lock();
+  open_questions_.erase(&question);
+  return question.call().cancelled() && !call.cancelled() ? std::nullopt : std::optional(std::move(text));
+}
+
+void Connection::withdraw_questions(json::View id) {
+  const MutexLock lock(questions_mutex_);
+  for (const auto& [question, its_id] : open_questions_) {
+    if (!id.exists() || id.raw() == its_id) question->cancel();
+  }
+}
+
+void Connection::serve_owner() {
+  try {
+    for (;;) {
+      std::string request;
+      wait_until(lifetime_, mutex_, owner_requests_changed_, [&]() TENON_REQUIRES(mutex_) {
+        if (owner_requests_.empty()) return false;
+        request = std::move(owner_requests_.front());
+        owner_requests_.pop_front();
+        return true;
+      });
+      lifetime_.call().check();
+      handle(Envelope(json::View(request)), *context_.owner, lifetime_);
+    }
+  } catch (const Error&) {
+    // The connection is closing.
+  }
+}
+
+}  // namespace tenon::mcp

@@ -1,0 +1,162 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tenon/mcp/json_rpc.hpp>
+#include <tenon/mutex.hpp>
+#include <tenon/relay.hpp>
+#include <thread>
+
+#include "plugin/foreign.hpp"
+
+namespace tenon::mcp {
+
+/// What a connection needs from its owner. All of it must outlive the connection.
+struct ConnectionContext {
+  Endpoint endpoint;
+  Peer* owner;  ///< Gets what belongs to no one request.
+  size_t max_json_depth;
+};
+
+struct Request {
+  std::string_view method;
+  json::View params;
+  /// Gets the request's progress, and the log messages and questions that belong to it, on the
+  /// requesting thread. With none, no progress is asked for.
+  Peer* caller = nullptr;
+  Pairs header_params;
+  Relay::Leave leave = Relay::Leave::nothing;
+};
+
+/// JSON-RPC over one transport, with any number of requests in flight.
+class Connection {
+ public:
+  class Exchange;
+
+  Connection(const plugin::TransportKind& kind, json::View settings, const ConnectionContext& context, Call call);
+  ~Connection();
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+
+  /// Sets the revision of later messages, and the members that each request adds to its `_meta`.
+  /// Only before the connection is shared between threads.
+  void speak(std::string revision, std::string request_meta = {});
+
+  /// Returns the result. A request that is given up is cancelled at the server.
+  /// `on_id` learns the request's id before it is sent.
+  std::string request(const Request& request, Call call, const std::function<void(int64_t)>& on_id = {});
+  void notify(std::string_view method, json::View params, Call call);
+
+  /// Calls `lost` when the connection ends by itself, at once if it has. It runs on any thread.
+  void when_lost(std::function<void(const Error&)> lost);
+  bool is_lost();
+
+  const TransportTraits& traits() const { return traits_; }
+  bool is_stateless() const { return !request_meta_.empty(); }
+
+ private:
+  void send(Message message, Receiver reply, Call call);
+
+  /// `stream` is the request on whose own stream the text came, if any.
+  void receive(std::string_view text, Exchange* stream) noexcept;
+  void dispatch_each(json::View message_or_batch, Exchange* stream);
+  void dispatch(json::View message, Exchange* stream);
+  void take_unreadable(std::string_view text, const Error& why, Exchange* stream);
+  void take_response(const Envelope& response, Exchange* stream);
+  void take_notification(const Envelope& notification, json::View message, Exchange* stream);
+  /// Returns false if it belongs to no request that has a caller.
+  bool hand_to_caller(const Envelope& notification, json::View message, Exchange* stream);
+  void take_request(const Envelope& request, json::View message, Exchange* stream);
+  void take_loss(Error why);
+
+  Exchange* find_exchange(json::View id) TENON_REQUIRES(mutex_);
+  bool was_issued(json::View id) const TENON_REQUIRES(mutex_);
+  Exchange* sole_client_exchange() TENON_REQUIRES(mutex_);
+  void leave_to_owner(std::string request) TENON_REQUIRES(mutex_);
+
+  void handle(const Envelope& message, Peer& peer, Call call);
+  /// Nothing if the question is withdrawn meanwhile.
+  std::optional<std::string> answer(const Envelope& request, Peer& peer, Call call);
+  /// The question with that id, or with a missing one all.
+  void withdraw_questions(json::View id);
+  void serve_owner();
+
+  const ConnectionContext context_;
+  const TransportTraits traits_;
+  const tenon_receiver receiver_;
+  CallScope lifetime_;
+  std::atomic<bool> warned_of_noise_ = false;
+  std::atomic<int> noise_to_log_ = 20;
+
+  Mutex mutex_;
+  std::string revision_ TENON_GUARDED_BY(mutex_);
+  std::string request_meta_;  ///< Fixed before the connection is shared, so requests read it without the mutex.
+  int64_t last_id_ TENON_GUARDED_BY(mutex_) = 0;
+  std::map<int64_t, Exchange*> in_flight_ TENON_GUARDED_BY(mutex_);
+  std::optional<Error> loss_ TENON_GUARDED_BY(mutex_);
+  std::function<void(const Error&)> on_loss_ TENON_GUARDED_BY(mutex_);
+
+  Mutex questions_mutex_;
+  std::map<CallScope*, std::string_view> open_questions_ TENON_GUARDED_BY(questions_mutex_);  ///< With their ids.
+
+  // The transport's thread must never wait for an answer to be made or sent, so another one does.
+  std::deque<std::string> owner_requests_ TENON_GUARDED_BY(mutex_);
+  std::condition_variable owner_requests_changed_;
+  std::thread owner_thread_ TENON_GUARDED_BY(mutex_);
+
+  std::unique_ptr<Transport> transport_;
+};
+
+/// One request in flight, for those who can't simply wait for it.
+class Connection::Exchange {
+ public:
+  /// `request` must outlive this.
+  Exchange(Connection& connection, const Request& request);
+  ~Exchange();
+  Exchange(const Exchange&) = delete;
+  Exchange& operator=(const Exchange&) = delete;
+
+  int64_t id() const { return id_; }
+  void send(Call call);
+
+  /// Whether the request has ended, well or badly, within `patience`.
+  bool ends_within(Millis patience, Call call);
+
+  /// Waits for the result.
+  std::string result(Call call);
+
+  /// Tells the server that nobody is waiting any more.
+  void cancel(std::string_view reason) noexcept;
+
+ private:
+  friend class Connection;
+
+  std::string params_text() const;
+  /// The reply receiver's work. Returns whether the request has ended.
+  bool take_reply(std::string_view message) noexcept;
+  void serve_until_ended(Call call);
+
+  bool has_ended() const TENON_REQUIRES(&Connection::mutex_) { return result_ || error_; }
+  void fail(Error error) TENON_REQUIRES(&Connection::mutex_);
+  bool post(json::View message) TENON_REQUIRES(&Connection::mutex_);
+
+  Connection& connection_;
+  const Request& request_;
+  int64_t id_ = 0;
+  std::optional<Call> sending_;
+
+  /// Shared, so that it can be signalled after the mutex is let go, when this may be gone.
+  const std::shared_ptr<std::condition_variable> changed_ = std::make_shared<std::condition_variable>();
+  std::deque<std::string> mail_
+      TENON_GUARDED_BY(&Connection::mutex_);  ///< For the caller, from the transport's thread.
+  std::optional<std::string> result_ TENON_GUARDED_BY(&Connection::mutex_);
+  std::optional<Error> error_ TENON_GUARDED_BY(&Connection::mutex_);
+};
+
+}  // namespace tenon::mcp

@@ -1,0 +1,75 @@
+#include <fmt/core.h>
+
+#include <tenon/mcp/json_rpc.hpp>
+#include <tenon/mcp/protocol.hpp>
+
+#include "base/strings.hpp"
+
+namespace tenon::mcp {
+namespace {
+
+json::Object new_message() {
+  json::Object message;
+  message.add("jsonrpc", "2.0");
+  return message;
+}
+
+/// In valid JSON a line break can only be white space.
+std::string on_one_line(json::Object& message) {
+  std::string text = message.take();
+  for (const char line_break : {'\n', '\r'}) {
+    for (size_t at = text.find(line_break); at != std::string::npos; at = text.find(line_break, at)) text[at] = ' ';
+  }
+  return text;
+}
+
+}  // namespace
+
+Envelope::Envelope(json::View message) {
+  message.each_member([&](json::View key, json::View value) {
+    if (key.is("jsonrpc")) marked = true;
+    if (key.is("id")) id = value;
+    if (key.is("method")) method = value;
+    if (key.is("params")) params = value;
+    if (key.is("result")) result = value;
+    if (key.is("error")) error = value;
+  });
+}
+
+std::string request_text(int64_t id, std::string_view method, json::View params) {
+  return on_one_line(new_message().add("id", id).add("method", method).add("params", params));
+}
+
+std::string notification_text(std::string_view method, json::View params) {
+  return on_one_line(new_message().add("method", method).add("params", params));
+}
+
+std::string result_text(json::View id, json::View result) {
+  return on_one_line(new_message().add("id", id).add("result", result));
+}
+
+std::string error_text(json::View id, const Error& error) {
+  if (code_of(error)) return on_one_line(new_message().add("id", id).add("error", json::View(error.detail)));
+  int64_t number = code::internal_error;
+  if (error.status == Status::unsupported) number = code::method_not_found;
+  if (error.status == Status::invalid) number = code::invalid_params;
+  return on_one_line(
+      new_message().add("id", id).add("error", json::Object().add("code", number).add("message", error.message)));
+}
+
+Error remote_error(json::View error_object, int http_status) {
+  constexpr size_t longest_message = 4096;
+  std::string message = excerpt(error_object["message"].text(error_object.raw()), longest_message);
+  const std::optional<int64_t> number = error_object["code"].integer();
+  if (number == code::unsupported_version) {
+    message += fmt::format(": the server speaks {}, and Tenon {} to {}",
+                           excerpt(joined(error_object["data"]["supported"].texts()), 200), handshake_revisions.back(),
+                           stateless_revision);
+  }
+  Error error(Status::remote, number ? fmt::format("{} (JSON-RPC error {})", message, *number) : message);
+  // Without the status, the code may be a tool's own, passed on from elsewhere after it ran.
+  error.not_run = number == code::header_mismatch && http_status == 400;
+  return std::move(error).with_detail(std::string(error_object.raw()), http_status);
+}
+
+}  // namespace tenon::mcp

@@ -1,0 +1,318 @@
+#include "mcp/negotiation.hpp"
+
+#include <fmt/core.h>
+
+#include <tenon/mcp/protocol.hpp>
+
+#include "base/strings.hpp"
+#include "mcp/probe.hpp"
+
+namespace tenon::mcp {
+namespace {
+
+/// How long a server may stay silent on the probe before it is also sent `initialize`.
+constexpr Millis probe_patience = std::chrono::seconds(2);
+
+/// The name that 2024-11-05 had before it was published. The first SDKs answer with it.
+constexpr std::string_view prerelease_revision = "2024-10-07";
+
+json::Object client_info() { return json::Object().add("name", "tenon").add("version", TENON_VERSION); }
+
+bool lacks_handshake(const Error& answer_to_initialize, const TransportTraits& transport) {
+  return code_of(answer_to_initialize) == code::method_not_found ||
+         judge_probe(answer_to_initialize, transport) == Verdict::stateless;
+}
+
+/// One try at one transport.
+class Attempt {
+ public:
+  Attempt(const std::string& transport, const ConnectOptions& connect_options, const ConnectionContext& context,
+          Call call)
+      : kind_(connect_options.load_transport(transport)),
+        connect_options_(connect_options),
+        context_(context),
+        call_(call) {
+    session_.transport = transport;
+  }
+
+  Session run(bool known_handshake) {
+    open();
+    const bool pinned_stateless = connect_options_.pinned_revision == stateless_revision;
+    try {
+      if (kind_.traits().handshake_only && pinned_stateless) {
+        throw Error(Status::invalid,
+                    fmt::format("the {} transport does not carry revision {}", session_.transport, stateless_revision))
+            .at(Stage::config);
+      }
+      if (pinned_stateless) {
+        discover();
+      } else if (known_handshake || kind_.traits().handshake_only || !connect_options_.pinned_revision.empty()) {
+        session_.probed_as_handshake = !known_handshake && connect_options_.pinned_revision.empty();
+        shake_hands();
+      } else {
+        probe();
+      }
+    } catch (Error& error) {
+      throw std::move(error).at(Stage::handshake);
+    }
+    return std::move(session_);
+  }
+
+ private:
+  Connection& connection() const { return *session_.connection; }
+
+  void open() {
+    session_.connection.reset();
+    session_.connection = std::make_unique<Connection>(kind_, connect_options_.settings, context_, call_);
+  }
+
+  // ---- The stateless era ----
+
+  void speak_stateless() {
+    json::Object members;
+    members.add(meta::protocol_version, stateless_revision).add(meta::client_info, client_info());
+    const json::View offered = context_.owner->capabilities();
+    json::Object capabilities;
+    capabilities.add_members(offered, {"roots", "extensions"})
+        .add_if(offered["roots"].exists(), "roots", json::Object());
+    constexpr std::string_view tasks = "io.modelcontextprotocol/tasks";
+    capabilities.add(
+        "extensions",
+        json::Object().add_members(offered["extensions"]).add_if(!offered["extensions"][tasks], tasks, json::Object()));
+    members.add(meta::client_capabilities, capabilities).add(meta::log_level, "info");
+    connection().speak(std::string(stateless_revision), members.take());
+  }
+
+  void discover() {
+    speak_stateless();
+    Connection::Exchange exchange(connection(), discover_request_);
+    exchange.send(call_);
+    accept_discovery(exchange.result(call_));
+  }
+
+  void accept_discovery(const std::string& result) {
+    const json::View found(result);
+    speak_stateless();
+    session_.probed_as_handshake = false;
+    session_.description = json::Object()
+                               .add("protocolVersion", stateless_revision)
+                               .add("serverInfo", found["_meta"][meta::server_info])
+                               .add_members(found, {"_meta", "protocolVersion", "resultType"})
+                               .take();
+  }
+
+  // ---- The handshake era ----
+
+  std::string initialize_params(std::string_view revision) const {
+    return json::Object()
+        .add("protocolVersion", revision)
+        .add("capabilities", context_.owner->capabilities())
+        .add("clientInfo", client_info())
+        .take();
+  }
+
+  void shake_hands() {
+    try {
+      offer(offered_revision_);
+    } catch (const Error& error) {
+      if (!may_offer_another_revision(error)) throw;
+      offer(handshake_revision_named_in(error));
+    }
+  }
+
+  /// A server should answer with a revision of its own. Some refuse the offer, and list theirs.
+  bool may_offer_another_revision(const Error& refusal) const {
+    const std::string_view named = handshake_revision_named_in(refusal);
+    return connect_options_.pinned_revision.empty() && !named.empty() && named != offered_revision_;
+  }
+
+  void offer(std::string_view revision) {
+    connection().speak({});
+    const std::string params = initialize_params(revision);
+    const Request request{"initialize", json::View(params)};
+    Connection::Exchange exchange(connection(), request);
+    exchange.send(call_);
+    accept_handshake(exchange.result(call_));
+  }
+
+  void accept_handshake(std::string result) {
+    const std::string revision = json::View(result)["protocolVersion"].text();
+    if (!contains(handshake_revisions, revision) && revision != prerelease_revision) {
+      throw Error(Status::protocol,
+                  fmt::format("the server answered `initialize` with the revision '{}', and Tenon knows {}",
+                              excerpt(revision, 64), joined(handshake_revisions)));
+    }
+    connection().speak(revision);
+    try {
+      connection().notify("notifications/initialized", {}, call_);
+    } catch (Error& error) {
+      error.http_status = 0;  // the transport is the right one, whatever this status might suggest
+      if (error.status != Status::rejected) throw;
+      // Some servers refuse every method that they have no handler for, and work all the same.
+      context_.endpoint.log(LogLevel::info, "notifications/initialized was refused: " + error.message);
+    }
+    session_.description = std::move(result);
+  }
+
+  // ---- Telling them apart ----
+
+  void probe() {
+    Verdict verdict = Verdict::handshake;
+    std::optional<Error> failure;
+    try {
+      if (probe_settles_it()) return;
+    } catch (const Error& error) {
+      // A refusal of the handshake that followed silence is final.
+      if (sent_initialize_ && error.status != Status::unavailable) throw;
+      verdict = judge_probe(error, kind_.traits());
+      if (verdict == Verdict::stateless && code_of(error) == code::unsupported_version) return discover();
+      if (verdict == Verdict::stateless || verdict == Verdict::none) throw;
+      failure = error;
+    }
+    if (verdict == Verdict::reopen_and_handshake) open();
+    if (discovered_late_) return discover();  // it was slow to start, and `initialize` ended it
+    shake_hands_after_probe(verdict, failure);
+  }
+
+  void shake_hands_after_probe(Verdict verdict, const std::optional<Error>& probe_failure) {
+    const int http = probe_failure ? probe_failure->http_status : 0;
+    session_.probed_as_handshake = http <= 501;  // the higher ones are a proxy's, and may pass
+    try {
+      shake_hands();
+    } catch (const Error& error) {
+      if (lacks_handshake(error, kind_.traits())) {
+        // A server with no handshake did understand the probe, so its refusal of that is the cause.
+        if (probe_failure && (http == 401 || http == 403)) throw Error(*probe_failure);
+        // The probe met a fault or a slow start, which may be over.
+        if (http >= 500 || code_of(error) == code::unsupported_version) return discover();
+      }
+      // Some servers answer the probe with an error, and only then exit.
+      if (verdict != Verdict::handshake || judge_probe(error, kind_.traits()) != Verdict::reopen_and_handshake) throw;
+      open();
+      shake_hands();
+    }
+  }
+
+  /// False if the server leaves the request open and says nothing, where sending waits for the answer.
+  bool send_probe(Connection::Exchange& probe) const {
+    if (!kind_.traits().per_request_stream) {
+      probe.send(call_);
+      return true;
+    }
+    const CallScope patience(call_, call_.remaining() / 3);
+    try {
+      probe.send(patience);
+      return true;
+    } catch (const Error& error) {
+      if (error.status != Status::timeout || !patience.expired()) throw;
+      return false;
+    }
+  }
+
+  /// True if the session is ready; false if the server needs the handshake.
+  bool probe_settles_it() {
+    speak_stateless();
+    Connection::Exchange probe(connection(), discover_request_);
+    if (!send_probe(probe)) return false;
+    if (!probe.ends_within(std::min(probe_patience, call_.remaining() / 3), call_)) {
+      race_with_handshake(probe);
+      return true;
+    }
+    const std::string result = probe.result(call_);
+    if (judge_probe(json::View(result)) != Verdict::stateless) return false;
+    accept_discovery(result);
+    return true;
+  }
+
+  /// Silence may be an old server that ignores the probe, or any server that is slow to start.
+  void race_with_handshake(Connection::Exchange& probe) {
+    constexpr Millis glance(50);
+    connection().speak({});
+    Connection::Exchange handshake(connection(), initialize_request_);
+    sent_initialize_ = true;
+    handshake.send(call_);
+
+    std::optional<std::string> discovery;
+    bool probe_ended = false;
+    for (bool handshake_ended = false; !handshake_ended;) {
+      // A server of both eras goes by the last opening that it saw, so its handshake is waited for.
+      handshake_ended = handshake.ends_within(discovery ? probe_patience : glance, call_);
+      if (discovery && !handshake_ended) return accept_discovery(*discovery);
+      if (!probe_ended && probe.ends_within(Millis::zero(), call_)) {
+        probe_ended = true;
+        discovery = late_discovery(probe);
+      }
+    }
+    try {
+      accept_handshake(handshake.result(call_));
+      session_.probed_as_handshake = !discovery;
+    } catch (const Error& error) {
+      discovered_late_ =
+          discovery || (probe.ends_within(Millis::zero(), call_) && !probe_ended && late_discovery(probe));
+      if (error.status != Status::remote) throw;
+      if (discovered_late_ && !discovery) return discover();
+      if (!probe_ended && probe.ends_within(probe_patience, call_)) discovery = late_discovery(probe);
+      if (!discovery && !may_offer_another_revision(error)) throw;
+      if (!discovery) return offer(handshake_revision_named_in(error));
+      accept_discovery(*discovery);
+    }
+  }
+
+  std::optional<std::string> late_discovery(Connection::Exchange& probe) const {
+    try {
+      std::string result = probe.result(call_);
+      if (judge_probe(json::View(result)) == Verdict::stateless) return result;
+    } catch (const Error&) {
+      // The handshake decides.
+    }
+    return std::nullopt;
+  }
+
+  const plugin::TransportKind kind_;
+  const ConnectOptions& connect_options_;
+  const ConnectionContext& context_;
+  const Call call_;
+  const std::string_view offered_revision_ = connect_options_.pinned_revision.empty()
+                                                 ? handshake_revisions.front()
+                                                 : std::string_view(connect_options_.pinned_revision);
+  const std::string initialize_params_ = initialize_params(offered_revision_);
+  const Request initialize_request_{"initialize", json::View(initialize_params_)};
+  const Request discover_request_{"server/discover"};
+  bool sent_initialize_ = false;
+  bool discovered_late_ = false;
+  Session session_;
+};
+
+}  // namespace
+
+Session negotiate(const ConnectOptions& connect_options, const ConnectionContext& context, Call call) {
+  if (contains(connect_options.transports, connect_options.known_handshake_transport) &&
+      connect_options.pinned_revision.empty()) {
+    try {
+      return Attempt(connect_options.known_handshake_transport, connect_options, context, call).run(true);
+    } catch (const Error& error) {
+      // The server may have been upgraded since.
+      const bool ended = error.status == Status::unavailable && error.stage == Stage::handshake;
+      if (!ended && error.status != Status::remote && error.status != Status::protocol &&
+          !suggests_another_transport(error))
+        throw;
+    }
+  }
+  std::optional<Error> first_failure;
+  for (const std::string& transport : connect_options.transports) {
+    try {
+      return Attempt(transport, connect_options, context, call).run(false);
+    } catch (Error& error) {
+      const bool try_next = suggests_another_transport(error) && connect_options.pinned_revision != stateless_revision;
+      if (first_failure && error.status != Status::cancelled) {
+        error.message = fmt::format("over {}: {}; over {}: {}", connect_options.transports.front(),
+                                    first_failure->message, transport, error.message);
+      }
+      if (!try_next) throw;
+      first_failure = std::move(error);
+    }
+  }
+  throw std::move(first_failure.value());
+}
+
+}  // namespace tenon::mcp

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "mcp/connection.hpp"
+
+namespace tenon::mcp {
+
+/// Takes one request to its final result, through any rounds of input and any task.
+class RequestRounds {
+ public:
+  /// All must outlive this.
+  RequestRounds(Connection& connection, const Request& request, size_t max_rounds, Call call)
+      : connection_(connection), request_(request), max_rounds_(max_rounds), call_(call) {}
+
+  std::string finish();
+
+  /// For a handshake-era tool that runs only as a task.
+  std::string finish_as_task();
+
+  /// Whether the result came at the first asking. Only such a one may be cached.
+  bool was_direct() const { return !begun_; }
+
+ private:
+  std::string send_with(json::View more_params);
+  std::string send_after_visits(const Error& refusal);
+  json::Object answer(json::View input_requests, std::set<std::string>& answered);
+
+  std::string await_task(std::string task);
+  std::string about_task(std::string_view method, const std::string& id, json::View more_params = {});
+  std::string read_task(std::string_view method, const std::string& id);
+  void cancel_task(const std::string& id) noexcept;
+
+  template <class Steps>
+  std::string at_most_once(Steps steps);
+
+  Connection& connection_;
+  const Request& request_;
+  const size_t max_rounds_;
+  const Call call_;
+  size_t rounds_ = 0;
+  bool begun_ = false;
+};
+
+}  // namespace tenon::mcp
