@@ -21,6 +21,7 @@ void set_event(int event);
 void reset_event(int event);
 
 /// Blocks until poll reports one of `events` or a failure. False if `call` ended first.
-bool await_events(int descriptor, short events, Call call);
+/// `cancelled` is an event that is not set, through which a cancellation wakes it.
+bool await_events(int descriptor, short events, Call call, const Handle& cancelled = make_event());
 
 }  // namespace tenon::os

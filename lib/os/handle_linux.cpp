@@ -45,8 +45,7 @@ void reset_event(int event) {
   ::eventfd_read(event, &count);
 }
 
-bool await_events(int descriptor, short events, Call call) {
-  const Handle cancelled = make_event();
+bool await_events(int descriptor, short events, Call call, const Handle& cancelled) {
   const OnCancel wake(call, [&] { set_event(cancelled.number()); });
   std::array<pollfd, 2> watched{{{descriptor, events, 0}, {cancelled.number(), POLLIN, 0}}};
   while (!call.cancelled() && call.remaining() > Millis::zero()) {

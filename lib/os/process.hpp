@@ -27,8 +27,8 @@ struct Launch {
 };
 
 /// Starts a process with nothing on its stdin, and returns its id. Its stdout and stderr go to `output`, or nowhere
-/// if that is closed. It finds `channel` with inherited_channel(). Throws std::system_error.
-int spawn(Launch launch, const Handle& output, const Handle& channel);
+/// if that is closed. It finds `channel`, if that is open, with inherited_channel(). Throws std::system_error.
+int spawn(Launch launch, const Handle& output = {}, const Handle& channel = {});
 
 /// The socket that spawn() handed to this process, or a closed handle. Call it once.
 Handle inherited_channel();

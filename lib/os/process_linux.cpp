@@ -50,8 +50,8 @@ int spawn(Launch launch, const Handle& output, const Handle& channel) {
   ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDWR, 0);
   for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
     ::posix_spawn_file_actions_adddup2(&actions, output ? output.number() : STDIN_FILENO, stream);
-  ::posix_spawn_file_actions_adddup2(&actions, channel.number(), channel_in_child);
-  if (launch.is_detached) ::posix_spawn_file_actions_addclosefrom_np(&actions, channel_in_child + 1);
+  if (channel) ::posix_spawn_file_actions_adddup2(&actions, channel.number(), channel_in_child);
+  if (launch.is_detached) ::posix_spawn_file_actions_addclosefrom_np(&actions, channel_in_child + (channel ? 1 : 0));
 
   posix_spawnattr_t attributes;
   ::posix_spawnattr_init(&attributes);

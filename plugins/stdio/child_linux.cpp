@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -38,7 +39,8 @@ int checked(int result) {
 
 /// Throws as Call::check does.
 void await_ready(const os::Handle& socket, short events, Call call) {
-  while (!os::await_events(socket.number(), events, call)) call.check();
+  const os::Handle cancelled(checked(::eventfd(0, EFD_CLOEXEC)));
+  while (!os::await_events(socket.number(), events, call, cancelled)) call.check();
 }
 
 /// Poco loses a pipe that was given number 0, 1 or 2, as happens in a host that has closed these.

@@ -2,7 +2,7 @@
 set(oauth ${PROJECT_SOURCE_DIR}/plugins/auth-oauth)
 tenon_sources(sources .)
 add_executable(tenon_oauth_tests ${sources}
-  ${oauth}/addresses.cpp ${oauth}/browser_linux.cpp ${oauth}/demand.cpp ${oauth}/form.cpp ${oauth}/record.cpp
+  ${oauth}/addresses.cpp ${oauth}/browser.cpp ${oauth}/demand.cpp ${oauth}/form.cpp ${oauth}/record.cpp
   ${oauth}/settings.cpp)
 target_link_libraries(tenon_oauth_tests PRIVATE tenon_os tenon_sdk fmt::fmt Poco::Foundation GTest::gmock GTest::gtest_main)
 target_include_directories(tenon_oauth_tests PRIVATE .. ${oauth})

@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <string>
 #include <tenon/error.hpp>
@@ -32,6 +33,12 @@ TEST(OsSubprocess, HasItsVariablesItsChannelAndNoInput) {
   EXPECT_EQ(child.read_line(call), "hello");
   EXPECT_EQ(child.wait(call).text, "exited with status 3");
   EXPECT_EQ(child.output(), "out\nerr\n");
+}
+
+TEST(OsSpawn, ADetachedProcessWithNoChannelInheritsNoHandle) {
+  const Handle inherited(::dup(STDERR_FILENO));
+  const std::string check = "test ! -e /proc/$$/fd/3 && test ! -e /proc/$$/fd/" + std::to_string(inherited.number());
+  EXPECT_EQ(wait_for_child(spawn({.words = {"sh", "-c", check}, .is_detached = true})), 0);
 }
 
 TEST(OsSubprocess, ThrowsIfTheProgramIsMissing) { EXPECT_THROW(Subprocess({.words = {"/no/such/program"}}), Error); }
