@@ -25,7 +25,7 @@ enum ErrorCode {
 };
 
 /// Thrown to answer a request with a JSON-RPC error.
-struct Refusal {
+struct RpcError {
   ErrorCode code;
   std::string message;
   json::Object data;
@@ -43,10 +43,10 @@ json::Object capabilities() { return json::Object().add("tools", json::Object())
 
 json::Object serve_tools(const std::string& method, json::View params) {
   if (method == "tools/list") return json::Object().add("tools", describe_tools());
-  if (method != "tools/call") throw Refusal{method_not_found, "Unknown method: " + method};
+  if (method != "tools/call") throw RpcError{method_not_found, "Unknown method: " + method};
   const std::string name = params["name"].text();
   auto result = call_tool(name, params["arguments"]);
-  if (!result) throw Refusal{invalid_params, "Unknown tool: " + name};
+  if (!result) throw RpcError{invalid_params, "Unknown tool: " + name};
   return std::move(*result);
 }
 
@@ -66,11 +66,11 @@ json::Object serve_handshake_era(const std::string& method, json::View params) {
 json::Object serve_stateless_era(const std::string& method, json::View params) {
   const json::View meta = params["_meta"];
   if (!is_among(stateless_revisions, meta[revision_key])) {
-    throw Refusal{unsupported_revision, "Unsupported protocol version",
-                  json::Object().add("supported", stateless_revisions).add("requested", meta[revision_key])};
+    throw RpcError{unsupported_revision, "Unsupported protocol version",
+                   json::Object().add("supported", stateless_revisions).add("requested", meta[revision_key])};
   }
   if (!meta["io.modelcontextprotocol/clientCapabilities"].is_object()) {
-    throw Refusal{invalid_params, "_meta lacks the client's capabilities"};
+    throw RpcError{invalid_params, "_meta lacks the client's capabilities"};
   }
 
   json::Object result;
@@ -87,10 +87,10 @@ json::Object serve_stateless_era(const std::string& method, json::View params) {
 
 json::Object envelope(json::View id) { return json::Object().add("jsonrpc", "2.0").add("id", id); }
 
-std::string error_reply(json::View id, const Refusal& refusal) {
+std::string error_reply(json::View id, const RpcError& failure) {
   json::Object error;
-  error.add("code", static_cast<int>(refusal.code)).add("message", refusal.message);
-  error.add_if(!refusal.data.empty(), "data", refusal.data);
+  error.add("code", static_cast<int>(failure.code)).add("message", failure.message);
+  error.add_if(!failure.data.empty(), "data", failure.data);
   return envelope(id).add("error", error).take();
 }
 
@@ -108,8 +108,8 @@ std::optional<std::string> reply_to(std::string_view message) {
   const auto serve = params["_meta"][revision_key] ? serve_stateless_era : serve_handshake_era;
   try {
     return envelope(id).add("result", serve(method.text(), params)).take();
-  } catch (const Refusal& refusal) {
-    return error_reply(id, refusal);
+  } catch (const RpcError& failure) {
+    return error_reply(id, failure);
   }
 }
 

@@ -1,4 +1,5 @@
-// The standard streams, the terminal, and interrupts. It is for a program: a library leaves these to its host.
+// Access to the standard streams, the terminal and interrupts. Only a program uses this: a library leaves them to its
+// host.
 #pragma once
 
 #include <functional>
@@ -40,7 +41,7 @@ std::error_code read_input(const std::optional<Path>& file, const std::function<
 /// Drops what has been typed and not yet read.
 void discard_typed_input();
 
-/// While it lives, the terminal echoes only line breaks.
+/// An EchoOff hides what the user types: while it lives, the terminal echoes only line breaks.
 class EchoOff {
  public:
   EchoOff();

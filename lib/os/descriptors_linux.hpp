@@ -1,4 +1,5 @@
-// What the source files for Linux share, here and in plugins. Portable code does not include it.
+// Helpers for file descriptors and errno, shared by the Linux source files here and in plugins. Portable code does not
+// include this.
 #pragma once
 
 #include <string_view>

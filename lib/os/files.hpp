@@ -36,10 +36,10 @@ void move_file(const Path& from, const Path& to);
 /// Returns whether the file was there.
 bool remove_file(const Path& path);
 
-/// Makes those on the way to `folder`, and itself, that are missing.
+/// Creates `folder` and any missing parents, open to their owner only.
 void make_private_folders(const Path& folder);
 
-/// Gives each folder the other's name, in one step.
+/// Swaps two folders atomically.
 std::error_code exchange_folders(const Path& one, const Path& other);
 
 /// Waits until no other thread or process has `path` locked. With a call, it gives up when that ends.
@@ -47,7 +47,7 @@ Handle lock_file(const Path& path);
 Handle lock_file(const Path& path, Call call);
 void unlock_file(Handle lock);
 
-/// Tells one state of a file from another.
+/// A FileStamp identifies one version of a file, so that a change shows without reading it.
 struct FileStamp {
   std::string text;  ///< The file's identity, size and times: it changes when the content does.
   bool settled;      ///< False while another write could still fall in the same clock tick.
@@ -58,8 +58,8 @@ std::optional<FileStamp> file_stamp(const Path& path);
 
 bool is_executable(const Path& path);
 
-/// Disk space that is set aside for a file's next content, so that a disk which fills up meanwhile can't refuse it.
-/// The caller keeps others from reserving for the same path at the same time.
+/// A ReservedFile is disk space that is set aside for a file's next content, so that the write succeeds even if the
+/// disk fills up meanwhile. The caller keeps others from reserving for the same path at the same time.
 class ReservedFile {
  public:
   /// Throws if there is no room for `bytes`.

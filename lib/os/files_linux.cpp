@@ -24,16 +24,16 @@ constexpr mode_t private_folder = 0700;
 
 bool forbids_writing(int code) { return code == EROFS || code == EACCES; }
 
-std::string remedy_for_writing(int code) {
+std::string hint_for_write_error(int code) {
   if (code == ENOSPC || code == EDQUOT) return "Free some space there.";
   return forbids_writing(code) ? "Make it writable. Tenon's own state can be moved with XDG_STATE_HOME." : "";
 }
 
-[[noreturn]] void fail_to(std::string_view verb, const Path& path) {
+[[noreturn]] void throw_file_error(std::string_view verb, const Path& path) {
   const int code = errno;
   throw Error(Status::invalid,
               fmt::format("cannot {} {}: {}", verb, to_utf8(path), std::generic_category().message(code)),
-              verb == "read" ? "" : remedy_for_writing(code))
+              verb == "read" ? "" : hint_for_write_error(code))
       .at(Stage::config);
 }
 
@@ -44,7 +44,7 @@ Handle open_private(const Path& path, int flags) {
     make_private_folders(path.parent_path());
     file = open();
   }
-  if (!file) fail_to("write", path);
+  if (!file) throw_file_error("write", path);
   return file;
 }
 
@@ -60,14 +60,14 @@ void read_pieces(const Handle& file, const Path& path, const std::function<void(
     const ssize_t count = ::read(file.number(), buffer.data(), buffer.size());
     if (count == 0) return;
     if (count > 0) take({buffer.data(), static_cast<size_t>(count)});
-    if (count < 0 && errno != EINTR) fail_to("read", path);
+    if (count < 0 && errno != EINTR) throw_file_error("read", path);
   }
 }
 
 void write_all(const Handle& file, const Path& path, std::string_view content) {
   while (!content.empty()) {
     const ssize_t count = ::write(file.number(), content.data(), content.size());
-    if (count < 0 && errno != EINTR) fail_to("write", path);
+    if (count < 0 && errno != EINTR) throw_file_error("write", path);
     if (count > 0) content.remove_prefix(static_cast<size_t>(count));
   }
 }
@@ -77,7 +77,7 @@ void overwrite(const Handle& file, const Path& path, std::string_view content) {
   for (size_t done = 0; done < content.size();) {
     const ssize_t count =
         ::pwrite(file.number(), content.data() + done, content.size() - done, static_cast<off_t>(done));
-    if (count < 0 && errno != EINTR) fail_to("write", path);
+    if (count < 0 && errno != EINTR) throw_file_error("write", path);
     if (count > 0) done += static_cast<size_t>(count);
   }
 }
@@ -87,23 +87,23 @@ void sync_folder_of(const Path& path) {
   const Path folder = path.has_parent_path() ? path.parent_path() : ".";
   const Handle opened(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   // A folder may be closed to reading, and some file systems have no such operation.
-  if (opened && ::fsync(opened.number()) != 0 && errno != EINVAL && errno != ENOTSUP) fail_to("sync", folder);
+  if (opened && ::fsync(opened.number()) != 0 && errno != EINVAL && errno != ENOTSUP) throw_file_error("sync", folder);
 }
 
 }  // namespace
 
 void make_private_folders(const Path& folder) {
   if (folder.empty() || ::access(folder.c_str(), F_OK) == 0) return;
-  if (errno != ENOENT) fail_to("create", folder);
+  if (errno != ENOENT) throw_file_error("create", folder);
   make_private_folders(folder.parent_path());
-  if (::mkdir(folder.c_str(), private_folder) != 0 && errno != EEXIST) fail_to("create", folder);
+  if (::mkdir(folder.c_str(), private_folder) != 0 && errno != EEXIST) throw_file_error("create", folder);
   sync_folder_of(folder);  // a durable file may come to lie in it
 }
 
 std::optional<std::string> read_file(const Path& path, size_t max_bytes) {
   const Handle file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file && (errno == ENOENT || errno == ENOTDIR)) return std::nullopt;
-  if (!file) fail_to("read", path);
+  if (!file) throw_file_error("read", path);
   std::string content;
   read_pieces(file, path, [&](std::string_view piece) {
     if (content.size() + piece.size() > max_bytes) {
@@ -117,7 +117,7 @@ std::optional<std::string> read_file(const Path& path, size_t max_bytes) {
 
 void stream_file(const Path& path, const std::function<void(std::string_view)>& take) {
   const Handle file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  if (!file) fail_to("read", path);
+  if (!file) throw_file_error("read", path);
   read_pieces(file, path, take);
 }
 
@@ -125,12 +125,12 @@ void replace_file(const Path& path, std::string_view content, bool durable, cons
   make_private_folders(path.parent_path());
   std::string draft = to_utf8(path) + ".draft-XXXXXX";
   const Handle file(::mkostemp(draft.data(), O_CLOEXEC));
-  if (!file) fail_to("write", path);
+  if (!file) throw_file_error("write", path);
   try {
     write_all(file, path, content);
-    if (durable && ::fsync(file.number()) != 0) fail_to("write", path);
+    if (durable && ::fsync(file.number()) != 0) throw_file_error("write", path);
     if (!backup.empty()) move_file(path, backup);
-    if (::rename(draft.c_str(), path.c_str()) != 0) fail_to("write", path);
+    if (::rename(draft.c_str(), path.c_str()) != 0) throw_file_error("write", path);
   } catch (const Error&) {
     ::unlink(draft.c_str());
     throw;
@@ -152,7 +152,7 @@ ReservedFile::ReservedFile(Path path, size_t bytes) : path_(std::move(path)), sp
   const Handle file = open_private(spare_, O_WRONLY);
   try {
     write_all(file, path_, std::string(bytes, ' '));
-    if (::fsync(file.number()) != 0) fail_to("write", path_);  // NFS reports a full disk only now
+    if (::fsync(file.number()) != 0) throw_file_error("write", path_);  // NFS reports a full disk only now
   } catch (const Error&) {
     ::unlink(spare_.c_str());
     throw;
@@ -166,18 +166,18 @@ void ReservedFile::replace(std::string_view content) {
   overwrite(file, path_, content);
   if (::ftruncate(file.number(), static_cast<off_t>(content.size())) != 0 || ::fsync(file.number()) != 0 ||
       ::rename(spare_.c_str(), path_.c_str()) != 0) {
-    fail_to("write", path_);
+    throw_file_error("write", path_);
   }
   sync_folder_of(path_);
 }
 
 void move_file(const Path& from, const Path& to) {
-  if (::rename(from.c_str(), to.c_str()) != 0) fail_to("move", from);
+  if (::rename(from.c_str(), to.c_str()) != 0) throw_file_error("move", from);
 }
 
 bool remove_file(const Path& path) {
   const bool was_there = ::unlink(path.c_str()) == 0;
-  if (!was_there && errno != ENOENT) fail_to("remove", path);
+  if (!was_there && errno != ENOENT) throw_file_error("remove", path);
   if (was_there) sync_folder_of(path);
   return was_there;
 }
@@ -203,7 +203,7 @@ std::error_code exchange_folders(const Path& one, const Path& other) {
 Handle lock_file(const Path& path) {
   Handle file = open_lock(path);
   while (::flock(file.number(), LOCK_EX) != 0) {
-    if (errno != EINTR) fail_to("lock", path);
+    if (errno != EINTR) throw_file_error("lock", path);
   }
   return file;
 }
@@ -211,7 +211,7 @@ Handle lock_file(const Path& path) {
 Handle lock_file(const Path& path, Call call) {
   Handle file = open_lock(path);
   while (::flock(file.number(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK && errno != EINTR) fail_to("lock", path);
+    if (errno != EWOULDBLOCK && errno != EINTR) throw_file_error("lock", path);
     call.sleep(Millis(10));
   }
   return file;

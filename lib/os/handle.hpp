@@ -9,7 +9,7 @@
 
 namespace tenon::os {
 
-/// Owns something that the system has opened, and closes it.
+/// A Handle owns an open file, pipe or socket, and closes it on destruction.
 class Handle {
  public:
   Handle() = default;
@@ -33,7 +33,8 @@ class Handle {
   int number_ = -1;
 };
 
-/// Blocking reads and writes that end when a call is cancelled. The handle stays the caller's, and keeps its mode.
+/// A CancellableStream does blocking reads and writes that end when a call is cancelled. The handle stays the caller's,
+/// and keeps its mode.
 class CancellableStream {
  public:
   /// `stop` must outlive this.

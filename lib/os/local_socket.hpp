@@ -13,7 +13,8 @@
 
 namespace tenon::os {
 
-/// One end of a connection. Both ways throw as Call::check does, and return false once the other end has gone.
+/// A LocalSocket is one end of a connection. send() and receive() throw as Call::check does, and return false once the
+/// other end has gone.
 class LocalSocket {
  public:
   explicit LocalSocket(Handle handle) : handle_(std::move(handle)) {}
@@ -29,14 +30,14 @@ class LocalSocket {
   void await_hang_up(Call call) const;
   void hang_up() const;
 
-  /// Nothing if it belongs to another user.
+  /// The id of the process at the other end, or nothing if it belongs to another user.
   std::optional<int> peer_process() const;
 
  private:
   Handle handle_;
 };
 
-/// A folder in which sockets have names.
+/// A SocketFolder is a private folder that holds one user's named sockets.
 class SocketFolder {
  public:
   /// Makes it if need be. Throws if it is another user's, or open to others. Errors call those who listen there
@@ -67,7 +68,7 @@ class SocketFolder {
   Handle handle_;
 };
 
-/// Accepts connections on a socket that the parent of this process made with SocketFolder::listen().
+/// A LocalListener accepts connections on a socket that the parent of this process made with SocketFolder::listen().
 class LocalListener {
  public:
   /// That socket, or a closed handle if there is none. Call it once.

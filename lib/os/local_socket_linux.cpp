@@ -26,7 +26,7 @@ Handle new_socket() {
 }
 
 /// `use` is bind() or connect().
-bool at_address(int (*use)(int, const sockaddr*, socklen_t), const Handle& handle, const std::string& path) {
+bool call_with_address(int (*use)(int, const sockaddr*, socklen_t), const Handle& handle, const std::string& path) {
   sockaddr_un address{.sun_family = AF_UNIX};
   path.copy(address.sun_path, sizeof address.sun_path - 1);
   return use(handle.number(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
@@ -78,9 +78,9 @@ std::optional<int> LocalSocket::peer_process() const {
 SocketFolder::SocketFolder(Path path, std::string service) : path_(std::move(path)), service_(std::move(service)) {
   make_private_folders(path_);
   handle_ = Handle(::open(path_.c_str(), O_DIRECTORY | O_CLOEXEC));
-  struct stat facts {};
-  if (::fstat(handle_.number(), &facts) != 0) throw_unavailable("open " + to_utf8(path_));
-  if (facts.st_uid != ::geteuid() || (facts.st_mode & static_cast<mode_t>(S_IRWXG | S_IRWXO)) != 0)
+  struct stat info {};
+  if (::fstat(handle_.number(), &info) != 0) throw_unavailable("open " + to_utf8(path_));
+  if (info.st_uid != ::geteuid() || (info.st_mode & static_cast<mode_t>(S_IRWXG | S_IRWXO)) != 0)
     throw Error(Status::invalid, to_utf8(path_) + " is open to other users", "Make it yours, with mode 700.");
 }
 
@@ -98,7 +98,7 @@ std::vector<std::string> SocketFolder::names() const {
 
 std::optional<LocalSocket> SocketFolder::connect(const std::string& name) const {
   Handle handle = new_socket();
-  if (!at_address(::connect, handle, address_of(name))) {
+  if (!call_with_address(::connect, handle, address_of(name))) {
     if (errno == EAGAIN) throw_unavailable("reach " + service_);
     return std::nullopt;
   }
@@ -110,8 +110,8 @@ std::optional<LocalSocket> SocketFolder::connect(const std::string& name) const 
 Handle SocketFolder::listen(const std::string& name) const {
   remove(name);
   Handle listener = new_socket();
-  if (!at_address(::bind, listener, address_of(name)) || ::chmod(address_of(name).c_str(), S_IRUSR | S_IWUSR) != 0 ||
-      ::listen(listener.number(), SOMAXCONN) != 0)
+  if (!call_with_address(::bind, listener, address_of(name)) ||
+      ::chmod(address_of(name).c_str(), S_IRUSR | S_IWUSR) != 0 || ::listen(listener.number(), SOMAXCONN) != 0)
     throw_unavailable("listen in " + to_utf8(path_));
   return listener;
 }
@@ -147,8 +147,8 @@ std::optional<LocalSocket> LocalListener::accept(Call call) const {
 }
 
 bool LocalListener::is_reachable() const {
-  struct stat facts {};
-  return handle_ && ::fstat(file_.number(), &facts) == 0 && facts.st_nlink > 0;
+  struct stat info {};
+  return handle_ && ::fstat(file_.number(), &info) == 0 && info.st_nlink > 0;
 }
 
 // Nobody replaces a socket that is listened on, so its name goes first and no lock is needed.

@@ -1,4 +1,4 @@
-// This process, and the starting and ending of others.
+// Functions that start and end other processes, and that describe this one.
 #pragma once
 
 #include <cstddef>
@@ -12,7 +12,7 @@
 
 namespace tenon::os {
 
-/// What to run. No shell is involved.
+/// A Launch describes a program for spawn() to run. No shell is involved.
 struct Launch {
   /// The program's name and its arguments.
   std::vector<std::string> words;
@@ -22,12 +22,12 @@ struct Launch {
   bool keeps_terminal = false;
   /// If empty, the first word is looked for on PATH.
   Path program;
-  /// Whether it gets none of the handles that this process inherited, as befits one that outlives it.
+  /// If true, it gets none of the handles that this process inherited, since it may outlive this process.
   bool is_detached = false;
 };
 
-/// Starts a process with nothing on its stdin, and returns its id. Its stdout and stderr go to `output`, or nowhere
-/// if that is closed. It finds `channel`, if that is open, with inherited_channel(). Throws std::system_error.
+/// Starts a process with nothing on its stdin, and returns its id. Its stdout and stderr go to `output`, or nowhere if
+/// that is closed. If `channel` is open, it finds that with inherited_channel(). Throws std::system_error.
 int spawn(Launch launch, const Handle& output = {}, const Handle& channel = {});
 
 /// The socket that spawn() handed to this process, or a closed handle. Call it once.

@@ -1,4 +1,3 @@
-// A child process that runs for one command, such as git.
 #pragma once
 
 #include <optional>
@@ -10,6 +9,7 @@
 
 namespace tenon::os {
 
+/// A Subprocess is a child process that runs for one command, such as git, and whose output is captured.
 class Subprocess {
  public:
   struct Ending {
@@ -46,7 +46,8 @@ class Subprocess {
   std::string output_;
 };
 
-/// The child's end of a line that is apart from its standard streams. The child ends with its parent.
+/// A ParentChannel is the child's end of a connection to its Subprocess, which is separate from the standard streams.
+/// The child ends with its parent.
 class ParentChannel {
  public:
   /// Takes the result of inherited_channel().

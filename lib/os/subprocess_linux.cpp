@@ -72,13 +72,13 @@ std::optional<Subprocess::Ending> Subprocess::ending() const {
 }
 
 bool Subprocess::pump(Call call) {
-  constexpr int patience_ms = 10;
+  constexpr int poll_timeout_ms = 10;
   call.check();
   // The end of its output proves nothing: it may have closed it, or handed it to a child of its own.
   const bool has_ended = ending().has_value();
   if (has_ended && leads_group_) ::kill(-id_, SIGKILL);
   std::array<pollfd, 2> watched = {{{channel_.number(), POLLIN, 0}, {streams_.number(), POLLIN, 0}}};
-  const int ready = ::poll(watched.data(), watched.size(), has_ended ? 0 : patience_ms);
+  const int ready = ::poll(watched.data(), watched.size(), has_ended ? 0 : poll_timeout_ms);
   if (watched[0].revents != 0) read_tail(channel_, unread_, 1 << 20);
   if (watched[1].revents != 0) read_tail(streams_, output_, 4096);
   return !has_ended || ready != 0;

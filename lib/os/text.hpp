@@ -1,4 +1,4 @@
-// The work on text that is left to the system's C library.
+// Text functions that the system's C library implements: globs and UTF-16.
 #pragma once
 
 #include <string>

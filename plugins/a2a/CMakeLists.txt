@@ -6,4 +6,4 @@ tenon_add_plugin(tenon_plugin_a2a
   SETTINGS agent_id
   EXACT_TOOL_PREFIX a2a_agent_
   DESTINATION ${TENON_SHIPPED_PLUGINS}
-  SOURCES agent_source.cpp card.cpp client.cpp content.cpp delegation.cpp message.cpp route.cpp task.cpp)
+  SOURCES agent_source.cpp card.cpp client.cpp delegation.cpp route.cpp task.cpp)

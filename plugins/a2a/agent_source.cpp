@@ -1,4 +1,4 @@
-// An A2A agent as a source with one tool.
+// The `a2a` ToolSource, which presents an A2A agent as a server with one tool.
 #include <atomic>
 #include <cctype>
 #include <tenon/sdk/plugin.hpp>
@@ -73,8 +73,8 @@ class AgentSource final : public ToolSource {
         last_good_route_ = index;
         return result;
       } catch (const Error& error) {
-        const bool is_dead_guess = step > 0 && error.status == Status::unavailable && error.not_run;
-        if (delegation.accepted() || !(is_misdirected(error) || is_dead_guess)) throw;
+        const bool is_unreachable_fallback = step > 0 && error.status == Status::unavailable && error.not_run;
+        if (delegation.accepted() || !(is_misdirected(error) || is_unreachable_fallback)) throw;
         client_.endpoint().log(LogLevel::debug, "the message was turned away: " + error.message);
         if (!refusal || (is_invalid_request(error) && !is_invalid_request(*refusal))) refusal = error;
       }

@@ -60,14 +60,14 @@ std::vector<Route> declared_routes(json::View card, const Url& location) {
 }
 
 /// A card from the network must not steer messages to this machine, or to a host that proves no identity.
-bool may_leave_for(const Url& other, const Url& configured) {
+bool may_use_other_origin(const Url& other, const Url& configured) {
   if (other.same_origin(configured)) return false;
   if (other.is_loopback()) return configured.is_loopback() && (other.secure() || !configured.secure());
   return other.scheme == "https";
 }
 
 /// Where the agent would be if its card, at `location`, named no address.
-Url home_of(const Url& location) {
+Url default_endpoint_of(const Url& location) {
   const std::string_view path = location.path();
   const size_t folder = path.find("/.well-known/");
   return with_path(location, folder == 0 || folder == std::string_view::npos ? "/" : path.substr(0, folder));
@@ -83,7 +83,7 @@ std::vector<Route> routes_from(json::View card, const Url& location, const Url& 
     if (!query_of(route.url).empty()) moved.target = route.url.target;
     route.url = std::move(moved);
   }
-  const Url home = location == configured ? home_of(location) : configured;
+  const Url home = location == configured ? default_endpoint_of(location) : configured;
 
   std::vector<Route> routes;
   const auto add_address = [&](const Url& url) {
@@ -99,7 +99,7 @@ std::vector<Route> routes_from(json::View card, const Url& location, const Url& 
   for (const Route& route : local) add_address(route.url);
   add_address(home);
   for (const Route& route : declared) {
-    if (may_leave_for(route.url, configured)) add_once(routes, route);
+    if (may_use_other_origin(route.url, configured)) add_once(routes, route);
   }
   return routes;
 }

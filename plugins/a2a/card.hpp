@@ -1,4 +1,3 @@
-// What an agent says about itself, and the ways of reaching it that follow from that.
 #pragma once
 
 #include <string>
@@ -8,6 +7,7 @@
 
 namespace tenon::a2a {
 
+/// A Card is an agent's description of itself (its A2A agent card), with the routes by which the agent may be reached.
 struct Card {
   std::string text;           ///< JSON. An empty object for an agent that publishes no card.
   std::vector<Route> routes;  ///< The likeliest first. A card can be wrong, so guesses follow what it says.
@@ -17,7 +17,7 @@ struct Card {
   std::string description() const;
 };
 
-/// `configured` is the agent's endpoint, its origin or its card.
+/// Finds the agent's card. `configured` is the agent's endpoint, its origin or its card.
 Card discover(const Client& client, const Url& configured, Call call);
 
 }  // namespace tenon::a2a

@@ -12,23 +12,23 @@ constexpr std::string_view plain_json = "application/json";
 constexpr std::string_view a2a_json = "application/a2a+json";
 
 /// JSON-RPC names an error by its code, and HTTP+JSON 1.0 by its reason.
-struct Fault {
+struct ErrorCode {
   int64_t code;
   std::string_view reason;
 };
 
-constexpr Fault invalid_request{-32600, "INVALID_REQUEST"};
-constexpr Fault method_not_found{-32601, "METHOD_NOT_FOUND"};
-constexpr Fault task_not_found{-32001, "TASK_NOT_FOUND"};
-constexpr Fault unsupported_operation{-32004, "UNSUPPORTED_OPERATION"};
-constexpr Fault content_type_not_supported{-32005, "CONTENT_TYPE_NOT_SUPPORTED"};
-constexpr Fault version_not_supported{-32009, "VERSION_NOT_SUPPORTED"};
+constexpr ErrorCode invalid_request{-32600, "INVALID_REQUEST"};
+constexpr ErrorCode method_not_found{-32601, "METHOD_NOT_FOUND"};
+constexpr ErrorCode task_not_found{-32001, "TASK_NOT_FOUND"};
+constexpr ErrorCode unsupported_operation{-32004, "UNSUPPORTED_OPERATION"};
+constexpr ErrorCode content_type_not_supported{-32005, "CONTENT_TYPE_NOT_SUPPORTED"};
+constexpr ErrorCode version_not_supported{-32009, "VERSION_NOT_SUPPORTED"};
 
-bool is_fault(const Error& error, const Fault& fault) {
+bool has_error_code(const Error& error, const ErrorCode& wanted) {
   if (error.status != Status::remote) return false;
   const json::View object(error.detail);
-  bool found = object["code"].integer() == fault.code;
-  object["details"].each_item([&](json::View detail) { found = found || detail["reason"].is(fault.reason); });
+  bool found = object["code"].integer() == wanted.code;
+  object["details"].each_item([&](json::View detail) { found = found || detail["reason"].is(wanted.reason); });
   return found;
 }
 
@@ -36,8 +36,8 @@ bool is_fault(const Error& error, const Fault& fault) {
 bool may_refuse_media_type(const Error& error) {
   // An agent also gives this error for the type of a part, perhaps after it has begun.
   const bool names_it =
-      is_fault(error, content_type_not_supported) && error.message.find(a2a_json) != std::string::npos;
-  return error.http_status == 415 || names_it || is_fault(error, invalid_request);
+      has_error_code(error, content_type_not_supported) && error.message.find(a2a_json) != std::string::npos;
+  return error.http_status == 415 || names_it || has_error_code(error, invalid_request);
 }
 
 /// "upstream" and "downstream" don't count.
@@ -54,7 +54,7 @@ json::View error_in(json::View body) {
   return body["code"].integer().value_or(0) < 0 ? body : json::View();
 }
 
-Error agents_error(json::View object, int http_status = 0) {
+Error agent_error(json::View object, int http_status = 0) {
   const std::string said = sdk::one_line(object["message"].text(object.raw()));
   return Error(Status::remote, "the agent answered with an error: " + said)
       .with_detail(std::string(object.raw()), http_status);
@@ -64,20 +64,20 @@ Error failure_of(HttpResponse& response, Call call) {
   Error error = sdk::refusal(response, call);
   if (!json::is_valid(error.detail)) return error;
   const json::View object = error_in(json::View(error.detail));
-  return object ? agents_error(object, error.http_status) : error;
+  return object ? agent_error(object, error.http_status) : error;
 }
 
 json::View payload_of(json::View body) {
-  if (const json::View object = error_in(body)) throw agents_error(object);
+  if (const json::View object = error_in(body)) throw agent_error(object);
   return body["result"] ? body["result"] : body;
 }
 
-void relay_events(sdk::EventStream events, const Client::Listener& listener, Call call) {
+void relay_events(sdk::EventStream events, const Client::PayloadHandler& handler, Call call) {
   while (const std::optional<sdk::SseEvent> event = events.next(call)) {
     if (!json::is_valid(event->data)) continue;  // a heartbeat, or a marker such as [DONE]
     const json::View body(event->data);
-    if (event->type == "error") throw agents_error(body["error"].is_object() ? body["error"] : body);
-    if (listener(payload_of(body))) continue;
+    if (event->type == "error") throw agent_error(body["error"].is_object() ? body["error"] : body);
+    if (handler(payload_of(body))) continue;
     sdk::skip_rest(events.response(), call);
     return;
   }
@@ -90,24 +90,23 @@ Client::Client(HttpClient http, Endpoint endpoint)
       endpoint_(endpoint),
       needs_plain_json_(sdk::configured_header(endpoint, "Content-Type").starts_with(plain_json)) {}
 
-void Client::exchange(const Request& request, const Listener& listener, Call call) const {
-  if (request.dialect != Dialect::rest_1_0 || needs_plain_json_)
-    return exchange_as(plain_json, request, listener, call);
+void Client::exchange(const Request& request, const PayloadHandler& handler, Call call) const {
+  if (request.dialect != Dialect::rest_1_0 || needs_plain_json_) return exchange_as(plain_json, request, handler, call);
   bool was_taken = false;
   const auto take = [&](json::View payload) {
     was_taken = true;
-    return listener(payload);
+    return handler(payload);
   };
   try {
     return exchange_as(a2a_json, request, take, call);
   } catch (const Error& error) {
     if (was_taken || request.body.empty() || !may_refuse_media_type(error)) throw;
   }
-  exchange_as(plain_json, request, listener, call);
+  exchange_as(plain_json, request, handler, call);
   needs_plain_json_ = true;
 }
 
-void Client::exchange_as(std::string_view media_type, const Request& request, const Listener& listener,
+void Client::exchange_as(std::string_view media_type, const Request& request, const PayloadHandler& handler,
                          Call call) const {
   std::string accepted = request.streams ? "text/event-stream, " : "";
   if (media_type != plain_json) accepted.append(media_type).append(", ");
@@ -120,11 +119,11 @@ void Client::exchange_as(std::string_view media_type, const Request& request, co
   // Agents mislabel both kinds of body, and the first bytes tell them apart.
   const std::string_view start = sdk::first_content(response, call);
   if (sdk::is_event_stream(response, start)) {
-    if (!start.empty()) relay_events({std::move(response), endpoint_, {}, start}, listener, call);
+    if (!start.empty()) relay_events({std::move(response), endpoint_, {}, start}, handler, call);
     return;
   }
   const std::string body = read_json(response, start, call);
-  listener(payload_of(json::View(body)));
+  handler(payload_of(json::View(body)));
 }
 
 std::string Client::fetch(const Url& url, Call call) const {
@@ -148,17 +147,17 @@ std::string Client::read_json(HttpResponse& response, std::string_view start, Ca
 bool is_misdirected(const Error& error) {
   if (is_unknown_task(error)) return false;
   const int status = error.http_status;
-  return status == 404 || status == 405 || status == 415 || status == 501 || is_fault(error, method_not_found) ||
-         is_fault(error, version_not_supported) || is_invalid_request(error);
+  return status == 404 || status == 405 || status == 415 || status == 501 || has_error_code(error, method_not_found) ||
+         has_error_code(error, version_not_supported) || is_invalid_request(error);
 }
 
 // The code alone proves nothing: an agent may also give it for work that it has begun.
 bool refuses_streaming(const Error& error) {
-  return is_fault(error, unsupported_operation) && mentions_streams(error.message);
+  return has_error_code(error, unsupported_operation) && mentions_streams(error.message);
 }
 
-bool is_unknown_task(const Error& error) { return is_fault(error, task_not_found); }
+bool is_unknown_task(const Error& error) { return has_error_code(error, task_not_found); }
 
-bool is_invalid_request(const Error& error) { return is_fault(error, invalid_request); }
+bool is_invalid_request(const Error& error) { return has_error_code(error, invalid_request); }
 
 }  // namespace tenon::a2a

@@ -1,4 +1,4 @@
-// Where an agent listens, and in which of A2A's four dialects.
+// The addresses of an A2A agent, and the requests to send there in each of A2A's four dialects.
 #pragma once
 
 #include <string>
@@ -7,11 +7,13 @@
 
 namespace tenon::a2a {
 
+/// A Dialect is a binding (JSON-RPC or HTTP+JSON) together with a version of A2A.
 enum class Dialect { rpc_1_0, rpc_0_3, rest_1_0, rest_0_3 };
 
 constexpr bool is_rpc(Dialect dialect) { return dialect == Dialect::rpc_1_0 || dialect == Dialect::rpc_0_3; }
 constexpr bool is_legacy(Dialect dialect) { return dialect == Dialect::rpc_0_3 || dialect == Dialect::rest_0_3; }
 
+/// A Route is one URL of an agent, with the dialect to speak there.
 struct Route {
   Url url;
   Dialect dialect = Dialect::rpc_1_0;
@@ -20,6 +22,7 @@ struct Route {
   bool operator==(const Route&) const = default;
 };
 
+/// A Request is an HTTP request to an agent, ready to send.
 struct Request {
   std::string_view method;
   std::string url;

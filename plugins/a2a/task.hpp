@@ -1,4 +1,3 @@
-// What an agent has answered so far, in any dialect, and the tool result that it comes to.
 #pragma once
 
 #include <map>
@@ -11,6 +10,7 @@
 
 namespace tenon::a2a {
 
+/// A Task accumulates what an agent has answered so far, in any dialect, and turns it into a tool result.
 class Task {
  public:
   enum class Event { unknown, snapshot, message, status, artifact };
@@ -27,9 +27,9 @@ class Task {
   const std::string& id() const { return id_; }
   bool waits_for_user() const { return state_ == "input-required" || state_ == "auth-required"; }
   /// Whether the agent will do no more of its own accord.
-  bool is_settled() const { return state_ == "completed" || has_failed() || waits_for_user(); }
+  bool has_stopped() const { return state_ == "completed" || has_failed() || waits_for_user(); }
 
-  /// One line on how it stands.
+  /// One line that describes its progress.
   std::string progress() const;
 
   /// The result of tools/call.
@@ -50,8 +50,8 @@ class Task {
   std::string id_;
   std::string context_id_;
   std::string state_ = "submitted";  ///< As 0.3 spells it.
-  std::string said_;                 ///< The parts of the present status's message.
-  std::string said_earlier_;         ///< Those of the last message before it.
+  std::string status_parts_;         ///< The parts of the present status's message.
+  std::string earlier_parts_;        ///< Those of the last message before it.
   std::vector<Chunks> artifacts_;
   std::map<std::string, size_t> artifact_index_;
   size_t artifact_bytes_ = 0;

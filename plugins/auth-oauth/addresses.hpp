@@ -1,4 +1,4 @@
-// Where metadata is looked for, and which addresses may be used.
+// Functions that build the URLs of OAuth metadata, and decide which URLs are safe to use.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace tenon::oauth {
 
-/// In the order in which to try them.
+/// The URLs that may hold the metadata, in the order in which to try them.
 std::vector<std::string> resource_metadata_urls(const Url& server);
 std::vector<std::string> issuer_metadata_urls(const Url& issuer);
 
@@ -24,7 +24,7 @@ bool is_same_issuer(std::string_view a, std::string_view b);
 /// Whether `address` is https, or http on loopback.
 bool is_safe_url(std::string_view address);
 
-/// Throws Status::auth_required, naming `role`, unless it is.
+/// Parses `address`. Throws Status::auth_required, naming `role`, unless is_safe_url() holds for it.
 Url safe_url(std::string_view address, std::string_view role);
 
 }  // namespace tenon::oauth

@@ -1,3 +1,4 @@
+// Functions that open a sign-in page in the user's browser.
 #pragma once
 
 #include <string>

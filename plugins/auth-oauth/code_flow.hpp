@@ -1,4 +1,4 @@
-// The authorization code grant, with PKCE.
+// The authorization code grant with PKCE, in which the user signs in with a browser.
 #pragma once
 
 #include "discovery.hpp"
@@ -6,10 +6,10 @@
 namespace tenon::oauth {
 
 /// Sends a person to sign in, and waits for them.
-Grant sign_in_with_browser(const Context& context, const Discovery& found, const Scopes& scopes, Call call);
+Grant sign_in_with_browser(const Context& context, const Discovery& discovery, const Scopes& scopes, Call call);
 
 /// Begins a sign-in that someone can finish later, or finds one that was begun. Returns its URL.
-std::string begin_pending_sign_in(const Context& context, const Discovery& found, const Scopes& scopes, Call call);
+std::string begin_pending_sign_in(const Context& context, const Discovery& discovery, const Scopes& scopes, Call call);
 
 /// `address` is where the browser ended.
 Grant finish_pending_sign_in(const Context& context, const std::string& address, Call call);

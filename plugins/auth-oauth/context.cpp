@@ -87,12 +87,12 @@ Reply Context::fetch(HttpRequest request, Call call) const {
 
 Record Context::stored(Call call) const {
   Record record = Record::parse(vault.read(endpoint, call));
-  unsaved_.lay_over(record.grant);
+  unsaved_.apply_to(record.grant);
   if (record.client) concealed(record.client->secret);
   if (record.grant) {
     concealed(record.grant->access_token);
     concealed(record.grant->refresh_token);
-    concealed(record.grant->terms.client.secret);
+    concealed(record.grant->params.client.secret);
   }
   return record;
 }
@@ -100,11 +100,11 @@ Record Context::stored(Call call) const {
 bool Context::is_made_under_these_settings(const Record& record) const {
   if (record.identity == identity) return true;
   // To name the issuer that gave a token changes nothing about that token.
-  const auto is_from_issuer = [&](const Terms& terms) {
-    return is_same_issuer(terms.client.authority.issuer, settings.issuer);
+  const auto is_from_issuer = [&](const GrantParams& params) {
+    return is_same_issuer(params.client.auth_server.issuer, settings.issuer);
   };
-  if (!record.grant || !is_from_issuer(record.grant->terms) ||
-      (record.pending && !is_from_issuer(record.pending->terms)))
+  if (!record.grant || !is_from_issuer(record.grant->params) ||
+      (record.pending && !is_from_issuer(record.pending->params)))
     return false;
   Settings without_issuer = settings;
   without_issuer.issuer.clear();
@@ -122,7 +122,7 @@ void Context::save(const Record& record, Call call) const {
   unsaved_.release();
 }
 
-void Context::save_successor(Record record, Grant successor) const {
+void Context::save_refreshed(Record record, Grant successor) const {
   const std::optional<Grant> spent = std::exchange(record.grant, successor);
   try {
     save(record, CallScope());

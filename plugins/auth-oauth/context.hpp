@@ -13,7 +13,7 @@
 
 namespace tenon::oauth {
 
-/// A whole response from an authorization server.
+/// A Reply is a complete HTTP response from an authorization server.
 struct Reply {
   int status = 0;
   std::string body;
@@ -32,7 +32,8 @@ struct Reply {
   std::string summary() const;
 };
 
-/// What every step of one server's sign-in works with.
+/// A Context holds what every step of one MCP server's sign-in needs: its settings, the host's services, and access to
+/// its record in the vault.
 struct Context {
   explicit Context(const sdk::Setup& setup);
 
@@ -41,12 +42,12 @@ struct Context {
 
   /// The record as it is stored, with its secrets concealed.
   Record stored(Call call) const;
-  /// The same, less what was granted under other settings.
+  /// As stored(), but without a grant or pending authorization that was made under other settings.
   Record load(Call call) const;
   void save(const Record& record, Call call) const;
   /// Stores a grant that can't be had again. If the vault refuses, it is kept in memory until the vault takes it.
   /// The caller holds the vault's lock.
-  void save_successor(Record record, Grant successor) const;
+  void save_refreshed(Record record, Grant successor) const;
   /// Stores such a grant now, if there is one. The caller holds the vault's lock.
   void save_unsaved(Call call) const;
 
@@ -58,7 +59,7 @@ struct Context {
     save(record, call);
   }
 
-  /// Conceals `secret` and hands it back.
+  /// Has the host mask `secret` in all output, and returns it.
   std::string concealed(std::string secret) const;
 
   std::string login_hint() const;

@@ -1,4 +1,4 @@
-// Proof that a request comes from the holder of a token's key (RFC 9449).
+// DPoP (RFC 9449), which proves that a request comes from the holder of the key that a token is bound to.
 #pragma once
 
 #include <tenon/base64.hpp>

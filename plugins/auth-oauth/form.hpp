@@ -1,4 +1,4 @@
-// Form bodies and query strings.
+// Encoding and decoding of form bodies and query strings.
 #pragma once
 
 #include <string>
@@ -9,7 +9,7 @@ namespace tenon::oauth {
 
 std::string percent_encoded(std::string_view text);
 
-/// Parameters, each name once. One with an empty value is not sent (RFC 6749, 3.1).
+/// A Form is a list of parameters in which each name appears once. One with an empty value is not sent (RFC 6749, 3.1).
 class Form {
  public:
   Form() = default;

@@ -1,4 +1,4 @@
-// Members of a provider's answers, which often have another type than the standard gives them.
+// Lenient readers for the members of a provider's JSON, which often have another type than the standard gives them.
 #pragma once
 
 #include <optional>

@@ -1,18 +1,72 @@
-#include "provider.hpp"
-
 #include <fmt/core.h>
 
+#include <memory>
+#include <tenon/auth_provider.hpp>
+#include <tenon/mutex.hpp>
 #include <tenon/sdk/http_response.hpp>
+#include <tenon/sdk/plugin.hpp>
+#include <tenon/turns.hpp>
 
 #include "code_flow.hpp"
 #include "device_flow.hpp"
+#include "discovery.hpp"
 #include "dpop.hpp"
-#include "machine_grants.hpp"
+#include "jose.hpp"
 #include "registration.hpp"
 #include "renewal.hpp"
 #include "token_endpoint.hpp"
 
 namespace tenon::oauth {
+
+/// Provider is the `oauth` AuthProvider. It holds one server's token, and renews it or starts a sign-in when it is old
+/// or refused.
+class Provider final : public AuthProvider {
+ public:
+  explicit Provider(const sdk::Setup& setup);
+
+  Credentials authorize(std::string_view method, std::string_view url, Call call) override;
+  bool challenge(const Challenge& challenge, Call call) override;
+  void login(json::View options, Call call) override;
+  void logout(Call call) override;
+  void check(Call call) override;
+
+ private:
+  /// A Token is the grant that is in use. Only its atomic members change.
+  struct Token {
+    Grant grant;
+    uint64_t generation = 0;
+    bool is_new = false;  ///< Issued to this process.
+    std::optional<SigningKey> dpop_key;
+    std::atomic<int64_t> next_early_renewal = 0;
+    std::atomic<int64_t> skip_renewal_until = 0;
+  };
+  using TokenPtr = std::shared_ptr<Token>;
+
+  TokenPtr current() const;
+  TokenPtr set_token(std::optional<Grant> grant, bool is_new);
+  TokenPtr renew_if_due(const TokenPtr& token, Call call);
+
+  bool answer_unauthorized(const TokenPtr& sent, const BearerChallenge& bearer, Call call);
+  bool answer_insufficient_scope(const TokenPtr& sent, const BearerChallenge& bearer, Call call);
+  Error new_token_refused_error(const BearerChallenge& bearer) const;
+
+  Scopes scopes_to_ask(const Discovery& discovery, const BearerChallenge& bearer, Call call) const;
+  /// Gets and stores a new grant, unless another thread replaces `sent` first.
+  void sign_in(const TokenPtr& sent, const Discovery& discovery, const Scopes& scopes, int refused_with, Call call);
+  Grant obtain(const Discovery& discovery, const Scopes& scopes, bool by_device, Call call) const;
+  Error sign_in_required_error(const Discovery& discovery, const Scopes& scopes, int refused_with, Call call) const;
+  void store_grant(Grant grant);
+
+  const Context context_;
+  Turns signing_in_;
+
+  mutable Mutex mutex_;
+  TokenPtr token_ TENON_GUARDED_BY(mutex_);
+  uint64_t last_generation_ TENON_GUARDED_BY(mutex_) = 0;
+  std::string dpop_nonce_ TENON_GUARDED_BY(mutex_);
+  std::shared_ptr<const Error> last_failure_ TENON_GUARDED_BY(mutex_);  ///< Of a sign-in, for those who waited for it.
+};
+
 namespace {
 
 constexpr int max_step_ups = 2;
@@ -28,7 +82,8 @@ struct RequestHistory {
 };
 thread_local RequestHistory request_history;
 
-/// Whatever stops a sign-in, one is still needed. The user's own doing and the host's faults keep their kind.
+/// Runs `step`, and turns its network and protocol failures into Status::auth_required, since a sign-in is still
+/// needed. Failures that the user or the host caused keep their status.
 template <class Step>
 auto as_sign_in(Step step) {
   try {
@@ -46,7 +101,7 @@ auto as_sign_in(Step step) {
   }
 }
 
-/// A renewal that cannot be had now is no reason to sign in again.
+/// The error for a renewal that failed. A temporary failure is no reason to sign in again.
 Error failed_renewal(Error error) {
   error.message = "could not renew the token: " + error.message;
   if (error.status == Status::rejected) error.status = Status::unavailable;
@@ -56,19 +111,19 @@ Error failed_renewal(Error error) {
 
 }  // namespace
 
-Provider::Provider(const sdk::Setup& setup) : context_(setup) { adopt(context_.load(setup.call).grant, false); }
+Provider::Provider(const sdk::Setup& setup) : context_(setup) { set_token(context_.load(setup.call).grant, false); }
 
 Provider::TokenPtr Provider::current() const {
   const MutexLock lock(mutex_);
   return token_;
 }
 
-Provider::TokenPtr Provider::adopt(std::optional<Grant> grant, bool is_new) {
+Provider::TokenPtr Provider::set_token(std::optional<Grant> grant, bool is_new) {
   const MutexLock lock(mutex_);
   if (!grant) return token_ = nullptr;
   if (token_ && token_->grant.is_same_as(*grant)) return token_;
   auto token = std::make_shared<Token>();
-  if (grant->is_dpop) token->dpop_key.emplace(SigningKey::from_pem(grant->terms.dpop_key));
+  if (grant->is_dpop) token->dpop_key.emplace(SigningKey::from_pem(grant->params.dpop_key));
   token->grant = std::move(*grant);
   token->generation = ++last_generation_;
   token->is_new = is_new;
@@ -78,7 +133,7 @@ Provider::TokenPtr Provider::adopt(std::optional<Grant> grant, bool is_new) {
 Credentials Provider::authorize(std::string_view method, std::string_view url, Call call) {
   if (!std::exchange(request_history.retry_is_next, false)) request_history = {};
   TokenPtr token = current();
-  if (token && token->grant.is_due()) token = renewed_in_time(token, call);
+  if (token && token->grant.is_due()) token = renew_if_due(token, call);
   if (!token) return {};
   const std::string& access_token = token->grant.access_token;
   const std::optional<SigningKey>& key = token->dpop_key;
@@ -91,7 +146,7 @@ Credentials Provider::authorize(std::string_view method, std::string_view url, C
           token->generation};
 }
 
-Provider::TokenPtr Provider::renewed_in_time(const TokenPtr& token, Call call) {
+Provider::TokenPtr Provider::renew_if_due(const TokenPtr& token, Call call) {
   // While the token lasts, one request tries to renew it and the others go on.
   int64_t next = token->next_early_renewal;
   if (!token->grant.has_expired() && (now_ms() < next || !token->next_early_renewal.compare_exchange_strong(
@@ -102,7 +157,7 @@ Provider::TokenPtr Provider::renewed_in_time(const TokenPtr& token, Call call) {
     Renewal renewal = renew(context_, &token->grant, call);
     if (!renewal.grant && !token->grant.has_expired()) return token;
     request_history.has_new_token = renewal.grant && renewal.is_new;
-    return adopt(std::move(renewal.grant), renewal.is_new);
+    return set_token(std::move(renewal.grant), renewal.is_new);
   } catch (const Error& error) {
     if (token->grant.has_expired() || error.status == Status::cancelled) throw failed_renewal(error);
     context_.endpoint.log(LogLevel::info, "could not renew the token early: " + error.message);
@@ -111,32 +166,33 @@ Provider::TokenPtr Provider::renewed_in_time(const TokenPtr& token, Call call) {
 }
 
 bool Provider::challenge(const Challenge& challenge, Call call) {
-  const Demand demand = as_sign_in([&] { return Demand::of(challenge.headers); });
-  if (!demand.dpop_nonce.empty()) {
+  const BearerChallenge bearer = as_sign_in([&] { return BearerChallenge::of(challenge.headers); });
+  if (!bearer.dpop_nonce.empty()) {
     const MutexLock lock(mutex_);
-    dpop_nonce_ = demand.dpop_nonce;
+    dpop_nonce_ = bearer.dpop_nonce;
   }
-  const bool lacks_scope = demand.error == "insufficient_scope";
+  const bool lacks_scope = bearer.error == "insufficient_scope";
   if (challenge.http_status != 401 && !lacks_scope) return false;
 
   const TokenPtr token = current();
   bool retry = true;
   if (token && token->generation != challenge.generation) {
     request_history.has_new_token = token->is_new;
-  } else if (token && demand.error == "use_dpop_nonce") {
-    retry = token->dpop_key && !demand.dpop_nonce.empty();
+  } else if (token && bearer.error == "use_dpop_nonce") {
+    retry = token->dpop_key && !bearer.dpop_nonce.empty();
   } else {
-    retry = token && lacks_scope ? answer_lack_of_scope(token, demand, call) : answer_unauthorized(token, demand, call);
+    retry = token && lacks_scope ? answer_insufficient_scope(token, bearer, call)
+                                 : answer_unauthorized(token, bearer, call);
   }
   return request_history.retry_is_next = retry;
 }
 
-bool Provider::answer_unauthorized(const TokenPtr& sent, const Demand& demand, Call call) {
-  const bool was_new = sent && (request_history.has_new_token || now_ms() < sent->refusals_stand_until);
+bool Provider::answer_unauthorized(const TokenPtr& sent, const BearerChallenge& bearer, Call call) {
+  const bool was_new = sent && (request_history.has_new_token || now_ms() < sent->skip_renewal_until);
   if (!was_new) {
     try {
       if (Renewal renewal = renew(context_, sent ? &sent->grant : nullptr, call); renewal.grant) {
-        request_history.has_new_token = adopt(std::move(renewal.grant), renewal.is_new)->is_new;
+        request_history.has_new_token = set_token(std::move(renewal.grant), renewal.is_new)->is_new;
         return true;
       }
     } catch (const Error& error) {
@@ -144,36 +200,37 @@ bool Provider::answer_unauthorized(const TokenPtr& sent, const Demand& demand, C
     }
   }
   return as_sign_in([&] {
-    const std::optional<Discovery> found = discover(context_, demand, call);
-    if (!found) return false;
+    const std::optional<Discovery> discovery = discover(context_, bearer, call);
+    if (!discovery) return false;
     // Another token would fare no better, unless the server has moved to another issuer.
-    if (was_new && found->authority.issuer == sent->grant.terms.client.authority.issuer) {
-      if (request_history.has_new_token) sent->refusals_stand_until = now_ms() + refusal_memory_ms;
-      throw refused_though_new(demand);
+    if (was_new && discovery->auth_server.issuer == sent->grant.params.client.auth_server.issuer) {
+      if (request_history.has_new_token) sent->skip_renewal_until = now_ms() + refusal_memory_ms;
+      throw new_token_refused_error(bearer);
     }
-    sign_in(sent, *found, scopes_to_ask(*found, demand, call), sent ? 401 : 0, call);
+    sign_in(sent, *discovery, scopes_to_ask(*discovery, bearer, call), sent ? 401 : 0, call);
     return true;
   });
 }
 
-bool Provider::answer_lack_of_scope(const TokenPtr& sent, const Demand& demand, Call call) {
+bool Provider::answer_insufficient_scope(const TokenPtr& sent, const BearerChallenge& bearer, Call call) {
   return as_sign_in([&] {
     std::optional<Grant> stored = context_.load(call).grant;
-    if (stored && !stored->is_same_as(sent->grant) && stored->terms.scopes.covers(demand.scopes)) {
-      adopt(std::move(stored), false);
+    if (stored && !stored->is_same_as(sent->grant) && stored->params.scopes.covers(bearer.scopes)) {
+      set_token(std::move(stored), false);
       return true;
     }
     // Asking for the same again would get the same.
-    const Scopes& asked = sent->grant.terms.scopes;
-    if (asked.covers(demand.scopes) || ++request_history.step_ups > max_step_ups) return false;
-    const std::optional<Discovery> found = discover(context_, demand, call);
-    if (found) sign_in(sent, *found, scopes_to_ask(*found, demand, call).with(asked).with(demand.scopes), 403, call);
-    return found.has_value();
+    const Scopes& asked = sent->grant.params.scopes;
+    if (asked.covers(bearer.scopes) || ++request_history.step_ups > max_step_ups) return false;
+    const std::optional<Discovery> discovery = discover(context_, bearer, call);
+    if (discovery)
+      sign_in(sent, *discovery, scopes_to_ask(*discovery, bearer, call).with(asked).with(bearer.scopes), 403, call);
+    return discovery.has_value();
   });
 }
 
-Error Provider::refused_though_new(const Demand& demand) const {
-  const std::string why = sdk::one_line(demand.description.empty() ? demand.error : demand.description);
+Error Provider::new_token_refused_error(const BearerChallenge& bearer) const {
+  const std::string why = sdk::one_line(bearer.description.empty() ? bearer.error : bearer.description);
   return Error(
              Status::auth_required,
              "the server refused a token that was just issued" + (why.empty() ? why : ": " + why),
@@ -181,24 +238,24 @@ Error Provider::refused_though_new(const Demand& demand) const {
       .with_detail({}, 401);
 }
 
-Scopes Provider::scopes_to_ask(const Discovery& found, const Demand& demand, Call call) const {
+Scopes Provider::scopes_to_ask(const Discovery& discovery, const BearerChallenge& bearer, Call call) const {
   Scopes scopes = context_.settings.scopes;
-  if (scopes.empty()) scopes = demand.scopes.empty() ? found.resource_scopes : demand.scopes;
+  if (scopes.empty()) scopes = bearer.scopes.empty() ? discovery.resource_scopes : bearer.scopes;
   // What a step-up has won, or is waiting for, is not given up.
   const Record record = context_.load(call);
-  const auto keep_those_of = [&](const Terms& terms) {
-    if (terms.client.authority.issuer == found.authority.issuer) scopes = terms.scopes.with(scopes);
+  const auto keep_those_of = [&](const GrantParams& params) {
+    if (params.client.auth_server.issuer == discovery.auth_server.issuer) scopes = params.scopes.with(scopes);
   };
-  if (record.pending && now_ms() < record.pending->expires_at) keep_those_of(record.pending->terms);
-  if (record.grant) keep_those_of(record.grant->terms);
+  if (record.pending && now_ms() < record.pending->expires_at) keep_those_of(record.pending->params);
+  if (record.grant) keep_those_of(record.grant->params);
   return scopes;
 }
 
-void Provider::sign_in(const TokenPtr& sent, const Discovery& found, const Scopes& scopes, int refused_with,
+void Provider::sign_in(const TokenPtr& sent, const Discovery& discovery, const Scopes& scopes, int refused_with,
                        Call call) {
   const bool needs_person = context_.settings.needs_person();
   if (needs_person && !context_.interaction.is_person_present(call))
-    throw nobody_present(found, scopes, refused_with, call);
+    throw sign_in_required_error(discovery, scopes, refused_with, call);
 
   UniqueLock lock(mutex_);
   const std::shared_ptr<const Error> earlier_failure = last_failure_;
@@ -215,7 +272,7 @@ void Provider::sign_in(const TokenPtr& sent, const Discovery& found, const Scope
   if (last_failure_ != earlier_failure) throw Error(*last_failure_);
   lock.unlock();
   try {
-    keep(obtain(found, scopes, false, call));
+    store_grant(obtain(discovery, scopes, false, call));
   } catch (const Error& error) {
     lock.lock();
     if (error.status == Status::auth_required) last_failure_ = std::make_shared<Error>(error);
@@ -223,48 +280,50 @@ void Provider::sign_in(const TokenPtr& sent, const Discovery& found, const Scope
   }
 }
 
-Grant Provider::obtain(const Discovery& found, const Scopes& scopes, bool by_device, Call call) const {
+Grant Provider::obtain(const Discovery& discovery, const Scopes& scopes, bool by_device, Call call) const {
   if (!context_.settings.needs_person()) {
-    Terms terms;
-    context_.update(call, [&](Record& record) { terms = settle_terms(context_, record, found, scopes, {}, call); });
-    return obtain_machine_grant(context_, terms, call);
+    GrantParams params;
+    context_.update(
+        call, [&](Record& record) { params = prepare_grant_params(context_, record, discovery, scopes, {}, call); });
+    return obtain_machine_grant(context_, params, call);
   }
-  if (!context_.interaction.is_person_present(call)) throw nobody_present(found, scopes, 0, call);
+  if (!context_.interaction.is_person_present(call)) throw sign_in_required_error(discovery, scopes, 0, call);
   if (by_device || context_.settings.grant == GrantType::device_code)
-    return sign_in_with_device(context_, found, scopes, call);
-  return sign_in_with_browser(context_, found, scopes, call);
+    return sign_in_with_device(context_, discovery, scopes, call);
+  return sign_in_with_browser(context_, discovery, scopes, call);
 }
 
-Error Provider::nobody_present(const Discovery& found, const Scopes& scopes, int refused_with, Call call) const {
+Error Provider::sign_in_required_error(const Discovery& discovery, const Scopes& scopes, int refused_with,
+                                       Call call) const {
   std::string cause = "a sign-in is needed";
   if (refused_with == 401) cause = "the stored token was refused, so a sign-in is needed";
   if (refused_with == 403) cause = "a sign-in is needed for more scopes: " + sdk::one_line(scopes.text());
   const bool has_url = context_.settings.grant == GrantType::authorization_code;
   return context_.sign_in_needed(std::move(cause))
-      .with_detail(has_url ? begin_pending_sign_in(context_, found, scopes, call) : "", refused_with);
+      .with_detail(has_url ? begin_pending_sign_in(context_, discovery, scopes, call) : "", refused_with);
 }
 
-void Provider::keep(Grant grant) {
+void Provider::store_grant(Grant grant) {
   context_.update(CallScope(std::chrono::minutes(1)), [&](Record& record) {
     record.identity = context_.identity;
-    record.client = grant.terms.client;
+    record.client = grant.params.client;
     record.grant = grant;
     record.pending.reset();
   });
-  adopt(std::move(grant), true);
+  set_token(std::move(grant), true);
 }
 
-void Provider::login(json::View wishes, Call call) {
+void Provider::login(json::View options, Call call) {
   as_sign_in([&] {
     const auto turn = signing_in_.take(call);
-    if (wishes["callback"]) return keep(finish_pending_sign_in(context_, wishes["callback"].text(), call));
-    const Demand demand = ask_for_demand(context_, call);
-    const std::optional<Discovery> found = discover(context_, demand, call);
-    if (!found) {
+    if (options["callback"]) return store_grant(finish_pending_sign_in(context_, options["callback"].text(), call));
+    const BearerChallenge bearer = probe_for_challenge(context_, call);
+    const std::optional<Discovery> discovery = discover(context_, bearer, call);
+    if (!discovery) {
       throw Error(Status::auth_required, "the server shows no sign of OAuth: it has no metadata for it",
                   "If it takes a token, put that in `headers`. If it does use OAuth, set `auth: oauth`.");
     }
-    keep(obtain(*found, scopes_to_ask(*found, demand, call), wishes["device"].flag(), call));
+    store_grant(obtain(*discovery, scopes_to_ask(*discovery, bearer, call), options["device"].flag(), call));
   });
 }
 
@@ -273,7 +332,7 @@ void Provider::logout(Call call) {
   const Record record = context_.stored(call);
   context_.vault.write(context_.endpoint, {}, call);
   lock.reset();
-  adopt(std::nullopt, false);
+  set_token(std::nullopt, false);
   if (record.grant) revoke(context_, *record.grant, call);
 }
 
@@ -284,3 +343,5 @@ void Provider::check(Call /*call*/) {
 }
 
 }  // namespace tenon::oauth
+
+TENON_PLUGIN(plugin) { plugin.add_auth<tenon::oauth::Provider>("oauth"); }

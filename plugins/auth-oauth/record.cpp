@@ -12,13 +12,13 @@ constexpr int record_version = 1;
 template <class Part, class Field>
 void each_stored_field(Part& part, Field field) {
   using Type = std::remove_const_t<Part>;
-  if constexpr (std::is_same_v<Type, Authority>) {
+  if constexpr (std::is_same_v<Type, AuthServer>) {
     field("issuer", part.issuer);
     field("token_endpoint", part.token_endpoint);
     field("revocation_endpoint", part.revocation_endpoint);
     field("sends_iss", part.sends_iss);
   } else if constexpr (std::is_same_v<Type, Client>) {
-    field("authority", part.authority);
+    field("authority", part.auth_server);
     field("client_id", part.id);
     field("auth_method", part.auth_method);
     field("dynamic", part.is_dynamic);
@@ -26,20 +26,20 @@ void each_stored_field(Part& part, Field field) {
     field("expires_at_ms", part.expires_at);
     field("redirect_uri", part.redirect_uri);
     field("allowed_scopes", part.allowed_scopes);
-  } else if constexpr (std::is_same_v<Type, Terms>) {
+  } else if constexpr (std::is_same_v<Type, GrantParams>) {
     field("client", part.client);
     field("resource", part.resource);
     field("scopes", part.scopes);
     field("dpop_key", part.dpop_key);
   } else if constexpr (std::is_same_v<Type, Grant>) {
-    field("terms", part.terms);
+    field("terms", part.params);
     field("access_token", part.access_token);
     field("refresh_token", part.refresh_token);
     field("dpop", part.is_dpop);
     field("issued_at_ms", part.issued_at);
     field("expires_at_ms", part.expires_at);
-  } else if constexpr (std::is_same_v<Type, Pending>) {
-    field("terms", part.terms);
+  } else if constexpr (std::is_same_v<Type, PendingAuthorization>) {
+    field("terms", part.params);
     field("url", part.url);
     field("redirect_uri", part.redirect_uri);
     field("state", part.state);

@@ -1,4 +1,5 @@
-// What the vault keeps about one server's sign-in.
+// The types that the vault stores about one server's sign-in. record.cpp gives their stored names, which must not
+// change.
 #pragma once
 
 #include <chrono>
@@ -17,17 +18,17 @@ inline int64_t now_ms() {
   return duration_cast<milliseconds>(system_clock::now().time_since_epoch()).count();
 }
 
-/// An authorization server. Its addresses have passed safe_url().
-struct Authority {
+/// An AuthServer is an OAuth authorization server. Its addresses have passed safe_url().
+struct AuthServer {
   std::string issuer;
   std::string token_endpoint;
   std::string revocation_endpoint;
   bool sends_iss = false;
 };
 
-/// Tenon as one authority knows it. A secret from the config is never copied here.
+/// A Client is Tenon's identity at one authorization server. A secret from the config is never copied here.
 struct Client {
-  Authority authority;
+  AuthServer auth_server;
   std::string id;
   std::string auth_method;
 
@@ -36,27 +37,29 @@ struct Client {
   std::string secret;
   int64_t expires_at = 0;
   std::string redirect_uri;  ///< Empty if it is for the device flow.
-  Scopes allowed_scopes;     ///< Empty if the authority named no limit.
+  Scopes allowed_scopes;     ///< Empty if the authorization server named no limit.
 };
 
-/// Who asks for what. It is all that is needed to get or renew a token with no discovery.
-struct Terms {
+/// GrantParams say which client asks for which resource and scopes. They are all that is needed to get or renew a token
+/// without discovery.
+struct GrantParams {
   Client client;
   std::string resource;
   Scopes scopes;
   std::string dpop_key;  ///< PEM, or empty without DPoP.
 };
 
+/// A Grant holds the tokens that an authorization server has issued, and the parameters that they were requested with.
 struct Grant {
-  Terms terms;
+  GrantParams params;
   std::string access_token;
   std::string refresh_token;
   bool is_dpop = false;
   int64_t issued_at = 0;
-  int64_t expires_at = 0;  ///< 0 if the authority did not say.
+  int64_t expires_at = 0;  ///< 0 if the authorization server did not say.
 
   bool has_expired() const { return expires_at != 0 && now_ms() >= expires_at; }
-  /// In the last minute of its life, or the last fifth if that is shorter.
+  /// Whether it should be renewed: it is in the last minute of its life, or the last fifth if that is shorter.
   bool is_due() const {
     return expires_at != 0 && now_ms() >= expires_at - std::min<int64_t>(60'000, (expires_at - issued_at) / 5);
   }
@@ -65,9 +68,9 @@ struct Grant {
   }
 };
 
-/// An authorization request that has not been answered.
-struct Pending {
-  Terms terms;
+/// A PendingAuthorization is an authorization request that has not been answered yet.
+struct PendingAuthorization {
+  GrantParams params;
   std::string url;
   std::string redirect_uri;
   std::string state;
@@ -75,6 +78,7 @@ struct Pending {
   int64_t expires_at = 0;
 };
 
+/// A Record is everything that is stored for one MCP server.
 struct Record {
   /// Throws Status::unsupported for a format that is newer than this code.
   static Record parse(std::string_view text);
@@ -83,7 +87,7 @@ struct Record {
   std::string identity;          ///< A digest of the settings under which `grant` and `pending` were made.
   std::optional<Client> client;  ///< For the next sign-in.
   std::optional<Grant> grant;
-  std::optional<Pending> pending;
+  std::optional<PendingAuthorization> pending;
 };
 
 }  // namespace tenon::oauth

@@ -8,7 +8,7 @@
 
 namespace tenon::oauth {
 
-/// A set of scopes, in the order in which they were first named.
+/// Scopes is a set of OAuth scopes, kept in the order in which they were first named.
 class Scopes {
  public:
   static constexpr size_t max_count = 1000;

@@ -29,7 +29,8 @@ std::string scalar_setting(json::View value, std::string_view key) {
   return value.is_number() || value.is_bool() ? std::string(value.raw()) : value.text();
 }
 
-/// Remembers which keys were asked for, so that the rest can be reported.
+/// An AuthMap reads typed values from the `auth` map. It remembers which keys were asked for, so that the rest can be
+/// reported.
 class AuthMap {
  public:
   explicit AuthMap(json::View map) : map_(map) {}

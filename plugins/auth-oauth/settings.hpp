@@ -1,4 +1,3 @@
-// A server's `auth` map. docs/sign-in.md explains each key.
 #pragma once
 
 #include <optional>
@@ -13,7 +12,8 @@ namespace tenon::oauth {
 
 enum class GrantType { authorization_code, device_code, client_credentials, jwt_bearer, enterprise };
 
-/// Given in place, or in a file that something else may replace at any time.
+/// A Secret is a credential that is given in the config itself, or in a file that another program may replace at any
+/// time.
 struct Secret {
   std::string text;
   std::string file;
@@ -22,6 +22,7 @@ struct Secret {
   std::string read() const;
 };
 
+/// Settings is a server's parsed `auth` map. docs/sign-in.md explains each key.
 struct Settings {
   /// Throws Status::invalid.
   static Settings read(json::View auth);

@@ -1,16 +1,52 @@
 #include "token_endpoint.hpp"
 
+#include <Poco/String.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <initializer_list>
 #include <tenon/base64.hpp>
 #include <tenon/sdk/http_response.hpp>
 
 #include "addresses.hpp"
 #include "dpop.hpp"
 #include "loose_json.hpp"
-#include "refusals.hpp"
 
 namespace tenon::oauth {
+namespace {
+
+bool mentions(const std::string& text, std::initializer_list<std::string_view> words) {
+  const std::string lower = Poco::toLower(text);
+  return std::ranges::any_of(words, [&](std::string_view word) { return lower.find(word) != std::string::npos; });
+}
+
+bool is_temporary_refusal(const Reply& reply) {
+  const int status = reply.status;
+  if (status >= 500 || status == 408 || status == 425 || status == 429) return true;
+  // A page comes from a firewall or a captive portal, which knows nothing of the token.
+  if (!reply.is_json) return (status != 400 && status != 401) || Poco::trimLeft(reply.body).starts_with('<');
+  if (reply.ok() && reply.error().empty()) return true;
+  return mentions(reply.error(), {"temporar", "unavailable", "server_error", "internal", "fatal_error", "timeout",
+                                  "slow_down", "ratelimit", "rate_limit", "too_many"});
+}
+
+}  // namespace
+
+bool refuses_the_client(const Reply& reply) {
+  if (reply.status >= 500 || reply.error() == "invalid_grant") return false;
+  // Atlassian says `unauthorized_client` of a dead refresh token.
+  if (mentions(reply.error(), {"client"})) return !mentions(reply.description(), {"refresh"});
+  return !reply.ok() && mentions(reply.description(), {"client_id", "client id", "client_secret", "client secret"});
+}
+
+RefreshRefusal classify_refresh_refusal(const Reply& reply, const Client& client) {
+  if (is_temporary_refusal(reply)) return RefreshRefusal::temporary;
+  if (mentions(reply.error(), {"invalid_target", "invalid_scope", "dpop"})) return RefreshRefusal::settings;
+  if (refuses_the_client(reply)) return client.is_dynamic ? RefreshRefusal::dead_client : RefreshRefusal::settings;
+  const bool blames_token = mentions(reply.error() + ' ' + reply.description(), {"grant", "token"});
+  return blames_token ? RefreshRefusal::dead_token : RefreshRefusal::dead_client;
+}
+
 namespace {
 
 /// HTTP Basic with `client_id` in the form too. The Python SDK's provider needs that, and Notion refuses it.
@@ -35,7 +71,7 @@ std::string client_assertion(const Settings& settings, const Client& client) {
   json::Object header;
   header.add("typ", "JWT").add_if(!settings.key_id.empty(), "kid", settings.key_id);
   json::Object claims;
-  claims.add("iss", client.id).add("sub", client.id).add("aud", client.authority.issuer);
+  claims.add("iss", client.id).add("sub", client.id).add("aud", client.auth_server.issuer);
   claims.add("jti", random_token()).add("iat", now).add("exp", now + 300);
   return SigningKey::from_pem(settings.private_key.read(), settings.signing_algorithm)
       .sign(header.view(), claims.view());
@@ -101,20 +137,20 @@ Reply post_as_client(const Context& context, const Client& client, const std::st
   return std::move(first_refusal).value_or(Reply());
 }
 
-Reply request_token(const Context& context, const Terms& terms, Form form, Call call) {
-  form.set("resource", terms.resource).set_each(context.settings.token_params);
-  return post_as_client(context, terms.client, terms.client.authority.token_endpoint, form, call, terms.dpop_key);
+Reply request_token(const Context& context, const GrantParams& params, Form form, Call call) {
+  form.set("resource", params.resource).set_each(context.settings.token_params);
+  return post_as_client(context, params.client, params.client.auth_server.token_endpoint, form, call, params.dpop_key);
 }
 
 bool has_token(const Reply& reply) { return reply.ok() && !reply["access_token"].text().empty(); }
 
-Grant read_grant(const Context& context, const Terms& terms, const Reply& reply) {
-  Grant grant{terms, reply["access_token"].text(), reply["refresh_token"].text(),
-              equal_ignoring_case(reply["token_type"].text(), "DPoP") && !terms.dpop_key.empty(), now_ms()};
-  if (!has_token(reply)) throw token_refusal(context, terms.client, reply);
-  grant.terms.client.auth_method = reply.auth_method;
+Grant read_grant(const Context& context, const GrantParams& params, const Reply& reply) {
+  Grant grant{params, reply["access_token"].text(), reply["refresh_token"].text(),
+              equal_ignoring_case(reply["token_type"].text(), "DPoP") && !params.dpop_key.empty(), now_ms()};
+  if (!has_token(reply)) throw token_refusal(context, params.client, reply);
+  grant.params.client.auth_method = reply.auth_method;
   if (!is_header_value(grant.access_token)) {
-    throw context.sign_in_needed(terms.client.authority.issuer + " issued a token that holds a control character");
+    throw context.sign_in_needed(params.client.auth_server.issuer + " issued a token that holds a control character");
   }
   if (const int64_t lifetime = lifetime_ms(reply["expires_in"]); lifetime > 0)
     grant.expires_at = grant.issued_at + lifetime;
@@ -122,24 +158,24 @@ Grant read_grant(const Context& context, const Terms& terms, const Reply& reply)
 }
 
 Error token_refusal(const Context& context, const Client& client, const Reply& reply) {
-  const std::string where = Url::parse(client.authority.token_endpoint).display();
+  const std::string where = Url::parse(client.auth_server.token_endpoint).display();
   std::string cause = fmt::format("the token endpoint {} gave no token: {}", where, reply.summary());
   if (reply.status >= 500 || reply.status == 429) return {Status::unavailable, std::move(cause), "Try again later."};
   return {Status::auth_required, std::move(cause), hint_for_refusal(context, client, reply)};
 }
 
 void revoke(const Context& context, const Grant& grant, Call call) {
-  const Client& client = grant.terms.client;
+  const Client& client = grant.params.client;
   const auto warn = [&](const std::string& why) {
     context.endpoint.log(LogLevel::warning, "could not revoke the token, so it stays valid until it expires: " + why);
   };
-  if (client.authority.revocation_endpoint.empty())
-    return warn(client.authority.issuer + " has no revocation endpoint");
+  if (client.auth_server.revocation_endpoint.empty())
+    return warn(client.auth_server.issuer + " has no revocation endpoint");
   // The configured secret or key is now another issuer's.
   const std::string& issuer = context.settings.issuer;
   if (!client.is_dynamic && client.auth_method != "none" && !issuer.empty() &&
-      !is_same_issuer(issuer, client.authority.issuer)) {
-    return warn("it is from " + client.authority.issuer + ", and `auth.issuer` has changed");
+      !is_same_issuer(issuer, client.auth_server.issuer)) {
+    return warn("it is from " + client.auth_server.issuer + ", and `auth.issuer` has changed");
   }
   const CallScope soon(call, std::chrono::seconds(10));
   std::string failure;
@@ -147,7 +183,7 @@ void revoke(const Context& context, const Grant& grant, Call call) {
     for (const auto& [kind, token] :
          Pairs{{"refresh_token", grant.refresh_token}, {"access_token", grant.access_token}}) {
       if (token.empty()) continue;
-      const Reply reply = post_as_client(context, client, client.authority.revocation_endpoint,
+      const Reply reply = post_as_client(context, client, client.auth_server.revocation_endpoint,
                                          {{"token", token}, {"token_type_hint", kind}}, soon);
       if (!reply.ok()) failure = reply.summary();
     }

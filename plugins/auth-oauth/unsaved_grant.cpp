@@ -7,11 +7,11 @@ namespace tenon::oauth {
 void UnsavedGrant::hold(const Grant& stored, Grant successor) {
   const MutexLock lock(mutex_);
   held_ = {stored, std::move(successor)};
-  if (!saver_.joinable()) saver_ = std::jthread([this](const std::stop_token& stop) { keep_trying(stop); });
+  if (!saver_.joinable()) saver_ = std::jthread([this](const std::stop_token& stop) { retry_saving(stop); });
   changed_.notify_all();
 }
 
-void UnsavedGrant::lay_over(std::optional<Grant>& stored) const {
+void UnsavedGrant::apply_to(std::optional<Grant>& stored) const {
   const MutexLock lock(mutex_);
   if (held_ && stored && stored->is_same_as(held_->stored)) stored = held_->successor;
 }
@@ -26,7 +26,7 @@ void UnsavedGrant::release() {
   held_.reset();
 }
 
-void UnsavedGrant::keep_trying(const std::stop_token& stop) {
+void UnsavedGrant::retry_saving(const std::stop_token& stop) {
   // Short, because another process would send the spent token as soon as the disk works again.
   constexpr std::chrono::milliseconds pause(250);
   while (!stop.stop_requested()) {

@@ -10,8 +10,8 @@
 
 namespace tenon::oauth {
 
-/// A refreshed grant that the vault could not take. It has the only good refresh token, so it is used from memory,
-/// and saving it is tried again until that works. Safe with many threads.
+/// An UnsavedGrant holds a refreshed grant that could not be written to the vault. That grant has the only good refresh
+/// token, so it is used from memory, and saving it is retried until it works. It is thread-safe.
 class UnsavedGrant {
  public:
   /// `try_to_save` runs on a thread of its own, and for the last time when this ends. It must not throw.
@@ -19,23 +19,23 @@ class UnsavedGrant {
 
   /// `stored` is what the vault still has.
   void hold(const Grant& stored, Grant successor);
-  /// Puts the successor in the place of a grant that was read from the vault, if it is that grant's.
-  void lay_over(std::optional<Grant>& stored) const;
+  /// Replaces a grant that was read from the vault with its successor, if that is the one held here.
+  void apply_to(std::optional<Grant>& stored) const;
   bool is_held() const;
   void release();
 
  private:
-  struct Succession {
+  struct Replacement {
     Grant stored;
     Grant successor;
   };
 
-  void keep_trying(const std::stop_token& stop);
+  void retry_saving(const std::stop_token& stop);
 
   const std::function<void()> try_to_save_;
   mutable Mutex mutex_;
   std::condition_variable_any changed_;
-  std::optional<Succession> held_ TENON_GUARDED_BY(mutex_);
+  std::optional<Replacement> held_ TENON_GUARDED_BY(mutex_);
   std::jthread saver_ TENON_GUARDED_BY(mutex_);  // last, so that it ends first
 };
 

@@ -1,4 +1,5 @@
-// HTTP+SSE: all that the server says comes on one GET stream, whose first event says where to POST.
+// The `sse` Transport, MCP's older HTTP+SSE. All of the server's messages come on one GET stream, whose first event
+// says where to POST.
 #include <atomic>
 #include <tenon/sdk/cookie_jar.hpp>
 #include <tenon/sdk/event_stream.hpp>
@@ -27,7 +28,7 @@ sdk::EventStream open_stream(const HttpClient& client, sdk::CookieJar& cookies, 
   return {std::move(response), setup.endpoint};
 }
 
-std::string await_announcement(sdk::EventStream& events, Call call) {
+std::string await_endpoint_event(sdk::EventStream& events, Call call) {
   constexpr const char* hint = "The server may speak Streamable HTTP: try `transport: http`.";
   try {
     while (const std::optional<sdk::SseEvent> event = events.next(call)) {
@@ -48,7 +49,7 @@ Url find_message_url(sdk::EventStream& events, const sdk::Setup& setup) {
     throw Error(Status::invalid, "`message_url` is not a text", "Write it as a URL or a path.").at(Stage::config);
   }
   const Url stream = Url::parse(events.response().url());
-  const std::string announced = await_announcement(events, setup.call);
+  const std::string announced = await_endpoint_event(events, setup.call);
 
   Url url;
   try {
@@ -56,8 +57,8 @@ Url find_message_url(sdk::EventStream& events, const sdk::Setup& setup) {
     // The query names this stream's session, which no setting can know.
     const size_t query = announced.find('?');
     if (setting && query != std::string::npos) {
-      const std::string joint = url.path() == url.target ? "?" : url.target.substr(url.path().size()) + '&';
-      url = url.resolve(joint + announced.substr(query + 1));
+      const std::string query_prefix = url.path() == url.target ? "?" : url.target.substr(url.path().size()) + '&';
+      url = url.resolve(query_prefix + announced.substr(query + 1));
     }
   } catch (const Error& error) {
     throw Error(Status::protocol, "the address for messages is of no use: " + error.message, message_url_hint)

@@ -8,7 +8,7 @@ tenon_add_plugin(tenon_plugin_stdio
 target_link_libraries(tenon_plugin_stdio PRIVATE tenon_os Poco::Foundation)
 
 # One launcher runs for every server, so it is static: there is nothing to load.
-add_executable(tenon_stdio_launcher launcher/main_linux.cpp launcher/family_linux.cpp)
+add_executable(tenon_stdio_launcher launcher/main_linux.cpp)
 target_compile_options(tenon_stdio_launcher PRIVATE -fno-exceptions -fno-sanitize=all)
 target_link_options(tenon_stdio_launcher PRIVATE -static-pie -fno-sanitize=all LINKER:--gc-sections)
 add_dependencies(tenon_plugin_stdio tenon_stdio_launcher)

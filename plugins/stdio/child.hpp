@@ -10,10 +10,10 @@
 
 namespace tenon::stdio {
 
-/// A running server, with the launcher that looks after it.
+/// A Child is a running server process, together with the launcher that supervises it.
 class Child {
  public:
-  /// Is told what the server does.
+  /// A Listener receives the server's output, and is told when the server ends.
   class Listener {
    public:
     /// Returns whether more is wanted.
@@ -45,7 +45,7 @@ class Child {
   void listen(Listener& listener);
 
  private:
-  class Watch;
+  class OutputLoop;
 
   void start_launcher(const std::string& launcher);
   void start_server(const std::string& launcher, const Command& command, Call call);

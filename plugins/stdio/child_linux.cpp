@@ -54,7 +54,7 @@ std::vector<os::Handle> fill_standard_numbers() {
 
 /// Puts the second of `ends` in place of a handle of Poco's, and returns the first. Poco's own pipes
 /// would leak into any program that another thread starts.
-os::Handle lend_to_poco(const std::array<int, 2>& ends, Poco::Pipe::Handle handle) {
+os::Handle replace_poco_handle(const std::array<int, 2>& ends, Poco::Pipe::Handle handle) {
   os::Handle ours(ends[0]);
   const os::Handle theirs(ends[1]);
   checked(::dup3(theirs.number(), handle, O_CLOEXEC));
@@ -64,13 +64,13 @@ os::Handle lend_to_poco(const std::array<int, 2>& ends, Poco::Pipe::Handle handl
 os::Handle socket_into(const Poco::Pipe& pipe) {
   std::array<int, 2> ends{};
   checked(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()));
-  return lend_to_poco(ends, pipe.readHandle());
+  return replace_poco_handle(ends, pipe.readHandle());
 }
 
 os::Handle pipe_out_of(const Poco::Pipe& pipe) {
   std::array<int, 2> ends{};
   checked(::pipe2(ends.data(), O_CLOEXEC));
-  return lend_to_poco(ends, pipe.writeHandle());
+  return replace_poco_handle(ends, pipe.writeHandle());
 }
 
 rlimit open_file_limits() {
@@ -91,10 +91,10 @@ int launch_quickly(const std::string& launcher, Poco::Pipe& in, Poco::Pipe& out,
   });
   static Mutex one_at_a_time;  // only orders launches, since `launching` names one thread
   const MutexLock lock(one_at_a_time);
-  struct Mark {
-    Mark() { launching = ::pthread_self(); }
-    ~Mark() { launching = pthread_t{}; }
-  } const mark;
+  struct LaunchingScope {
+    LaunchingScope() { launching = ::pthread_self(); }
+    ~LaunchingScope() { launching = pthread_t{}; }
+  } const scope;
   return Poco::Process::launch(launcher, {}, &in, &out, &err).id();
 }
 
@@ -107,10 +107,10 @@ std::string describe_end(int status) {
 
 }  // namespace
 
-/// The state of one listen().
-class Child::Watch {
+/// An OutputLoop is one run of listen(): it polls the server's streams and the launcher until both have ended.
+class Child::OutputLoop {
  public:
-  Watch(Child& child, Listener& listener) : child_(child), listener_(listener) {}
+  OutputLoop(Child& child, Listener& listener) : child_(child), listener_(listener) {}
 
   void run() {
     for (;;) {
@@ -235,7 +235,7 @@ void Child::start_launcher(const std::string& launcher) try {
 void Child::start_server(const std::string& launcher, const Command& command, Call call) {
   launcher_exit_ = os::Handle(checked(static_cast<int>(::syscall(SYS_pidfd_open, launcher_id_, 0))));
   size_t written = 0;
-  if (write(command.order(open_file_limits().rlim_cur), {}, written, call)) await_ready(stdin_, POLLIN, call);
+  if (write(command.launch_request(open_file_limits().rlim_cur), {}, written, call)) await_ready(stdin_, POLLIN, call);
 
   Report report{};
   if (::recv(stdin_.number(), &report, sizeof report, MSG_DONTWAIT) <= 0) {
@@ -269,7 +269,7 @@ bool Child::write(std::string_view text, std::string_view ending, size_t& writte
 
 void Child::hang_up() const { ::shutdown(stdin_.number(), SHUT_RDWR); }
 
-void Child::listen(Listener& listener) { Watch(*this, listener).run(); }
+void Child::listen(Listener& listener) { OutputLoop(*this, listener).run(); }
 
 /// The launcher ends as the server did. There is no status in a host that ignores SIGCHLD.
 std::optional<int> Child::reap() {

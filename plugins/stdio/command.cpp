@@ -37,15 +37,15 @@ Command::Command(json::View settings)
   }
 }
 
-std::string Command::order(uint64_t open_files) const {
-  std::string bytes(sizeof(OrderHeader), '\0');
+std::string Command::launch_request(uint64_t open_files) const {
+  std::string bytes(sizeof(LaunchRequestHeader), '\0');
   const auto add = [&](const std::string& text) { bytes.append(text).push_back('\0'); };
   add(program);
   add(folder);
   for (const std::string& argument : argv) add(argument);
   for (const std::string& variable : environment) add(variable);
 
-  const OrderHeader header{bytes.size() - sizeof(OrderHeader), argv.size(), open_files};
+  const LaunchRequestHeader header{bytes.size() - sizeof(LaunchRequestHeader), argv.size(), open_files};
   std::memcpy(bytes.data(), &header, sizeof header);
   return bytes;
 }

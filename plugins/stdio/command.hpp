@@ -9,12 +9,13 @@
 
 namespace tenon::stdio {
 
-/// What to run. The host has already found the program and settled the environment.
+/// A Command is the program, arguments and environment of a server. The host has already found the program and chosen
+/// the environment.
 struct Command {
   explicit Command(json::View settings);
 
   /// The bytes that tell the launcher to run this.
-  std::string order(uint64_t open_files) const;
+  std::string launch_request(uint64_t open_files) const;
 
   /// Explains a report that this did not start.
   Error failure(Report report) const;

@@ -2,16 +2,47 @@
 #include <atomic>
 #include <condition_variable>
 #include <optional>
+#include <string>
+#include <string_view>
+#include <tenon/endpoint.hpp>
 #include <tenon/mutex.hpp>
 #include <tenon/sdk/line_splitter.hpp>
 #include <tenon/sdk/plugin.hpp>
 #include <thread>
 
 #include "child.hpp"
-#include "stderr_log.hpp"
 
 namespace tenon::stdio {
 namespace {
+
+/// A StderrLog writes a server's stderr to its log, line by line. The rest of an overlong line is dropped.
+class StderrLog {
+ public:
+  explicit StderrLog(Endpoint endpoint) : endpoint_(endpoint) {}
+
+  void feed(std::string_view bytes) {
+    for (;;) {
+      const size_t end = bytes.find('\n');
+      line_.append(bytes.substr(0, std::min(end, max_line_bytes - line_.size())));
+      if (end == std::string_view::npos) return;
+      flush();
+      bytes.remove_prefix(end + 1);
+    }
+  }
+
+  /// Logs the line so far, finished or not.
+  void flush() {
+    if (line_.ends_with('\r')) line_.pop_back();
+    if (!line_.empty()) endpoint_.log(LogLevel::child_stderr, line_);
+    line_.clear();
+  }
+
+ private:
+  static constexpr size_t max_line_bytes = size_t{8} * 1024;
+
+  Endpoint endpoint_;
+  std::string line_;
+};
 
 /// How long a write that found stdin closed waits to learn why. The reader itself may be the writer.
 constexpr Millis explanation_wait{500};
@@ -41,7 +72,7 @@ class StdioTransport final : public Transport, private Child::Listener {
     size_t written = 0;
     try {
       call.check();
-      const Turn turn(*this, call);
+      const WriteLock write_lock(*this, call);
       write_line(message.json, written, call);
     } catch (Error& error) {
       error.not_run = written == 0;
@@ -50,28 +81,29 @@ class StdioTransport final : public Transport, private Child::Listener {
   }
 
   void close() noexcept override {
-    silenced_ = true;
+    receiver_closed_ = true;
     end({Status::unavailable, "the connection was closed"});
   }
 
  private:
-  /// The sole right to write. Unlike with a mutex, the wait for it ends with the call or the connection.
-  class Turn {
+  /// A WriteLock is the exclusive right to write to the server. Unlike with a mutex, the wait for it ends with the call
+  /// or the connection.
+  class WriteLock {
    public:
-    Turn(StdioTransport& transport, Call call) : transport_(transport) {
+    WriteLock(StdioTransport& transport, Call call) : transport_(transport) {
       wait_until(call, transport_.mutex_, transport_.changed_, [&]() TENON_REQUIRES(transport_.mutex_) {
-        if (transport_.ending_) throw transport_.refusal();
+        if (transport_.ending_) throw transport_.closed_error();
         return !std::exchange(transport_.writing_, true);
       });
     }
-    ~Turn() {
+    ~WriteLock() {
       UniqueLock lock(transport_.mutex_);
       transport_.writing_ = false;
       lock.unlock();
-      transport_.changed_.notify_one();  // only those who want a turn can be waiting, and each passes it on
+      transport_.changed_.notify_one();  // only writers can be waiting, and each wakes the next
     }
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
+    WriteLock(const WriteLock&) = delete;
+    WriteLock& operator=(const WriteLock&) = delete;
 
    private:
     StdioTransport& transport_;
@@ -87,10 +119,10 @@ class StdioTransport final : public Transport, private Child::Listener {
     }
     UniqueLock lock(mutex_);
     changed_.wait_for(lock, explanation_wait, [&]() TENON_REQUIRES(mutex_) { return ending_.has_value(); });
-    throw refusal();
+    throw closed_error();
   }
 
-  Error refusal() const TENON_REQUIRES(mutex_) {
+  Error closed_error() const TENON_REQUIRES(mutex_) {
     return {Status::unavailable, ending_ ? ending_->message : "the server no longer reads its standard input"};
   }
 
@@ -105,11 +137,11 @@ class StdioTransport final : public Transport, private Child::Listener {
 
   void end_and_report(Error why) {
     const Error first = end(std::move(why));
-    if (!silenced_.exchange(true)) receiver_.closed(first);
+    if (!receiver_closed_.exchange(true)) receiver_.closed(first);
   }
 
   void deliver(std::string_view line) {
-    if (!silenced_) receiver_.deliver(line);
+    if (!receiver_closed_) receiver_.deliver(line);
   }
 
   bool on_stdout(std::string_view bytes) override {
@@ -130,7 +162,7 @@ class StdioTransport final : public Transport, private Child::Listener {
   Receiver receiver_;
   sdk::LineSplitter lines_;
   StderrLog stderr_;
-  std::atomic<bool> silenced_ = false;  // the receiver is to hear no more
+  std::atomic<bool> receiver_closed_ = false;  // the receiver is to hear no more
 
   Mutex mutex_;
   std::condition_variable changed_;

@@ -1,4 +1,4 @@
-// Which addresses are not on the public internet, by IANA's special-purpose registries.
+// Functions that tell whether an IP address is on the public internet, by IANA's special-purpose registries.
 #pragma once
 
 #include <Poco/Net/IPAddress.h>
@@ -9,6 +9,7 @@
 
 namespace tenon::http::client {
 
+/// An AddressRange is a CIDR block: all addresses whose first `bits` bits are those of `start`.
 struct AddressRange {
   std::array<uint8_t, 12> start;
   unsigned bits;

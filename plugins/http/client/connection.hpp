@@ -7,10 +7,10 @@
 
 namespace tenon::http::client {
 
-/// A stream, with the bytes that were read from it and not yet used.
+/// A Connection is a stream to a server, with a buffer of the bytes that were read from it and not yet used.
 class Connection {
  public:
-  enum class Arrival { bytes, nothing_yet, end };
+  enum class ReadResult { bytes, nothing_yet, end };
 
   explicit Connection(std::unique_ptr<Stream> stream) : stream_(std::move(stream)), buffer_(first_size) {}
 
@@ -21,7 +21,7 @@ class Connection {
   void use(size_t count) { begin_ += count; }
 
   /// Adds to unused() without waiting. Whoever leaves bytes unused must bound them.
-  Arrival receive() {
+  ReadResult receive() {
     const size_t kept = end_ - begin_;
     const bool was_filled = end_ == buffer_.size();
     if (begin_ > 0) std::copy_n(buffer_.data() + begin_, kept, buffer_.data());
@@ -30,24 +30,24 @@ class Connection {
     if (was_filled && (kept == buffer_.size() || buffer_.size() < bulk_size)) buffer_.resize(buffer_.size() * 2);
 
     const std::optional<size_t> count = stream_->try_read(std::span(buffer_).subspan(end_));
-    if (!count) return Arrival::nothing_yet;
+    if (!count) return ReadResult::nothing_yet;
     end_ += *count;
-    return *count == 0 ? Arrival::end : Arrival::bytes;
+    return *count == 0 ? ReadResult::end : ReadResult::bytes;
   }
 
   /// Waits for more bytes. False at the end of the stream.
   bool receive(Call call) {
     call.check();
     for (;;) {
-      if (const Arrival arrival = receive(); arrival != Arrival::nothing_yet) return arrival == Arrival::bytes;
+      if (const ReadResult result = receive(); result != ReadResult::nothing_yet) return result == ReadResult::bytes;
       stream_->wait(Ready::to_read, call);
     }
   }
 
-  /// Between requests, any sign from the server means that it has given the connection up.
-  bool is_quiet() {
+  /// Whether an idle connection is still open. Between requests, any input means that the server has given it up.
+  bool is_reusable() {
     try {
-      return unused().empty() && receive() == Arrival::nothing_yet;
+      return unused().empty() && receive() == ReadResult::nothing_yet;
     } catch (const Error&) {
       return false;
     }

@@ -49,9 +49,9 @@ bool Exchange::parse_head() {
 
 bool Exchange::head_has_arrived() {
   while (!parse_head()) {
-    const Connection::Arrival arrival = connection_.receive();
-    if (arrival == Connection::Arrival::end) throw closed_before_answer();
-    if (arrival == Connection::Arrival::nothing_yet) return false;
+    const Connection::ReadResult result = connection_.receive();
+    if (result == Connection::ReadResult::end) throw closed_before_answer();
+    if (result == Connection::ReadResult::nothing_yet) return false;
   }
   return true;
 }
@@ -92,7 +92,7 @@ bool Exchange::finish() noexcept {
       while (!parse_body().empty()) {
       }
       if (parser_.done()) return connection_.unused().empty();
-      if (connection_.receive() != Connection::Arrival::bytes) break;
+      if (connection_.receive() != Connection::ReadResult::bytes) break;
     }
     return false;
   } catch (const std::exception&) {

@@ -5,7 +5,7 @@
 
 namespace tenon::http::client {
 
-/// One request and its response, on a connection that it borrows.
+/// An Exchange sends one request and reads its response, on a connection that it borrows.
 class Exchange {
  public:
   /// `head_only` is for HEAD and CONNECT.
@@ -15,7 +15,7 @@ class Exchange {
   void start(std::string_view head, std::string_view body, Call call);
 
   bool sent_whole_request() const { return sent_; }
-  bool heard_anything() const { return parser_.started(); }
+  bool response_started() const { return parser_.started(); }
   ResponseHead& head() { return parser_.head(); }
 
   /// The next bytes of the body, or after a 101 of the raw stream. Empty at the proper end.

@@ -9,7 +9,7 @@
 
 namespace tenon::http::client {
 
-/// Unpacks gzip or zlib data as it comes, a bounded piece at a time.
+/// An Inflater decompresses gzip or zlib data as it arrives, a bounded piece at a time.
 class Inflater {
  public:
   Inflater() {

@@ -14,7 +14,7 @@
 
 namespace tenon::http::client {
 
-/// Connections are interchangeable when all of this is equal.
+/// A PoolKey identifies connections that are interchangeable.
 struct PoolKey {
   std::string path;                ///< The origin, and the proxy with its credentials.
   std::shared_ptr<TlsClient> tls;  ///< Null for plain HTTP.
@@ -23,7 +23,7 @@ struct PoolKey {
   bool operator==(const PoolKey&) const = default;
 };
 
-/// Idle connections. For as long as there are any, a thread closes those whose time is up.
+/// A Pool keeps idle connections for reuse. For as long as there are any, a thread closes those that have expired.
 class Pool {
  public:
   Pool() = default;
@@ -41,7 +41,7 @@ class Pool {
   std::unique_ptr<Connection> take(const PoolKey& key) {
     for (;;) {
       std::unique_ptr<Connection> connection = take_newest(key);
-      if (!connection || connection->is_quiet()) return connection;
+      if (!connection || connection->is_reusable()) return connection;
     }
   }
 

@@ -1,4 +1,3 @@
-// Which proxy, if any, a URL goes through.
 #pragma once
 
 #include <optional>
@@ -9,11 +8,13 @@
 
 namespace tenon::http::client {
 
+/// A Proxy is an HTTP proxy that an environment variable names.
 struct Proxy {
   std::string variable;  ///< The one that named it, for messages.
   Url url;
 };
 
+/// ProxyRules decide which proxy, if any, a URL goes through.
 class ProxyRules {
  public:
   /// `environment` maps variables to their values.

@@ -1,4 +1,3 @@
-// The text of a request's head.
 #pragma once
 
 #include <string>
@@ -8,8 +7,9 @@
 
 namespace tenon::http::client {
 
-/// Headers come in layers, the strongest first: a name that an earlier layer has is left out of later ones.
-/// Names are borrowed. Anything that could break out of its line throws Status::invalid.
+/// A RequestHead builds the request line and the headers of a request. Headers come in layers, the strongest first: a
+/// name that an earlier layer has is left out of later ones. Names are borrowed. Anything that could break out of its
+/// line throws Status::invalid.
 class RequestHead {
  public:
   RequestHead(std::string_view method, std::string_view target);

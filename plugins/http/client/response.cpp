@@ -13,7 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// A request that crosses the server's close is lost, so a connection is given up before the server does it.
-Millis idle_allowance(const ResponseHead& head) {
+Millis max_idle_time(const ResponseHead& head) {
   constexpr Millis longest = 50s;  // load balancers commonly allow 60
   constexpr std::string_view label = "timeout=";
   const std::string_view advice = head.header("Keep-Alive");
@@ -42,7 +42,7 @@ Response::Response(Pool& pool, PoolKey key, std::unique_ptr<Connection> connecti
 
 Response::~Response() {
   if (!exchange_.finish() || (key_.forwarded && !promises_keep_alive(head()))) return;
-  pool_.put(std::move(key_), std::move(connection_), idle_allowance(head()));
+  pool_.put(std::move(key_), std::move(connection_), max_idle_time(head()));
 }
 
 const tenon_http_response* Response::publish(std::string url) {

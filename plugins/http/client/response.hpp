@@ -11,7 +11,8 @@ namespace tenon::http::client {
 
 class Inflater;
 
-/// An exchange with its connection, which goes back to the pool at the end if it can.
+/// A Response owns an Exchange and its connection, and decompresses the body. On destruction it returns the connection
+/// to the pool, if that can be reused.
 class Response {
  public:
   Response(Pool& pool, PoolKey key, std::unique_ptr<Connection> connection, bool head_only);

@@ -1,4 +1,3 @@
-// The syntax of an HTTP/1.1 response.
 #pragma once
 
 #include <memory>
@@ -7,6 +6,7 @@
 
 namespace tenon::http::client {
 
+/// A ResponseHead is the status and the headers of a response.
 struct ResponseHead {
   int status = 0;
   Pairs headers;
@@ -15,7 +15,7 @@ struct ResponseHead {
   std::string_view header(std::string_view name) const;
 };
 
-/// Reads one response from bytes as they come, skipping any 1xx before it other than 101.
+/// A ResponseParser parses one HTTP/1.1 response from bytes as they arrive, skipping any 1xx before it other than 101.
 class ResponseParser {
  public:
   /// For all heads of the response together.

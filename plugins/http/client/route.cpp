@@ -42,18 +42,18 @@ std::vector<Poco::Net::SocketAddress> public_addresses_of(const Url& url) {
 
 }  // namespace
 
-Route::Route(const Url& url, const Profile& profile, bool upgrades)
+Route::Route(const Url& url, const NetworkSettings& network, bool upgrades)
     : url_(url),
-      profile_(profile),
-      proxy_(profile.proxies.proxy_for(url)),
+      network_(network),
+      proxy_(network.proxies.proxy_for(url)),
       tunnels_(proxy_ && (url.secure() || upgrades)),
-      must_be_public_(profile.private_origins && std::ranges::count(*profile.private_origins, url.origin()) == 0) {}
+      must_be_public_(network.private_origins && std::ranges::count(*network.private_origins, url.origin()) == 0) {}
 
 PoolKey Route::key() const {
   std::string path = url_.host_and_port();
   if (proxy_) path += " via " + proxy_->url.userinfo + '@' + proxy_->url.host_and_port();
   if (must_be_public_) path += " if public";  // a connection that was never checked will not do
-  return {std::move(path), url_.secure() ? profile_.tls : nullptr, forwarder() != nullptr};
+  return {std::move(path), url_.secure() ? network_.tls : nullptr, forwarder() != nullptr};
 }
 
 std::unique_ptr<Connection> Route::open(Endpoint endpoint, Call call) const {
@@ -61,7 +61,7 @@ std::unique_ptr<Connection> Route::open(Endpoint endpoint, Call call) const {
     std::unique_ptr<Connection> connection = open_first_hop(call);
     if (tunnels_) open_tunnel(*connection, endpoint, call);
     if (!url_.secure()) return connection;
-    return std::make_unique<Connection>(profile_.tls->secure(connection->stream(), url_.host, endpoint, call));
+    return std::make_unique<Connection>(network_.tls->secure(connection->stream(), url_.host, endpoint, call));
   } catch (Error& error) {
     if (error.status == Status::timeout) error.message = "timed out connecting to " + describe_first_hop();
     throw std::move(error).at(Stage::connect);

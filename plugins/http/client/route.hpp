@@ -1,16 +1,16 @@
-// The way to one origin, and opening a connection along it.
 #pragma once
 
+#include "client/network_settings.hpp"
 #include "client/pool.hpp"
-#include "client/profile.hpp"
 
 namespace tenon::http::client {
 
-/// Borrows the URL and the profile.
+/// A Route is the path to one origin (direct, through a proxy, or through a tunnel), and opens connections along it. It
+/// borrows the URL and the settings.
 class Route {
  public:
   /// `upgrades` says that the request asks to leave HTTP, which a proxy allows only in a tunnel.
-  Route(const Url& url, const Profile& profile, bool upgrades);
+  Route(const Url& url, const NetworkSettings& network, bool upgrades);
 
   /// The proxy that reads and forwards each request. Null for a direct connection or a tunnel.
   const Proxy* forwarder() const { return tunnels_ ? nullptr : proxy_; }
@@ -29,7 +29,7 @@ class Route {
   std::string describe_first_hop() const;
 
   const Url& url_;
-  const Profile& profile_;
+  const NetworkSettings& network_;
   const Proxy* proxy_;
   bool tunnels_;
   bool must_be_public_;

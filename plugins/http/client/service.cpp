@@ -1,9 +1,275 @@
 #include "client/service.hpp"
 
-#include "client/fetch.hpp"
+#include <Poco/DateTimeFormat.h>
+#include <Poco/DateTimeParser.h>
+#include <fmt/core.h>
+
+#include <tenon/auth_provider.hpp>
+#include <tenon/http_syntax.hpp>
+
+#include "client/network_settings.hpp"
+#include "client/request_head.hpp"
+#include "client/response.hpp"
+#include "client/route.hpp"
 
 namespace tenon::http::client {
 namespace {
+
+/// A Fetch carries out one `send` of the http-client service. It makes as many requests as redirects, authentication
+/// challenges and Retry-After call for.
+class Fetch {
+ public:
+  Fetch(Pool& pool, const NetworkSettings& network, Endpoint endpoint, const tenon_http_request& request, Call call);
+
+  /// The final response, whose head has come.
+  std::unique_ptr<Response> run();
+
+  /// Where that response came from.
+  std::string url() const;
+
+ private:
+  void read_urls();
+  std::unique_ptr<Response> run_to_final();
+  std::unique_ptr<Response> request_once();
+  std::string head_text(const Route& route, size_t spare) const;
+
+  bool is_safe() const { return method_ == "GET" || method_ == "HEAD"; }
+  void authorize();
+  bool follow_redirect(const ResponseHead& head);
+  bool answer_challenge(const ResponseHead& head);
+  std::optional<Millis> pause_before_retry(const ResponseHead& head);
+
+  Pool& pool_;
+  const NetworkSettings& network_;
+  Endpoint endpoint_;
+  const tenon_http_request& request_;
+  Call call_;
+  std::string_view method_;
+
+  Url url_;
+  bool to_endpoint_ = false;  // to its origin, that is
+  bool uses_auth_ = false;
+  Credentials credentials_;
+  bool reached_server_ = false;
+  int redirects_ = 0;
+  int challenges_ = 0;
+  int pauses_ = 0;
+};
+
+constexpr int max_redirects = 5;
+constexpr int max_challenges = 3;
+constexpr int max_pauses = 3;
+constexpr Millis longest_pause = std::chrono::seconds(60);
+constexpr size_t max_body_sent_with_head = size_t{15} * 1024;  // both fit one TLS record
+
+/// Retry-After is a number of seconds or a date.
+std::optional<Millis> read_retry_after(std::string_view value) {
+  uint32_t seconds = 0;
+  const char* end = value.data() + value.size();
+  if (const auto [stop, error] = std::from_chars(value.data(), end, seconds); error == std::errc() && stop == end) {
+    return std::chrono::seconds(seconds);
+  }
+  Poco::DateTime date;
+  int zone = 0;
+  if (!value.ends_with(" GMT") ||
+      !Poco::DateTimeParser::tryParse(Poco::DateTimeFormat::HTTP_FORMAT, std::string(value), date, zone)) {
+    return std::nullopt;
+  }
+  return std::max(Millis::zero(), Millis((date - Poco::DateTime()).totalMilliseconds()));
+}
+
+Error foreign_redirect(const Url& from, const Url& to) {
+  if (from.secure() && !to.secure()) {
+    return {Status::rejected, fmt::format("{} redirects to {}, which is not encrypted", from.display(), to.display()),
+            fmt::format("A server behind a TLS proxy often does this by mistake. Try {}{} as the url.", from.origin(),
+                        to.path())};
+  }
+  return {Status::rejected, fmt::format("{} redirects to {}, which is another origin", from.display(), to.display()),
+          "Credentials never follow such a redirect. If you trust that address, use it as the url."};
+}
+
+bool differ_by_a_last_slash(std::string_view a, std::string_view b) {
+  if (a.size() < b.size()) std::swap(a, b);
+  return a.ends_with('/') && a.substr(0, a.size() - 1) == b;
+}
+
+/// Whether `to` is the https form of the origin of `from`, both on their default ports.
+bool is_upgrade_to_tls(const Url& from, const Url& to) {
+  return !from.secure() && to.secure() && from.host == to.host && from.port == 80 && to.port == 443;
+}
+
+/// A framework behind a TLS proxy takes itself for plain HTTP when it adds or drops a last slash.
+bool is_slash_redirect_behind_proxy(const Url& from, const Url& to) {
+  return from.secure() && !to.secure() && from.host == to.host && differ_by_a_last_slash(from.path(), to.path());
+}
+
+Fetch::Fetch(Pool& pool, const NetworkSettings& network, Endpoint endpoint, const tenon_http_request& request,
+             Call call)
+    : pool_(pool),
+      network_(network),
+      endpoint_(endpoint),
+      request_(request),
+      call_(call),
+      method_(bridge::from_abi(request.method)) {}
+
+std::unique_ptr<Response> Fetch::run() {
+  try {
+    read_urls();
+    return run_to_final();
+  } catch (Error& error) {
+    error.not_run = !reached_server_;
+    throw;
+  }
+}
+
+std::string Fetch::url() const { return url_.text(); }
+
+void Fetch::read_urls() {
+  const std::string_view wanted = bridge::from_abi(request_.url);
+  url_ = Url::parse(wanted);
+  if (!url_.is_web()) throw Error(Status::invalid, fmt::format("{} is not an http or https URL", url_.display()));
+  to_endpoint_ = wanted == endpoint_.url();
+  if (!to_endpoint_ && !endpoint_.url().empty()) {
+    const Url own = Url::parse(endpoint_.url());
+    to_endpoint_ = own.same_origin(url_) || is_upgrade_to_tls(own, url_);
+    if (to_endpoint_ && url_.userinfo.empty()) url_.userinfo = own.userinfo;
+  }
+  uses_auth_ = to_endpoint_ && endpoint_.abi()->authorize && (request_.flags & TENON_HTTP_ANONYMOUS) == 0;
+}
+
+std::unique_ptr<Response> Fetch::run_to_final() {
+  for (;;) {
+    if (uses_auth_) authorize();
+    std::unique_ptr<Response> response = request_once();
+    const ResponseHead& head = response->head();
+    if (follow_redirect(head) || answer_challenge(head)) continue;
+    const std::optional<Millis> pause = pause_before_retry(head);
+    if (!pause) return response;
+    endpoint_.log(LogLevel::info, fmt::format("{} answered {}; trying again in {} ms, as it asks", url_.display(),
+                                              head.status, pause->count()));
+    response.reset();
+    call_.sleep(*pause);
+  }
+}
+
+std::unique_ptr<Response> Fetch::request_once() {
+  const bool upgrades = std::any_of(request_.headers, request_.headers + request_.header_count, [](tenon_pair header) {
+    return equal_ignoring_case(bridge::from_abi(header.name), "Upgrade");
+  });
+  const Route route(url_, network_, upgrades);
+  std::string_view body = bridge::from_abi(request_.body);
+  const bool joined = body.size() <= max_body_sent_with_head;
+  std::string first_write = head_text(route, joined ? body.size() : 0);
+  if (joined) first_write += std::exchange(body, {});
+
+  for (bool first_try = true;; first_try = false) {
+    PoolKey key = route.key();
+    std::unique_ptr<Connection> connection = first_try ? pool_.take(key) : nullptr;
+    const bool pooled = connection != nullptr;
+    if (!pooled) connection = route.open(endpoint_, call_);
+    auto response = std::make_unique<Response>(pool_, std::move(key), std::move(connection), method_ == "HEAD");
+    Exchange& exchange = response->exchange();
+    try {
+      exchange.start(first_write, body, call_);
+    } catch (const Error& error) {
+      reached_server_ = reached_server_ || exchange.sent_whole_request();
+      // The server may have closed an idle connection just as the request left.
+      const bool stale = pooled && error.status == Status::unavailable && !exchange.response_started();
+      if (stale && (is_safe() || !exchange.sent_whole_request())) continue;
+      throw;
+    }
+    if (exchange.head().status == 407 && route.forwarder()) throw route.refused_by_proxy(407);
+    reached_server_ = true;
+    return response;
+  }
+}
+
+std::string Fetch::head_text(const Route& route, size_t spare) const {
+  const Proxy* forwarder = route.forwarder();
+  const std::string host = url_.authority();
+  RequestHead head(method_, forwarder ? "http://" + host + url_.target : url_.target);
+  head.add_layer(credentials_.headers);
+  head.add_layer(std::span(request_.headers, request_.header_count));
+  if (to_endpoint_) head.add_layer(network_.headers);
+  head.add_basic("Authorization", url_.userinfo, endpoint_);
+  if (forwarder) head.add_basic("Proxy-Authorization", forwarder->url.userinfo, endpoint_);
+  head.add_default("Accept", "*/*");
+  head.add_default("Accept-Encoding", "gzip");
+  return std::move(head).finish(host, request_.body.size, spare);
+}
+
+void Fetch::authorize() {
+  const tenon_endpoint& endpoint = *endpoint_.abi();
+  const std::string target = url();
+  credentials_ = {};
+  bridge::invoke(call_, [&](const tenon_call* inner) {
+    return endpoint.authorize(endpoint.ctx, request_.method, bridge::to_abi(target), bridge::into(credentials_.headers),
+                              &credentials_.generation, inner);
+  });
+}
+
+bool Fetch::follow_redirect(const ResponseHead& head) {
+  const int status = head.status;
+  // A 303 says that the request has run, so only a safe one is repeated.
+  const bool moves = status == 301 || status == 302 || status == 307 || status == 308 || (status == 303 && is_safe());
+  if (!moves || head.header("Location").empty()) return false;
+
+  Url next;
+  try {
+    next = url_.resolve(head.header("Location"));
+  } catch (const Error& error) {
+    throw Error(Status::protocol, fmt::format("{} redirects, but {}", url_.display(), error.message));
+  }
+  const bool upgrades = is_upgrade_to_tls(url_, next);
+  if (!next.same_origin(url_) && !upgrades && !is_slash_redirect_behind_proxy(url_, next)) {
+    throw foreign_redirect(url_, next).with_detail(next.display(), status);
+  }
+  // Many servers say 302 where they mean 303.
+  const bool is_same_resource =
+      differ_by_a_last_slash(url_.path(), next.path()) || (upgrades && url_.path() == next.path());
+  if (status == 302 && !is_safe() && !is_same_resource) {
+    throw Error(Status::rejected,
+                fmt::format("{} answered 302, which may mean that the request has run, and points to {}",
+                            url_.display(), next.display()),
+                "If the server has moved there, use that address as the url.")
+        .with_detail({}, status);
+  }
+  if (++redirects_ > max_redirects) {
+    throw Error(Status::rejected,
+                fmt::format("gave up after {} redirects, the last to {}", max_redirects, next.display()),
+                "The server seems to redirect in a circle. Check the url's path.")
+        .with_detail({}, status);
+  }
+  if (upgrades) {
+    url_.scheme = std::move(next.scheme);
+    url_.port = next.port;
+  }
+  url_.target = std::move(next.target);
+  return true;
+}
+
+bool Fetch::answer_challenge(const ResponseHead& head) {
+  const tenon_endpoint& endpoint = *endpoint_.abi();
+  if (!uses_auth_ || !endpoint.challenge || (head.status != 401 && head.status != 403)) return false;
+  if (++challenges_ > max_challenges) return false;
+  const std::vector<tenon_pair> headers = bridge::to_abi(head.headers);
+  bool renewed = false;
+  bridge::invoke(call_, [&](const tenon_call* inner) -> tenon_status {
+    const tenon_status status =
+        endpoint.challenge(endpoint.ctx, credentials_.generation, head.status, headers.data(), headers.size(), inner);
+    renewed = status == TENON_OK;
+    return status == TENON_UNSUPPORTED ? TENON_OK : status;
+  });
+  return renewed;
+}
+
+std::optional<Millis> Fetch::pause_before_retry(const ResponseHead& head) {
+  // A 429 is a refusal before running. A 503 may come from a gateway that gave up on a request that ran.
+  if (head.status != 429 && (head.status != 503 || !is_safe())) return std::nullopt;
+  const std::optional<Millis> pause = read_retry_after(head.header("Retry-After"));
+  if (!pause || *pause > longest_pause || *pause >= call_.remaining() || ++pauses_ > max_pauses) return std::nullopt;
+  return pause;
+}
 
 struct ClientService {
   static tenon_status send(void* ctx, const tenon_endpoint* abi, const tenon_http_request* request,
@@ -11,8 +277,8 @@ struct ClientService {
     return bridge::guard(call, [&] {
       ClientService& self = *static_cast<ClientService*>(ctx);
       const Endpoint endpoint(abi);
-      const std::shared_ptr<const Profile> profile = self.profiles.of(endpoint);
-      Fetch fetch(self.pool, *profile, endpoint, *request, Call(call));
+      const std::shared_ptr<const NetworkSettings> network = self.networks.of(endpoint);
+      Fetch fetch(self.pool, *network, endpoint, *request, Call(call));
       std::unique_ptr<Response> response = fetch.run();
       *published = response->publish(fetch.url());
       std::ignore = response.release();  // until close
@@ -29,7 +295,7 @@ struct ClientService {
 
   static void close(void* body) { delete static_cast<Response*>(body); }
 
-  Profiles profiles;
+  NetworkSettingsCache networks;
   Pool pool;
   tenon_http_client table{sizeof(tenon_http_client), this, &send, &read, &write, &close};
 };

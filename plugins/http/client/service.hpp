@@ -6,7 +6,7 @@
 
 namespace tenon::http::client {
 
-/// A new http-client service, with a pool of its own.
+/// Makes an http-client service, with a connection pool of its own.
 std::shared_ptr<const tenon_http_client> make_service();
 
 }  // namespace tenon::http::client

@@ -1,4 +1,3 @@
-// A connected socket that never blocks: its user does the waiting, under a deadline.
 #pragma once
 
 #include <Poco/Net/StreamSocket.h>
@@ -12,7 +11,8 @@ namespace tenon::http::client {
 
 enum class Ready { to_read, to_write, either };
 
-/// One thread may read while another writes. A broken connection throws Status::unavailable.
+/// A Stream is a connected socket that never blocks: its user does the waiting, under a deadline. One thread may read
+/// while another writes. A broken connection throws Status::unavailable.
 class Stream {
  public:
   explicit Stream(const Poco::Net::StreamSocket& socket) : socket_(socket) {}
@@ -48,7 +48,8 @@ class Stream {
 /// briefly. The message of a Status::unavailable says what each address gave.
 Poco::Net::StreamSocket connect_to_any(std::span<const Poco::Net::SocketAddress> addresses, Call call);
 
-/// While this lives, a write on this thread raises no SIGPIPE. For OpenSSL, which does not use MSG_NOSIGNAL.
+/// A PipeSignalGuard keeps writes on this thread from raising SIGPIPE while it lives. It is for OpenSSL, which does not
+/// use MSG_NOSIGNAL.
 class PipeSignalGuard {
  public:
   PipeSignalGuard();

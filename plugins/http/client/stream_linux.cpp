@@ -16,7 +16,7 @@ namespace {
 using Poco::Net::SocketAddress;
 using Poco::Net::StreamSocket;
 
-constexpr Millis head_start{250};  // RFC 8305's connection attempt delay
+constexpr Millis attempt_delay{250};  // RFC 8305's connection attempt delay
 
 Error broken_socket(int code) {
   return {Status::unavailable, "the connection broke: " + std::generic_category().message(code)};
@@ -117,7 +117,7 @@ StreamSocket connect_to_any(std::span<const SocketAddress> addresses, Call call)
   ConnectRace race;
   for (const SocketAddress& address : addresses) {
     race.start(address);
-    if (const auto socket = race.wait(head_start, call)) return *socket;
+    if (const auto socket = race.wait(attempt_delay, call)) return *socket;
   }
   while (race.running()) {
     if (const auto socket = race.wait(forever, call)) return *socket;

@@ -1,4 +1,3 @@
-// Whom to trust, and the TLS handshake.
 #pragma once
 
 #include <memory>
@@ -15,6 +14,7 @@ class Stream;
 /// The first cause in OpenSSL's queue, which this empties.
 std::string openssl_reason();
 
+/// TlsSettings say which certificates a client trusts, and which one it presents.
 struct TlsSettings {
   /// From an endpoint's `network`.
   static TlsSettings read(json::View network);
@@ -29,7 +29,8 @@ struct TlsSettings {
   bool operator==(const TlsSettings&) const = default;
 };
 
-/// Reads no file, and leaves OpenSSL alone, until the first handshake.
+/// A TlsClient starts TLS on connections, all with the same settings. It reads no file, and leaves OpenSSL alone, until
+/// the first handshake.
 class TlsClient {
  public:
   explicit TlsClient(TlsSettings settings);

@@ -14,31 +14,31 @@ void Connection::serve() noexcept {
 }
 
 void Connection::serve_requests() {
-  const Settings& settings = listener_context_.settings;
+  const Settings& settings = context_.settings;
   socket_.setNoDelay(true);
   socket_.setKeepAlive(true);
   const std::string peer = socket_.peerAddress().host().toString();
-  Wire wire(listener_context_.tls ? listener_context_.tls->accept(socket_, CallScope(settings.io_timeout))
-                                  : std::make_unique<client::Stream>(socket_),
-            settings.idle_timeout, settings.io_timeout, call_);
+  BufferedStream stream(context_.tls ? context_.tls->accept(socket_, CallScope(settings.io_timeout))
+                                     : std::make_unique<client::Stream>(socket_),
+                        settings.idle_timeout, settings.io_timeout, call_);
   if (admitted_) {
     do {
-      if (!wire.await_request()) return;
-    } while (serve_request(wire, peer));
+      if (!stream.await_request()) return;
+    } while (serve_request(stream, peer));
   } else {
-    Exchange(wire, settings, call_, listener_context_.stopping)
-        .refuse(refusal(503, "the server has too many connections"));
+    Exchange(stream, settings, call_, context_.stopping)
+        .refuse(request_error(503, "the server has too many connections"));
   }
-  if (!listener_context_.stopping) wire.linger();
+  if (!context_.stopping) stream.linger();
 }
 
-bool Connection::serve_request(Wire& wire, std::string_view peer) {
-  Exchange exchange(wire, listener_context_.settings, call_, listener_context_.stopping);
+bool Connection::serve_request(BufferedStream& stream, std::string_view peer) {
+  Exchange exchange(stream, context_.settings, call_, context_.stopping);
   State expected = State::idle;
   if (!exchange.read_head() || !state_.compare_exchange_strong(expected, State::handling)) return false;
-  const bool reusable = exchange.run(*listener_context_.handler, peer);
+  const bool reusable = exchange.run(*context_.handler, peer);
   state_ = State::idle;
-  return reusable && !listener_context_.stopping;
+  return reusable && !context_.stopping;
 }
 
 void Connection::close_if_idle() {

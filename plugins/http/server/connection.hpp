@@ -1,14 +1,13 @@
-// One client's connection, from its first byte to its last.
 #pragma once
 
 #include <tenon/services/http_server.h>
 
+#include "server/buffered_stream.hpp"
 #include "server/tls.hpp"
-#include "server/wire.hpp"
 
 namespace tenon::http::server {
 
-/// What the connections of a listener share.
+/// A ListenerContext is the state that the connections of one listener share.
 struct ListenerContext {
   Settings settings;
   const tenon_http_handler* handler;
@@ -16,12 +15,13 @@ struct ListenerContext {
   std::atomic<bool> stopping = false;
 };
 
-/// serve() has a thread to itself. The rest is called from another.
+/// A Connection serves one client's requests, from its first byte to its last. serve() has a thread to itself, and the
+/// other methods are called from another.
 class Connection {
  public:
   /// One that is not `admitted` gets a 503.
-  Connection(const ListenerContext& listener_context, const Poco::Net::StreamSocket& socket, bool admitted)
-      : listener_context_(listener_context), socket_(socket), admitted_(admitted) {}
+  Connection(const ListenerContext& context, const Poco::Net::StreamSocket& socket, bool admitted)
+      : context_(context), socket_(socket), admitted_(admitted) {}
 
   void serve() noexcept;
 
@@ -40,10 +40,10 @@ class Connection {
   enum class State { idle, handling, closed };
 
   void serve_requests();
-  bool serve_request(Wire& wire, std::string_view peer);
+  bool serve_request(BufferedStream& stream, std::string_view peer);
   void shut_down();
 
-  const ListenerContext& listener_context_;
+  const ListenerContext& context_;
   Poco::Net::StreamSocket socket_;
   bool admitted_;
   CallScope call_;

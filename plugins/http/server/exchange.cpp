@@ -1,14 +1,55 @@
 #include "server/exchange.hpp"
 
+#include <Poco/DateTimeFormat.h>
+#include <Poco/DateTimeFormatter.h>
+#include <Poco/Net/HTTPResponse.h>
 #include <fmt/core.h>
 
 #include <array>
+#include <ctime>
+#include <span>
+#include <string>
+#include <tenon/bridge.hpp>
 #include <tenon/http_syntax.hpp>
-
-#include "server/response_head.hpp"
 
 namespace tenon::http::server {
 namespace {
+
+std::string_view http_date_now() {
+  thread_local std::time_t formatted = 0;
+  thread_local std::string text;
+  const std::time_t now = std::time(nullptr);
+  if (std::exchange(formatted, now) != now) {
+    text = Poco::DateTimeFormatter::format(Poco::Timestamp::fromEpochTime(now), Poco::DateTimeFormat::HTTP_FORMAT);
+  }
+  return text;
+}
+
+/// The status line, the date and `headers` other than Connection. The caller adds the framing and the empty line.
+/// Throws Status::invalid for what a handler may not send.
+std::string start_response_head(int status, std::span<const tenon_pair> headers) {
+  using Poco::Net::HTTPResponse;
+  if (status < 200 || status > 599) throw Error(Status::invalid, "a response's status must be from 200 to 599");
+  std::string head;
+  head.reserve(512);
+  head.append("HTTP/1.1 ").append(std::to_string(status)).append(" ");
+  head.append(HTTPResponse::getReasonForStatus(static_cast<HTTPResponse::HTTPStatus>(status))).append("\r\n");
+  if (find_header(headers, "Date").empty()) head.append("Date: ").append(http_date_now()).append("\r\n");
+
+  for (const tenon_pair& header : headers) {
+    const std::string_view name = bridge::from_abi(header.name);
+    const std::string_view value = bridge::from_abi(header.value);
+    if (!is_http_token(name)) throw Error(Status::invalid, "a response header's name is not valid");
+    if (!is_header_value(value)) {
+      throw Error(Status::invalid, fmt::format("the response header {} holds a control character", name));
+    }
+    if (equal_ignoring_case(name, "Content-Length") || equal_ignoring_case(name, "Transfer-Encoding")) {
+      throw Error(Status::invalid, fmt::format("the response header {} is set by the server", name), "Leave it out.");
+    }
+    if (!equal_ignoring_case(name, "Connection")) head.append(name).append(": ").append(value).append("\r\n");
+  }
+  return head;
+}
 
 constexpr size_t body_bytes_per_timeout = size_t{64} << 10;
 constexpr size_t max_body_sent_with_head = size_t{64} << 10;
@@ -17,11 +58,11 @@ constexpr size_t max_body_sent_with_head = size_t{64} << 10;
 
 bool Exchange::read_head() {
   try {
-    if (parser_.take_head(wire_.input)) return true;
+    if (parser_.take_head(stream_.input)) return true;
     CallScope limit(settings_.io_timeout);
     do {
       receive(limit);
-    } while (!parser_.take_head(wire_.input));
+    } while (!parser_.take_head(stream_.input));
     return true;
   } catch (const Error& error) {
     if (error.http_status == 0) throw;
@@ -49,7 +90,7 @@ bool Exchange::run(const tenon_http_handler& handler, std::string_view peer) {
     if (request_fault_ && request_fault_->http_status != 0) {
       refuse(*request_fault_);
     } else {
-      refuse(refusal(500, "the server failed to answer the request"));
+      refuse(request_error(500, "the server failed to answer the request"));
     }
   } else if (state_ == State::streaming) {
     if (handler_failed_) return false;  // with no last chunk, the client sees that the body is incomplete
@@ -86,22 +127,22 @@ void Exchange::receive_body(Call call) {
       limit.restart(settings_.io_timeout);
     }
     receive(limit);
-  } while (!parser_.take_body(wire_.input));
+  } while (!parser_.take_body(stream_.input));
 }
 
 void Exchange::receive(Call limit) {
   try {
     if (limit.remaining() <= Millis::zero()) throw Error(Status::timeout, "timed out");
-    if (!wire_.receive(limit)) throw refusal(400, "the request was cut short", Status::unavailable);
+    if (!stream_.receive(limit)) throw request_error(400, "the request was cut short", Status::unavailable);
   } catch (const Error& error) {
     if (error.status != Status::timeout) throw;
-    throw refusal(408, "the request took too long to arrive", Status::timeout);
+    throw request_error(408, "the request took too long to arrive", Status::timeout);
   }
 }
 
 bool Exchange::body_has_arrived() {
   try {
-    return !request_fault_ && parser_.take_body(wire_.input);
+    return !request_fault_ && parser_.take_body(stream_.input);
   } catch (const Error& error) {
     request_fault_ = error;
     return false;
@@ -154,7 +195,7 @@ void Exchange::write(std::string_view bytes, Call call) {
 
 void Exchange::send(std::string_view bytes, Call call) {
   try {
-    wire_.send(bytes, call);
+    stream_.send(bytes, call);
   } catch (const Error& error) {
     state_ = State::broken;
     call_.cancel();

@@ -1,19 +1,19 @@
-// One request and its response.
 #pragma once
 
 #include <tenon/services/http_server.h>
 
+#include "server/buffered_stream.hpp"
 #include "server/request_parser.hpp"
 #include "server/settings.hpp"
-#include "server/wire.hpp"
 
 namespace tenon::http::server {
 
+/// An Exchange reads one request, runs the handler, and writes the response.
 class Exchange {
  public:
   /// `call` is the handler's. Once `stopping` is set, a response tells the client that it is the last.
-  Exchange(Wire& wire, const Settings& settings, CallScope& call, const std::atomic<bool>& stopping)
-      : wire_(wire), settings_(settings), call_(call), stopping_(stopping), parser_(settings.max_body_bytes) {}
+  Exchange(BufferedStream& stream, const Settings& settings, CallScope& call, const std::atomic<bool>& stopping)
+      : stream_(stream), settings_(settings), call_(call), stopping_(stopping), parser_(settings.max_body_bytes) {}
 
   /// False if the request was refused, which answers it.
   bool read_head();
@@ -39,7 +39,7 @@ class Exchange {
   std::string make_head(int status, std::span<const tenon_pair> headers, std::optional<size_t> length);
   void send(std::string_view bytes, Call call);
 
-  Wire& wire_;
+  BufferedStream& stream_;
   const Settings& settings_;
   CallScope& call_;
   const std::atomic<bool>& stopping_;

@@ -1,4 +1,3 @@
-// Accepts connections, and gives each a thread.
 #pragma once
 
 #include <tenon/services/http_server.h>
@@ -9,6 +8,7 @@
 
 namespace tenon::http::server {
 
+/// A Listener accepts connections on a port, and serves each on a thread of its own.
 class Listener {
  public:
   Listener(Settings settings, const tenon_http_handler* handler);

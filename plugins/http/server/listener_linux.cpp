@@ -1,4 +1,7 @@
+#include <Poco/Net/DNS.h>
+#include <Poco/Net/StreamSocket.h>
 #include <Poco/Net/StreamSocketImpl.h>
+#include <fmt/core.h>
 #include <pthread.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -7,21 +10,77 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <string>
+#include <system_error>
+#include <tenon/http_syntax.hpp>
 #include <tenon/mutex.hpp>
 #include <thread>
 #include <unordered_map>
+#include <vector>
 
 #include "os/descriptors_linux.hpp"
 #include "os/handle.hpp"
 #include "server/connection.hpp"
 #include "server/listener.hpp"
-#include "server/ports.hpp"
 
 namespace tenon::http::server {
 namespace {
 
+using Poco::Net::IPAddress;
+
+std::vector<IPAddress> addresses_to_bind(const std::string& host) {
+  if (equal_ignoring_case(host, "localhost")) return {IPAddress("127.0.0.1"), IPAddress("::1")};
+  if (host == "::") return {IPAddress(IPAddress::IPv4), IPAddress(IPAddress::IPv6)};
+  if (IPAddress address; IPAddress::tryParse(host, address)) return {address};
+  try {
+    return Poco::Net::DNS::hostByName(host).addresses();
+  } catch (const Poco::Exception&) {
+    throw Error(Status::unavailable, fmt::format("cannot listen on {}: the name has no address", host),
+                "Set host to an address of this machine, such as 127.0.0.1.");
+  }
+}
+
+/// Adds a socket to `sockets` and returns 0, or returns errno. Poco's own would be inherited by a child process.
+int add_listening_socket(const Poco::Net::SocketAddress& address, std::vector<Poco::Net::Socket>& sockets) {
+  const int descriptor = ::socket(address.af(), SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  if (descriptor < 0) return errno;
+  Poco::Net::StreamSocket socket(new Poco::Net::StreamSocketImpl(descriptor));
+  socket.setReuseAddress(true);
+  if (address.af() == AF_INET6) socket.setOption(IPPROTO_IPV6, IPV6_V6ONLY, 1);
+  if (::bind(descriptor, address.addr(), address.length()) != 0 || ::listen(descriptor, SOMAXCONN) != 0) return errno;
+  sockets.push_back(socket);
+  return 0;
+}
+
+/// As above, for all that exist. If one is taken, its owner would get some of the clients, so that is a failure.
+int add_listening_sockets(std::span<const IPAddress> addresses, uint16_t port,
+                          std::vector<Poco::Net::Socket>& sockets) {
+  for (const IPAddress& address : addresses) {
+    const int code = add_listening_socket({address, sockets.empty() ? port : sockets[0].address().port()}, sockets);
+    if (code != 0 && code != EADDRNOTAVAIL && code != EAFNOSUPPORT) return code;
+  }
+  return sockets.empty() ? EADDRNOTAVAIL : 0;
+}
+
+/// Listening sockets that never block, on one port of each address of `host` that this machine has. Port 0 picks one
+/// that is free on them all.
+std::vector<Poco::Net::Socket> open_ports(const std::string& host, uint16_t port) {
+  const std::vector<IPAddress> addresses = addresses_to_bind(host);
+  for (int tries_left = port == 0 ? 8 : 1;;) {
+    std::vector<Poco::Net::Socket> sockets;
+    const int code = add_listening_sockets(addresses, port, sockets);
+    if (code == 0) return sockets;
+    if (code == EADDRINUSE && --tries_left > 0) continue;
+    throw Error(Status::unavailable,
+                fmt::format("cannot listen on {} port {}: {}", host, port, std::generic_category().message(code)),
+                code == EADDRNOTAVAIL ? "Set host to an address of this machine, such as 127.0.0.1."
+                : code == EADDRINUSE  ? "Choose another port, or stop the program that uses this one."
+                                      : "Choose another port.");
+  }
+}
+
 constexpr size_t connection_stack_bytes = size_t{1} << 20;
-constexpr size_t max_connections_turned_away = 64;  // at one time; any more are closed with no answer
+constexpr size_t max_rejected_connections = 64;  // at one time; any more are closed with no answer
 constexpr Millis pause_when_exhausted{10};
 
 int or_cannot_listen(int result) {
@@ -34,9 +93,9 @@ int or_cannot_listen(int result) {
 /// One thread that accepts, notices hang-ups and joins finished threads. No request wakes it.
 class Listener::Loop {
  public:
-  Loop(Settings settings, const tenon_http_handler* handler) : listener_context_{std::move(settings), handler} {
-    if (!listener_context_.settings.tls_cert.empty()) listener_context_.tls.emplace(listener_context_.settings);
-    ports_ = open_ports(listener_context_.settings.host, listener_context_.settings.port);
+  Loop(Settings settings, const tenon_http_handler* handler) : context_{std::move(settings), handler} {
+    if (!context_.settings.tls_cert.empty()) context_.tls.emplace(context_.settings);
+    ports_ = open_ports(context_.settings.host, context_.settings.port);
     port_ = ports_[0].address().port();
     or_cannot_listen(watch(wake_.number(), EPOLLIN, nullptr));
     for (const Poco::Net::Socket& port : ports_) or_cannot_listen(watch(port.impl()->sockfd(), EPOLLIN, nullptr));
@@ -47,7 +106,7 @@ class Listener::Loop {
 
   void stop(Millis drain) {
     drain_.restart(std::clamp(drain, Millis::zero(), forever));
-    listener_context_.stopping = true;
+    context_.stopping = true;
     ::eventfd_write(wake_.number(), 1);
     thread_.join();
   }
@@ -55,7 +114,7 @@ class Listener::Loop {
  private:
   struct Worker {
     Worker(Loop& owner, const Poco::Net::StreamSocket& socket, bool has_room)
-        : loop(owner), connection(owner.listener_context_, socket, has_room), admitted(has_room) {}
+        : loop(owner), connection(owner.context_, socket, has_room), admitted(has_room) {}
 
     Loop& loop;
     Connection connection;
@@ -64,7 +123,7 @@ class Listener::Loop {
   };
 
   void run() {
-    while (!listener_context_.stopping) turn(forever);
+    while (!context_.stopping) poll_once(forever);
     // A child that is between fork and exec holds the sockets too, so closing them is not enough.
     for (const Poco::Net::Socket& port : ports_) {
       unwatch(port.impl()->sockfd());
@@ -72,12 +131,12 @@ class Listener::Loop {
     }
     ports_.clear();
     for (const auto& [worker, owned] : workers_) worker->connection.close_if_idle();
-    while (!workers_.empty() && !drain_.expired()) turn(drain_.call().remaining());
+    while (!workers_.empty() && !drain_.expired()) poll_once(drain_.call().remaining());
     for (const auto& [worker, owned] : workers_) worker->connection.abort();
-    while (!workers_.empty()) turn(forever);
+    while (!workers_.empty()) poll_once(forever);
   }
 
-  void turn(Millis limit) {
+  void poll_once(Millis limit) {
     std::array<epoll_event, 64> events{};
     const int timeout = static_cast<int>(std::min(limit, Millis(INT_MAX)).count());
     const int count = ::epoll_wait(epoll_.number(), events.data(), events.size(), timeout);
@@ -96,8 +155,8 @@ class Listener::Loop {
       return;
     }
     const Poco::Net::StreamSocket socket(new Poco::Net::StreamSocketImpl(descriptor));
-    const bool has_room = admitted_ < listener_context_.settings.max_connections;
-    if (!has_room && workers_.size() - admitted_ >= max_connections_turned_away) return;
+    const bool has_room = admitted_ < context_.settings.max_connections;
+    if (!has_room && workers_.size() - admitted_ >= max_rejected_connections) return;
 
     auto worker = std::make_unique<Worker>(*this, socket, has_room);
     if (watch(descriptor, EPOLLRDHUP | EPOLLONESHOT, &worker->connection) != 0) return;
@@ -147,7 +206,7 @@ class Listener::Loop {
   }
   void unwatch(int descriptor) const { ::epoll_ctl(epoll_.number(), EPOLL_CTL_DEL, descriptor, nullptr); }
 
-  ListenerContext listener_context_;
+  ListenerContext context_;
   const os::Handle epoll_{or_cannot_listen(::epoll_create1(EPOLL_CLOEXEC))};
   const os::Handle wake_{or_cannot_listen(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))};
   int port_ = 0;

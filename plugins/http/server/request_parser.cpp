@@ -21,7 +21,7 @@ class RequestParser::Beast final : public boost::beast::http::basic_parser<true>
     Code code;
     const size_t used = put(boost::asio::const_buffer(input.data(), input.size()), code);
     if (code && code != boost::beast::http::error::need_more) {
-      throw refusal(400, "the request is not valid HTTP/1.1: " + code.message());
+      throw request_error(400, "the request is not valid HTTP/1.1: " + code.message());
     }
     return used;
   }
@@ -51,7 +51,7 @@ class RequestParser::Beast final : public boost::beast::http::basic_parser<true>
     authority_ = rest.substr(0, rest.find_first_of("/?"));
     const bool is_web = equal_ignoring_case(scheme, "http") || equal_ignoring_case(scheme, "https");
     if (!is_web || authority_.empty() || authority_.find_first_of("@#\\") != std::string_view::npos)
-      throw refusal(400, "the request's target must be a path, or an HTTP URL with no user");
+      throw request_error(400, "the request's target must be a path, or an HTTP URL with no user");
     head.headers.push_back({bridge::to_abi("Host"), bridge::to_abi(authority_)});
     origin_form_ = rest.substr(authority_.size());
     if (!origin_form_.starts_with('/')) origin_form_.insert(0, 1, '/');
@@ -67,7 +67,7 @@ class RequestParser::Beast final : public boost::beast::http::basic_parser<true>
     if (known == Field::host) ++hosts_;
     if (known == Field::content_length || known == Field::transfer_encoding) check_framing(known, value);
     if (known == Field::expect && !head.is_http_1_0) {
-      if (!equal_ignoring_case(value, "100-continue")) throw refusal(417, "Expect can only be 100-continue");
+      if (!equal_ignoring_case(value, "100-continue")) throw request_error(417, "Expect can only be 100-continue");
       head.expects_continue = true;
     }
   }
@@ -77,18 +77,18 @@ class RequestParser::Beast final : public boost::beast::http::basic_parser<true>
                               ? value.find_first_not_of("0123456789") == std::string_view::npos
                               : equal_ignoring_case(value, "chunked") && !head.is_http_1_0;
     if (std::exchange(framed_, true) || !is_plain) {
-      throw refusal(400, "a body needs either one Content-Length or Transfer-Encoding: chunked");
+      throw request_error(400, "a body needs either one Content-Length or Transfer-Encoding: chunked");
     }
   }
 
   void check_room(uint64_t more) const {
     if (more <= max_body_bytes_ - body.size()) return;
-    throw refusal(413, "the request's body is longer than " + std::to_string(max_body_bytes_) + " bytes",
-                  Status::too_large);
+    throw request_error(413, "the request's body is longer than " + std::to_string(max_body_bytes_) + " bytes",
+                        Status::too_large);
   }
 
   void on_header_impl(Code& /*error*/) override {
-    if (hosts_ > 1 || (hosts_ == 0 && !head.is_http_1_0)) throw refusal(400, "a request needs one Host header");
+    if (hosts_ > 1 || (hosts_ == 0 && !head.is_http_1_0)) throw request_error(400, "a request needs one Host header");
     check_room(content_length().value_or(0));
     head.keep_alive = keep_alive();
   }
@@ -122,18 +122,18 @@ bool RequestParser::take_head(std::string& input) {
   for (size_t end = input.find('\n', searched_); end < max_head_bytes; end = input.find('\n', searched_)) {
     const std::string_view line = std::string_view(input).substr(searched_, end - searched_);
     searched_ = end + 1;
-    if (!line.ends_with('\r')) throw refusal(400, "each line of a request's head must end with CR LF");
-    if (line[0] == ' ' || line[0] == '\t') throw refusal(400, "a header must be on one line");
+    if (!line.ends_with('\r')) throw request_error(400, "each line of a request's head must end with CR LF");
+    if (line[0] == ' ' || line[0] == '\t') throw request_error(400, "a header must be on one line");
     if (line.size() > 1) continue;
 
     head_text_.assign(input, 0, searched_);
     input.erase(0, searched_);
     beast_->feed(head_text_);
-    if (!beast_->is_header_done()) throw refusal(400, "the request's head is incomplete");
+    if (!beast_->is_header_done()) throw request_error(400, "the request's head is incomplete");
     return true;
   }
   if (input.size() < max_head_bytes) return false;
-  throw refusal(431, "the request's head is longer than " + std::to_string(max_head_bytes) + " bytes");
+  throw request_error(431, "the request's head is longer than " + std::to_string(max_head_bytes) + " bytes");
 }
 
 bool RequestParser::take_body(std::string& input) {
@@ -146,7 +146,7 @@ bool RequestParser::take_body(std::string& input) {
   }
   input.erase(0, input.size() - rest.size());
   if (beast_->is_done()) return true;
-  if (input.size() >= max_head_bytes) throw refusal(400, "a chunk's header or the trailer is too long");
+  if (input.size() >= max_head_bytes) throw request_error(400, "a chunk's header or the trailer is too long");
   return false;
 }
 

@@ -1,4 +1,3 @@
-// Turns a connection's bytes into one request.
 #pragma once
 
 #include <memory>
@@ -8,12 +7,12 @@
 
 namespace tenon::http::server {
 
-/// A fault of the client's, with the HTTP status that answers it.
-inline Error refusal(int http_status, std::string cause, Status kind = Status::protocol) {
+/// The error for a faulty request, with the HTTP status that answers it.
+inline Error request_error(int http_status, std::string cause, Status kind = Status::protocol) {
   return Error(kind, std::move(cause)).with_detail({}, http_status);
 }
 
-/// Its texts live as long as the parser.
+/// A RequestHead is the request line and the headers of a request. Its texts live as long as the parser.
 struct RequestHead {
   std::string_view method;
   std::string_view target;
@@ -23,7 +22,8 @@ struct RequestHead {
   bool expects_continue = false;
 };
 
-/// Throws a refusal for anything that two programs might frame differently, and for input past a limit.
+/// A RequestParser parses one request from a connection's bytes. Throws a request_error() for anything that two
+/// programs might frame differently, and for input past a limit.
 class RequestParser {
  public:
   static constexpr size_t max_head_bytes = size_t{64} << 10;

@@ -6,6 +6,7 @@
 
 namespace tenon::http::server {
 
+/// Makes an http-server service.
 std::shared_ptr<const tenon_http_server> make_service();
 
 }  // namespace tenon::http::server

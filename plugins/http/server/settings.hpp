@@ -6,6 +6,7 @@
 
 namespace tenon::http::server {
 
+/// Settings is the parsed configuration of one listener.
 struct Settings {
   /// Throws Status::invalid for a value of the wrong type or out of range.
   static Settings read(json::View settings);

@@ -23,7 +23,7 @@ class AcceptedTlsStream final : public client::Stream {
     ERR_clear_error();
   }
 
-  void shake_hands(Call call) {
+  void handshake(Call call) {
     for (int state = 0; (state = run(&SSL_accept)) != SSL_ERROR_NONE;) {
       if (state == SSL_ERROR_ZERO_RETURN) throw broken();
       wait(state == SSL_ERROR_WANT_WRITE ? client::Ready::to_write : client::Ready::to_read, call);
@@ -88,7 +88,7 @@ TlsServer::TlsServer(const Settings& settings) : context_(SSL_CTX_new(TLS_server
 std::unique_ptr<client::Stream> TlsServer::accept(Poco::Net::StreamSocket socket, Call call) const {
   socket.setBlocking(false);
   auto stream = std::make_unique<AcceptedTlsStream>(socket, context_.get());
-  stream->shake_hands(call);
+  stream->handshake(call);
   return stream;
 }
 

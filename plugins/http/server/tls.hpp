@@ -1,4 +1,3 @@
-// The server's side of TLS.
 #pragma once
 
 #include <openssl/types.h>
@@ -10,6 +9,7 @@
 
 namespace tenon::http::server {
 
+/// A TlsServer holds a listener's certificate, and starts TLS on the connections that it accepts.
 class TlsServer {
  public:
   /// Reads the certificate and its key.

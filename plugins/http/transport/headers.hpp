@@ -1,4 +1,4 @@
-// The headers that MCP adds to a request.
+// Functions that build the headers that MCP adds to an HTTP request.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@ namespace tenon::http {
 
 inline constexpr std::string_view session_header = "Mcp-Session-Id";
 
-/// What a handshake has settled. Either part may be empty.
+/// An McpSession is the session id and the protocol version from a handshake. Either may be empty.
 struct McpSession {
   std::string id;
   std::string protocol_version;

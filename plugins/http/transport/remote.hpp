@@ -6,7 +6,7 @@
 
 namespace tenon::http {
 
-/// The one URL that all of a Streamable HTTP connection's requests go to.
+/// An McpRemote sends requests, with their cookies, to the one URL of a Streamable HTTP connection.
 struct McpRemote {
   HttpResponse send(std::string_view method, Pairs headers, Call call, std::string_view body = {}) const {
     return cookies->send(client, endpoint, {method, endpoint.url(), std::move(headers), body}, call);
@@ -18,7 +18,7 @@ struct McpRemote {
 };
 
 /// Whether asking again later may give another status.
-inline bool is_passing_refusal(int status) {
+inline bool is_temporary_status(int status) {
   return status == 408 || status == 409 || status == 429 || (status >= 500 && status != 501);
 }
 

@@ -2,7 +2,7 @@
 
 #include <tenon/sdk/http_response.hpp>
 
-#include "reconnection.hpp"
+#include "reconnect_backoff.hpp"
 
 namespace tenon::http {
 namespace {
@@ -103,9 +103,9 @@ std::optional<std::string> ReplyReader::read_events(sdk::EventStream& events, Re
 
 void ReplyReader::resume(const McpSession& session, sdk::SseCursor cursor, std::string cause, Receiver reply,
                          Call call) {
-  Reconnection reconnection(Millis(200));
-  while (!cursor.last_event_id.empty() && reconnection.attempts() < max_fruitless_resumptions) {
-    reconnection.wait(cursor.retry, call);
+  ReconnectBackoff backoff(Millis(200));
+  while (!cursor.last_event_id.empty() && backoff.attempts() < max_fruitless_resumptions) {
+    backoff.wait(cursor.retry, call);
     std::optional<HttpResponse> response;
     try {
       response = remote_.send("GET", stream_headers(session, cursor.last_event_id), call);
@@ -117,14 +117,14 @@ void ReplyReader::resume(const McpSession& session, sdk::SseCursor cursor, std::
     }
     if (!response->ok() || !response->has_type(sdk::event_stream_type)) {
       cause = "the stream was cut, and the server met its resumption with HTTP " + std::to_string(response->status());
-      if (is_passing_refusal(response->status())) continue;
+      if (is_temporary_status(response->status())) continue;
       break;
     }
     sdk::EventStream events(std::move(*response), remote_.endpoint, cursor);
     std::optional<std::string> cut = read_events(events, reply, call);
     if (!cut) return;
     cause = std::move(*cut);
-    reconnection.ended(events.cursor().last_event_id != cursor.last_event_id);
+    backoff.ended(events.cursor().last_event_id != cursor.last_event_id);
     cursor = events.cursor();
   }
   throw outcome_unknown(cause);

@@ -13,7 +13,7 @@ namespace tenon::http {
 /// The failure of a request that has reached the server, and whose answer can't be had.
 Error outcome_unknown(const std::string& cause);
 
-/// Reads the responses to one connection's requests. Any number of threads may use it at once.
+/// A ReplyReader reads the responses to one connection's requests, as JSON or as event streams. It is thread-safe.
 class ReplyReader {
  public:
   explicit ReplyReader(const McpRemote& remote) : remote_(remote) {}

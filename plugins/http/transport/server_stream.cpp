@@ -3,7 +3,7 @@
 #include <tenon/sdk/event_stream.hpp>
 #include <tenon/sdk/http_response.hpp>
 
-#include "reconnection.hpp"
+#include "reconnect_backoff.hpp"
 
 namespace tenon::http {
 
@@ -13,7 +13,7 @@ ServerStream::ServerStream(const McpRemote& remote, std::function<McpSession()> 
       session_(std::move(session)),
       receiver_(receiver),
       listening_(lifetime),
-      head_start_(Millis(300)),
+      opening_wait_(Millis(300)),
       thread_(&ServerStream::keep_listening, this) {}
 
 ServerStream::~ServerStream() {
@@ -21,10 +21,10 @@ ServerStream::~ServerStream() {
   thread_.join();
 }
 
-void ServerStream::give_head_start(Call call) {
-  if (head_start_.expired()) return;
+void ServerStream::wait_briefly_for_open(Call call) {
+  if (opening_wait_.expired()) return;
   try {
-    wait_until(CallScope(call, head_start_.call().remaining()), mutex_, changed_,
+    wait_until(CallScope(call, opening_wait_.call().remaining()), mutex_, changed_,
                [&]() TENON_REQUIRES(mutex_) { return answered_; });
   } catch (const Error&) {
     // The request goes ahead, and sees for itself whether its call is over.
@@ -51,14 +51,14 @@ bool ServerStream::await_answer(Receiver reply, Call call) {
 }
 
 template <class Change>
-void ServerStream::announce(Change change) {
+void ServerStream::update_and_notify(Change change) {
   const MutexLock lock(mutex_);
   change();
   changed_.notify_all();
 }
 
 void ServerStream::note_attempt(bool opened) {
-  announce([&]() TENON_REQUIRES(&ServerStream::mutex_) {
+  update_and_notify([&]() TENON_REQUIRES(&ServerStream::mutex_) {
     answered_ = true;
     failed_attempts_ = opened ? 0 : failed_attempts_ + 1;
   });
@@ -66,16 +66,16 @@ void ServerStream::note_attempt(bool opened) {
 
 void ServerStream::keep_listening() noexcept {
   try {
-    Reconnection reconnection(std::chrono::seconds(1));
+    ReconnectBackoff backoff(std::chrono::seconds(1));
     while (listen_once()) {
       // Events are no sign of health here: a server that closes at once may well send one first.
-      reconnection.ended(false);
-      reconnection.wait(cursor_.retry, listening_);
+      backoff.ended(false);
+      backoff.wait(cursor_.retry, listening_);
     }
   } catch (const std::exception& error) {
     if (!listening_.call().cancelled()) remote_.endpoint.log(LogLevel::info, error.what());
   }
-  announce([&]() TENON_REQUIRES(&ServerStream::mutex_) { has_given_up_ = true; });
+  update_and_notify([&]() TENON_REQUIRES(&ServerStream::mutex_) { has_given_up_ = true; });
 }
 
 /// Returns whether there was any event.
@@ -86,7 +86,7 @@ bool ServerStream::relay(sdk::EventStream& events) {
     if (!sdk::carries_message(*event)) continue;
     receiver_.deliver(event->data);
     open_posts_.release(json::View(event->data));
-    announce([&]() TENON_REQUIRES(&ServerStream::mutex_) { ++messages_; });
+    update_and_notify([&]() TENON_REQUIRES(&ServerStream::mutex_) { ++messages_; });
   }
   return had_events;
 }
@@ -101,7 +101,7 @@ bool ServerStream::listen_once() {
       remote_.endpoint.log(LogLevel::debug, "no GET stream: HTTP " + std::to_string(response.status()));
       sdk::skip_rest(response, listening_);
       // A server that can't replay from an id may still offer a new stream.
-      return is_passing_refusal(response.status()) || !std::exchange(cursor_.last_event_id, {}).empty();
+      return is_temporary_status(response.status()) || !std::exchange(cursor_.last_event_id, {}).empty();
     }
     const bool is_labelled = response.has_type(sdk::event_stream_type);
     events.emplace(std::move(response), remote_.endpoint, cursor_);

@@ -2,19 +2,67 @@
 
 #include <condition_variable>
 #include <functional>
+#include <string>
+#include <string_view>
+#include <tenon/call.hpp>
+#include <tenon/json.hpp>
 #include <tenon/mutex.hpp>
 #include <tenon/sdk/event_stream.hpp>
 #include <tenon/transport.hpp>
 #include <thread>
+#include <vector>
 
 #include "headers.hpp"
-#include "open_posts.hpp"
 #include "remote.hpp"
 
 namespace tenon::http {
 
-/// The GET stream on which a handshake-era server may speak unasked. It is optional, so no failure
-/// here ends the connection.
+/// OpenPosts tracks the POST requests whose responses are being read. A server may answer one on the GET stream and
+/// leave its response open, and that read must then be ended.
+class OpenPosts {
+ public:
+  /// An Entry registers one request for as long as it lives. It borrows the request's JSON.
+  class Entry {
+   public:
+    Entry(OpenPosts& posts, std::string_view request, Call parent) : posts_(posts), request_(request), scope_(parent) {
+      const MutexLock lock(posts_.mutex_);
+      posts_.entries_.push_back(this);
+    }
+    ~Entry() {
+      const MutexLock lock(posts_.mutex_);
+      std::erase(posts_.entries_, this);
+    }
+    Entry(const Entry&) = delete;
+    Entry& operator=(const Entry&) = delete;
+
+    /// Is cancelled once the request has been answered elsewhere.
+    Call call() const { return scope_; }
+
+   private:
+    friend class OpenPosts;
+
+    OpenPosts& posts_;
+    json::View request_;
+    CallScope scope_;
+  };
+
+  /// Ends the wait of the request that `message` answers, if any.
+  void release(json::View message) {
+    if (message["method"] || (!message["result"].exists() && !message["error"])) return;
+    const std::string id = message["id"].text(message["id"].raw());
+    const MutexLock lock(mutex_);
+    for (Entry* entry : entries_) {
+      if (entry->request_["id"].raw() == id) entry->scope_.cancel();
+    }
+  }
+
+ private:
+  Mutex mutex_;
+  std::vector<Entry*> entries_ TENON_GUARDED_BY(mutex_);
+};
+
+/// A ServerStream keeps open the GET stream on which a handshake-era server may send messages of its own accord. The
+/// stream is optional, so no failure here ends the connection.
 class ServerStream {
  public:
   ServerStream(const McpRemote& remote, std::function<McpSession()> session, Receiver receiver, Call lifetime);
@@ -22,9 +70,9 @@ class ServerStream {
   ServerStream(const ServerStream&) = delete;
   ServerStream& operator=(const ServerStream&) = delete;
 
-  /// A server drops what it has to say while this stream is not open, so the first call lets it go
-  /// ahead. That takes a moment at most: some servers hold back the head until they have an event.
-  void give_head_start(Call call);
+  /// Lets the stream open before the first call, since a server drops its messages while it is not open. The wait is
+  /// short, because some servers hold back the response head until they have an event.
+  void wait_briefly_for_open(Call call);
 
   /// Whether the server has taken the GET, so that nothing that it sends from now on is lost.
   bool is_open();
@@ -40,7 +88,7 @@ class ServerStream {
   bool relay(sdk::EventStream& events);
   void note_attempt(bool opened);
   template <class Change>
-  void announce(Change change);
+  void update_and_notify(Change change);
 
   McpRemote remote_;
   std::function<McpSession()> session_;  // a server may change the id
@@ -48,7 +96,7 @@ class ServerStream {
   OpenPosts open_posts_;
   sdk::SseCursor cursor_;
   CallScope listening_;
-  CallScope head_start_;
+  CallScope opening_wait_;
   Mutex mutex_;
   std::condition_variable changed_;
   bool answered_ TENON_GUARDED_BY(mutex_) = false;

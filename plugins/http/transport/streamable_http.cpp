@@ -10,8 +10,9 @@ namespace {
 
 constexpr Millis time_to_end_a_session = std::chrono::seconds(1);
 
-/// Whether the body is the word of the method itself, which has then run. Some servers give that a 4xx status.
-bool comes_from_the_method(json::View body) {
+/// Whether the body comes from the method's handler, which means that the request has run. Some servers give that a 4xx
+/// status.
+bool is_handler_reply(json::View body) {
   constexpr std::array<int64_t, 2> codes{-32602, -32603};  // invalid params, internal error
   const int64_t code = body["error"]["code"].integer().value_or(0);
   return body["id"].is_number() && (body["result"] || std::find(codes.begin(), codes.end(), code) != codes.end());
@@ -23,7 +24,7 @@ bool says_session_is_unknown(const Error& refusal) {
   constexpr int64_t method_not_found = -32601;
   const int status = refusal.http_status;
   const json::View answer(refusal.detail);
-  if (comes_from_the_method(answer)) return false;
+  if (is_handler_reply(answer)) return false;
   if (status == 404 || status == 410) return answer["error"]["code"].integer() != method_not_found;
   if (status != 400 && status != 401 && status != 422) return false;
   constexpr std::array phrases{"no valid session",           "no active session",          "invalid session",
@@ -57,11 +58,11 @@ StreamableHttp::StreamableHttp(const sdk::Setup& setup, Receiver receiver)
 void StreamableHttp::send(const Message& message, Receiver reply, Call call) {
   lifetime_.run(call, [&](Call open) {
     if (message.kind == Message::Kind::request) return request(message, reply, open);
-    tell(message, open);
+    send_one_way(message, open);
   });
 }
 
-void StreamableHttp::tell(const Message& message, Call call) {
+void StreamableHttp::send_one_way(const Message& message, Call call) {
   const bool ends_handshake = message.method == "notifications/initialized";
   try {
     HttpResponse response = post(message, call);
@@ -78,17 +79,17 @@ void StreamableHttp::request(const Message& message, Receiver reply, Call call) 
   ServerStream* const stream = message.stateless ? nullptr : server_stream();
   // Listing makes no server ask a question, so it does not wait for the stream.
   const bool is_listing = message.method.ends_with("/list");
-  if (stream && !is_listing) stream->give_head_start(call);
+  if (stream && !is_listing) stream->wait_briefly_for_open(call);
   const bool may_lose_answer = stream && is_listing && !stream->is_open();
 
-  if (stream ? post_beside(*stream, message, reply, call) : post_request(message, reply, call)) return;
+  if (stream ? post_while_listening(*stream, message, reply, call) : post_request(message, reply, call)) return;
   // Listing has no effect either, so it is repeated if its answer may have come before the stream was open.
   if (may_lose_answer && (is_answered_soon(*stream, reply, call) || post_request(message, reply, call))) return;
   if (stream && stream->await_answer(reply, call)) return;
   throw outcome_unknown("the server took the request, and answered neither in its response nor on a GET stream");
 }
 
-bool StreamableHttp::post_beside(ServerStream& stream, const Message& message, Receiver reply, Call call) {
+bool StreamableHttp::post_while_listening(ServerStream& stream, const Message& message, Receiver reply, Call call) {
   const OpenPosts::Entry open(stream.open_posts(), message.json, call);
   try {
     return post_request(message, reply, open.call());

@@ -12,7 +12,8 @@
 
 namespace tenon::http {
 
-/// MCP's Streamable HTTP, with sessions (up to 2025-11-25) and without (from 2026-07-28).
+/// StreamableHttp is the `http` Transport: MCP's Streamable HTTP, with sessions (up to 2025-11-25) and without (from
+/// 2026-07-28).
 class StreamableHttp final : public Transport {
  public:
   static constexpr TransportTraits traits{.per_request_stream = true};
@@ -23,10 +24,10 @@ class StreamableHttp final : public Transport {
   void close() noexcept override;
 
  private:
-  void tell(const Message& message, Call call);
+  void send_one_way(const Message& message, Call call);
   void request(const Message& message, Receiver reply, Call call);
   /// These two return whether the response had the answer.
-  bool post_beside(ServerStream& stream, const Message& message, Receiver reply, Call call);
+  bool post_while_listening(ServerStream& stream, const Message& message, Receiver reply, Call call);
   bool post_request(const Message& message, Receiver reply, Call call);
   HttpResponse post(const Message& message, Call call);
   Error explain_refusal(HttpResponse& response, bool in_session, Call call);

@@ -1,32 +1,89 @@
-// Stands between a host and one server. It starts the server in a clean state, and ends it and its
-// descendants when the host hangs up, even if the host was killed.
+// tenon-launcher, the program that runs between a host and one stdio server. It starts the server in a clean state, and
+// ends it and its descendants when the host hangs up, even if the host was killed.
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/types.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <optional>
 #include <vector>
 
-#include "family.hpp"
 #include "protocol.hpp"
 
 namespace tenon::stdio {
 namespace {
 
-constexpr std::chrono::seconds grace{2};
+/// A ProcessTree is a server and all its descendants. The caller is their subreaper, so orphans become its children.
+class ProcessTree {
+ public:
+  explicit ProcessTree(pid_t server) : server_(server), server_group_(server) {}
+
+  /// Collects those that have ended. Returns whether any are left.
+  bool reap();
+
+  /// Sends `signal` to the process groups of the server and of the orphans. No group gets TERM twice.
+  void signal_groups(int signal);
+
+  /// The server's wait status, once it has ended.
+  std::optional<int> server_status() const { return server_status_; }
+
+ private:
+  pid_t server_;
+  std::optional<pid_t> server_group_;  // forgotten once empty, as the number may be used again
+  std::optional<int> server_status_;
+  std::vector<pid_t> terminated_groups_;
+};
+
+std::vector<pid_t> groups_of_children() {
+  std::vector<pid_t> groups;
+  std::FILE* children = std::fopen("/proc/thread-self/children", "re");
+  if (!children) return groups;
+  for (pid_t child = 0; std::fscanf(children, "%d", &child) == 1;) {
+    if (const pid_t group = ::getpgid(child); group > 1 && group != ::getpgrp()) groups.push_back(group);
+  }
+  std::fclose(children);
+  return groups;
+}
+
+bool ProcessTree::reap() {
+  int status = 0;
+  pid_t ended = 0;
+  while ((ended = ::waitpid(-1, &status, WNOHANG)) > 0) {
+    if (ended == server_ && !server_status_) server_status_ = status;
+  }
+  if (server_group_ && ::kill(-*server_group_, 0) != 0) server_group_.reset();
+  return ended == 0;
+}
+
+void ProcessTree::signal_groups(int signal) {
+  std::vector<pid_t> groups = groups_of_children();
+  if (server_group_) groups.push_back(*server_group_);
+  for (const pid_t group : groups) {
+    // Many programs take a second TERM as an order to skip their clean-up.
+    if (signal == SIGTERM) {
+      if (std::find(terminated_groups_.begin(), terminated_groups_.end(), group) != terminated_groups_.end()) continue;
+      terminated_groups_.push_back(group);
+    }
+    ::kill(-group, signal);
+  }
+}
+
+constexpr std::chrono::seconds grace_period{2};
 constexpr int launch_failed = 127;
 
-struct Order {
+struct LaunchRequest {
   std::vector<char> texts;
   const char* program = nullptr;
   const char* folder = nullptr;
@@ -40,28 +97,28 @@ bool receive(void* into, size_t size) {
   return ::recv(STDIN_FILENO, into, size, MSG_WAITALL) == static_cast<ssize_t>(size);
 }
 
-bool receive(Order& order) {
-  OrderHeader header{};
+bool receive(LaunchRequest& request) {
+  LaunchRequestHeader header{};
   if (!receive(&header, sizeof header) || header.text_bytes == 0) return false;
-  order.open_files = header.open_files;
-  order.texts.resize(header.text_bytes);
-  if (!receive(order.texts.data(), order.texts.size()) || order.texts.back() != '\0') return false;
+  request.open_files = header.open_files;
+  request.texts.resize(header.text_bytes);
+  if (!receive(request.texts.data(), request.texts.size()) || request.texts.back() != '\0') return false;
 
-  for (char* text = order.texts.data(); text <= &order.texts.back(); text += std::strlen(text) + 1) {
-    if (!order.program) {
-      order.program = text;
-    } else if (!order.folder) {
-      order.folder = text;
+  for (char* text = request.texts.data(); text <= &request.texts.back(); text += std::strlen(text) + 1) {
+    if (!request.program) {
+      request.program = text;
+    } else if (!request.folder) {
+      request.folder = text;
     } else {
-      (order.argv.size() < header.argv_count ? order.argv : order.environment).push_back(text);
+      (request.argv.size() < header.argv_count ? request.argv : request.environment).push_back(text);
     }
   }
-  order.argv.push_back(nullptr);
-  order.environment.push_back(nullptr);
-  return order.folder != nullptr;
+  request.argv.push_back(nullptr);
+  request.environment.push_back(nullptr);
+  return request.folder != nullptr;
 }
 
-void tell_host(Report report) { ::send(STDIN_FILENO, &report, sizeof report, MSG_NOSIGNAL | MSG_DONTWAIT); }
+void send_report(Report report) { ::send(STDIN_FILENO, &report, sizeof report, MSG_NOSIGNAL | MSG_DONTWAIT); }
 
 /// By system call, because the C library refuses to touch the two signals that it keeps for itself.
 void reset_dispositions() {
@@ -92,49 +149,49 @@ int next_signal(int signals) {
   return ::read(signals, &info, sizeof info) > 0 ? static_cast<int>(info.ssi_signo) : 0;
 }
 
-[[noreturn]] void become_server(const Order& order, volatile Report& outcome) {
+[[noreturn]] void exec_server(const LaunchRequest& request, volatile Report& outcome) {
   ::setpgid(0, 0);
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   block_only({});
-  const bool in_folder = ::chdir(order.folder) == 0;
-  if (in_folder) ::execve(order.program, order.argv.data(), order.environment.data());
+  const bool in_folder = ::chdir(request.folder) == 0;
+  if (in_folder) ::execve(request.program, request.argv.data(), request.environment.data());
   outcome.value = errno;
   outcome.event = in_folder ? Report::Event::exec_failed : Report::Event::chdir_failed;
   ::_exit(launch_failed);
 }
 
 /// Returns the server's process id, or nothing if it did not start. The host is told either way.
-std::optional<pid_t> start_server(const Order& order) {
+std::optional<pid_t> start_server(const LaunchRequest& request) {
   // Until it execs, the child of vfork shares this memory and the parent waits.
   static volatile Report outcome{Report::Event::started, 0};
   const pid_t server = ::vfork();
-  if (server == 0) become_server(order, outcome);
+  if (server == 0) exec_server(request, outcome);
   const Report report = server < 0 ? Report{Report::Event::exec_failed, errno} : Report{outcome.event, outcome.value};
-  tell_host(report);
+  send_report(report);
   if (report.event == Report::Event::started) return server;
   ::wait(nullptr);
   return std::nullopt;
 }
 
 /// Returns when the server has ended, the host has hung up, or the launcher is told to stop.
-void stand_by(Family& family, int signals) {
+void wait_for_stop(ProcessTree& tree, int signals) {
   std::array<pollfd, 2> watched{{{STDIN_FILENO, POLLRDHUP, 0}, {signals, POLLIN, 0}}};
-  while (family.reap() && !family.server_status()) {
+  while (tree.reap() && !tree.server_status()) {
     ::poll(watched.data(), watched.size(), -1);
     const int signal = next_signal(signals);
     if (watched[0].revents != 0 || (signal != 0 && signal != SIGCHLD)) return;
   }
 }
 
-/// Waits for the family to go, first unprompted, then after TERM, then after KILL.
-void see_out(Family& family, int signals) {
+/// Waits for all the processes to end, first unprompted, then after TERM, then after KILL.
+void shut_down_tree(ProcessTree& tree, int signals) {
   using Clock = std::chrono::steady_clock;
   for (const int signal : {0, SIGTERM, SIGKILL}) {
-    const Clock::time_point deadline = Clock::now() + grace;
-    for (Clock::duration left = grace; left.count() > 0; left = deadline - Clock::now()) {
-      if (!family.reap()) return;
+    const Clock::time_point deadline = Clock::now() + grace_period;
+    for (Clock::duration left = grace_period; left.count() > 0; left = deadline - Clock::now()) {
+      if (!tree.reap()) return;
       // Again after every end, which may have left new orphans.
-      if (signal != 0) family.signal_groups(signal);
+      if (signal != 0) tree.signal_groups(signal);
       pollfd watched{signals, POLLIN, 0};
       ::poll(&watched, 1, static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(left).count()));
       next_signal(signals);
@@ -155,23 +212,23 @@ int run_launcher() {
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   reset_dispositions();
 
-  Order order;
-  if (!receive(order)) {
+  LaunchRequest request;
+  if (!receive(request)) {
     std::fputs("tenon-launcher is a part of Tenon's stdio plugin, and is of no use by itself.\n", stderr);
     return launch_failed;
   }
-  reset_descriptors(order.open_files);
+  reset_descriptors(request.open_files);
   const int signals = watch_signals();
-  const std::optional<pid_t> server = start_server(order);
+  const std::optional<pid_t> server = start_server(request);
   if (!server) return launch_failed;
   ::close(STDOUT_FILENO);  // so that the host sees when the server closes it
 
-  Family family(*server);
-  stand_by(family, signals);
-  if (const auto status = family.server_status()) tell_host({Report::Event::ended, *status});
+  ProcessTree tree(*server);
+  wait_for_stop(tree, signals);
+  if (const auto status = tree.server_status()) send_report({Report::Event::ended, *status});
   ::shutdown(STDIN_FILENO, SHUT_RD);  // whoever is left reads an end of file
-  see_out(family, signals);
-  return exit_like(family.server_status().value_or(W_EXITCODE(launch_failed, 0)));
+  shut_down_tree(tree, signals);
+  return exit_like(tree.server_status().value_or(W_EXITCODE(launch_failed, 0)));
 }
 
 }  // namespace

@@ -1,18 +1,19 @@
-// What the plugin and its launcher say to each other. Both use the socket that becomes the server's stdin.
+// The messages between the stdio plugin and its launcher. Both use the socket that becomes the server's stdin.
 #pragma once
 
 #include <cstdint>
 
 namespace tenon::stdio {
 
-/// To the launcher. Texts follow, each ending in NUL: the program, its folder, its argv, its environment.
-struct OrderHeader {
+/// A LaunchRequestHeader starts the request that the plugin sends to the launcher. Texts follow, each ending in NUL:
+/// the program, its folder, its argv, its environment.
+struct LaunchRequestHeader {
   uint64_t text_bytes;
   uint64_t argv_count;
   uint64_t open_files;  ///< The server's soft limit. The launcher starts with a lower one.
 };
 
-/// From the launcher: one on how the start went, and one when the server ends.
+/// A Report is a message from the launcher. It sends one on how the start went, and one when the server ends.
 struct Report {
   /// The numbers are unlike text, because a server is able to write to its own stdin.
   enum class Event : uint32_t { started = 0xFF7E0001, chdir_failed, exec_failed, ended };

@@ -3,8 +3,8 @@
 
 #include <tenon/json.hpp>
 
-#include "auth-oauth/demand.hpp"
 #include "auth-oauth/form.hpp"
+#include "auth-oauth/www_authenticate.hpp"
 #include "http/client/proxy.hpp"
 #include "target.hpp"
 
@@ -43,7 +43,7 @@ void check_proxy(std::string_view input) {
 
 /// Whatever a server's header said, it says the same once every value is quoted.
 void check_challenge(std::string_view input) {
-  unless_refused([&] { return oauth::Demand::of({{"WWW-Authenticate", std::string(input)}}); });
+  unless_refused([&] { return oauth::BearerChallenge::of({{"WWW-Authenticate", std::string(input)}}); });
   for (const oauth::SchemeChallenge& challenge : oauth::parse_challenges(input)) {
     for (const auto& [name, value] : challenge.parameters) {
       if (name.empty()) continue;

@@ -84,12 +84,12 @@ TEST(OAuthSettings, ASecretFileIsReadAnewEachTime) {
 
 TEST(OAuthRecord, ReadsBackWhatItWrote) {
   const Client client{{"https://a.test", "https://a.test/t", "", true}, "id", "none", true, "s", 5, "http://x", {}};
-  const Terms terms{client, "https://r.test", Scopes("a b"), "PEM\n"};
-  const Record written{"digest", client, Grant{terms, "access", "refresh", true, 1, 2}, std::nullopt};
+  const GrantParams params{client, "https://r.test", Scopes("a b"), "PEM\n"};
+  const Record written{"digest", client, Grant{params, "access", "refresh", true, 1, 2}, std::nullopt};
   const Record read = Record::parse(written.text());
   EXPECT_EQ(read.text(), written.text());
   EXPECT_EQ(read.grant.value().refresh_token, "refresh");
-  EXPECT_EQ(read.grant.value().terms.dpop_key, "PEM\n");
+  EXPECT_EQ(read.grant.value().params.dpop_key, "PEM\n");
   EXPECT_FALSE(read.pending);
 }
 

@@ -13,14 +13,14 @@ namespace tenon::testing {
 namespace {
 
 /// A process, followed by descriptor so that its number cannot come to mean another.
-class Followed {
+class WatchedProcess {
  public:
-  explicit Followed(pid_t id) : descriptor_(static_cast<int>(::syscall(SYS_pidfd_open, id, 0))) {
+  explicit WatchedProcess(pid_t id) : descriptor_(static_cast<int>(::syscall(SYS_pidfd_open, id, 0))) {
     if (descriptor_ < 0) throw std::runtime_error("no process " + std::to_string(id));
   }
-  ~Followed() { ::close(descriptor_); }
-  Followed(const Followed&) = delete;
-  Followed& operator=(const Followed&) = delete;
+  ~WatchedProcess() { ::close(descriptor_); }
+  WatchedProcess(const WatchedProcess&) = delete;
+  WatchedProcess& operator=(const WatchedProcess&) = delete;
 
   bool ends_within(Millis time) const {
     pollfd watched{descriptor_, POLLIN, 0};
@@ -61,13 +61,13 @@ TEST_F(StdioEnding, NoticesAClosedStdout) {
 
 TEST_F(StdioEnding, ReportsAnExitWhileAGrandchildHoldsThePipes) {
   Connection server = shell("sleep 60 & echo $!; exit 5");
-  const Followed grandchild(std::stoi(server.messages.next()));
+  const WatchedProcess grandchild(std::stoi(server.messages.next()));
   EXPECT_EQ(server.endings.next().message, "the server exited with status 5");
   EXPECT_FALSE(grandchild.has_ended());
   EXPECT_TRUE(grandchild.ends_within(sdk::testing::patience));
 }
 
-TEST_F(StdioEnding, LetsAServerFinishAndLogsItsLastWords) {
+TEST_F(StdioEnding, LetsAServerFinishAndLogsItsLastOutput) {
   Connection server = shell("cat; sleep 0.1; echo late; echo goodbye >&2");
   server.destroy();
   EXPECT_THAT(stderr_of(server), ElementsAre("goodbye"));
@@ -82,17 +82,17 @@ TEST_F(StdioEnding, SendsTermOnceBeforeKill) {
   EXPECT_THAT(stderr_of(server), ElementsAre("term"));
 }
 
-TEST_F(StdioEnding, EndsAStubbornFamilyButCloseDoesNotWait) {
+TEST_F(StdioEnding, EndsAProcessTreeThatIgnoresTermButCloseDoesNotWait) {
   Connection server = shell(stubborn_family);
-  std::list<Followed> family;
-  while (family.size() < stubborn_count) family.emplace_back(std::stoi(server.messages.next()));
+  std::list<WatchedProcess> tree;
+  while (tree.size() < stubborn_count) tree.emplace_back(std::stoi(server.messages.next()));
   server.close();
-  for (const Followed& member : family) EXPECT_FALSE(member.has_ended());
+  for (const WatchedProcess& member : tree) EXPECT_FALSE(member.has_ended());
   server.destroy();
-  for (const Followed& member : family) EXPECT_TRUE(member.has_ended());
+  for (const WatchedProcess& member : tree) EXPECT_TRUE(member.has_ended());
 }
 
-TEST_F(StdioEnding, EndsAStubbornFamilyWhenTheHostIsKilled) {
+TEST_F(StdioEnding, EndsAProcessTreeThatIgnoresTermWhenTheHostIsKilled) {
   std::array<int, 2> ids{};
   ASSERT_EQ(::pipe(ids.data()), 0);
   const pid_t doomed_host = ::fork();
@@ -108,18 +108,18 @@ TEST_F(StdioEnding, EndsAStubbornFamilyWhenTheHostIsKilled) {
     }();
   }
   ::close(ids[1]);
-  std::list<Followed> family;
-  for (pid_t id = 0; ::read(ids[0], &id, sizeof id) > 0;) family.emplace_back(id);
+  std::list<WatchedProcess> tree;
+  for (pid_t id = 0; ::read(ids[0], &id, sizeof id) > 0;) tree.emplace_back(id);
   ::close(ids[0]);
   ::waitpid(doomed_host, nullptr, 0);
 
-  EXPECT_EQ(family.size(), stubborn_count);
-  for (const Followed& member : family) EXPECT_TRUE(member.ends_within(sdk::testing::patience));
+  EXPECT_EQ(tree.size(), stubborn_count);
+  for (const WatchedProcess& member : tree) EXPECT_TRUE(member.ends_within(sdk::testing::patience));
 }
 
 TEST_F(StdioEnding, TheServerGoesWithAKilledLauncher) {
   Connection server = shell("echo $$; echo $PPID; exec sleep 60");
-  const Followed process(std::stoi(server.messages.next()));
+  const WatchedProcess process(std::stoi(server.messages.next()));
   ::kill(std::stoi(server.messages.next()), SIGKILL);
   EXPECT_THAT(server.endings.next().message, HasSubstr("signal 9"));
   EXPECT_TRUE(process.ends_within(sdk::testing::patience));

@@ -21,7 +21,7 @@
 
 namespace tenon::sdk {
 
-/// One cookie, as in RFC 6265, except that it belongs to one origin whatever its Domain says.
+/// A Cookie is one HTTP cookie, as in RFC 6265, except that it belongs to one origin whatever its Domain says.
 struct Cookie {
   using Time = std::chrono::sys_seconds;
 
@@ -98,7 +98,7 @@ struct Cookie {
   }
 };
 
-/// The cookies of one connection, in memory only. Any number of threads may use it at once.
+/// A CookieJar keeps the cookies of one connection, in memory only. It is thread-safe.
 class CookieJar {
  public:
   static constexpr size_t max_cookies = 50;

@@ -34,7 +34,7 @@ inline bool is_event_stream(const HttpResponse& response, std::string_view start
          start.starts_with("id:") || start.starts_with("retry:") || response.has_type(event_stream_type);
 }
 
-/// The events in a response's body, each as soon as it has arrived.
+/// An EventStream reads the server-sent events in a response's body, each as soon as it has arrived.
 class EventStream {
  public:
   /// `unread` is what the last read of `response` gave, if that is to be parsed too.

@@ -1,4 +1,4 @@
-// What to do with a response that is refused, unexpected or no longer needed.
+// Helpers for an HTTP response that is a refusal, is unexpected, or is no longer needed.
 #pragma once
 
 #include <string>
@@ -7,7 +7,7 @@
 
 namespace tenon::sdk {
 
-/// One short line. It is cut between words, since half a secret would not be masked.
+/// Shortens `text` to one line for a message. It is cut between words, since half a secret would not be masked.
 inline std::string one_line(std::string_view text) {
   constexpr size_t max_bytes = 200;
   std::string line;
@@ -44,7 +44,8 @@ inline bool is_web_page(std::string_view body) {
   return start != std::string_view::npos && body[start] == '<';
 }
 
-/// ": " and what the body says, if anything. Of a web page that is the title.
+/// A summary of `body` to append to a message: ": " and its first words, or the title of a web page. It is empty for an
+/// empty body.
 inline std::string gist(std::string_view body) {
   if (!is_web_page(body)) {
     const std::string line = one_line(body);

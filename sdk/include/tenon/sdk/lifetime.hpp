@@ -4,7 +4,8 @@
 
 namespace tenon::sdk {
 
-/// The time until a connection is closed. It gives Transport::close its "wakes every send".
+/// A Lifetime is a cancellation scope that lasts until a connection is closed. Run each send in it and call end() from
+/// Transport::close, which must wake every send.
 class Lifetime {
  public:
   void end() { scope_.cancel(); }

@@ -5,7 +5,7 @@
 
 namespace tenon::sdk {
 
-/// Cuts a byte stream into lines, in linear time. Newline-delimited transports need no other framing.
+/// A LineSplitter cuts a byte stream into lines, in linear time. Newline-delimited transports need no other framing.
 class LineSplitter {
  public:
   explicit LineSplitter(size_t max_line_bytes) : max_line_bytes_(max_line_bytes) {}

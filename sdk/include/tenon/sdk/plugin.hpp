@@ -10,7 +10,8 @@
 
 namespace tenon::sdk {
 
-/// One instance of a plugin. Add all that the manifest lists under `provides`.
+/// A Plugin is one instance of a plugin, and holds the interfaces that it provides. Add all that the manifest lists
+/// under `provides`.
 class Plugin {
  public:
   Plugin(const tenon_host* host, std::string_view config) : config_(config), host_(host, json::View(config_)) {}
@@ -50,6 +51,7 @@ class Plugin {
   }
 
  private:
+  /// An Offer is one interface or service that the plugin provides, with its C table.
   struct Offer {
     std::string_view interface_id;
     std::string name;

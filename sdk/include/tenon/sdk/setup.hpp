@@ -1,4 +1,4 @@
-// What the constructors of a plugin's classes are given.
+// The arguments that the constructors of a plugin's classes receive.
 #pragma once
 
 #include <string_view>
@@ -8,7 +8,8 @@
 
 namespace tenon::sdk {
 
-/// The host, as one plugin sees it. Copies stay valid as long as the plugin.
+/// A PluginHost is a plugin's handle to the host: its config, its log and the services. Copies stay valid as long as
+/// the plugin.
 class PluginHost {
  public:
   PluginHost(const tenon_host* abi, json::View config) : abi_(abi), config_(config) {}
@@ -36,7 +37,8 @@ class PluginHost {
   json::View config_;
 };
 
-/// `host` and `endpoint` may be kept. `settings` and `call` end with the constructor.
+/// A Setup is what a Transport, an AuthProvider or a ToolSource is constructed with. `host` and `endpoint` may be kept.
+/// `settings` and `call` end with the constructor.
 struct Setup {
   PluginHost host;
   Endpoint endpoint;

@@ -13,6 +13,7 @@
 
 namespace tenon::sdk {
 
+/// An SseEvent is one server-sent event.
 struct SseEvent {
   std::string type;  ///< "message" unless the server named another.
   std::string data;
@@ -20,13 +21,13 @@ struct SseEvent {
   bool operator==(const SseEvent&) const = default;
 };
 
-/// What outlives a stream: where and when to take it up again.
+/// An SseCursor is what is needed to resume a stream: the id of its last event, and how long to wait first.
 struct SseCursor {
   std::string last_event_id;
   std::optional<std::chrono::milliseconds> retry;
 };
 
-/// Cuts a byte stream into events, in linear time. It copies each byte of data once, and keeps no comment.
+/// An SseParser cuts a byte stream into events, in linear time. It copies each byte of data once, and keeps no comment.
 class SseParser {
  public:
   /// The limit on an event's type and id.

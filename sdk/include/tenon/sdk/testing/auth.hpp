@@ -6,7 +6,7 @@
 
 namespace tenon::sdk::testing {
 
-/// An open AuthProvider. Failures are thrown as tenon::Error.
+/// An Auth opens a plugin's AuthProvider for a test. Failures are thrown as tenon::Error.
 class Auth {
  public:
   /// `settings` is the server's `auth` map as JSON.

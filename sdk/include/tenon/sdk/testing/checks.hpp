@@ -1,4 +1,5 @@
-// Enough to test with no framework. With one, run each Check in a test of its own: a failure is an exception.
+// A minimal test runner, for testing with no framework. With one, run each Check in a test of its own: a failure is an
+// exception.
 #pragma once
 
 #include <cstdio>
@@ -11,6 +12,7 @@
 
 namespace tenon::sdk::testing {
 
+/// A Check is one named test, which fails by throwing.
 struct Check {
   std::string name;
   std::function<void()> run;

@@ -1,4 +1,4 @@
-// What Tenon relies on from each interface, as checks. `host` must outlive them.
+// Ready-made checks of what Tenon relies on from each interface. `host` must outlive them.
 #pragma once
 
 #include <set>
@@ -39,7 +39,7 @@ inline void expect_explained(const Error& error) {
          "a tenon::Error with a fitting status and a cause, not the internal error \"" + error.message + '"');
 }
 
-/// `action` may succeed or fail, but not by accident.
+/// Runs `action`, which may succeed, or fail with a proper tenon::Error, but not with an internal error.
 inline void expect_no_accident(const std::function<void()>& action) {
   try {
     action();

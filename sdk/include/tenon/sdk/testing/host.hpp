@@ -15,7 +15,7 @@ struct LogLine {
 /// The C tables of services, by id. Each is a fake, or comes from the FakeHost of its real provider.
 using Services = std::map<std::string, const void*>;
 
-/// Makes one instance of a plugin. The tables in `services` must outlive it.
+/// A FakeHost stands in for Tenon, and makes one instance of a plugin. The tables in `services` must outlive it.
 class FakeHost {
  public:
   explicit FakeHost(const tenon_plugin* entry, std::string directory = ".", std::string_view config = "{}",
@@ -61,7 +61,7 @@ class FakeHost {
   void* instance_ = nullptr;
 };
 
-/// A configured server with no AuthProvider.
+/// A FakeEndpoint stands in for a configured server that has no AuthProvider.
 class FakeEndpoint {
  public:
   static constexpr size_t default_max_message_bytes = size_t{64} * 1024 * 1024;

@@ -8,10 +8,10 @@
 
 namespace tenon::sdk::testing {
 
-/// How long anything here waits, unless it is given a Call.
+/// The default time-out of the test kit, which applies wherever no Call is given.
 inline constexpr Millis patience = std::chrono::seconds(20);
 
-/// Keeps what arrives from a plugin's threads.
+/// A Recording is a thread-safe list of what arrives from a plugin's threads, on which a test can wait.
 template <class Item>
 class Recording {
  public:

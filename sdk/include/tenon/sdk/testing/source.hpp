@@ -12,7 +12,7 @@ struct Notification {
   std::string params;
 };
 
-/// The client that a source works for.
+/// A FakePeer stands in for the client that a source works for.
 class FakePeer final : public Peer {
  public:
   std::string_view id() const override { return "test"; }
@@ -32,7 +32,7 @@ class FakePeer final : public Peer {
   std::function<std::string(std::string_view method, json::View params)> answer;
 };
 
-/// An open ToolSource. Results are JSON, and failures are thrown as tenon::Error.
+/// A Source opens a plugin's ToolSource for a test. Results are JSON, and failures are thrown as tenon::Error.
 class Source {
  public:
   /// `settings` is the server's entry as JSON.

@@ -8,7 +8,7 @@
 
 namespace tenon::sdk::testing {
 
-/// Keeps all that a transport delivers. It takes any response as the answer to a request.
+/// A RecordingReceiver records all that a transport delivers. It takes any response as the answer to a request.
 class RecordingReceiver {
  public:
   const tenon_receiver* abi() const { return &abi_; }
@@ -29,7 +29,8 @@ class RecordingReceiver {
   tenon_receiver abi_{sizeof(tenon_receiver), this, &take, &closed};
 };
 
-/// An open transport, and all that has come from it. Failures are thrown as tenon::Error.
+/// A Connection opens a plugin's Transport for a test, and records all that comes from it. Failures are thrown as
+/// tenon::Error.
 class Connection : public RecordingReceiver {
  public:
   /// `settings` is the server's entry as JSON.

@@ -1,4 +1,4 @@
-// What a server asks for in WWW-Authenticate.
+// A parser for the WWW-Authenticate header, in which a server says what credentials it wants.
 #pragma once
 
 #include <string>
@@ -10,6 +10,7 @@
 
 namespace tenon::oauth {
 
+/// A SchemeChallenge is one challenge of the header, such as `Bearer scope="a"`.
 struct SchemeChallenge {
   std::string scheme;
   Pairs parameters;
@@ -21,9 +22,9 @@ struct SchemeChallenge {
 /// and a space in place of a comma.
 std::vector<SchemeChallenge> parse_challenges(std::string_view header);
 
-/// The Bearer and DPoP challenges of one response, taken together.
-struct Demand {
-  static Demand of(const Pairs& headers);
+/// A BearerChallenge holds the Bearer and DPoP challenges of one response, merged into one.
+struct BearerChallenge {
+  static BearerChallenge of(const Pairs& headers);
 
   bool offers_dpop = false;
   std::string error;

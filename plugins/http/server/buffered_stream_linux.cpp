@@ -3,7 +3,7 @@
 #include <array>
 #include <cerrno>
 
-#include "server/wire.hpp"
+#include "server/buffered_stream.hpp"
 
 namespace tenon::http::server {
 namespace {
@@ -14,12 +14,13 @@ constexpr Millis linger_time{2000};
 
 }  // namespace
 
-Wire::Wire(std::unique_ptr<client::Stream> stream, Millis idle_timeout, Millis io_timeout, Call connection)
+BufferedStream::BufferedStream(std::unique_ptr<client::Stream> stream, Millis idle_timeout, Millis io_timeout,
+                               Call connection)
     : stream_(std::move(stream)), idle_timeout_(idle_timeout), io_timeout_(io_timeout), connection_(connection) {
   stream_->socket().impl()->setReceiveTimeout(std::chrono::microseconds(idle_timeout).count());
 }
 
-bool Wire::await_request() {
+bool BufferedStream::await_request() {
   // Some clients end a body with a line break of their own, which starts no request.
   if (input.find_first_not_of("\r\n") != std::string::npos) return true;
   input.clear();
@@ -40,7 +41,7 @@ bool Wire::await_request() {
   return count > 0;
 }
 
-bool Wire::receive(Call call) {
+bool BufferedStream::receive(Call call) {
   ReceiveSpace space;
   for (;;) {
     if (const std::optional<size_t> count = stream_->try_read(space)) {
@@ -51,7 +52,7 @@ bool Wire::receive(Call call) {
   }
 }
 
-void Wire::send(std::string_view bytes, Call call) {
+void BufferedStream::send(std::string_view bytes, Call call) {
   while (!bytes.empty()) {
     const size_t taken = stream_->try_write(bytes);
     if (taken == 0) wait(client::Ready::to_write, io_timeout_, call);
@@ -59,16 +60,16 @@ void Wire::send(std::string_view bytes, Call call) {
   }
 }
 
-void Wire::linger() {
+void BufferedStream::linger() {
   stream_ = std::make_unique<client::Stream>(stream_->socket());  // ends TLS
   ::shutdown(stream_->socket().impl()->sockfd(), SHUT_WR);
   const CallScope limit(linger_time);
   while (!limit.expired() && receive(limit)) input.clear();
 }
 
-void Wire::wait(client::Ready wanted, Millis limit, Call call) const {
+void BufferedStream::wait(client::Ready wanted, Millis limit, Call call) const {
   CallScope limited(std::min(limit, call.remaining()));
-  const OnCancel link(call, [&] {
+  const OnCancel forward_cancel(call, [&] {
     if (!connection_.cancelled()) limited.cancel();
   });
   stream_->wait(wanted, limited);

@@ -1,4 +1,4 @@
-#include "demand.hpp"
+#include "www_authenticate.hpp"
 
 #include <gmock/gmock.h>
 
@@ -18,39 +18,40 @@ std::string drawn_text(std::mt19937& random, std::string_view alphabet, size_t m
   return text;
 }
 
-TEST(OAuthDemand, TellsSchemesApartInOneHeader) {
+TEST(OAuthChallenge, TellsSchemesApartInOneHeader) {
   EXPECT_THAT(parse_challenges(R"(Basic realm="a, Bearer b", Negotiate, Bearer error = invalid_token,scope="x \"y\"")"),
               ElementsAre(SchemeChallenge{"Basic", {{"realm", "a, Bearer b"}}}, SchemeChallenge{"Negotiate", {}},
                           SchemeChallenge{"Bearer", {{"error", "invalid_token"}, {"scope", "x \"y\""}}}));
 }
 
-TEST(OAuthDemand, HeedsOnlyBearerAndDpopInAnyLetterCase) {
-  const Demand demand = Demand::of({{"WWW-Authenticate", R"(Basic scope="other")"},
-                                    {"www-authenticate", R"(Negotiate YWJj==, bearer SCOPE="read  write read")"},
-                                    {"WWW-Authenticate", R"(dpop error="use_dpop_nonce")"},
-                                    {"dpop-nonce", "n1"}});
-  EXPECT_EQ(demand.scopes.text(), "read write");
-  EXPECT_EQ(demand.error, "use_dpop_nonce");
-  EXPECT_EQ(demand.dpop_nonce, "n1");
-  EXPECT_TRUE(demand.offers_dpop);
+TEST(OAuthChallenge, HeedsOnlyBearerAndDpopInAnyLetterCase) {
+  const BearerChallenge bearer =
+      BearerChallenge::of({{"WWW-Authenticate", R"(Basic scope="other")"},
+                           {"www-authenticate", R"(Negotiate YWJj==, bearer SCOPE="read  write read")"},
+                           {"WWW-Authenticate", R"(dpop error="use_dpop_nonce")"},
+                           {"dpop-nonce", "n1"}});
+  EXPECT_EQ(bearer.scopes.text(), "read write");
+  EXPECT_EQ(bearer.error, "use_dpop_nonce");
+  EXPECT_EQ(bearer.dpop_nonce, "n1");
+  EXPECT_TRUE(bearer.offers_dpop);
 }
 
-TEST(OAuthDemand, TakesAnUnquotedUrlAndMissingCommas) {
-  const Demand demand =
-      Demand::of({{"WWW-Authenticate", R"(Bearer realm="r" resource_metadata=https://a.test/m?x=1 scope=s)"}});
-  EXPECT_EQ(demand.resource_metadata, "https://a.test/m?x=1");
-  EXPECT_EQ(demand.scopes.text(), "s");
-  EXPECT_FALSE(demand.offers_dpop);
+TEST(OAuthChallenge, TakesAnUnquotedUrlAndMissingCommas) {
+  const BearerChallenge bearer =
+      BearerChallenge::of({{"WWW-Authenticate", R"(Bearer realm="r" resource_metadata=https://a.test/m?x=1 scope=s)"}});
+  EXPECT_EQ(bearer.resource_metadata, "https://a.test/m?x=1");
+  EXPECT_EQ(bearer.scopes.text(), "s");
+  EXPECT_FALSE(bearer.offers_dpop);
 }
 
-TEST(OAuthDemand, DoesNotFindAParameterInsideAnother) {
-  const Demand demand =
-      Demand::of({{"WWW-Authenticate", R"(Bearer error_description="no scope=\"admin\"", my_scope=x)"}});
-  EXPECT_TRUE(demand.scopes.empty());
-  EXPECT_EQ(demand.error, "");
+TEST(OAuthChallenge, DoesNotFindAParameterInsideAnother) {
+  const BearerChallenge bearer =
+      BearerChallenge::of({{"WWW-Authenticate", R"(Bearer error_description="no scope=\"admin\"", my_scope=x)"}});
+  EXPECT_TRUE(bearer.scopes.empty());
+  EXPECT_EQ(bearer.error, "");
 }
 
-TEST(OAuthDemand, ReadsBackWhateverIsWrittenByTheGrammar) {
+TEST(OAuthChallenge, ReadsBackWhateverIsWrittenByTheGrammar) {
   std::mt19937 random(9110);
   const auto token = [&] { return drawn_text(random, "abcXYZ019_-.!", 1, 8); };
   const auto blanks = [&] { return drawn_text(random, " \t", 0, 2); };
@@ -73,7 +74,7 @@ TEST(OAuthDemand, ReadsBackWhateverIsWrittenByTheGrammar) {
   }
 }
 
-TEST(OAuthDemand, InventsNoTextFromNoise) {
+TEST(OAuthChallenge, InventsNoTextFromNoise) {
   std::mt19937 random(6750);
   for (int round = 0; round < 20000; ++round) {
     const std::string header = drawn_text(random, "ab \t,=\"\\", 0, 24);

@@ -1,4 +1,3 @@
-// A connection's bytes, with a time limit on every wait.
 #pragma once
 
 #include <memory>
@@ -8,11 +7,12 @@
 
 namespace tenon::http::server {
 
-class Wire {
+/// A BufferedStream reads and writes a client's socket, with a buffer for input and a time limit on every wait.
+class BufferedStream {
  public:
   /// A cancellation that stems from `connection` ends no wait. The socket itself tells whether the client is gone,
   /// and one that closed only its sending half can still be read from and answered.
-  Wire(std::unique_ptr<client::Stream> stream, Millis idle_timeout, Millis io_timeout, Call connection);
+  BufferedStream(std::unique_ptr<client::Stream> stream, Millis idle_timeout, Millis io_timeout, Call connection);
 
   /// Waits until there is input. False if the client left or stayed idle for too long.
   bool await_request();

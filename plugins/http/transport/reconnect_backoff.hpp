@@ -7,10 +7,11 @@
 
 namespace tenon::http {
 
-/// Spaces out the attempts to open a stream again. Only a stream that was of use resets the pause.
-class Reconnection {
+/// A ReconnectBackoff spaces out the attempts to reopen a stream, with pauses that grow. Only a stream that was useful
+/// resets the pause.
+class ReconnectBackoff {
  public:
-  explicit Reconnection(Millis first_pause) : first_pause_(first_pause) {}
+  explicit ReconnectBackoff(Millis first_pause) : first_pause_(first_pause) {}
 
   /// Attempts since the last one that was of use.
   int attempts() const { return attempts_; }

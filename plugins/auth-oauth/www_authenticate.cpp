@@ -1,4 +1,4 @@
-#include "demand.hpp"
+#include "www_authenticate.hpp"
 
 #include <algorithm>
 #include <tenon/http_syntax.hpp>
@@ -28,20 +28,20 @@ std::string take_parameter_value(std::string_view& text) {
   return value;
 }
 
-void take_in(Demand& demand, const SchemeChallenge& challenge) {
+void merge_challenge(BearerChallenge& bearer, const SchemeChallenge& challenge) {
   const bool is_dpop = equal_ignoring_case(challenge.scheme, "DPoP");
   // Only OAuth has this parameter, whatever the server calls its scheme.
   const bool names_metadata = std::ranges::any_of(challenge.parameters, [](const auto& parameter) {
     return equal_ignoring_case(parameter.first, "resource_metadata");
   });
   if (!is_dpop && !names_metadata && !equal_ignoring_case(challenge.scheme, "Bearer")) return;
-  demand.offers_dpop = demand.offers_dpop || is_dpop;
+  bearer.offers_dpop = bearer.offers_dpop || is_dpop;
   for (const auto& [name, value] : challenge.parameters) {
-    if (equal_ignoring_case(name, "scope") && demand.scopes.empty()) demand.scopes = Scopes(value);
-    if (equal_ignoring_case(name, "error") && demand.error.empty()) demand.error = value;
-    if (equal_ignoring_case(name, "error_description") && demand.description.empty()) demand.description = value;
-    if (equal_ignoring_case(name, "resource_metadata") && demand.resource_metadata.empty()) {
-      demand.resource_metadata = value;
+    if (equal_ignoring_case(name, "scope") && bearer.scopes.empty()) bearer.scopes = Scopes(value);
+    if (equal_ignoring_case(name, "error") && bearer.error.empty()) bearer.error = value;
+    if (equal_ignoring_case(name, "error_description") && bearer.description.empty()) bearer.description = value;
+    if (equal_ignoring_case(name, "resource_metadata") && bearer.resource_metadata.empty()) {
+      bearer.resource_metadata = value;
     }
   }
 }
@@ -67,16 +67,16 @@ std::vector<SchemeChallenge> parse_challenges(std::string_view header) {
   return challenges;
 }
 
-Demand Demand::of(const Pairs& headers) {
-  Demand demand;
+BearerChallenge BearerChallenge::of(const Pairs& headers) {
+  BearerChallenge bearer;
   for (const auto& [name, value] : headers) {
-    if (equal_ignoring_case(name, "DPoP-Nonce")) demand.dpop_nonce = value;
+    if (equal_ignoring_case(name, "DPoP-Nonce")) bearer.dpop_nonce = value;
     if (!equal_ignoring_case(name, "WWW-Authenticate")) continue;
     std::vector<SchemeChallenge> challenges = parse_challenges(value);
     if (challenges.empty()) challenges = parse_challenges("Bearer " + value);  // parameters with no scheme
-    for (const SchemeChallenge& challenge : challenges) take_in(demand, challenge);
+    for (const SchemeChallenge& challenge : challenges) merge_challenge(bearer, challenge);
   }
-  return demand;
+  return bearer;
 }
 
 }  // namespace tenon::oauth

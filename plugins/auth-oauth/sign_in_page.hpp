@@ -1,4 +1,4 @@
-// Sending a person to the sign-in page, and waiting for them.
+// Helpers that show the user the sign-in page, and wait for them to finish there.
 #pragma once
 
 #include "browser.hpp"
@@ -6,14 +6,15 @@
 
 namespace tenon::oauth {
 
-/// While this lives the caller's clock stands still, and call() has a limit of its own.
-class PersonWait {
+/// A SignInWait limits the time that the user has to sign in. While it lives the caller's time-out is paused, and
+/// call() has a limit of its own.
+class SignInWait {
  public:
-  explicit PersonWait(Call call) : pause_(call), scope_(call, std::chrono::minutes(5)) {}
+  explicit SignInWait(Call call) : pause_(call), scope_(call, std::chrono::minutes(5)) {}
 
   Call call() const { return scope_; }
   bool expired() const { return scope_.expired(); }
-  static Error too_late(const Context& context) {
+  static Error timeout_error(const Context& context) {
     return context.sign_in_needed("the sign-in was not finished within 5 minutes");
   }
 
@@ -23,7 +24,7 @@ class PersonWait {
 };
 
 /// Shows the address, and opens it if a browser may be used. A code is for entering on another device.
-inline void send_person_to(const Context& context, const std::string& url, const std::string& user_code, Call call) {
+inline void show_sign_in_page(const Context& context, const std::string& url, const std::string& user_code, Call call) {
   context.interaction.show_sign_in(context.endpoint, url, user_code, call);
   if (!user_code.empty() || !context.interaction.may_open_browser(call)) return;
   try {
