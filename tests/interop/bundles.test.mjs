@@ -1,4 +1,4 @@
-// A bundle as its user meets it: the roster, trust, the user's own settings, and skills.
+// A bundle as its user meets it: the server list, trust, the user's own settings, and skills.
 import assert from "node:assert/strict";
 
 import { MockHttpServer } from "../fixtures/mock-http-server.mjs";
@@ -10,7 +10,7 @@ import { assertHas, assertLacks } from "./support/text.mjs";
 
 const entryOf = async (box, name) => (await box.json("list")).servers.find((server) => server.name === name);
 
-suite("the roster and trust", () => {
+suite("the server list and trust", () => {
   scenario("a bundle offers nothing until it is enabled", async (box) => {
     const bundle = new Bundle(box, { s: stdio() });
     bundle.skill("tidy");

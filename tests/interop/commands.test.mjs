@@ -33,7 +33,7 @@ suite("commands", () => {
     assert.deepEqual(await box.json("list"), { servers: [], warnings: [] });
   });
 
-  scenario("list gives the roster and starts nothing", async (box) => {
+  scenario("list names the servers and starts nothing", async (box) => {
     const seen = new Recording(box);
     await box.use({ mine: seen.of(mock()), off: { ...mock(), enabled: false } });
     const project = box.write("tenon.yaml", { servers: { theirs: mock() } });

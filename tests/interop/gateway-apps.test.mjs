@@ -9,7 +9,7 @@ import { scenario, suite } from "./support/sandbox.mjs";
 import { scripted, toolsThatReply } from "./support/scripted.mjs";
 import { mock, mockWithTools, packageProgram, Recording } from "./support/servers.mjs";
 import { assertHas, assertLacks, namesOf } from "./support/text.mjs";
-import { PATIENCE_MS, until } from "./support/wait.mjs";
+import { WAIT_LIMIT_MS, until } from "./support/wait.mjs";
 
 const PAGE_TYPE = "text/html;profile=mcp-app";
 const SHOWS_APPS = { extensions: { [`${META}ui`]: { mimeTypes: [PAGE_TYPE] } } };
@@ -21,7 +21,7 @@ async function showPage(context, client, html) {
   const browser = await launchBrowser();
   context.after(() => browser.close());
   const page = await browser.newPage();
-  page.setDefaultTimeout(PATIENCE_MS);
+  page.setDefaultTimeout(WAIT_LIMIT_MS);
   await page.setContent("<iframe sandbox='allow-scripts' width='800' height='800'></iframe>");
   const transport = {
     start: async () => {},

@@ -128,7 +128,7 @@ suite("an HTTP+SSE client", () => {
   });
 });
 
-suite("the door of /sse", () => {
+suite("access to /sse", () => {
   scenario("checks the token, Host and Origin of the stream and of each message", async (box) => {
     const gateway = await startGateway(box);
     const other = { Authorization: `Bearer ${await box.text("token add other")}` };

@@ -1,4 +1,4 @@
-// A client of the gateway, in either era. It judges nothing, and gives every message that came back.
+// A client of the gateway, in either era. It checks nothing, and gives every message that came back.
 import { LAST_HANDSHAKE, STATELESS } from "../interop/support/servers.mjs";
 import { Connection, headerIn } from "./connection.mjs";
 

@@ -1,7 +1,7 @@
 // Just enough HTTP/1.1 for a client of the gateway. node:http would cost more than the gateway itself.
 import { connect } from "node:net";
 
-import { PATIENCE_MS } from "../interop/support/wait.mjs";
+import { WAIT_LIMIT_MS } from "../interop/support/wait.mjs";
 
 export const headerIn = (head, name) => head.split(`\r\n${name}: `)[1]?.split("\r\n")[0];
 
@@ -44,7 +44,7 @@ export class Connection {
 
   /** Gives the response's `{head, body}`. `signal` hangs up. */
   async exchange(head, body, signal) {
-    const timer = setTimeout(() => this.close(new Error(`no reply within ${PATIENCE_MS} ms`)), PATIENCE_MS);
+    const timer = setTimeout(() => this.close(new Error(`no reply within ${WAIT_LIMIT_MS} ms`)), WAIT_LIMIT_MS);
     const hangUp = () => this.close(signal.reason);
     signal?.addEventListener("abort", hangUp);
     this.#waiter = Promise.withResolvers();

@@ -10,7 +10,7 @@ const OUTCOME_UNKNOWN = /may have (run|acted)/;
 const count = (text, part) => text.split(part).length - 1;
 
 /** Works on one server. Each fault gives the number of a call that shows its effect. */
-export class Saboteur {
+export class FaultInjector {
   /** For each of the server's faults, those numbers. */
   strikes;
   #world;
@@ -20,7 +20,7 @@ export class Saboteur {
     this.server = server;
     this.strikes = new Map(server.faults.map((fault) => [fault, []]));
     this.#world = world;
-    this.#client = new Client(world.gateway, `saboteur of ${server.name}`, true);
+    this.#client = new Client(world.gateway, `injector of ${server.name}`, true);
   }
 
   get rounds() {
@@ -28,12 +28,12 @@ export class Saboteur {
   }
 
   async run(pauseMs) {
-    const { ledger, isOver } = this.#world;
+    const { checker, isOver } = this.#world;
     while (!isOver()) {
       for (const [fault, numbers] of this.strikes) {
         await this.#recovery();
         // No call meets two faults: Tenon rightly gives up on a server that refuses two tokens in a row.
-        await ledger.settle(this.server);
+        await checker.settle(this.server);
         await delay(pauseMs);
         numbers.push(await this[fault]());
       }
@@ -63,7 +63,7 @@ export class Saboteur {
   }
 
   async flood() {
-    const { box } = this.#world.fleet;
+    const { box } = this.#world.serverSet;
     const number = await this.#callUntil(/edition/, "flood");
     const logs = () => readdirSync(`${box.stateFolder}/logs`).filter((name) => name.startsWith("flooding"));
     const hasItsEnd = (name) => box.read(`${box.stateFolder}/logs/${name}`).includes(`the end of flood ${number}.`);
@@ -83,18 +83,18 @@ export class Saboteur {
   /** Changes the server's entry, so that its process is replaced under the calls. */
   edit() {
     this.server.edition ^= 1;
-    this.#world.fleet.writeConfig();
+    this.#world.serverSet.writeConfig();
     return this.#recovery();
   }
 
   /** Breaks the config, and mends it. */
   async typo() {
-    const { fleet, gateway } = this.#world;
+    const { serverSet, gateway } = this.#world;
     const complaints = count(gateway.child.stderr, "the last good config");
-    fleet.writeConfig("servers: [");
+    serverSet.writeConfig("servers: [");
     await gateway.child.sees(/the last good config/, complaints + 1);
     const number = await this.#recovery();
-    fleet.writeConfig();
+    serverSet.writeConfig();
     return number;
   }
 
@@ -106,7 +106,7 @@ export class Saboteur {
     let last;
     await until(
       () => `${expected} from ${this.server.name} (${fault ?? "recovery"}). The last reply was: ${last.text}`,
-      async () => expected.test((last = await this.#world.ledger.call(this.#client, this.server, { fault })).text),
+      async () => expected.test((last = await this.#world.checker.call(this.#client, this.server, { fault })).text),
     );
     return last.number;
   }

@@ -15,19 +15,19 @@ function statusOf(pid) {
 const field = (status, name) => Number(status.match(new RegExp(`^${name}:\\s*(\\d+)`, "m"))?.[1]);
 
 /** Its own, zombies too, and orphans that still work in the sandbox. */
-function childrenOf(gateway, fleet) {
+function childrenOf(gateway, serverSet) {
   const own = readdirSync("/proc").map(Number).filter((pid) => pid && field(statusOf(pid), "PPid") === gateway);
-  const strays = fleet.box.processes().filter((pid) => field(statusOf(pid), "PPid") !== process.pid);
+  const strays = serverSet.box.processes().filter((pid) => field(statusOf(pid), "PPid") !== process.pid);
   return new Set([...own, ...strays]).size;
 }
 
-export function footprint({ gateway, fleet }) {
+export function footprint({ gateway, serverSet }) {
   const { pid } = gateway.child;
   const status = statusOf(pid);
   return {
     Threads: field(status, "Threads"),
     Descriptors: readdirSync(`/proc/${pid}/fd`).length,
-    Children: childrenOf(pid, fleet),
+    Children: childrenOf(pid, serverSet),
     // Heap and stacks. Pages of code come and go at the kernel's pleasure.
     "Memory in MiB": field(status, "RssAnon") / 1024,
   };

@@ -6,11 +6,11 @@ import { atLeast, atMost, describeMachine, exactly, formatTable, meetsTarget } f
 import { startGateway } from "../interop/support/gateway.mjs";
 import { Sandbox } from "../interop/support/sandbox.mjs";
 import { until } from "../interop/support/wait.mjs";
-import { runCrowd } from "./crowd.mjs";
-import { Saboteur } from "./faults.mjs";
-import { Fleet } from "./fleet.mjs";
+import { runClients } from "./load.mjs";
+import { FaultInjector } from "./faults.mjs";
+import { ServerSet } from "./server-set.mjs";
 import { footprint, liveHeap } from "./footprint.mjs";
-import { Ledger, WRONGS } from "./ledger.mjs";
+import { CallChecker, VIOLATIONS } from "./call-checker.mjs";
 
 /** The load goes on until there have been that many calls, and that many `rounds` of each fault. */
 const FULL = { calls: 1_000_000, clients: 1000, rounds: 5, pauseMs: 2000 };
@@ -32,31 +32,31 @@ function readPlan() {
   return plan;
 }
 
-/** Gives the saboteurs, the peak of each resource, and the time that it took. */
+/** Gives the fault injectors, the peak of each resource, and the time that it took. */
 async function load(plan, world) {
-  const { ledger, fleet } = world;
-  const isDone = () => ledger.calls >= plan.calls && saboteurs.every(({ rounds }) => rounds >= plan.rounds);
-  const scene = { ...world, isOver: () => !ledger.isClean || isDone() };
-  const saboteurs = fleet.servers.filter(({ faults }) => faults.length > 0).map((one) => new Saboteur(one, scene));
+  const { checker, serverSet } = world;
+  const isDone = () => checker.calls >= plan.calls && injectors.every(({ rounds }) => rounds >= plan.rounds);
+  const scene = { ...world, isOver: () => !checker.isClean || isDone() };
+  const injectors = serverSet.servers.filter(({ faults }) => faults.length > 0).map((one) => new FaultInjector(one, scene));
 
   const peak = footprint(world);
   const watch = setInterval(() => {
     for (const [name, value] of Object.entries(footprint(world))) peak[name] = Math.max(peak[name], value);
-    if (process.stderr.isTTY) process.stderr.write(`${ledger.calls} calls\r`);
+    if (process.stderr.isTTY) process.stderr.write(`${checker.calls} calls\r`);
   }, 1000);
   const start = performance.now();
   try {
-    await Promise.all([runCrowd(plan.clients, scene), ...saboteurs.map((saboteur) => saboteur.run(plan.pauseMs))]);
+    await Promise.all([runClients(plan.clients, scene), ...injectors.map((injector) => injector.run(plan.pauseMs))]);
   } finally {
     clearInterval(watch);
   }
-  return { saboteurs, peak, seconds: (performance.now() - start) / 1000 };
+  return { injectors, peak, seconds: (performance.now() - start) / 1000 };
 }
 
 /** Waits for the gateway to let go of what the load made it take. */
 async function figuresAtRest(plan, world, baseline, peak) {
-  world.fleet.gatewaySettings = { session_timeout: 1 }; // Until now, a slow client had to keep its session.
-  world.fleet.writeConfig();
+  world.serverSet.gatewaySettings = { session_timeout: 1 }; // Until now, a slow client had to keep its session.
+  world.serverSet.writeConfig();
   const measure = () =>
     Object.entries(footprint(world)).map(([resource, value]) => {
       const [before, most] = [baseline, peak].map((figures) => Math.ceil(figures[resource]));
@@ -78,9 +78,9 @@ async function heapAtRest(world, before) {
   return figure;
 }
 
-function figuresOfCalls(plan, { ledger, fleet }, { saboteurs, seconds }) {
-  const runs = ledger.audit(fleet.servers);
-  const { succeeded, failed, abandoned, withProgress, listings } = ledger.totals;
+function figuresOfCalls(plan, { checker, serverSet }, { injectors, seconds }) {
+  const runs = checker.audit(serverSet.servers);
+  const { succeeded, failed, abandoned, withProgress, listings } = checker.totals;
   const figuresOfFaults = ({ server, strikes }) =>
     Array.from(strikes, ([fault, numbers]) => ({
       name: `Fault: ${fault} on ${server.name}`,
@@ -88,24 +88,24 @@ function figuresOfCalls(plan, { ledger, fleet }, { saboteurs, seconds }) {
       target: atLeast(1),
     }));
   return [
-    { name: `Calls from ${plan.clients} clients`, value: ledger.calls, target: atLeast(plan.calls) },
+    { name: `Calls from ${plan.clients} clients`, value: checker.calls, target: atLeast(plan.calls) },
     { name: "Time under load", value: seconds, unit: "s" },
     { name: "Calls that succeeded", value: succeeded },
     { name: "Calls that failed", value: failed },
     { name: "Calls whose client hung up", value: abandoned },
     { name: "Calls with progress", value: withProgress, target: atLeast(1) },
     { name: "Listings", value: listings },
-    ...Object.entries(WRONGS).map(([kind, name]) => ({ name, value: ledger.wrongs[kind], target: exactly(0) })),
-    ...saboteurs.flatMap(figuresOfFaults),
+    ...Object.entries(VIOLATIONS).map(([kind, name]) => ({ name, value: checker.violations[kind], target: exactly(0) })),
+    ...injectors.flatMap(figuresOfFaults),
   ];
 }
 
 async function soak(plan, box) {
   // With this, a race ends any run of tenon, and so the soak.
   box.env.TSAN_OPTIONS = `halt_on_error=1 ${process.env.TSAN_OPTIONS ?? ""}`;
-  const fleet = new Fleet(box);
-  await fleet.start();
-  const world = { fleet, gateway: await startGateway(box), ledger: new Ledger() };
+  const serverSet = new ServerSet(box);
+  await serverSet.start();
+  const world = { serverSet, gateway: await startGateway(box), checker: new CallChecker() };
   try {
     const baseline = footprint(world);
     const heap = await liveHeap(world);
@@ -120,7 +120,7 @@ async function soak(plan, box) {
     console.error(`The gateway's last words:\n${world.gateway.child.stderr.slice(-30_000)}`);
     throw error;
   } finally {
-    for (const example of world.ledger.examples) console.error(example);
+    for (const example of world.checker.examples) console.error(example);
   }
 }
 

@@ -14,7 +14,7 @@ import {median} from './report.js';
  * @property {string[]} argv It must print its port on stderr.
  * @property {string} tool Its name for the server's `echo`.
  * @property {() => string} [token]
- * @property {() => void} [tidy] Stops what it leaves running.
+ * @property {() => void} [cleanUp] Stops what it leaves running.
  */
 
 const {echoServer, tenon, mcporter} = programs;
@@ -53,7 +53,7 @@ export const recipes = {
     return {
       argv: [mcporter, '--config', config, 'serve', '--host', '127.0.0.1', '--http', '0'],
       tool: 'example__echo',
-      tidy: () => run({home, argv: [mcporter, '--config', config, 'daemon', 'stop']}),
+      cleanUp: () => run({home, argv: [mcporter, '--config', config, 'daemon', 'stop']}),
     };
   },
 
@@ -94,7 +94,7 @@ function residentMegabytes(home) {
 /** @param {(home: string) => Recipe} recipe @param {string} scratch @param {AsyncDisposableStack} running Stops it. */
 export async function startGateway(recipe, scratch, running) {
   const home = realpathSync(mkdtempSync(path.join(scratch, 'home-')));
-  const {argv, tool, token, tidy} = recipe(home);
+  const {argv, tool, token, cleanUp} = recipe(home);
   const env = {PATH: process.env.PATH, HOME: home};
   const child = spawn(argv[0], argv.slice(1), {cwd: home, env, stdio: ['pipe', 'ignore', 'pipe']});
   await once(child, 'spawn');
@@ -102,7 +102,7 @@ export async function startGateway(recipe, scratch, running) {
   running.defer(async () => {
     child.kill();
     await ended;
-    tidy?.();
+    cleanUp?.();
   });
   const url = await urlFrom(child.stderr);
   const variables = token ? {BEARER_TOKEN: token()} : {};

@@ -7,7 +7,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { TENON } from "./sandbox.mjs";
 import { LAST_HANDSHAKE, STATELESS } from "./servers.mjs";
 import { namesOf } from "./text.mjs";
-import { PATIENCE_MS, until } from "./wait.mjs";
+import { WAIT_LIMIT_MS, until } from "./wait.mjs";
 
 export const ERAS = ["handshake", "stateless"];
 export const META = "io.modelcontextprotocol/";
@@ -47,7 +47,7 @@ export class Agent {
           stderr: "ignore",
         });
     context.after(() => agent.client.close());
-    await agent.client.connect(transport, { timeout: PATIENCE_MS });
+    await agent.client.connect(transport, { timeout: WAIT_LIMIT_MS });
     assert.equal(agent.client.getNegotiatedProtocolVersion(), era === "stateless" ? STATELESS : LAST_HANDSHAKE);
     agent.transport = transport;
     return agent;
@@ -155,7 +155,7 @@ async function post(url, message, headers) {
     method: "POST",
     headers: { "content-type": "application/json", accept: "application/json, text/event-stream", ...headers },
     body: JSON.stringify({ jsonrpc: "2.0", ...message }),
-    signal: AbortSignal.timeout(PATIENCE_MS),
+    signal: AbortSignal.timeout(WAIT_LIMIT_MS),
   });
   const body = await response.text();
   const isStream = response.headers.get("content-type")?.startsWith("text/event-stream");

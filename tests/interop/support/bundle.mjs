@@ -63,7 +63,7 @@ export class Bundle {
     await this.#box.trust(...Object.keys(servers).map((server) => `${this.name}:${server}`));
   }
 
-  /** The names in the roster, and the warnings as one text. */
+  /** The names in the server list, and the warnings as one text. */
   async roster() {
     const { servers, warnings } = await this.#box.json("list");
     return { names: namesOf(servers), warnings: warnings.join("\n") };

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 
-import { PATIENCE_MS, until } from "./wait.mjs";
+import { WAIT_LIMIT_MS, until } from "./wait.mjs";
 
 /** A running program, with all that it has printed. */
 export class Child {
@@ -60,7 +60,7 @@ export class Child {
   /** Waits for the end, and asserts that it came with this exit status or signal name. */
   async ends(expected = 0) {
     if (this.#ending === undefined) {
-      const timer = setTimeout(() => this.#process.emit("close", `no end within ${PATIENCE_MS} ms`), PATIENCE_MS);
+      const timer = setTimeout(() => this.#process.emit("close", `no end within ${WAIT_LIMIT_MS} ms`), WAIT_LIMIT_MS);
       await new Promise((resolve) => this.#process.once("close", resolve));
       clearTimeout(timer);
     }

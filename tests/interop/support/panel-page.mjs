@@ -7,7 +7,7 @@ import { after, before } from "node:test";
 import { chromium } from "playwright-core";
 
 import { scenario } from "./sandbox.mjs";
-import { PATIENCE_MS } from "./wait.mjs";
+import { WAIT_LIMIT_MS } from "./wait.mjs";
 
 export const PHONE = { viewport: { width: 375, height: 720 } };
 
@@ -37,7 +37,7 @@ class Admin {
 
   constructor(page, origin) {
     this.page = page;
-    page.setDefaultTimeout(PATIENCE_MS);
+    page.setDefaultTimeout(WAIT_LIMIT_MS);
     const isOurs = (url) => url.startsWith(`${origin}/`);
     const report = (fault) => isOurs(page.url()) && this.faults.push(fault);
     page.on("pageerror", (error) => report(error.stack));

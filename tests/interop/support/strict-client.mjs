@@ -9,7 +9,7 @@ import { META } from "./agents.mjs";
 import { TENON } from "./sandbox.mjs";
 import { STATELESS } from "./servers.mjs";
 import { assertValid } from "./validity.mjs";
-import { PATIENCE_MS } from "./wait.mjs";
+import { WAIT_LIMIT_MS } from "./wait.mjs";
 
 const IDENTITY = { name: "strict", version: "1" };
 
@@ -74,7 +74,7 @@ export class StrictClient {
     const _meta = { progressToken: id, ...(this.#revision === STATELESS && stateless) };
     const response = await new Promise((resolve, reject) => {
       const silence = () => reject(new Error(`No answer to ${method} ${JSON.stringify(params)}\n${this.stderr}`));
-      setTimeout(silence, PATIENCE_MS).unref();
+      setTimeout(silence, WAIT_LIMIT_MS).unref();
       void this.send({ id, method, params: { ...params, _meta } }, resolve);
     });
     if (this.#faults.length > 0) throw this.#faults[0];

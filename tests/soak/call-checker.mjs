@@ -1,8 +1,8 @@
-// Makes each call under a number of its own, judges the reply, and at the end compares notes with the servers.
+// Makes each call under a number of its own, checks the reply, and at the end compares its records with the servers'.
 const MOST_EXAMPLES = 3;
 
 /** What must never happen. */
-export const WRONGS = {
+export const VIOLATIONS = {
   lost: "Requests with no reply",
   repeated: "Requests with several replies",
   crossed: "Replies or progress meant for another request",
@@ -13,8 +13,8 @@ export const WRONGS = {
 
 const textOf = ({ result, error }) => error?.message ?? result.content?.map(({ text }) => text).join("") ?? "";
 
-export class Ledger {
-  wrongs = Object.fromEntries(Object.keys(WRONGS).map((kind) => [kind, 0]));
+export class CallChecker {
+  violations = Object.fromEntries(Object.keys(VIOLATIONS).map((kind) => [kind, 0]));
   examples = [];
   totals = { succeeded: 0, failed: 0, abandoned: 0, withProgress: 0, listings: 0 };
   /** By a call's number, whether it succeeded. */
@@ -93,7 +93,7 @@ export class Ledger {
   }
 
   #note(kind, subject, evidence) {
-    if (++this.wrongs[kind] > MOST_EXAMPLES) return;
-    this.examples.push(`${WRONGS[kind]}: ${JSON.stringify(subject)}: ${JSON.stringify(evidence)}`);
+    if (++this.violations[kind] > MOST_EXAMPLES) return;
+    this.examples.push(`${VIOLATIONS[kind]}: ${JSON.stringify(subject)}: ${JSON.stringify(evidence)}`);
   }
 }

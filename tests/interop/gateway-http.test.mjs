@@ -36,8 +36,8 @@ async function ask(gateway, path, options) {
   return { status: response.statusCode, headers: response.headers, text: await textOf(response) };
 }
 
-const knock = (gateway, headers, options) => ask(gateway, "/mcp", { body: INITIALIZE, headers, ...options });
-const statusFor = async (gateway, headers) => (await knock(gateway, headers)).status;
+const postInitialize = (gateway, headers, options) => ask(gateway, "/mcp", { body: INITIALIZE, headers, ...options });
+const statusFor = async (gateway, headers) => (await postInitialize(gateway, headers)).status;
 
 async function healthOf(gateway, headers) {
   const { status, text } = await ask(gateway, "/health", { headers });
@@ -45,7 +45,7 @@ async function healthOf(gateway, headers) {
 }
 
 async function openSession(gateway, credentials = gateway.headers) {
-  const id = (await knock(gateway, credentials)).headers["mcp-session-id"];
+  const id = (await postInitialize(gateway, credentials)).headers["mcp-session-id"];
   const headers = { ...credentials, "Mcp-Session-Id": id, "MCP-Protocol-Version": LAST_HANDSHAKE };
   const post = (body) => ask(gateway, "/mcp", { body, headers });
   await post({ jsonrpc: "2.0", method: "notifications/initialized" });
@@ -76,7 +76,7 @@ const postHead = (gateway, length) =>
   `POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer ${gateway.token}\r\n` +
   `Content-Type: application/json\r\nAccept: application/json, text/event-stream\r\nContent-Length: ${length}\r\n\r\n`;
 
-suite("the door", () => {
+suite("the HTTP front end", () => {
   scenario("a token is made on first use and required, and is never printed", async (box) => {
     const child = box.start("serve --http 0 --json --verbose");
     await child.sees(/listening on http:\/\/127\.0\.0\.1:\d+\/mcp\n/);
@@ -85,10 +85,10 @@ suite("the door", () => {
     assert.deepEqual((await box.json("token list")).tokens.map(({ name }) => name), ["default"]);
     const token = await box.text("token show");
 
-    const refused = await knock(gateway);
+    const refused = await postInitialize(gateway);
     assert.deepEqual([refused.status, refused.headers["www-authenticate"]], [401, 'Bearer realm="tenon"']);
     for (const wrong of ["Bearer", token, `Basic ${token}`, `Bearer ${token}0`, `Bearer ${token.slice(0, -1)}x`]) {
-      const { status, headers } = await knock(gateway, { Authorization: wrong });
+      const { status, headers } = await postInitialize(gateway, { Authorization: wrong });
       assert.equal(status, 401);
       assertHas(headers["www-authenticate"], "invalid_token");
     }
@@ -127,7 +127,7 @@ suite("the door", () => {
     const wanted = { "Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "authorization" };
     const preflight = await ask(gateway, "/mcp", { method: "OPTIONS", headers: { Origin, ...wanted } });
     assert.deepEqual([preflight.status, preflight.headers["access-control-allow-headers"]], [204, "authorization"]);
-    for (const { headers } of [preflight, await knock(gateway, { Origin }), await knock(gateway, { ...gateway.headers, Origin })]) {
+    for (const { headers } of [preflight, await postInitialize(gateway, { Origin }), await postInitialize(gateway, { ...gateway.headers, Origin })]) {
       assert.equal(headers["access-control-allow-origin"], Origin);
       assertHas(headers["access-control-expose-headers"], "Mcp-Session-Id");
     }
@@ -167,7 +167,7 @@ suite("the door", () => {
     }
   });
 
-  scenario("a project's file cannot open the door", async (box) => {
+  scenario("a project's file cannot loosen access to the gateway", async (box) => {
     box.write("tenon.yaml", { gateway: { allowed_origins: ["https://evil.test"] } });
     const gateway = await startGateway(box, ["--no-auth"]);
     assert.equal(gateway.child.stderr.match(/'gateway' is ignored/g)?.length, 1);
@@ -179,8 +179,8 @@ suite("the door", () => {
     box.configure({ gateway: { tls: await ca.issue("gateway", "IP:127.0.0.1") } });
     const gateway = await startGateway(box);
     assert.match(gateway.url, /^https:/);
-    await assert.rejects(knock({ url: "http:", origin: `http://127.0.0.1:${gateway.port}` }, gateway.headers));
-    assert.equal((await knock(gateway, gateway.headers, { ca: box.read(ca.cert) })).status, 200);
+    await assert.rejects(postInitialize({ url: "http:", origin: `http://127.0.0.1:${gateway.port}` }, gateway.headers));
+    assert.equal((await postInitialize(gateway, gateway.headers, { ca: box.read(ca.cert) })).status, 200);
     box.configure({ gateway: { tls: { cert: "missing.pem" } } });
     assertHas((await box.error("serve --http 0", 2)).message, "missing.pem");
   });
@@ -253,7 +253,7 @@ suite("tokens", () => {
     await gateway.stop();
 
     await box.use({ a: mock(), b: mock() });
-    const { status, text } = await knock(await startGateway(box), bound);
+    const { status, text } = await postInitialize(await startGateway(box), bound);
     assert.equal(status, 403);
     assertHas(text, "limited");
   });

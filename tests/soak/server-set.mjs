@@ -66,7 +66,7 @@ class Server {
   }
 }
 
-export class Fleet {
+export class ServerSet {
   /** The config's `gateway:`. */
   gatewaySettings = {};
   #trusted = [];

@@ -1,4 +1,4 @@
-// How the gateway fits names, results, instructions and waits to the agent that a client says it is.
+// How the gateway adapts names, results, instructions and waits to the agent that a client says it is.
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
 
