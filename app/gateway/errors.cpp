@@ -40,7 +40,7 @@ std::string shown(std::string_view text) {
 }
 
 std::string explained(const Error& failure) {
-  const Error error = without_way_to_trust(failure);
+  const Error error = without_trust_instructions(failure);
   std::string text = error.server.empty() ? error.message : error.server + ": " + error.message;
   if (!error.hint.empty()) text += '\n' + error.hint;
   if (error.status == Status::auth_required && !error.detail.empty() && text.find(error.detail) == std::string::npos)

@@ -12,7 +12,7 @@ using bridge::to_abi;
 
 /// A table from an older plugin is shorter than ours: the slots that it lacks become null.
 template <class Table>
-Table whole_copy(const void* table) {
+Table copy_table(const void* table) {
   Table copy{};
   std::memcpy(&copy, table, std::min<size_t>(*static_cast<const uint32_t*>(table), sizeof(Table)));
   return copy;
@@ -94,9 +94,9 @@ class ForeignAuth final : public AuthProvider {
     return status == TENON_OK;
   }
 
-  void login(json::View wishes, Call call) override {
-    if (!table_.login) return AuthProvider::login(wishes, call);
-    invoke(call, [&](const tenon_call* inner) { return table_.login(self_, to_abi(wishes.raw()), inner); });
+  void login(json::View login_options, Call call) override {
+    if (!table_.login) return AuthProvider::login(login_options, call);
+    invoke(call, [&](const tenon_call* inner) { return table_.login(self_, to_abi(login_options.raw()), inner); });
   }
 
   void logout(Call call) override {
@@ -171,7 +171,7 @@ class ForeignSource final : public ToolSource {
 
 }  // namespace
 
-TransportKind::TransportKind(const void* table) : table_(whole_copy<tenon_transport>(table)) {
+TransportKind::TransportKind(const void* table) : table_(copy_table<tenon_transport>(table)) {
   require_slots(table_.open && table_.send && table_.close && table_.destroy, "open, send, close and destroy");
 }
 
@@ -185,7 +185,7 @@ std::unique_ptr<Transport> TransportKind::open(json::View settings, Endpoint end
   return std::make_unique<ForeignTransport>(table_, settings, endpoint, receiver, call);
 }
 
-AuthKind::AuthKind(const void* table) : table_(whole_copy<tenon_auth>(table)) {
+AuthKind::AuthKind(const void* table) : table_(copy_table<tenon_auth>(table)) {
   require_slots(table_.open && table_.authorize && table_.destroy, "open, authorize and destroy");
 }
 
@@ -193,7 +193,7 @@ std::unique_ptr<AuthProvider> AuthKind::open(json::View settings, Endpoint endpo
   return std::make_unique<ForeignAuth>(table_, settings, endpoint, call);
 }
 
-SourceKind::SourceKind(const void* table) : table_(whole_copy<tenon_tool_source>(table)) {
+SourceKind::SourceKind(const void* table) : table_(copy_table<tenon_tool_source>(table)) {
   require_slots(table_.open && table_.list_tools && table_.call_tool && table_.destroy,
                 "open, list_tools, call_tool and destroy");
 }

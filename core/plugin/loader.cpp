@@ -11,7 +11,7 @@
 namespace tenon::plugin {
 namespace {
 
-Error blaming(const Manifest& manifest, Error error) {
+Error load_error(const Manifest& manifest, Error error) {
   if (error.status == Status::untrusted || error.status == Status::cancelled) return error;
   error.message = fmt::format("the plugin '{}' cannot be loaded: {}", manifest.name, error.message);
   return std::move(error).at(Stage::config);
@@ -124,7 +124,7 @@ Kind Loader::provided(std::string_view kind, const std::string& name, Call call)
   try {
     return Kind(table_of(manifest, kind, name, call));
   } catch (Error& error) {
-    throw blaming(manifest, std::move(error));
+    throw load_error(manifest, std::move(error));
   }
 }
 

@@ -26,23 +26,24 @@ void read_portable_part(Manifest& manifest, json::View root) {
   static constexpr std::array<std::string_view, 5> other_fields{"$schema", "name", "author", "keywords", "extensions"};
   static constexpr std::array<std::string_view, 3> author_fields{"name", "email", "url"};
 
-  demand(root.is_object(), "it must hold a JSON object");
-  demand(is_plugin_name(root["name"].text()),
-         "\"name\" must be 1 to 64 of a-z, 0-9, '-' and '.', with a letter or digit at each end and no '--' or '..'");
+  require_valid(root.is_object(), "it must hold a JSON object");
+  require_valid(
+      is_plugin_name(root["name"].text()),
+      "\"name\" must be 1 to 64 of a-z, 0-9, '-' and '.', with a letter or digit at each end and no '--' or '..'");
   manifest.name = root["name"].text();
-  demand_schema(root, manifest_schema);
+  require_schema(root, manifest_schema);
   for (const auto& [key, value] : root.members()) {
     if (contains(text_fields, key)) {
-      demand(value.is_string(), fmt::format("\"{}\" must be a string", key));
+      require_valid(value.is_string(), fmt::format("\"{}\" must be a string", key));
     } else if (!contains(other_fields, key)) {
       manifest.warnings.push_back(fmt::format("the unknown field \"{}\" is ignored", key));
     }
   }
   const json::View author = root["author"];
-  demand(!author.exists() || author.is_object(), "\"author\" must be an object");
+  require_valid(!author.exists() || author.is_object(), "\"author\" must be an object");
   for (const auto& [key, value] : author.members()) {
-    demand(contains(author_fields, key) && value.is_string(),
-           "\"author\" may hold only the strings name, email and url");
+    require_valid(contains(author_fields, key) && value.is_string(),
+                  "\"author\" may hold only the strings name, email and url");
   }
   list_of_texts(root, "keywords");
   if (root["extensions"].exists() && !root["extensions"].is_object()) {
@@ -65,20 +66,22 @@ void read_native_part(Manifest& manifest, json::View ours, const std::string& pl
   manifest.exact_tool_prefix = ours["exact_tool_prefix"].text();
   for (const std::string& provided : manifest.provides) {
     const size_t colon = provided.find(':');
-    demand(colon < provided.size() - 1 && contains(kinds, provided.substr(0, colon)),
-           fmt::format("\"provides\" has '{}', which is not KIND:NAME with a kind of {}", provided, joined(kinds)));
+    require_valid(
+        colon < provided.size() - 1 && contains(kinds, provided.substr(0, colon)),
+        fmt::format("\"provides\" has '{}', which is not KIND:NAME with a kind of {}", provided, joined(kinds)));
   }
   const json::View abi = ours["abi"];
-  demand(abi.integer().has_value(), "\"abi\" must be the ABI version that the library was built for");
-  demand(abi.integer() == TENON_ABI_VERSION,
-         fmt::format("it was built for ABI version {}, and this Tenon has version {}", abi.raw(), TENON_ABI_VERSION));
+  require_valid(abi.integer().has_value(), "\"abi\" must be the ABI version that the library was built for");
+  require_valid(
+      abi.integer() == TENON_ABI_VERSION,
+      fmt::format("it was built for ABI version {}, and this Tenon has version {}", abi.raw(), TENON_ABI_VERSION));
 
   const std::string library = ours["library"][platform].text();
-  demand(!library.empty(), fmt::format("\"library\" has no entry for {}", platform));
+  require_valid(!library.empty(), fmt::format("\"library\" has no entry for {}", platform));
   manifest.library = (manifest.directory / os::to_path(library)).lexically_normal();
-  demand(library.starts_with("./") &&
-             os::to_utf8(manifest.library).starts_with(os::to_utf8(manifest.directory / "dev.tenon" / "")),
-         fmt::format("the library '{}' must lie under ./dev.tenon/", library));
+  require_valid(library.starts_with("./") &&
+                    os::to_utf8(manifest.library).starts_with(os::to_utf8(manifest.directory / "dev.tenon" / "")),
+                fmt::format("the library '{}' must lie under ./dev.tenon/", library));
 }
 
 }  // namespace
@@ -97,7 +100,7 @@ Manifest read_resolved_manifest(const std::filesystem::path& directory, std::fil
   const std::filesystem::path file = directory / "plugin.json";
   try {
     const std::optional<std::string> found = read_package_file(directory, "plugin.json");
-    demand(found.has_value(), "there is no such file, and a plugin needs one");
+    require_valid(found.has_value(), "there is no such file, and a plugin needs one");
     const std::string& text = *found;
     json::check(text);
     read_portable_part(manifest, json::View(text));

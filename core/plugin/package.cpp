@@ -8,11 +8,11 @@
 
 namespace tenon::plugin {
 
-void demand(bool holds, std::string_view otherwise) {
+void require_valid(bool holds, std::string_view otherwise) {
   if (!holds) throw Error(Status::invalid, std::string(otherwise));
 }
 
-void demand_schema(json::View document, std::string_view supported) {
+void require_schema(json::View document, std::string_view supported) {
   const json::View schema = document["$schema"];
   if (schema.is(supported)) return;
   throw Error(Status::invalid, fmt::format("\"$schema\" must be {}, and is {}", supported,
@@ -27,8 +27,8 @@ std::optional<std::string> read_package_file(const std::filesystem::path& root, 
   if (!std::filesystem::exists(status)) return std::nullopt;
   // Resolving costs a system call for each folder on the way, and every command reads every manifest.
   if (!std::filesystem::is_regular_file(status) || relative.has_parent_path()) {
-    demand(files::is_within(file, root), "it leads out of the plugin's folder");
-    demand(os::file_stamp(file).has_value(), "it is not a regular file");
+    require_valid(files::is_within(file, root), "it leads out of the plugin's folder");
+    require_valid(os::file_stamp(file).has_value(), "it is not a regular file");
   }
   std::optional<std::string> text = files::read(file, max_bytes);
   if (text && text->starts_with("\uFEFF")) text->erase(0, 3);

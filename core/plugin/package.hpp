@@ -10,10 +10,10 @@
 namespace tenon::plugin {
 
 /// Throws Status::invalid with `otherwise` unless it holds.
-void demand(bool holds, std::string_view otherwise);
+void require_valid(bool holds, std::string_view otherwise);
 
 /// Throws unless the "$schema" of `document` is `supported`.
-void demand_schema(json::View document, std::string_view supported);
+void require_schema(json::View document, std::string_view supported);
 
 /// Nothing if it is absent. Throws unless it is a regular file of up to 1 MiB that resolves inside `root`.
 std::optional<std::string> read_package_file(const std::filesystem::path& root, const std::filesystem::path& relative);

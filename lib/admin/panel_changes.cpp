@@ -20,11 +20,11 @@ const std::string& stored_entry(const PanelState& state, const ServerSet& server
 }
 
 /// New secrets are stored before the entry and old ones dropped after it, so no reader finds one missing.
-void store_secrets(const config::PanelEntry& entry, const Context& context) {
+void store_secrets(const config::PanelEntry& entry, const HostContext& context) {
   for (const auto& [name, value] : entry.secrets) context.vault.set_secret(name, value);
 }
 
-void drop_unused(const std::string& name, json::View before, json::View now, const Context& context) {
+void drop_unused(const std::string& name, json::View before, json::View now, const HostContext& context) {
   const std::vector<std::string> kept = config::secrets_of_panel_entry(now);
   for (const std::string& secret : config::secrets_of_panel_entry(before)) {
     if (!contains(kept, secret)) context.vault.remove_secret(secret);
@@ -56,12 +56,13 @@ Switch switch_for(catalog::Availability availability) {
 }  // namespace
 
 void Host::add_panel_entry(json::View entry) {
-  const Context& context = state_->context;
+  const HostContext& context = state_->context;
   const config::PanelEntry added(entry, {});
   PanelState::update(context.environment, [&](PanelState& state) {
-    const auto is_namesake = [&](const std::string& other) { return ascii_lower(other) == ascii_lower(added.name); };
-    if (state.entries.contains(added.name) || std::ranges::any_of(state_->servers.all(), is_namesake, &Server::name) ||
-        std::ranges::any_of(context.config.profiles.servers, is_namesake))
+    const auto has_same_name = [&](const std::string& other) { return ascii_lower(other) == ascii_lower(added.name); };
+    if (state.entries.contains(added.name) ||
+        std::ranges::any_of(state_->servers.all(), has_same_name, &Server::name) ||
+        std::ranges::any_of(context.config.profiles.servers, has_same_name))
       throw Error(Status::rejected, "a server has this name already", "Choose another.").with_detail("name");
     store_secrets(added, context);
     state.entries.emplace(added.name, added.stored);
@@ -69,7 +70,7 @@ void Host::add_panel_entry(json::View entry) {
 }
 
 bool Host::replace_panel_entry(json::View entry) {
-  const Context& context = state_->context;
+  const HostContext& context = state_->context;
   std::optional<config::PanelEntry> changed;
   std::string before;
   PanelState::update(context.environment, [&](PanelState& state) {

@@ -63,7 +63,7 @@ void refuse_unknown_members(json::View entry) {
 std::string revision_of(json::View stored) { return sha256(stored.raw()).substr(0, 16); }
 
 /// Whom an entry's secrets were meant for.
-std::string recipient_of(json::View entry) {
+std::string secret_recipient_of(json::View entry) {
   const std::string command = entry["command"].text();
   return command.empty() ? checked_panel_url(entry["url"].text()).origin() : "command " + command;
 }
@@ -84,7 +84,7 @@ class EntryWriter {
   EntryWriter(json::View given, json::View before, PanelEntry& result)
       : given_(given),
         before_(before),
-        keeps_secrets_(!before || recipient_of(before) == recipient_of(given)),
+        keeps_secrets_(!before || secret_recipient_of(before) == secret_recipient_of(given)),
         result_(result) {}
 
   void add_command(json::Object& out) {
@@ -165,7 +165,8 @@ PanelEntry::PanelEntry(json::View given, json::View before) : name(field_text("n
   EntryWriter writer(given, before, *this);
   is_command ? writer.add_command(out) : writer.add_remote(out);
   stored = out.take();
-  has_cleared_secrets = !secrets_of_panel_entry(before).empty() && recipient_of(before) != recipient_of(given);
+  has_cleared_secrets =
+      !secrets_of_panel_entry(before).empty() && secret_recipient_of(before) != secret_recipient_of(given);
 }
 
 std::vector<std::string> secrets_of_panel_entry(json::View stored) {

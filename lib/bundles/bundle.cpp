@@ -22,16 +22,16 @@ constexpr std::string_view data_placeholder = "${PLUGIN_DATA}";
 
 void demand_only(json::View object, std::initializer_list<std::string_view> fields) {
   for (const json::Member& member : object.members()) {
-    demand(contains(fields, member.name), fmt::format("the field \"{}\" is not allowed here", member.name));
+    require_valid(contains(fields, member.name), fmt::format("the field \"{}\" is not allowed here", member.name));
   }
 }
 
 Pairs map_of_texts(json::View object, std::string_view key) {
   const std::string otherwise = fmt::format("\"{}\" must be an object of strings", key);
-  demand(!object[key].exists() || object[key].is_object(), otherwise);
+  require_valid(!object[key].exists() || object[key].is_object(), otherwise);
   Pairs pairs;
   for (const auto& [name, value] : object[key].members()) {
-    demand(value.is_string(), otherwise);
+    require_valid(value.is_string(), otherwise);
     pairs.emplace_back(name, value.text());
   }
   return pairs;
@@ -39,7 +39,7 @@ Pairs map_of_texts(json::View object, std::string_view key) {
 
 /// The system would cut the text there, and run something other than what was checked.
 void demand_no_nul(std::string_view text) {
-  demand(text.find('\0') == std::string_view::npos, "what is given to a process cannot hold NUL");
+  require_valid(text.find('\0') == std::string_view::npos, "what is given to a process cannot hold NUL");
 }
 
 /// Turns the entries of one plugin into servers.
@@ -57,7 +57,8 @@ class EntryReader {
     if (type == "stdio") {
       read_command(server, entry);
     } else {
-      demand(type == "streamable-http" || type == "sse", R"("type" must be "stdio", "streamable-http" or "sse")");
+      require_valid(type == "streamable-http" || type == "sse",
+                    R"("type" must be "stdio", "streamable-http" or "sse")");
       read_url(server, entry);
     }
     server.transport = type == "streamable-http" ? "http" : type;
@@ -70,8 +71,8 @@ class EntryReader {
     if (server.source == manifest_.name) server.source = own_source();
     server.url = entry["url"].text();
     // With no URL it has no screen but its plugin's, which is shown only if that plugin's library is loaded.
-    demand(!server.url.empty() || contains(manifest_.provides, "source:" + server.source),
-           "with no \"url\", its \"source\" must be one that this plugin provides");
+    require_valid(!server.url.empty() || contains(manifest_.provides, "source:" + server.source),
+                  "with no \"url\", its \"source\" must be one that this plugin provides");
     server.description = entry["description"].text();
     for (const auto& [key, value] : entry.members()) {
       if (key != "source" && key != "url" && key != "description")
@@ -92,8 +93,8 @@ class EntryReader {
   }
 
   config::Server named(const std::string& name, json::View entry) const {
-    demand(config::is_name(name), "its name is empty, or holds ':' or a control character");
-    demand(entry.is_object(), "it must be an object");
+    require_valid(config::is_name(name), "its name is empty, or holds ':' or a control character");
+    require_valid(entry.is_object(), "it must be an object");
     config::Server server{{manifest_.name, name}, origin_};
     server.package = package_;
     return server;
@@ -116,11 +117,12 @@ class EntryReader {
   static std::filesystem::path inside(const std::filesystem::path& path, const std::filesystem::path& folder,
                                       std::string_view field) {
     std::filesystem::path resolved = std::filesystem::weakly_canonical(path);
-    demand(files::is_within(resolved, folder), fmt::format("\"{}\" leads out of {}", field, os::to_utf8(folder)));
+    require_valid(files::is_within(resolved, folder),
+                  fmt::format("\"{}\" leads out of {}", field, os::to_utf8(folder)));
     // Resolving stops at the first missing name, so a link that is left could lead anywhere.
     for (std::filesystem::path part = resolved; part.has_relative_path(); part = part.parent_path()) {
-      demand(!std::filesystem::is_symlink(part),
-             fmt::format("\"{}\" leads through a link that cannot be followed", field));
+      require_valid(!std::filesystem::is_symlink(part),
+                    fmt::format("\"{}\" leads through a link that cannot be followed", field));
     }
     return resolved;
   }
@@ -137,15 +139,15 @@ class EntryReader {
     const std::string command = entry["command"].text();
     demand_no_nul(command);
     const bool is_bundled = command.starts_with("./");
-    demand(is_bundled || (!command.empty() && command.find_first_of("/\\ \t\r\n") == std::string::npos),
-           R"("command" must be one bare program name, or a path that starts with "./")");
+    require_valid(is_bundled || (!command.empty() && command.find_first_of("/\\ \t\r\n") == std::string::npos),
+                  R"("command" must be one bare program name, or a path that starts with "./")");
     server.command = is_bundled ? bundled_program(command) : command;
 
     for (const std::string& argument : list_of_texts(entry, "args")) server.args.push_back(expand(argument));
     for (const auto& [name, value] : map_of_texts(entry, "env")) {
-      demand(!name.empty() && name.find_first_of(std::string_view("=\0", 2)) == std::string::npos,
-             "a name in \"env\" cannot be empty, or hold '=' or NUL");
-      demand(name != "PLUGIN_ROOT" && name != "PLUGIN_DATA", fmt::format("\"env\" cannot set {}", name));
+      require_valid(!name.empty() && name.find_first_of(std::string_view("=\0", 2)) == std::string::npos,
+                    "a name in \"env\" cannot be empty, or hold '=' or NUL");
+      require_valid(name != "PLUGIN_ROOT" && name != "PLUGIN_DATA", fmt::format("\"env\" cannot set {}", name));
       server.package->env.emplace_back(name, expand(value));
     }
 
@@ -153,8 +155,8 @@ class EntryReader {
     const auto starts_at = [&](std::string_view placeholder) {
       return cwd == placeholder || cwd.starts_with(std::string(placeholder) + '/');
     };
-    demand(cwd.starts_with("./") || starts_at(root_placeholder) || starts_at(data_placeholder),
-           R"("cwd" must start with "./", ${PLUGIN_ROOT} or ${PLUGIN_DATA})");
+    require_valid(cwd.starts_with("./") || starts_at(root_placeholder) || starts_at(data_placeholder),
+                  R"("cwd" must start with "./", ${PLUGIN_ROOT} or ${PLUGIN_DATA})");
     server.cwd = os::to_utf8(inside(package_.root / os::to_path(expand(cwd)),
                                     starts_at(data_placeholder) ? package_.data : package_.root, "cwd"));
   }
@@ -162,19 +164,20 @@ class EntryReader {
   static void read_url(config::Server& server, json::View entry) {
     demand_only(entry, {"type", "url", "headers"});
     server.url = entry["url"].text();
-    demand(server.url.find("://") != std::string::npos, "\"url\" must be an absolute URL");
+    require_valid(server.url.find("://") != std::string::npos, "\"url\" must be an absolute URL");
     const Url url = Url::parse(server.url);
     const bool is_local = url.is_loopback() && !url.host.ends_with(".localhost");
-    demand(url.scheme == "https" || (url.scheme == "http" && is_local),
-           "\"url\" must be https, or http to this machine");
-    demand(url.userinfo.empty() && server.url.find('#') == std::string::npos,
-           "\"url\" cannot have a user or a fragment");
+    require_valid(url.scheme == "https" || (url.scheme == "http" && is_local),
+                  "\"url\" must be https, or http to this machine");
+    require_valid(url.userinfo.empty() && server.url.find('#') == std::string::npos,
+                  "\"url\" cannot have a user or a fragment");
 
     server.package->headers = map_of_texts(entry, "headers");
     std::set<std::string> names;
     for (const auto& [name, value] : server.package->headers) {
-      demand(is_http_token(name) && is_header_value(value), fmt::format("the header \"{}\" is not valid HTTP", name));
-      demand(names.insert(ascii_lower(name)).second, fmt::format("the header \"{}\" comes twice", name));
+      require_valid(is_http_token(name) && is_header_value(value),
+                    fmt::format("the header \"{}\" is not valid HTTP", name));
+      require_valid(names.insert(ascii_lower(name)).second, fmt::format("the header \"{}\" comes twice", name));
     }
     // What the client writes to implement HTTP and MCP takes precedence.
     static constexpr std::array<std::string_view, 6> ours{
@@ -194,9 +197,9 @@ std::string read_mcp_file(const std::filesystem::path& root) {
   if (!text) return {};
   json::check(*text);
   const json::View top(*text);
-  demand(top.is_object(), "it must hold a JSON object");
-  demand_schema(top, mcp_schema);
-  demand(top["mcpServers"].is_object(), "\"mcpServers\" must be an object");
+  require_valid(top.is_object(), "it must hold a JSON object");
+  require_schema(top, mcp_schema);
+  require_valid(top["mcpServers"].is_object(), "\"mcpServers\" must be an object");
   demand_only(top, {"$schema", "mcpServers"});
   return std::move(*text);
 }
@@ -209,7 +212,7 @@ Bundle::Bundle(const Manifest& manifest, const std::filesystem::path& data_root)
     const EntryReader reader(manifest, data_root, file);
     for (const auto& [name, entry] : entries.members()) {
       try {
-        demand(names.insert(name).second, "another has its name");
+        require_valid(names.insert(name).second, "another has its name");
         servers.push_back((reader.*read)(name, entry));
       } catch (const std::exception& error) {
         warnings.push_back(fmt::format("{}: the server '{}' is skipped: {}",

@@ -32,10 +32,10 @@ std::string cut_off_body(config::Source& source) {
   std::string_view rest = source.text;
   std::string_view line;
   while (line.empty() && !rest.empty()) line = take_line(rest);
-  demand(line == "---", otherwise);
+  require_valid(line == "---", otherwise);
   size_t front_size = 0;
   do {
-    demand(!rest.empty(), otherwise);
+    require_valid(!rest.empty(), otherwise);
     front_size = source.text.size() - rest.size();
   } while (take_line(rest) != "---");
   std::string body(rest);
@@ -50,14 +50,14 @@ Skill parse_skill(const std::filesystem::path& folder, std::string_view bytes) {
   for (const config::Entry& entry : config::parse_yaml(source).entries) {
     if (entry.value.kind != config::Node::Kind::scalar) continue;
     if (entry.key == "compatibility")
-      demand(character_count(entry.value.text) <= 500, "'compatibility' must have at most 500 characters");
+      require_valid(character_count(entry.value.text) <= 500, "'compatibility' must have at most 500 characters");
     if (entry.key == "name") skill.name = entry.value.text;
     if (entry.key == "description") skill.description = entry.value.text;
   }
-  demand(is_skill_name(skill.name) && os::to_path(skill.name) == folder.filename(),
-         "'name' must be its folder's name: up to 64 lower-case letters, digits and single hyphens");
-  demand(!skill.description.empty() && character_count(skill.description) <= 1024,
-         "'description' must have 1 to 1024 characters");
+  require_valid(is_skill_name(skill.name) && os::to_path(skill.name) == folder.filename(),
+                "'name' must be its folder's name: up to 64 lower-case letters, digits and single hyphens");
+  require_valid(!skill.description.empty() && character_count(skill.description) <= 1024,
+                "'description' must have 1 to 1024 characters");
   skill.instructions.erase(skill.instructions.find_last_not_of('\n') + 1)
       .erase(0, skill.instructions.find_first_not_of('\n'));
   return skill;

@@ -252,7 +252,7 @@ std::string Sanitizer::prompt_result(json::View result) {
 }
 
 Error Sanitizer::failure(Error error) const {
-  error = without_way_to_trust(std::move(error));
+  error = without_trust_instructions(std::move(error));
   error.message = excerpt(clean_text(error.message), settings_.max_bytes);
   // Any failure past Tenon's own checks may quote the server.
   const bool is_ours = error.stage == Stage::config || error.stage == Stage::trust ||

@@ -2,20 +2,190 @@
 
 #include <fmt/core.h>
 
+#include <condition_variable>
+#include <set>
+#include <string>
 #include <tenon/mcp/protocol.hpp>
+#include <tenon/mutex.hpp>
+#include <thread>
 
+#include "base/time.hpp"
+#include "mcp/connection.hpp"
 #include "mcp/pagination.hpp"
 
 namespace tenon::mcp {
 
-Client::Client(const ConnectOptions& connect_options, Endpoint endpoint, Peer& owner, const Limits& limits, Call call)
+/// Keeps a `subscriptions/listen` request open. A stateless server reports changes on nothing else.
+class SubscriptionListener {
+ public:
+  /// `connection` and `owner` must outlive this.
+  SubscriptionListener(Connection& connection, Peer& owner, json::View server_capabilities);
+  ~SubscriptionListener();
+  SubscriptionListener(const SubscriptionListener&) = delete;
+  SubscriptionListener& operator=(const SubscriptionListener&) = delete;
+
+  /// Each returns once the server has acknowledged the new set.
+  void follow_lists(Call call);
+  void follow_resource(const std::string& uri, bool follow, Call call);
+
+  /// Give it each `notifications/subscriptions/acknowledged`.
+  void acknowledged(json::View params);
+
+ private:
+  void renew(Call call);
+  uint64_t restart_request() TENON_REQUIRES(mutex_);  ///< Gives the number of the new set.
+  void run();
+  std::string params() const TENON_REQUIRES(mutex_);
+  void report_all_changed();
+
+  Connection& connection_;
+  Peer& owner_;
+  std::vector<std::string> changing_lists_;
+  CallScope lifetime_;
+
+  Mutex mutex_;
+  std::condition_variable changed_;
+  bool follows_lists_ TENON_GUARDED_BY(mutex_) = false;
+  std::set<std::string> resources_ TENON_GUARDED_BY(mutex_);
+  CallScope* open_request_ TENON_GUARDED_BY(mutex_) = nullptr;
+  std::atomic<int64_t> open_id_ = 0;
+  uint64_t wanted_ TENON_GUARDED_BY(mutex_) = 0;  ///< These three count changes to the set.
+  uint64_t requested_ TENON_GUARDED_BY(mutex_) = 0;
+  uint64_t answered_ TENON_GUARDED_BY(mutex_) = 0;
+  std::optional<Error> refusal_ TENON_GUARDED_BY(mutex_);
+  bool may_have_missed_changes_ TENON_GUARDED_BY(mutex_) = false;
+  std::thread thread_ TENON_GUARDED_BY(mutex_);
+};
+
+SubscriptionListener::SubscriptionListener(Connection& connection, Peer& owner, json::View server_capabilities)
+    : connection_(connection), owner_(owner) {
+  for (const char* list : {"tools", "prompts", "resources"}) {
+    if (server_capabilities[list]["listChanged"].flag()) changing_lists_.emplace_back(list);
+  }
+}
+
+SubscriptionListener::~SubscriptionListener() {
+  lifetime_.cancel();
+  if (thread_.joinable()) thread_.join();
+}
+
+void SubscriptionListener::follow_lists(Call call) {
+  if (changing_lists_.empty()) return;
+  {
+    const MutexLock lock(mutex_);
+    follows_lists_ = true;
+  }
+  renew(call);
+}
+
+void SubscriptionListener::follow_resource(const std::string& uri, bool follow, Call call) {
+  {
+    const MutexLock lock(mutex_);
+    if (follow ? !resources_.insert(uri).second : resources_.erase(uri) == 0) return;
+  }
+  try {
+    renew(call);
+  } catch (const Error&) {
+    // A resource that the server refuses would spoil every later request for the set.
+    const MutexLock lock(mutex_);
+    if (follow && resources_.erase(uri) > 0) restart_request();
+    throw;
+  }
+}
+
+uint64_t SubscriptionListener::restart_request() {
+  if (open_request_) open_request_->cancel();
+  return ++wanted_;
+}
+
+void SubscriptionListener::renew(Call call) {
+  UniqueLock lock(mutex_);
+  const uint64_t mine = restart_request();
+  if (!thread_.joinable()) thread_ = std::thread(&SubscriptionListener::run, this);
+  lock.unlock();
+  wait_until(call, mutex_, changed_, [&]() TENON_REQUIRES(mutex_) {
+    if (answered_ >= mine && refusal_) throw Error(*refusal_);
+    return answered_ >= mine;
+  });
+}
+
+void SubscriptionListener::acknowledged(json::View params) {
+  const std::optional<int64_t> id = params["_meta"][meta::subscription_id].integer();
+  UniqueLock lock(mutex_);
+  if (id && *id != open_id_) return;  // it is about a set that has been replaced
+  answered_ = requested_;
+  refusal_.reset();
+  changed_.notify_all();
+  const bool missed = std::exchange(may_have_missed_changes_, false);
+  lock.unlock();
+  if (missed) report_all_changed();
+}
+
+void SubscriptionListener::report_all_changed() {
+  for (const std::string& list : changing_lists_) owner_.notify("notifications/" + list + "/list_changed", {});
+  UniqueLock lock(mutex_);
+  const auto followed = resources_;
+  lock.unlock();
+  for (const std::string& uri : followed) {
+    owner_.notify("notifications/resources/updated", json::Object().add("uri", uri).view());
+  }
+}
+
+std::string SubscriptionListener::params() const {
+  json::Object wanted;
+  for (const std::string& list : changing_lists_) wanted.add_if(follows_lists_, list + "ListChanged", true);
+  wanted.add_if(!resources_.empty(), "resourceSubscriptions", resources_);
+  return json::Object().add("notifications", wanted).take();
+}
+
+void SubscriptionListener::run() {
+  constexpr Millis first_pause(250);
+  constexpr Millis longest_pause = std::chrono::minutes(1);
+  for (Millis pause = first_pause; !lifetime_.call().cancelled();) {
+    CallScope open(lifetime_.call());
+    UniqueLock lock(mutex_);
+    const std::string wanted = params();
+    requested_ = wanted_;
+    open_id_ = 0;  // or a late acknowledgement of the last set would settle this one
+    open_request_ = &open;
+    lock.unlock();
+
+    const Clock::time_point start = Clock::now();
+    Error ending(Status::unavailable, "the server ended the subscription");
+    try {
+      connection_.request({"subscriptions/listen", json::View(wanted)}, open, [&](int64_t id) { open_id_ = id; });
+    } catch (Error& error) {
+      ending = std::move(error);
+    }
+    if (ending.status != Status::cancelled) {
+      lock.lock();
+      refusal_ = std::move(ending);
+      answered_ = requested_;
+      may_have_missed_changes_ = true;
+      changed_.notify_all();
+      lock.unlock();
+      pause = Clock::now() - start > longest_pause ? first_pause : std::min(pause * 2, longest_pause);
+      try {
+        open.call().sleep(pause);
+      } catch (const Error&) {
+        // Cut short by a new set, or by the end.
+      }
+    }
+    lock.lock();
+    open_request_ = nullptr;
+    lock.unlock();
+  }
+}
+
+Client::Client(const ConnectOptions& options, Endpoint endpoint, Peer& owner, const Limits& limits, Call call)
     : endpoint_(endpoint),
       owner_(owner),
       limits_(limits),
-      session_(negotiate(connect_options, {endpoint, this, limits.max_json_depth}, call)) {
+      session_(negotiate(options, {endpoint, this, limits.max_json_depth}, call)) {
   if (!session_.connection->is_stateless()) return;
   const MutexLock lock(listener_mutex_);
-  listener_ = std::make_unique<Listener>(*session_.connection, static_cast<Peer&>(*this), server_capabilities());
+  listener_ =
+      std::make_unique<SubscriptionListener>(*session_.connection, static_cast<Peer&>(*this), server_capabilities());
   listener_to_notify_ = listener_.get();
 }
 
@@ -28,16 +198,16 @@ Client::~Client() {
 }
 
 void Client::follow_changes(Call call) {
-  constexpr Millis patience = std::chrono::seconds(2);
+  constexpr Millis timeout = std::chrono::seconds(2);
   try {
-    if (listener_) listener_->follow_lists(CallScope(call, patience));
+    if (listener_) listener_->follow_lists(CallScope(call, timeout));
   } catch (const Error& error) {
     endpoint_.log(LogLevel::info, "the server has not agreed to report changes: " + error.message);
   }
 }
 
 void Client::notify(std::string_view method, json::View params) noexcept {
-  if (method.ends_with("/list_changed") || method == "notifications/resources/updated") cache_.forget();
+  if (method.ends_with("/list_changed") || method == "notifications/resources/updated") cache_.invalidate();
   if (method != "notifications/subscriptions/acknowledged") return owner_.notify(method, params);
   const MutexLock lock(listener_mutex_);
   if (listener_to_notify_) listener_to_notify_->acknowledged(params);
@@ -45,15 +215,15 @@ void Client::notify(std::string_view method, json::View params) noexcept {
 
 std::string Client::describe(Call /*call*/) { return session_.description; }
 
-RequestRounds Client::converse(const Request& request, Call call) const {
+RequestRounds Client::rounds_for(const Request& request, Call call) const {
   return {*session_.connection, request, limits_.max_input_rounds, call};
 }
 
 std::string Client::list_tools(json::View params, Call call) {
-  return learn_traits(converse({"tools/list", params}, call).finish());
+  return record_traits(rounds_for({"tools/list", params}, call).finish());
 }
 
-std::string Client::learn_traits(std::string page) {
+std::string Client::record_traits(std::string page) {
   const Connection& connection = *session_.connection;
   const bool sends_headers = connection.is_stateless() && connection.traits().per_request_stream;
   const bool runs_tasks = !connection.is_stateless() && server_capabilities()["tasks"]["requests"]["tools"]["call"];
@@ -109,7 +279,7 @@ std::string Client::call_once(Request request, Call call) {
 
   if (!traits.header_params.empty()) request.header_params = header_values(traits.header_params, params["arguments"]);
   const bool waits_for_task = traits.needs_task && request.leave != Relay::Leave::everything;
-  return waits_for_task ? converse(request, call).finish_as_task() : converse(request, call).finish();
+  return waits_for_task ? rounds_for(request, call).finish_as_task() : rounds_for(request, call).finish();
 }
 
 void Client::widen_log_level(json::View params, Call call) {
@@ -151,9 +321,9 @@ std::string Client::send(std::string_view method, json::View params, Peer& calle
   const uint64_t epoch = cache_.epoch();
   const bool may_take_long = method == "resources/read" || method == "prompts/get" || method == "tasks/result";
   const Request request{method, params, may_take_long ? &caller : nullptr, {}, leave};
-  RequestRounds conversation = converse(request, call);
-  std::string result = conversation.finish();
-  if (is_cacheable && conversation.was_direct()) cache_.keep(key, result, epoch);
+  RequestRounds rounds = rounds_for(request, call);
+  std::string result = rounds.finish();
+  if (is_cacheable && rounds.was_direct()) cache_.store(key, result, epoch);
   return result;
 }
 

@@ -2,24 +2,78 @@
 
 #include <map>
 #include <optional>
+#include <string>
+#include <tenon/json.hpp>
 #include <tenon/mcp/header_params.hpp>
 #include <tenon/mcp/protocol.hpp>
 #include <tenon/mutex.hpp>
 #include <tenon/tool_source.hpp>
 
 #include "base/limits.hpp"
-#include "mcp/listener.hpp"
+#include "base/time.hpp"
 #include "mcp/negotiation.hpp"
 #include "mcp/request_rounds.hpp"
-#include "mcp/result_cache.hpp"
 
 namespace tenon::mcp {
+
+class SubscriptionListener;
+
+/// Keeps results for the `ttlMs` that they carry. It belongs to one connection, and so to one set
+/// of credentials: that is all that `cacheScope: private` asks.
+class ResultCache {
+ public:
+  std::optional<std::string> find(const std::string& key) {
+    const MutexLock lock(mutex_);
+    const auto found = entries_.find(key);
+    if (found == entries_.end() || Clock::now() >= found->second.expires) return std::nullopt;
+    return found->second.result;
+  }
+
+  /// Take it before the request, so that a result that a change overtook is not kept.
+  uint64_t epoch() {
+    const MutexLock lock(mutex_);
+    return epoch_;
+  }
+
+  void store(const std::string& key, const std::string& result, uint64_t epoch) {
+    constexpr size_t max_bytes = size_t{16} << 20U;
+    const Millis lifetime = std::min(Millis(json::View(result)["ttlMs"].integer().value_or(0)), forever);
+    const size_t size = key.size() + result.size();
+    const MutexLock lock(mutex_);
+    if (lifetime <= Millis::zero() || epoch != epoch_ || size > max_bytes) return;
+    if (bytes_ + size > max_bytes) drop_all();
+    bytes_ += size;
+    entries_[key] = {result, Clock::now() + lifetime};
+  }
+
+  void invalidate() {
+    const MutexLock lock(mutex_);
+    drop_all();
+    ++epoch_;
+  }
+
+ private:
+  struct Entry {
+    std::string result;
+    Clock::time_point expires;
+  };
+
+  void drop_all() TENON_REQUIRES(mutex_) {
+    entries_.clear();
+    bytes_ = 0;
+  }
+
+  Mutex mutex_;
+  std::map<std::string, Entry> entries_ TENON_GUARDED_BY(mutex_);
+  size_t bytes_ TENON_GUARDED_BY(mutex_) = 0;
+  uint64_t epoch_ TENON_GUARDED_BY(mutex_) = 0;
+};
 
 /// An MCP server of any revision, over any Transport, as a ToolSource.
 class Client final : public ToolSource, private Peer {
  public:
   /// Connects. `endpoint` and `owner` must outlive this.
-  Client(const ConnectOptions& connect_options, Endpoint endpoint, Peer& owner, const Limits& limits, Call call);
+  Client(const ConnectOptions& options, Endpoint endpoint, Peer& owner, const Limits& limits, Call call);
   ~Client() override;
 
   std::string list_tools(json::View params, Call call) override;
@@ -51,13 +105,13 @@ class Client final : public ToolSource, private Peer {
   };
 
   /// Notes the manners of a page's tools, and leaves out those that can't be called properly.
-  std::string learn_traits(std::string page);
+  std::string record_traits(std::string page);
   ToolCallTraits traits_of(const std::string& tool);
   std::string call_with_traits(const Request& request, Call call);
   std::string call_once(Request request, Call call);
   /// In the handshake era the level is set for the connection, so the most talkative one that was asked for holds.
   void widen_log_level(json::View params, Call call);
-  RequestRounds converse(const Request& request, Call call) const;
+  RequestRounds rounds_for(const Request& request, Call call) const;
   json::View server_capabilities() const { return json::View(session_.description)["capabilities"]; }
 
   const Endpoint endpoint_;
@@ -70,10 +124,10 @@ class Client final : public ToolSource, private Peer {
 
   std::atomic<size_t> log_level_ = log_levels.size();  ///< An index into them. Past the end: none is set.
 
-  std::unique_ptr<Listener> listener_;  ///< For a stateless server.
+  std::unique_ptr<SubscriptionListener> listener_;  ///< For a stateless server.
   Mutex listener_mutex_;
   /// The same, for the transport's thread, which also runs while this is constructed and destroyed.
-  Listener* listener_to_notify_ TENON_GUARDED_BY(listener_mutex_) = nullptr;
+  SubscriptionListener* listener_to_notify_ TENON_GUARDED_BY(listener_mutex_) = nullptr;
   Session session_;
 };
 

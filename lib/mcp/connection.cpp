@@ -49,7 +49,7 @@ Connection::Connection(const plugin::TransportKind& kind, json::View settings, c
                   return 0;
                 },
                 [](void* self, tenon_status status, const tenon_failure* failure) noexcept {
-                  static_cast<Connection*>(self)->take_loss(bridge::from_abi(status, failure));
+                  static_cast<Connection*>(self)->on_connection_lost(bridge::from_abi(status, failure));
                 }} {
   std::unique_ptr<Transport> transport = kind.open(settings, context.endpoint, Receiver(&receiver_), call);
   const MutexLock lock(mutex_);
@@ -68,7 +68,7 @@ Connection::~Connection() {
   transport_.reset();
 }
 
-void Connection::speak(std::string revision, std::string request_meta) {
+void Connection::set_revision(std::string revision, std::string request_meta) {
   const MutexLock lock(mutex_);
   revision_ = std::move(revision);
   request_meta_ = std::move(request_meta);
@@ -127,7 +127,7 @@ void Connection::receive(std::string_view text, Exchange* stream) noexcept {
   } catch (const Error& error) {
     const std::vector<std::string> salvaged =
         error.status == Status::invalid ? salvage_messages(text, context_.max_json_depth) : std::vector<std::string>();
-    if (salvaged.empty()) take_unreadable(text, error, stream);
+    if (salvaged.empty()) on_unreadable(text, error, stream);
     for (const std::string& one : salvaged) dispatch_each(json::View(one), stream);
     return;
   }
@@ -141,14 +141,14 @@ void Connection::dispatch_each(json::View message_or_batch, Exchange* stream) {
 
 void Connection::dispatch(json::View message, Exchange* stream) {
   const Envelope envelope = without_empty_members(Envelope(message));
-  if (envelope.is_response()) return take_response(envelope, stream);
-  if (envelope.is_notification()) return take_notification(envelope, message, stream);
-  if (envelope.is_request()) return take_request(envelope, message, stream);
-  take_unreadable(message.raw(), Error(Status::protocol, "it has neither a result nor an error"), stream);
+  if (envelope.is_response()) return on_response(envelope, stream);
+  if (envelope.is_notification()) return on_notification(envelope, message, stream);
+  if (envelope.is_request()) return on_request(envelope, message, stream);
+  on_unreadable(message.raw(), Error(Status::protocol, "it has neither a result nor an error"), stream);
 }
 
 // Most often this is a log line on stdout. But if it was meant as a reply, its request must not wait on.
-void Connection::take_unreadable(std::string_view text, const Error& why, Exchange* stream) {
+void Connection::on_unreadable(std::string_view text, const Error& why, Exchange* stream) {
   if (const Envelope envelope{json::View(text)}; envelope.marked && !envelope.method) {
     const MutexLock lock(mutex_);
     if (Exchange* exchange = find_exchange(envelope.id)) {
@@ -161,15 +161,15 @@ void Connection::take_unreadable(std::string_view text, const Error& why, Exchan
     const MutexLock lock(mutex_);
     return stream->fail(why);
   }
-  if (!warned_of_noise_.exchange(true)) {
+  if (!warned_of_skipped_output_.exchange(true)) {
     context_.endpoint.log(LogLevel::warning, "skipped output that is not JSON-RPC; `tenon logs` has the first lines");
   }
-  if (noise_to_log_ > 0 && noise_to_log_-- > 0) {
+  if (skipped_lines_to_log_ > 0 && skipped_lines_to_log_-- > 0) {
     context_.endpoint.log(LogLevel::info, "skipped: " + excerpt(text, 2048));
   }
 }
 
-void Connection::take_response(const Envelope& response, Exchange* stream) {
+void Connection::on_response(const Envelope& response, Exchange* stream) {
   std::string result(stands_for_empty_object(response.result) ? "{}" : response.result.raw());
   UniqueLock lock(mutex_);
   Exchange* exchange = find_exchange(response.id);
@@ -190,16 +190,17 @@ void Connection::take_response(const Envelope& response, Exchange* stream) {
   changed->notify_one();
 }
 
-void Connection::take_notification(const Envelope& notification, json::View message, Exchange* stream) {
+void Connection::on_notification(const Envelope& notification, json::View message, Exchange* stream) {
   if (const json::View id = notification.params["requestId"]; id && notification.method.is("notifications/cancelled"))
-    return withdraw_questions(id);
+    return cancel_pending_input(id);
   const bool is_progress = notification.method.is("notifications/progress");
-  if ((is_progress || notification.method.is("notifications/message")) && hand_to_caller(notification, message, stream))
+  if ((is_progress || notification.method.is("notifications/message")) &&
+      deliver_to_caller(notification, message, stream))
     return;
   if (!is_progress) context_.owner->notify(notification.method.text(), notification.params);
 }
 
-bool Connection::hand_to_caller(const Envelope& notification, json::View message, Exchange* stream) {
+bool Connection::deliver_to_caller(const Envelope& notification, json::View message, Exchange* stream) {
   UniqueLock lock(mutex_);
   Exchange* exchange = stream;
   if (notification.method.is("notifications/progress")) {
@@ -214,17 +215,17 @@ bool Connection::hand_to_caller(const Envelope& notification, json::View message
   return true;
 }
 
-void Connection::take_request(const Envelope& request, json::View message, Exchange* stream) {
+void Connection::on_request(const Envelope& request, json::View message, Exchange* stream) {
   if (stream) {
     return handle(request, stream->request_.caller ? *stream->request_.caller : *context_.owner, *stream->sending_);
   }
   const MutexLock lock(mutex_);
   // A caller that is busy with its own stream would never read its mail.
   Exchange* exchange = traits_.per_request_stream || request.method.is("ping") ? nullptr : sole_client_exchange();
-  if (!exchange || !exchange->post(message)) leave_to_owner(std::string(message.raw()));
+  if (!exchange || !exchange->post(message)) queue_for_owner(std::string(message.raw()));
 }
 
-void Connection::take_loss(Error why) {
+void Connection::on_connection_lost(Error why) {
   why.not_run = false;  // whatever is in flight may have run
   UniqueLock lock(mutex_);
   if (loss_) return;
@@ -236,7 +237,7 @@ void Connection::take_loss(Error why) {
   lock.lock();
   for (const auto& [id, exchange] : in_flight_) exchange->fail(why);
   lock.unlock();
-  withdraw_questions({});
+  cancel_pending_input({});
 }
 
 Connection::Exchange* Connection::find_exchange(json::View id) {
@@ -261,7 +262,7 @@ Connection::Exchange* Connection::sole_client_exchange() {
   return oldest;
 }
 
-void Connection::leave_to_owner(std::string request) {
+void Connection::queue_for_owner(std::string request) {
   if (lifetime_.call().cancelled() || owner_requests_.size() >= max_waiting_server_requests) return;
   owner_requests_.push_back(std::move(request));
   owner_requests_changed_.notify_one();
@@ -284,8 +285,8 @@ void Connection::handle(const Envelope& message, Peer& peer, Call call) {
 std::optional<std::string> Connection::answer(const Envelope& request, Peer& peer, Call call) {
   if (request.method.is("ping")) return result_text(request.id, json::View("{}"));
   CallScope question(call);
-  UniqueLock lock(questions_mutex_);
-  open_questions_.emplace(&question, request.id.raw());
+  UniqueLock lock(pending_input_mutex_);
+  pending_input_.emplace(&question, request.id.raw());
   lock.unlock();
 
   std::string text;
@@ -298,13 +299,13 @@ std::optional<std::string> Connection::answer(const Envelope& request, Peer& pee
     text = error_text(request.id, Error(Status::internal, "the client's handler failed"));
   }
   lock.lock();
-  open_questions_.erase(&question);
+  pending_input_.erase(&question);
   return question.call().cancelled() && !call.cancelled() ? std::nullopt : std::optional(std::move(text));
 }
 
-void Connection::withdraw_questions(json::View id) {
-  const MutexLock lock(questions_mutex_);
-  for (const auto& [question, its_id] : open_questions_) {
+void Connection::cancel_pending_input(json::View id) {
+  const MutexLock lock(pending_input_mutex_);
+  for (const auto& [question, its_id] : pending_input_) {
     if (!id.exists() || id.raw() == its_id) question->cancel();
   }
 }

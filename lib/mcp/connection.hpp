@@ -46,7 +46,7 @@ class Connection {
 
   /// Sets the revision of later messages, and the members that each request adds to its `_meta`.
   /// Only before the connection is shared between threads.
-  void speak(std::string revision, std::string request_meta = {});
+  void set_revision(std::string revision, std::string request_meta = {});
 
   /// Returns the result. A request that is given up is cancelled at the server.
   /// `on_id` learns the request's id before it is sent.
@@ -67,32 +67,32 @@ class Connection {
   void receive(std::string_view text, Exchange* stream) noexcept;
   void dispatch_each(json::View message_or_batch, Exchange* stream);
   void dispatch(json::View message, Exchange* stream);
-  void take_unreadable(std::string_view text, const Error& why, Exchange* stream);
-  void take_response(const Envelope& response, Exchange* stream);
-  void take_notification(const Envelope& notification, json::View message, Exchange* stream);
+  void on_unreadable(std::string_view text, const Error& why, Exchange* stream);
+  void on_response(const Envelope& response, Exchange* stream);
+  void on_notification(const Envelope& notification, json::View message, Exchange* stream);
   /// Returns false if it belongs to no request that has a caller.
-  bool hand_to_caller(const Envelope& notification, json::View message, Exchange* stream);
-  void take_request(const Envelope& request, json::View message, Exchange* stream);
-  void take_loss(Error why);
+  bool deliver_to_caller(const Envelope& notification, json::View message, Exchange* stream);
+  void on_request(const Envelope& request, json::View message, Exchange* stream);
+  void on_connection_lost(Error why);
 
   Exchange* find_exchange(json::View id) TENON_REQUIRES(mutex_);
   bool was_issued(json::View id) const TENON_REQUIRES(mutex_);
   Exchange* sole_client_exchange() TENON_REQUIRES(mutex_);
-  void leave_to_owner(std::string request) TENON_REQUIRES(mutex_);
+  void queue_for_owner(std::string request) TENON_REQUIRES(mutex_);
 
   void handle(const Envelope& message, Peer& peer, Call call);
   /// Nothing if the question is withdrawn meanwhile.
   std::optional<std::string> answer(const Envelope& request, Peer& peer, Call call);
   /// The question with that id, or with a missing one all.
-  void withdraw_questions(json::View id);
+  void cancel_pending_input(json::View id);
   void serve_owner();
 
   const ConnectionContext context_;
   const TransportTraits traits_;
   const tenon_receiver receiver_;
   CallScope lifetime_;
-  std::atomic<bool> warned_of_noise_ = false;
-  std::atomic<int> noise_to_log_ = 20;
+  std::atomic<bool> warned_of_skipped_output_ = false;
+  std::atomic<int> skipped_lines_to_log_ = 20;
 
   Mutex mutex_;
   std::string revision_ TENON_GUARDED_BY(mutex_);
@@ -102,8 +102,8 @@ class Connection {
   std::optional<Error> loss_ TENON_GUARDED_BY(mutex_);
   std::function<void(const Error&)> on_loss_ TENON_GUARDED_BY(mutex_);
 
-  Mutex questions_mutex_;
-  std::map<CallScope*, std::string_view> open_questions_ TENON_GUARDED_BY(questions_mutex_);  ///< With their ids.
+  Mutex pending_input_mutex_;
+  std::map<CallScope*, std::string_view> pending_input_ TENON_GUARDED_BY(pending_input_mutex_);  ///< With their ids.
 
   // The transport's thread must never wait for an answer to be made or sent, so another one does.
   std::deque<std::string> owner_requests_ TENON_GUARDED_BY(mutex_);
@@ -126,7 +126,7 @@ class Connection::Exchange {
   void send(Call call);
 
   /// Whether the request has ended, well or badly, within `patience`.
-  bool ends_within(Millis patience, Call call);
+  bool ends_within(Millis timeout, Call call);
 
   /// Waits for the result.
   std::string result(Call call);
@@ -139,7 +139,7 @@ class Connection::Exchange {
 
   std::string params_text() const;
   /// The reply receiver's work. Returns whether the request has ended.
-  bool take_reply(std::string_view message) noexcept;
+  bool on_reply(std::string_view message) noexcept;
   void serve_until_ended(Call call);
 
   bool has_ended() const TENON_REQUIRES(&Connection::mutex_) { return result_ || error_; }
@@ -153,7 +153,7 @@ class Connection::Exchange {
 
   /// Shared, so that it can be signalled after the mutex is let go, when this may be gone.
   const std::shared_ptr<std::condition_variable> changed_ = std::make_shared<std::condition_variable>();
-  std::deque<std::string> mail_
+  std::deque<std::string> inbox_
       TENON_GUARDED_BY(&Connection::mutex_);  ///< For the caller, from the transport's thread.
   std::optional<std::string> result_ TENON_GUARDED_BY(&Connection::mutex_);
   std::optional<Error> error_ TENON_GUARDED_BY(&Connection::mutex_);

@@ -6,7 +6,7 @@
 namespace tenon::mcp {
 namespace {
 
-constexpr size_t max_unread_mail = 1024;
+constexpr size_t max_inbox_size = 1024;
 constexpr Millis time_to_send_a_cancellation = std::chrono::seconds(2);
 
 /// A refusal whose body is a JSON-RPC error is that error.
@@ -39,8 +39,8 @@ Connection::Exchange::Exchange(Connection& connection, const Request& request)
 Connection::Exchange::~Exchange() {
   const MutexLock lock(connection_.mutex_);
   connection_.in_flight_.erase(id_);
-  for (std::string& unread : mail_) {
-    if (Envelope(json::View(unread)).is_request()) connection_.leave_to_owner(std::move(unread));
+  for (std::string& unread : inbox_) {
+    if (Envelope(json::View(unread)).is_request()) connection_.queue_for_owner(std::move(unread));
   }
 }
 
@@ -78,7 +78,7 @@ void Connection::Exchange::send(Call call) {
 
   const tenon_receiver reply{sizeof(tenon_receiver), this,
                              [](void* ctx, tenon_str message) noexcept -> int32_t {
-                               return static_cast<Exchange*>(ctx)->take_reply(bridge::from_abi(message)) ? 1 : 0;
+                               return static_cast<Exchange*>(ctx)->on_reply(bridge::from_abi(message)) ? 1 : 0;
                              },
                              [](void*, tenon_status, const tenon_failure*) noexcept {}};
   sending_ = call;
@@ -97,36 +97,36 @@ void Connection::Exchange::send(Call call) {
   fail(Error(Status::unavailable, "the server ended its response without an answer"));
 }
 
-bool Connection::Exchange::take_reply(std::string_view message) noexcept {
+bool Connection::Exchange::on_reply(std::string_view message) noexcept {
   connection_.receive(message, this);
   // Progress that came on another stream must not wait until the transport lets go of this thread.
   UniqueLock lock(connection_.mutex_);
-  if (mail_.empty()) return has_ended();
-  const std::deque<std::string> mail = std::exchange(mail_, {});
+  if (inbox_.empty()) return has_ended();
+  const std::deque<std::string> inbox = std::exchange(inbox_, {});
   lock.unlock();
-  for (const std::string& letter : mail) connection_.handle(Envelope(json::View(letter)), *request_.caller, *sending_);
+  for (const std::string& queued : inbox) connection_.handle(Envelope(json::View(queued)), *request_.caller, *sending_);
   lock.lock();
   return has_ended();
 }
 
 void Connection::Exchange::serve_until_ended(Call call) {
   for (;;) {
-    std::string letter;
+    std::string queued;
     wait_until(call, connection_.mutex_, *changed_, [&]() TENON_REQUIRES(connection_.mutex_) {
-      if (mail_.empty()) return has_ended();
-      letter = std::move(mail_.front());
-      mail_.pop_front();
+      if (inbox_.empty()) return has_ended();
+      queued = std::move(inbox_.front());
+      inbox_.pop_front();
       return true;
     });
-    if (letter.empty()) return;
-    connection_.handle(Envelope(json::View(letter)), *request_.caller, call);
+    if (queued.empty()) return;
+    connection_.handle(Envelope(json::View(queued)), *request_.caller, call);
     call.check();  // or a flood of mail would outlast any deadline
   }
 }
 
-bool Connection::Exchange::ends_within(Millis patience, Call call) {
+bool Connection::Exchange::ends_within(Millis timeout, Call call) {
   try {
-    serve_until_ended(CallScope(call, patience));
+    serve_until_ended(CallScope(call, timeout));
     return true;
   } catch (const Error&) {
     call.check();
@@ -160,8 +160,8 @@ void Connection::Exchange::fail(Error error) {
 }
 
 bool Connection::Exchange::post(json::View message) {
-  if (mail_.size() >= max_unread_mail) return false;
-  mail_.emplace_back(message.raw());
+  if (inbox_.size() >= max_inbox_size) return false;
+  inbox_.emplace_back(message.raw());
   changed_->notify_one();
   return true;
 }

@@ -2,16 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <tenon/mcp/protocol.hpp>
 
 #include "base/strings.hpp"
-#include "mcp/probe.hpp"
 
 namespace tenon::mcp {
 namespace {
 
 /// How long a server may stay silent on the probe before it is also sent `initialize`.
-constexpr Millis probe_patience = std::chrono::seconds(2);
+constexpr Millis probe_timeout = std::chrono::seconds(2);
 
 /// The name that 2024-11-05 had before it was published. The first SDKs answer with it.
 constexpr std::string_view prerelease_revision = "2024-10-07";
@@ -20,24 +20,21 @@ json::Object client_info() { return json::Object().add("name", "tenon").add("ver
 
 bool lacks_handshake(const Error& answer_to_initialize, const TransportTraits& transport) {
   return code_of(answer_to_initialize) == code::method_not_found ||
-         judge_probe(answer_to_initialize, transport) == Verdict::stateless;
+         classify_probe(answer_to_initialize, transport) == ProbeOutcome::stateless;
 }
 
 /// One try at one transport.
-class Attempt {
+class ConnectAttempt {
  public:
-  Attempt(const std::string& transport, const ConnectOptions& connect_options, const ConnectionContext& context,
-          Call call)
-      : kind_(connect_options.load_transport(transport)),
-        connect_options_(connect_options),
-        context_(context),
-        call_(call) {
+  ConnectAttempt(const std::string& transport, const ConnectOptions& options, const ConnectionContext& context,
+                 Call call)
+      : kind_(options.load_transport(transport)), options_(options), context_(context), call_(call) {
     session_.transport = transport;
   }
 
   Session run(bool known_handshake) {
     open();
-    const bool pinned_stateless = connect_options_.pinned_revision == stateless_revision;
+    const bool pinned_stateless = options_.pinned_revision == stateless_revision;
     try {
       if (kind_.traits().handshake_only && pinned_stateless) {
         throw Error(Status::invalid,
@@ -46,9 +43,9 @@ class Attempt {
       }
       if (pinned_stateless) {
         discover();
-      } else if (known_handshake || kind_.traits().handshake_only || !connect_options_.pinned_revision.empty()) {
-        session_.probed_as_handshake = !known_handshake && connect_options_.pinned_revision.empty();
-        shake_hands();
+      } else if (known_handshake || kind_.traits().handshake_only || !options_.pinned_revision.empty()) {
+        session_.probed_as_handshake = !known_handshake && options_.pinned_revision.empty();
+        run_handshake();
       } else {
         probe();
       }
@@ -63,12 +60,12 @@ class Attempt {
 
   void open() {
     session_.connection.reset();
-    session_.connection = std::make_unique<Connection>(kind_, connect_options_.settings, context_, call_);
+    session_.connection = std::make_unique<Connection>(kind_, options_.settings, context_, call_);
   }
 
   // ---- The stateless era ----
 
-  void speak_stateless() {
+  void use_stateless_revision() {
     json::Object members;
     members.add(meta::protocol_version, stateless_revision).add(meta::client_info, client_info());
     const json::View offered = context_.owner->capabilities();
@@ -80,11 +77,11 @@ class Attempt {
         "extensions",
         json::Object().add_members(offered["extensions"]).add_if(!offered["extensions"][tasks], tasks, json::Object()));
     members.add(meta::client_capabilities, capabilities).add(meta::log_level, "info");
-    connection().speak(std::string(stateless_revision), members.take());
+    connection().set_revision(std::string(stateless_revision), members.take());
   }
 
   void discover() {
-    speak_stateless();
+    use_stateless_revision();
     Connection::Exchange exchange(connection(), discover_request_);
     exchange.send(call_);
     accept_discovery(exchange.result(call_));
@@ -92,7 +89,7 @@ class Attempt {
 
   void accept_discovery(const std::string& result) {
     const json::View found(result);
-    speak_stateless();
+    use_stateless_revision();
     session_.probed_as_handshake = false;
     session_.description = json::Object()
                                .add("protocolVersion", stateless_revision)
@@ -111,23 +108,23 @@ class Attempt {
         .take();
   }
 
-  void shake_hands() {
+  void run_handshake() {
     try {
-      offer(offered_revision_);
+      send_initialize(offered_revision_);
     } catch (const Error& error) {
       if (!may_offer_another_revision(error)) throw;
-      offer(handshake_revision_named_in(error));
+      send_initialize(handshake_revision_named_in(error));
     }
   }
 
   /// A server should answer with a revision of its own. Some refuse the offer, and list theirs.
   bool may_offer_another_revision(const Error& refusal) const {
     const std::string_view named = handshake_revision_named_in(refusal);
-    return connect_options_.pinned_revision.empty() && !named.empty() && named != offered_revision_;
+    return options_.pinned_revision.empty() && !named.empty() && named != offered_revision_;
   }
 
-  void offer(std::string_view revision) {
-    connection().speak({});
+  void send_initialize(std::string_view revision) {
+    connection().set_revision({});
     const std::string params = initialize_params(revision);
     const Request request{"initialize", json::View(params)};
     Connection::Exchange exchange(connection(), request);
@@ -142,7 +139,7 @@ class Attempt {
                   fmt::format("the server answered `initialize` with the revision '{}', and Tenon knows {}",
                               excerpt(revision, 64), joined(handshake_revisions)));
     }
-    connection().speak(revision);
+    connection().set_revision(revision);
     try {
       connection().notify("notifications/initialized", {}, call_);
     } catch (Error& error) {
@@ -157,28 +154,28 @@ class Attempt {
   // ---- Telling them apart ----
 
   void probe() {
-    Verdict verdict = Verdict::handshake;
+    ProbeOutcome outcome = ProbeOutcome::handshake;
     std::optional<Error> failure;
     try {
-      if (probe_settles_it()) return;
+      if (try_stateless_probe()) return;
     } catch (const Error& error) {
       // A refusal of the handshake that followed silence is final.
       if (sent_initialize_ && error.status != Status::unavailable) throw;
-      verdict = judge_probe(error, kind_.traits());
-      if (verdict == Verdict::stateless && code_of(error) == code::unsupported_version) return discover();
-      if (verdict == Verdict::stateless || verdict == Verdict::none) throw;
+      outcome = classify_probe(error, kind_.traits());
+      if (outcome == ProbeOutcome::stateless && code_of(error) == code::unsupported_version) return discover();
+      if (outcome == ProbeOutcome::stateless || outcome == ProbeOutcome::none) throw;
       failure = error;
     }
-    if (verdict == Verdict::reopen_and_handshake) open();
+    if (outcome == ProbeOutcome::reopen_and_handshake) open();
     if (discovered_late_) return discover();  // it was slow to start, and `initialize` ended it
-    shake_hands_after_probe(verdict, failure);
+    run_handshake_after_probe(outcome, failure);
   }
 
-  void shake_hands_after_probe(Verdict verdict, const std::optional<Error>& probe_failure) {
+  void run_handshake_after_probe(ProbeOutcome outcome, const std::optional<Error>& probe_failure) {
     const int http = probe_failure ? probe_failure->http_status : 0;
     session_.probed_as_handshake = http <= 501;  // the higher ones are a proxy's, and may pass
     try {
-      shake_hands();
+      run_handshake();
     } catch (const Error& error) {
       if (lacks_handshake(error, kind_.traits())) {
         // A server with no handshake did understand the probe, so its refusal of that is the cause.
@@ -187,9 +184,11 @@ class Attempt {
         if (http >= 500 || code_of(error) == code::unsupported_version) return discover();
       }
       // Some servers answer the probe with an error, and only then exit.
-      if (verdict != Verdict::handshake || judge_probe(error, kind_.traits()) != Verdict::reopen_and_handshake) throw;
+      if (outcome != ProbeOutcome::handshake ||
+          classify_probe(error, kind_.traits()) != ProbeOutcome::reopen_and_handshake)
+        throw;
       open();
-      shake_hands();
+      run_handshake();
     }
   }
 
@@ -199,35 +198,35 @@ class Attempt {
       probe.send(call_);
       return true;
     }
-    const CallScope patience(call_, call_.remaining() / 3);
+    const CallScope scope(call_, call_.remaining() / 3);
     try {
-      probe.send(patience);
+      probe.send(scope);
       return true;
     } catch (const Error& error) {
-      if (error.status != Status::timeout || !patience.expired()) throw;
+      if (error.status != Status::timeout || !scope.expired()) throw;
       return false;
     }
   }
 
   /// True if the session is ready; false if the server needs the handshake.
-  bool probe_settles_it() {
-    speak_stateless();
+  bool try_stateless_probe() {
+    use_stateless_revision();
     Connection::Exchange probe(connection(), discover_request_);
     if (!send_probe(probe)) return false;
-    if (!probe.ends_within(std::min(probe_patience, call_.remaining() / 3), call_)) {
+    if (!probe.ends_within(std::min(probe_timeout, call_.remaining() / 3), call_)) {
       race_with_handshake(probe);
       return true;
     }
     const std::string result = probe.result(call_);
-    if (judge_probe(json::View(result)) != Verdict::stateless) return false;
+    if (classify_probe(json::View(result)) != ProbeOutcome::stateless) return false;
     accept_discovery(result);
     return true;
   }
 
   /// Silence may be an old server that ignores the probe, or any server that is slow to start.
   void race_with_handshake(Connection::Exchange& probe) {
-    constexpr Millis glance(50);
-    connection().speak({});
+    constexpr Millis poll_interval(50);
+    connection().set_revision({});
     Connection::Exchange handshake(connection(), initialize_request_);
     sent_initialize_ = true;
     handshake.send(call_);
@@ -236,7 +235,7 @@ class Attempt {
     bool probe_ended = false;
     for (bool handshake_ended = false; !handshake_ended;) {
       // A server of both eras goes by the last opening that it saw, so its handshake is waited for.
-      handshake_ended = handshake.ends_within(discovery ? probe_patience : glance, call_);
+      handshake_ended = handshake.ends_within(discovery ? probe_timeout : poll_interval, call_);
       if (discovery && !handshake_ended) return accept_discovery(*discovery);
       if (!probe_ended && probe.ends_within(Millis::zero(), call_)) {
         probe_ended = true;
@@ -251,9 +250,9 @@ class Attempt {
           discovery || (probe.ends_within(Millis::zero(), call_) && !probe_ended && late_discovery(probe));
       if (error.status != Status::remote) throw;
       if (discovered_late_ && !discovery) return discover();
-      if (!probe_ended && probe.ends_within(probe_patience, call_)) discovery = late_discovery(probe);
+      if (!probe_ended && probe.ends_within(probe_timeout, call_)) discovery = late_discovery(probe);
       if (!discovery && !may_offer_another_revision(error)) throw;
-      if (!discovery) return offer(handshake_revision_named_in(error));
+      if (!discovery) return send_initialize(handshake_revision_named_in(error));
       accept_discovery(*discovery);
     }
   }
@@ -261,7 +260,7 @@ class Attempt {
   std::optional<std::string> late_discovery(Connection::Exchange& probe) const {
     try {
       std::string result = probe.result(call_);
-      if (judge_probe(json::View(result)) == Verdict::stateless) return result;
+      if (classify_probe(json::View(result)) == ProbeOutcome::stateless) return result;
     } catch (const Error&) {
       // The handshake decides.
     }
@@ -269,12 +268,11 @@ class Attempt {
   }
 
   const plugin::TransportKind kind_;
-  const ConnectOptions& connect_options_;
+  const ConnectOptions& options_;
   const ConnectionContext& context_;
   const Call call_;
-  const std::string_view offered_revision_ = connect_options_.pinned_revision.empty()
-                                                 ? handshake_revisions.front()
-                                                 : std::string_view(connect_options_.pinned_revision);
+  const std::string_view offered_revision_ =
+      options_.pinned_revision.empty() ? handshake_revisions.front() : std::string_view(options_.pinned_revision);
   const std::string initialize_params_ = initialize_params(offered_revision_);
   const Request initialize_request_{"initialize", json::View(initialize_params_)};
   const Request discover_request_{"server/discover"};
@@ -285,11 +283,62 @@ class Attempt {
 
 }  // namespace
 
-Session negotiate(const ConnectOptions& connect_options, const ConnectionContext& context, Call call) {
-  if (contains(connect_options.transports, connect_options.known_handshake_transport) &&
-      connect_options.pinned_revision.empty()) {
+ProbeOutcome classify_probe(json::View result) {
+  // A server that answers every method with an empty result has not understood this one.
+  return contains(result["supportedVersions"].texts(), stateless_revision) ? ProbeOutcome::stateless
+                                                                           : ProbeOutcome::handshake;
+}
+
+ProbeOutcome classify_probe(const Error& failure, const TransportTraits& transport) {
+  const int http = failure.http_status;
+  if (http == 408 || http == 429) return ProbeOutcome::none;
+  // The Java SDK answers a method that it lacks with 500, and a proxy makes 502 of a server that hangs up.
+  if (http >= 500) return ProbeOutcome::handshake;
+
+  const std::optional<int64_t> number = code_of(failure);
+  if (number == code::unsupported_version) {
+    const std::vector<std::string> supported = json::View(failure.detail)["data"]["supported"].texts();
+    const bool has_handshake = !handshake_revision_named_in(failure).empty();
+    return has_handshake && !contains(supported, stateless_revision) ? ProbeOutcome::handshake
+                                                                     : ProbeOutcome::stateless;
+  }
+  if (number == code::header_mismatch || number == code::missing_capability) return ProbeOutcome::stateless;
+
+  switch (failure.status) {
+    case Status::remote:
+    case Status::protocol: return ProbeOutcome::handshake;
+    // With a status, a credential was sent, and a front door may merely dislike the method.
+    case Status::auth_required: return http == 0 ? ProbeOutcome::none : ProbeOutcome::handshake;
+    case Status::rejected: return http >= 300 && http < 400 ? ProbeOutcome::none : ProbeOutcome::handshake;
+    case Status::unavailable:
+      if (failure.stage == Stage::launch) return ProbeOutcome::none;
+      if (!transport.per_request_stream) return ProbeOutcome::reopen_and_handshake;
+      return failure.stage == Stage::connect || failure.stage == Stage::sign_in ? ProbeOutcome::none
+                                                                                : ProbeOutcome::handshake;
+    default: return ProbeOutcome::none;
+  }
+}
+
+bool suggests_another_transport(const Error& failure) {
+  constexpr std::array refusals_of_a_post{400, 404, 405, 406, 415, 501};
+  const bool answered_as_another = failure.status == Status::protocol && failure.http_status / 100 == 2;
+  return answered_as_another ||
+         (contains(refusals_of_a_post, failure.http_status) && code_of(failure) != code::unsupported_version);
+}
+
+std::string_view handshake_revision_named_in(const Error& failure) {
+  if (failure.status != Status::remote) return {};
+  const std::vector<std::string> supported = json::View(failure.detail)["data"]["supported"].texts();
+  for (const std::string_view revision : handshake_revisions) {
+    if (contains(supported, revision)) return revision;
+  }
+  return {};
+}
+
+Session negotiate(const ConnectOptions& options, const ConnectionContext& context, Call call) {
+  if (contains(options.transports, options.known_handshake_transport) && options.pinned_revision.empty()) {
     try {
-      return Attempt(connect_options.known_handshake_transport, connect_options, context, call).run(true);
+      return ConnectAttempt(options.known_handshake_transport, options, context, call).run(true);
     } catch (const Error& error) {
       // The server may have been upgraded since.
       const bool ended = error.status == Status::unavailable && error.stage == Stage::handshake;
@@ -299,14 +348,14 @@ Session negotiate(const ConnectOptions& connect_options, const ConnectionContext
     }
   }
   std::optional<Error> first_failure;
-  for (const std::string& transport : connect_options.transports) {
+  for (const std::string& transport : options.transports) {
     try {
-      return Attempt(transport, connect_options, context, call).run(false);
+      return ConnectAttempt(transport, options, context, call).run(false);
     } catch (Error& error) {
-      const bool try_next = suggests_another_transport(error) && connect_options.pinned_revision != stateless_revision;
+      const bool try_next = suggests_another_transport(error) && options.pinned_revision != stateless_revision;
       if (first_failure && error.status != Status::cancelled) {
-        error.message = fmt::format("over {}: {}; over {}: {}", connect_options.transports.front(),
-                                    first_failure->message, transport, error.message);
+        error.message = fmt::format("over {}: {}; over {}: {}", options.transports.front(), first_failure->message,
+                                    transport, error.message);
       }
       if (!try_next) throw;
       first_failure = std::move(error);

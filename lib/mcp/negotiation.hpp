@@ -1,14 +1,35 @@
-// From a list of transports to a connection that speaks an agreed revision.
 #pragma once
 
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
+#include <tenon/json.hpp>
+#include <tenon/transport.hpp>
 #include <vector>
 
 #include "mcp/connection.hpp"
 
 namespace tenon::mcp {
+
+enum class ProbeOutcome {
+  stateless,             ///< Even if the probe failed: the failure is one that only this era knows.
+  handshake,             ///< Send `initialize`.
+  reopen_and_handshake,  ///< The probe ended the connection.
+  none,                  ///< The failure says nothing about the era: report it.
+};
+
+/// From the result of `server/discover`.
+ProbeOutcome classify_probe(json::View result);
+
+/// From its failure.
+ProbeOutcome classify_probe(const Error& failure, const TransportTraits& transport);
+
+/// Whether this failure of `initialize` means that the URL may be for another transport.
+bool suggests_another_transport(const Error& failure);
+
+/// The newest revision with a handshake that a refusal lists as supported. Empty if it lists none.
+std::string_view handshake_revision_named_in(const Error& failure);
 
 struct ConnectOptions {
   std::vector<std::string> transports;  ///< To try, in order.
@@ -26,6 +47,6 @@ struct Session {
   bool probed_as_handshake = false;  ///< Worth remembering, to spare the next probe.
 };
 
-Session negotiate(const ConnectOptions& connect_options, const ConnectionContext& context, Call call);
+Session negotiate(const ConnectOptions& options, const ConnectionContext& context, Call call);
 
 }  // namespace tenon::mcp

@@ -9,7 +9,7 @@
 namespace tenon::mcp {
 namespace {
 
-constexpr size_t max_pages_without_news = 10;  // in a row
+constexpr size_t max_pages_without_new_items = 10;  // in a row
 
 Error past_limit(const ListKind& kind, size_t limit, std::string_view what, std::string_view setting) {
   return {Status::too_large, fmt::format("{} gives more than {} {} (limits.{})", kind.method, limit, what, setting),
@@ -17,9 +17,9 @@ Error past_limit(const ListKind& kind, size_t limit, std::string_view what, std:
 }
 
 /// Keeps the items of a list that it has not seen before.
-class Collector {
+class PageCollector {
  public:
-  Collector(const ListKind& kind, const Limits& limits, Endpoint endpoint)
+  PageCollector(const ListKind& kind, const Limits& limits, Endpoint endpoint)
       : kind_(kind), limits_(limits), endpoint_(endpoint) {}
 
   /// Returns whether the page brought anything new.
@@ -56,7 +56,7 @@ class Collector {
 };
 
 /// After other failures the connection is gone, or nobody wants the list any more.
-bool spoils_only_its_page(const Error& error) {
+bool affects_only_its_page(const Error& error) {
   return error.status == Status::remote || error.status == Status::rejected || error.status == Status::timeout ||
          error.status == Status::protocol;
 }
@@ -71,26 +71,26 @@ void each_listed(const ListKind& kind, json::View page, const std::function<void
 
 Listing collect_pages(const ListKind& kind, const std::function<std::string(json::View)>& fetch, const Limits& limits,
                       Endpoint endpoint) {
-  Collector collector(kind, limits, endpoint);
+  PageCollector collector(kind, limits, endpoint);
   std::string params = "{}";
-  size_t pages_without_news = 0;
+  size_t pages_without_new_items = 0;
   for (size_t number = 1; number <= limits.max_pages; ++number) {
     std::string page;
     try {
       page = fetch(json::View(params));
     } catch (const Error& error) {
       if (number == 1 && mcp::is_unknown_method(error)) return {};
-      if (number == 1 || !spoils_only_its_page(error)) throw;
+      if (number == 1 || !affects_only_its_page(error)) throw;
       collector.warn(fmt::format("page {} failed, so the list may be incomplete: {}", number, error.message));
       return {std::move(collector.listing.items), Millis::zero()};
     }
-    pages_without_news = collector.add(json::View(page)) ? 0 : pages_without_news + 1;
+    pages_without_new_items = collector.add(json::View(page)) ? 0 : pages_without_new_items + 1;
     const json::View cursor = json::View(page)["nextCursor"];
     if (!cursor || cursor.is_bool()) return std::move(collector.listing);
     const std::string previous = std::exchange(params, json::Object().add("cursor", cursor).take());
     // A server that filters its pages may leave one empty, but its cursor then moves on.
     const bool is_stuck = params == previous || cursor.is("") || number == limits.max_pages;
-    if (pages_without_news >= (is_stuck ? 1 : max_pages_without_news)) {
+    if (pages_without_new_items >= (is_stuck ? 1 : max_pages_without_new_items)) {
       if (!cursor.is("")) collector.warn(fmt::format("page {} brought nothing new, so the list ends there", number));
       return std::move(collector.listing);
     }

@@ -10,7 +10,7 @@ namespace tenon::mcp {
 namespace {
 
 /// Whether the way to the server failed, which says nothing about a task there.
-bool is_fault_in_transit(const Error& error) {
+bool is_transport_failure(const Error& error) {
   const int http = error.http_status;
   if (error.status == Status::remote) return http == 408 || http == 429 || http > 501;
   if (error.status == Status::rejected) return http == 408 || http == 429 || http >= 500;
@@ -39,7 +39,7 @@ std::string RequestRounds::finish() {
       if (code_of(error) != code::url_elicitation_required || connection_.is_stateless() ||
           request_.leave == Relay::Leave::everything)
         throw;
-      return send_after_visits(error);
+      return send_after_url_elicitations(error);
     }
     while (connection_.is_stateless()) {
       const json::View step(result);
@@ -84,17 +84,17 @@ std::string RequestRounds::send_with(json::View more_params) {
 }
 
 // With this refusal, revision 2025-11-25 asks for pages to be visited before the request can run.
-std::string RequestRounds::send_after_visits(const Error& refusal) {
-  const std::vector<json::View> visits = json::View(refusal.detail)["data"]["elicitations"].items();
+std::string RequestRounds::send_after_url_elicitations(const Error& refusal) {
+  const std::vector<json::View> elicitations = json::View(refusal.detail)["data"]["elicitations"].items();
   const bool can_ask = request_.caller && request_.caller->capabilities()["elicitation"]["url"];
-  for (const json::View visit : visits) {
-    const std::string answer = can_ask ? request_.caller->ask("elicitation/create", visit, call_) : "";
+  for (const json::View elicitation : elicitations) {
+    const std::string answer = can_ask ? request_.caller->ask("elicitation/create", elicitation, call_) : "";
     if (json::View(answer)["action"].is("accept")) continue;
     Error error = refusal;
-    error.hint = fmt::format("Visit {}, then try again.", visit["url"].text());
+    error.hint = fmt::format("Visit {}, then try again.", elicitation["url"].text());
     throw std::move(error);
   }
-  if (visits.empty()) throw Error(refusal);
+  if (elicitations.empty()) throw Error(refusal);
   begun_ = true;
   return connection_.request(request_, call_);
 }
@@ -144,8 +144,8 @@ std::string RequestRounds::await_task(std::string task) {
       const auto asked = state["inputRequests"].members();
       if (std::any_of(asked.begin(), asked.end(),
                       [&](const json::Member& one) { return !answered.contains(one.name); })) {
-        about_task("tasks/update", id,
-                   json::Object().add("inputResponses", answer(state["inputRequests"], answered)).view());
+        send_task_request("tasks/update", id,
+                          json::Object().add("inputResponses", answer(state["inputRequests"], answered)).view());
       } else if (status.is("working") || polls > 0) {
         const Millis wanted(
             state[stateless ? "pollIntervalMs" : "pollInterval"].integer().value_or(usual_pause.count()));
@@ -158,7 +158,7 @@ std::string RequestRounds::await_task(std::string task) {
   }
 }
 
-std::string RequestRounds::about_task(std::string_view method, const std::string& id, json::View more_params) {
+std::string RequestRounds::send_task_request(std::string_view method, const std::string& id, json::View more_params) {
   return connection_.request(
       {method, json::Object().add("taskId", id).add_members(more_params).view(), request_.caller}, call_);
 }
@@ -170,12 +170,13 @@ std::string RequestRounds::read_task(std::string_view method, const std::string&
   int internal_errors = 0;
   for (Millis pause(100);; pause = std::min(pause * 2, longest_pause)) {
     try {
-      return about_task(method, id);
+      return send_task_request(method, id);
     } catch (const Error& error) {
       // From tasks/result, an internal error is the task's own outcome.
       const bool is_internal = method == "tasks/get" && code_of(error) == code::internal_error;
-      const bool may_pass = is_fault_in_transit(error) || (is_internal && ++internal_errors <= max_internal_errors);
-      if (!may_pass || connection_.is_lost() || pause * 2 >= call_.remaining()) throw;
+      const bool is_transient =
+          is_transport_failure(error) || (is_internal && ++internal_errors <= max_internal_errors);
+      if (!is_transient || connection_.is_lost() || pause * 2 >= call_.remaining()) throw;
     }
     call_.sleep(pause);
   }

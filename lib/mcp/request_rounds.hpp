@@ -24,11 +24,11 @@ class RequestRounds {
 
  private:
   std::string send_with(json::View more_params);
-  std::string send_after_visits(const Error& refusal);
+  std::string send_after_url_elicitations(const Error& refusal);
   json::Object answer(json::View input_requests, std::set<std::string>& answered);
 
   std::string await_task(std::string task);
-  std::string about_task(std::string_view method, const std::string& id, json::View more_params = {});
+  std::string send_task_request(std::string_view method, const std::string& id, json::View more_params = {});
   std::string read_task(std::string_view method, const std::string& id);
   void cancel_task(const std::string& id) noexcept;
 

@@ -11,7 +11,7 @@ namespace tenon::gateway {
 namespace {
 
 json::Object describe_failure(const Error& given) {
-  const Error failure = without_way_to_trust(given);
+  const Error failure = without_trust_instructions(given);
   json::Object entry;
   entry.add("server", failure.server)
       .add("state", is_still_starting(failure) ? "starting" : state_after(failure))

@@ -2,7 +2,7 @@
 
 #include <iterator>
 #include <tenon/digest.hpp>
-#include <tenon/occupancy.hpp>
+#include <tenon/eviction.hpp>
 
 #include "gateway/errors.hpp"
 #include "gateway/sessions/revisions.hpp"
@@ -11,11 +11,11 @@ namespace tenon::gateway {
 namespace {
 
 /// Lets the Host stop the processes of a session that seems abandoned, when it needs their room.
-class DisplaceableClient final : public Client, public Occupant {
+class DisplaceableClient final : public Client, public Evictable {
  public:
   using Client::Client;
 
-  Occupancy occupancy() const override {
+  SlotUsage slot_usage() const override {
     const bool is_http_session = !traits().is_on_stream && !is_stateless();
     return {principal().name, is_http_session ? idle_for() : Clock::duration::zero()};
   }
@@ -26,10 +26,10 @@ std::string key_of(const Principal& principal) { return principal.name + '\0' + 
 /// Removes the client that gives way to a new one of `principal`. Null if none does.
 std::shared_ptr<Client> take_displaced(std::unordered_map<std::string, std::shared_ptr<Client>>& table,
                                        const Principal& principal) {
-  std::vector<Occupancy> holders;
+  std::vector<SlotUsage> holders;
   holders.reserve(table.size());
   for (const auto& [key, client] : table) holders.push_back({client->principal().name, client->idle_for()});
-  const std::optional<size_t> chosen = choose_displaced(holders, principal.name);
+  const std::optional<size_t> chosen = choose_evicted(holders, principal.name);
   if (!chosen) return nullptr;
   return std::move(table.extract(std::next(table.begin(), static_cast<std::ptrdiff_t>(*chosen))).mapped());
 }

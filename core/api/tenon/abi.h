@@ -240,9 +240,9 @@ typedef struct {
    * TENON_UNSUPPORTED lets the response stand, and any other status fails the request. */
   tenon_status (*challenge)(void* auth, uint64_t generation, int32_t http_status, const tenon_pair* headers,
                             size_t header_count, const tenon_call* call);
-  /* [concurrent], optional. `tenon login` and `tenon logout`. wishes is JSON: {device: true} asks for a
+  /* [concurrent], optional. `tenon login` and `tenon logout`. options is JSON: {device: true} asks for a
    * code to enter on another device, and {callback: ADDRESS} finishes a sign-in that was begun earlier. */
-  tenon_status (*login)(void* auth, tenon_str wishes, const tenon_call* call);
+  tenon_status (*login)(void* auth, tenon_str options, const tenon_call* call);
   tenon_status (*logout)(void* auth, const tenon_call* call);
   /* [exclusive] */
   void (*destroy)(void* auth);

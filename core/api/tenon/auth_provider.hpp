@@ -36,8 +36,8 @@ class AuthProvider {
   /// when only a person can help.
   virtual bool challenge(const Challenge& /*challenge*/, Call /*call*/) { return false; }
 
-  /// <tenon/abi.h> lists the wishes.
-  virtual void login(json::View /*wishes*/, Call /*call*/) {
+  /// <tenon/abi.h> lists the options.
+  virtual void login(json::View /*options*/, Call /*call*/) {
     throw Error(Status::unsupported, "this scheme has no sign-in");
   }
   virtual void logout(Call /*call*/) { throw Error(Status::unsupported, "this scheme has no sign-in"); }

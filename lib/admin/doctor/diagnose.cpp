@@ -1,5 +1,6 @@
-// Host::diagnose: which checks run, and in what order.
 #include <fmt/core.h>
+
+#include <algorithm>
 
 #include "admin/doctor/checks.hpp"
 #include "host/api/state.hpp"
@@ -23,7 +24,7 @@ HostOptions for_diagnosis(HostOptions options, doctor::Report& report) {
   return options;
 }
 
-void report_config(const Host& host, const Context& context, doctor::Report& report) {
+void report_config(const Host& host, const HostContext& context, doctor::Report& report) {
   std::set<std::string> plugin_problems;
   for (const plugin::Manifest& manifest : context.plugins.all()) plugin_problems.insert(manifest.problem);
   for (std::string& warning : host.config_warnings()) {
@@ -38,7 +39,7 @@ void report_config(const Host& host, const Context& context, doctor::Report& rep
   }
 }
 
-void report_plugin(const PluginEntry& plugin, const Context& context, doctor::Report& report) {
+void report_plugin(const PluginEntry& plugin, const HostContext& context, doctor::Report& report) {
   const plugin::Manifest& manifest = context.plugins.named(plugin.name);
   if (plugin.state == "broken") {
     const std::string remedy = fmt::format("Build or install it again, or remove {}.", plugin.directory);
@@ -62,8 +63,8 @@ void report_changed_tools(Host& host, doctor::Report& report) {
   }
 }
 
-void report_connections(Host& host, const RequestOptions& request, doctor::Report& report) {
-  for (ServerStatus& status : host.status(request)) {
+void report_connections(Host& host, const RequestOptions& request_options, doctor::Report& report) {
+  for (ServerStatus& status : host.status(request_options)) {
     if (status.error && status.error->status != Status::untrusted && !report.has_error_about(status.name))
       report.error(status.name, std::move(*status.error));
   }
@@ -71,7 +72,49 @@ void report_connections(Host& host, const RequestOptions& request, doctor::Repor
 
 }  // namespace
 
-std::vector<Finding> Host::diagnose(HostOptions options, const DiagnosisOptions& how, const RequestOptions& request) {
+namespace doctor {
+
+void Report::error(std::string subject, Error fault) {
+  add({Finding::Severity::error, std::move(subject), std::move(fault)});
+}
+
+void Report::error(std::string subject, std::string cause, std::string remedy) {
+  error(std::move(subject), Error(Status::invalid, std::move(cause), std::move(remedy)).at(Stage::config));
+}
+
+void Report::warning(std::string subject, std::string cause, std::string remedy) {
+  add({Finding::Severity::warning, std::move(subject),
+       Error(Status::invalid, std::move(cause), std::move(remedy)).at(Stage::config)});
+}
+
+void Report::add(Finding finding) {
+  finding.fault.detail.clear();  // a response's body, or a sign-in URL
+  if (finding.fault.hint.empty()) finding.fault.hint = "Correct this, and run `tenon doctor` again.";
+  const MutexLock lock(mutex_);
+  if (!seen_.emplace(finding.subject, finding.fault.message).second) return;
+  if (finding.severity == Finding::Severity::error) failed_subjects_.insert(finding.subject);
+  findings_.push_back(std::move(finding));
+}
+
+bool Report::has_error_about(const std::string& subject) const {
+  const MutexLock lock(mutex_);
+  return failed_subjects_.contains(subject);
+}
+
+std::vector<Finding> Report::findings() const {
+  const MutexLock lock(mutex_);
+  std::vector<Finding> sorted;
+  for (const Finding::Severity severity : {Finding::Severity::error, Finding::Severity::warning}) {
+    std::copy_if(findings_.begin(), findings_.end(), std::back_inserter(sorted),
+                 [&](const Finding& finding) { return finding.severity == severity; });
+  }
+  return sorted;
+}
+
+}  // namespace doctor
+
+std::vector<Finding> Host::diagnose(HostOptions options, const DiagnosisOptions& how,
+                                    const RequestOptions& request_options) {
   doctor::Report report;
   const Environment environment(options.environment ? *options.environment : Environment::of_this_process(),
                                 options.working_directory);
@@ -81,7 +124,7 @@ std::vector<Finding> Host::diagnose(HostOptions options, const DiagnosisOptions&
   report.attempt("vault", [&] { doctor::check_state_permissions(environment, report); });
   if (!host) return report.findings();
 
-  Context& context = host->state_->context;
+  HostContext& context = host->state_->context;
   const ServerSet& servers = host->state_->servers;
   report_config(*host, context, report);
   doctor::check_config_permissions(context, report);
@@ -89,14 +132,14 @@ std::vector<Finding> Host::diagnose(HostOptions options, const DiagnosisOptions&
   report.attempt("plugins", [&] {
     for (const PluginEntry& plugin : host->plugins()) report_plugin(plugin, context, report);
   });
-  const RequestContext request_context(request, /*may_ask=*/false);
+  const RequestContext request(request_options, /*may_ask=*/false);
   for (Server* server : servers.all()) {
-    request_context.call().check();
-    if (server->entry().enabled) doctor::check_server(context, *server, request_context.call(), report);
+    request.call().check();
+    if (server->entry().enabled) doctor::check_server(context, *server, request.call(), report);
   }
   doctor::check_grants(context, servers, report);
   if (how.connect) {
-    report_connections(*host, request, report);  // a listing logs its changed tools
+    report_connections(*host, request_options, report);  // a listing logs its changed tools
   } else {
     report.attempt("trust", [&] { report_changed_tools(*host, report); });
   }

@@ -53,7 +53,7 @@ void check_state_permissions(const Environment& environment, Report& report) {
     check_private(entry.path(), "this part of the vault", report);
 }
 
-void check_config_permissions(const Context& context, Report& report) {
+void check_config_permissions(const HostContext& context, Report& report) {
   const std::set<files::Path> with_secrets = files_with_secrets(context);
   for (const files::Path& file : with_secrets) {
     if (!os::file_stamp(file)) continue;

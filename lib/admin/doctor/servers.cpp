@@ -11,7 +11,7 @@ namespace {
 
 class ServerCheck {
  public:
-  ServerCheck(Context& context, Server& server, Report& report)
+  ServerCheck(HostContext& context, Server& server, Report& report)
       : context_(context),
         server_(server),
         entry_(server.entry()),
@@ -113,7 +113,7 @@ class ServerCheck {
 
   /// Another author's plugin may do anything as it opens, so it is asked only about a sign-in that it has stored.
   void check_sign_in(Call call) {
-    const bool is_stored = context_.sign_ins.is_stored(context_.sign_ins.place_of(entry_, resolved_.url));
+    const bool is_stored = context_.sign_ins.is_stored(context_.sign_ins.location_of(entry_, resolved_.url));
     const bool is_shipped =
         entry_.auth.names_a_provider() && context_.plugins.provider_of("auth", entry_.auth.scheme).shipped;
     if (!is_stored && !is_shipped) return;
@@ -126,7 +126,7 @@ class ServerCheck {
     }
   }
 
-  Context& context_;
+  HostContext& context_;
   Server& server_;
   const config::Server& entry_;
   const config::ResolvedServer resolved_;
@@ -135,7 +135,7 @@ class ServerCheck {
 
 }  // namespace
 
-void check_server(Context& context, Server& server, Call call, Report& report) {
+void check_server(HostContext& context, Server& server, Call call, Report& report) {
   Report unmasked;
   unmasked.attempt(server.name(), [&] { ServerCheck(context, server, unmasked).run(call); });
   for (Finding& finding : unmasked.findings()) {

@@ -1,15 +1,138 @@
-// The one call path.
 #include <fmt/core.h>
+
+#include <string>
+#include <tenon/digest.hpp>
 
 #include "base/strings.hpp"
 #include "catalog/quoted_arguments.hpp"
 #include "guard/rules.hpp"
 #include "host/api/state.hpp"
-#include "host/calls/call_record.hpp"
-#include "host/calls/caller.hpp"
+#include "host/calls/content_guard.hpp"
+#include "host/servers/server.hpp"
+#include "host/servers/server_connection.hpp"
 #include "naming/wire_names.hpp"
 
 namespace tenon {
+
+/// What the audit log is told about one call. With no log, it does nothing.
+class CallRecord {
+ public:
+  /// All must outlive this.
+  CallRecord(const HostContext& context, std::string_view name, json::View arguments, std::string_view caller)
+      : context_(context), arguments_(arguments), caller_(caller), tool_(name) {}
+
+  /// `server` is null for a built-in.
+  void set_tool(const Tool& tool, Server* server);
+
+  /// They are sent in place of those given, and must outlive this.
+  void set_arguments(json::View arguments) { arguments_ = arguments; }
+
+  /// Throws if it can't be written, and then the call must not run.
+  void before_sending(std::string_view decision);
+
+  void succeeded(const CallResult& result) const;
+  /// For a call that was sent, and for one that a guard stopped.
+  void failed(const Error& error) const;
+
+ private:
+  json::Object fields() const;
+  json::Object& add_request(json::Object& line) const;
+  void finish(std::string_view outcome, size_t result_bytes) const;
+  void write_or_warn(std::string_view event, const json::Object& line) const;
+
+  const HostContext& context_;
+  json::View arguments_;
+  const std::string_view caller_;
+  std::string tool_;
+  std::string source_;
+  Server* server_ = nullptr;
+  std::string id_;  ///< Joins the two lines of a call that was sent.
+  std::string_view decision_;
+  Clock::time_point sent_at_;
+};
+
+namespace {
+
+std::string_view outcome_of(const Error& error) {
+  switch (error.status) {
+    case Status::cancelled: return "cancelled";
+    case Status::timeout: return "timeout";
+    case Status::remote: return "server-error";
+    case Status::auth_required: return "sign-in-needed";
+    case Status::untrusted: return "untrusted";
+    case Status::denied: return "denied";
+    default: return "failed";
+  }
+}
+
+}  // namespace
+
+void CallRecord::set_tool(const Tool& tool, Server* server) {
+  if (!context_.audit.is_on()) return;
+  tool_ = tool.name;
+  source_ = tool.source.text();
+  server_ = server;
+}
+
+json::Object CallRecord::fields() const {
+  return json::Object()
+      .add_if(!id_.empty(), "id", id_)
+      .add("caller", caller_)
+      .add("source", source_)
+      .add("tool", excerpt(tool_, 256));
+}
+
+json::Object& CallRecord::add_request(json::Object& line) const {
+  line.add("request_bytes", arguments_.raw().size());
+  if (!context_.audit.wants_arguments()) return line;
+  const Redactor none;
+  const std::string arguments = guard::with_secrets_masked(arguments_, server_ ? server_->log().redactor() : none);
+  return line.add("arguments", json::View(arguments));
+}
+
+void CallRecord::before_sending(std::string_view decision) {
+  if (!context_.audit.is_on()) return;
+  const std::string id = random_hex(8);
+  context_.audit.write("call", add_request(fields().add("id", id).add("decision", decision)).view());
+  id_ = id;
+  decision_ = decision;
+  sent_at_ = Clock::now();
+}
+
+void CallRecord::succeeded(const CallResult& result) const {
+  if (id_.empty()) return;
+  if (result.view()["resultType"].is("input_required")) return finish("input-required", result.raw.size());
+  finish(result.is_error() ? "tool-error" : "ok", result.raw.size());
+}
+
+void CallRecord::failed(const Error& error) const {
+  if (!id_.empty()) return finish(outcome_of(error), 0);
+  if (!context_.audit.is_on() || (error.status != Status::denied && error.status != Status::untrusted)) return;
+  json::Object line;
+  line.add_members(fields().view(), {"source"}).add("source", source_.empty() ? error.server : source_);
+  line.add("decision", "denied").add("outcome", outcome_of(error)).add("reason", excerpt(error.message, 512));
+  write_or_warn("denial", add_request(line));
+}
+
+void CallRecord::finish(std::string_view outcome, size_t result_bytes) const {
+  const auto micros = std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - sent_at_).count();
+  write_or_warn("result", fields()
+                              .add("decision", decision_)
+                              .add("outcome", outcome)
+                              .add("duration_ms", static_cast<double>(micros) / 1000)
+                              .add("request_bytes", arguments_.raw().size())
+                              .add("result_bytes", result_bytes));
+}
+
+// What has happened is not undone by hiding its result from the caller.
+void CallRecord::write_or_warn(std::string_view event, const json::Object& line) const {
+  try {
+    context_.audit.write(event, line.view());
+  } catch (const Error& error) {
+    context_.log(LogLevel::warning, error.message);
+  }
+}
+
 namespace {
 
 void check_arguments(std::string_view arguments, const Limits& limits) {
@@ -50,50 +173,49 @@ void require_usable(const Tool& tool, const OutputFilter& output, const config::
 }
 
 /// Returns the grounds for letting it run.
-std::string_view approve(const Context& context, const Tool& tool, json::View arguments,
-                         const RequestContext& request_context) {
+std::string_view approve(const HostContext& context, const Tool& tool, json::View arguments,
+                         const RequestContext& request) {
   const guard::ApprovalDecision decision =
       guard::decide_approval(tool, context.config.approvals, context.options.actions_when_unset);
   if (decision.policy == ActionPolicy::allow) return tool.read_only ? "read-only" : "allowed";
   if (decision.policy == ActionPolicy::deny) throw denial(tool, fmt::format("`{}` forbids it", decision.reason), {});
 
-  const RequestOptions& options = request_context.options();
+  const RequestOptions& options = request.options();
   const auto& ask = options.approve ? options.approve : context.options.handlers.approve;
-  if (!options.approve && (!ask || !request_context.call().is_attended())) {
+  if (!options.approve && (!ask || !request.call().is_attended())) {
     throw denial(tool, "it needs approval, and there is nobody to ask",
                  options.for_model ? "Tell the user, who alone may approve it or list it under `approvals.allow`."
                                    : "Run it where a person can answer, or list it under `approvals.allow`.");
   }
-  const bool approved = ask({tool, arguments, options.caller, request_context.call()});
-  request_context.call().check();
+  const bool approved = ask({tool, arguments, options.caller, request.call()});
+  request.call().check();
   if (!approved) throw denial(tool, "the answer was no", {});
   return "approved";
 }
 
-CallResult run_on_server(const Callee& callee, json::View arguments, json::View more_params,
-                         const RequestContext& request_context) {
-  Server& server = *callee.server;
-  const Tool& tool = *callee.tool;
+CallResult run_on_server(const ResolvedTool& resolved, json::View arguments, json::View more_params,
+                         const RequestContext& request) {
+  Server& server = *resolved.server;
+  const Tool& tool = *resolved.tool;
   json::Object params;
   params.add("name", tool.name).add("arguments", arguments).add_members(more_params);
-  return {server.use(request_context, [&](ServerConnection& connection) {
+  return {server.use(request, [&](ServerConnection& connection) {
     // The connection may be a new one by now. What was approved must be what it offers.
-    const auto offered = server.known_tools_on(connection, request_context.call());
+    const auto offered = server.known_tools_on(connection, request.call());
     const Tool* live = offered->by_name(tool.name);
     if (live) require_offered(*live, offered->availability_of(*live));
-    if (callee.is_listed && (!live || (tool.read_only && !live->read_only)))
+    if (resolved.is_listed && (!live || (tool.read_only && !live->read_only)))
       throw denial(tool, "the tool changed just before it was sent", "Try again.");
 
-    std::string result = Caller(request_context, server.entry(), connection).send("tools/call", params.view());
-    connection.instance().note_success();
+    std::string result = OutgoingRequest(request, server.entry(), connection).send("tools/call", params.view());
+    connection.instance().record_success();
     return result;
   })};
 }
 
-CallResult run_built_in(const BuiltIns::Entry& built_in, json::View arguments, const RequestContext& request_context) {
+CallResult run_built_in(const BuiltIns::Entry& built_in, json::View arguments, const RequestContext& request) {
   try {
-    CallResult result =
-        built_in.run({arguments, request_context.options().caller, request_context.call(), request_context.options()});
+    CallResult result = built_in.run({arguments, request.options().caller, request.call(), request.options()});
     json::check(result.raw);
     return result;
   } catch (const Error&) {
@@ -107,35 +229,36 @@ CallResult run_built_in(const BuiltIns::Entry& built_in, json::View arguments, c
 
 CallResult Host::call(std::string_view name, std::string_view arguments, const RequestOptions& options) {
   return state_->call(name, arguments, {}, options,
-                      [&](const RequestContext& request_context) { return state_->resolve(name, request_context); });
+                      [&](const RequestContext& request) { return state_->resolve(name, request); });
 }
 
 CallResult Host::State::call(std::string_view name, std::string_view arguments, json::View more_params,
-                             const RequestOptions& options, const std::function<Callee(const RequestContext&)>& find) {
+                             const RequestOptions& options,
+                             const std::function<ResolvedTool(const RequestContext&)>& find) {
   check_arguments(arguments, context.config.limits);
   json::View given(arguments);
   std::optional<std::string> unquoted;
-  const RequestContext request_context(options);
+  const RequestContext request(options);
   const OutputFilter output = output_filter(options);
   CallRecord record(context, name, given, options.caller);
   try {
-    const Callee callee = find(request_context);
-    record.concerns(*callee.tool, callee.server);
-    require_offered(*callee.tool, callee.availability);
-    require_usable(*callee.tool, output, context.config.approvals);
-    if (options.admit) options.admit(*callee.tool);
-    if (options.for_model) unquoted = catalog::unquoted_arguments(given, callee.tool->input_schema());
+    const ResolvedTool resolved = find(request);
+    record.set_tool(*resolved.tool, resolved.server);
+    require_offered(*resolved.tool, resolved.availability);
+    require_usable(*resolved.tool, output, context.config.approvals);
+    if (options.admit) options.admit(*resolved.tool);
+    if (options.for_model) unquoted = catalog::unquoted_arguments(given, resolved.tool->input_schema());
     if (unquoted) {
       check_arguments(*unquoted, context.config.limits);
       given = json::View(*unquoted);
-      record.has_arguments(given);
+      record.set_arguments(given);
     }
-    record.before_sending(approve(context, *callee.tool, given, request_context));
-    CallResult result = callee.server ? run_on_server(callee, given, more_params, request_context)
-                                      : run_built_in(*callee.built_in, given, request_context);
+    record.before_sending(approve(context, *resolved.tool, given, request));
+    CallResult result = resolved.server ? run_on_server(resolved, given, more_params, request)
+                                        : run_built_in(*resolved.built_in, given, request);
     record.succeeded(result);
-    if (!callee.server) return result;
-    return {output.tool_result(*callee.server, *callee.tool, std::move(result.raw))};
+    if (!resolved.server) return result;
+    return {output.tool_result(*resolved.server, *resolved.tool, std::move(result.raw))};
   } catch (Error& error) {
     record.failed(error);
     throw output.failure(std::move(error), name);
@@ -145,16 +268,66 @@ CallResult Host::State::call(std::string_view name, std::string_view arguments, 
 Tool Host::find_tool(std::string_view name, const RequestOptions& options) {
   CallRecord record(state_->context, name, json::View("{}"), options.caller);
   try {
-    const Callee callee = state_->resolve(name, RequestContext(options));
-    record.concerns(*callee.tool, callee.server);
-    require_offered(*callee.tool, callee.availability);
+    const ResolvedTool resolved = state_->resolve(name, RequestContext(options));
+    record.set_tool(*resolved.tool, resolved.server);
+    require_offered(*resolved.tool, resolved.availability);
     const OutputFilter output = state_->output_filter(options);
-    require_usable(*callee.tool, output, state_->context.config.approvals);
-    return output.tool(*callee.tool);
+    require_usable(*resolved.tool, output, state_->context.config.approvals);
+    return output.tool(*resolved.tool);
   } catch (Error& error) {
     record.failed(error);  // a caller that looks a tool up first never gets as far as the call
     throw state_->output_filter(options).failure(std::move(error), name);
   }
+}
+
+namespace {
+
+bool withholds_tools(const config::ToolRules& rules) {
+  return !rules.allow.empty() || !rules.deny.empty() || rules.hold_changes || !rules.switched_off.empty();
+}
+
+/// A server may read a name more loosely than a glob does, so only an unrestricted one gets to judge it.
+ResolvedTool resolve_forwarded_tool(Server& server, const Tool& if_unlisted, const config::Approvals& approvals,
+                                    const RequestContext& request) {
+  try {
+    ServerSet::Target target = ServerSet::resolve_on(server, if_unlisted.name, request);
+    return {target.tool, target.tool_set->availability_of(*target.tool), &server, std::move(target.tool_set)};
+  } catch (const Error& error) {
+    if (error.status != Status::not_found || withholds_tools(server.entry().tools) || !approvals.deny.empty()) throw;
+    return {.tool = &if_unlisted, .server = &server, .is_listed = false};
+  }
+}
+
+std::string offered_only(json::View page, const catalog::ToolSet& tool_set) {
+  json::Array tools;
+  page["tools"].each_item([&](json::View definition) {
+    const Tool* tool = tool_set.by_name(definition["name"].text());
+    if (tool && tool_set.availability_of(*tool) == catalog::Availability::offered)
+      tools.add(json::View(tool->definition));
+  });
+  return json::Object().add_members(page, {"tools"}).add("tools", tools).take();
+}
+
+}  // namespace
+
+std::string Host::forward(std::string_view server, std::string_view method, json::View params,
+                          const RequestOptions& options) {
+  Server& target_server = state_->servers.named(server);
+  if (method == "tools/call") {
+    const Tool named{target_server.entry().name, params["name"].text()};
+    // Some servers match members in any letter case, so an unknown one could stand in for the name.
+    json::Object more;
+    for (const char* key : {"_meta", "inputResponses", "requestState", "task"}) more.add(key, params[key]);
+    const json::View arguments = params["arguments"];
+    const auto find = [&](const RequestContext& request) {
+      return resolve_forwarded_tool(target_server, named, state_->context.config.approvals, request);
+    };
+    return state_->call(named.name, arguments ? arguments.raw() : "{}", more.view(), options, find).raw;
+  }
+  const RequestContext request(options);
+  std::string result = ContentGuard(state_->context, target_server, request).send(method, params);
+  if (method != "tools/list" || !withholds_tools(target_server.entry().tools)) return result;
+  return offered_only(json::View(result), *target_server.live_tools(request));
 }
 
 }  // namespace tenon

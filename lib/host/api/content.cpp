@@ -16,33 +16,32 @@ namespace {
 /// Calls `take(source, identity, definition)` for each item that the servers list, in their order.
 /// One server by name throws its failure, unless it has listed something. Other failures are returned.
 template <class Take>
-std::vector<Error> gather(const Context& context, const ServerSet& all, const OutputFilter& output,
+std::vector<Error> gather(const HostContext& context, const ServerSet& all, const OutputFilter& output,
                           std::string_view name, std::span<const mcp::ListKind> kinds, const RequestOptions& options,
                           Take take) {
-  struct Share {
-    std::vector<std::shared_ptr<const KnownList>> listings;
+  struct ServerListings {
+    std::vector<std::shared_ptr<const CachedList>> listings;
     std::optional<Error> error;
   };
-  const RequestContext request_context(options);
+  const RequestContext request(options);
   const std::vector<Server*> servers = name.empty() ? all.enabled() : std::vector{&all.named(name)};
-  std::vector<Share> shares(servers.size());
+  std::vector<ServerListings> results(servers.size());
   in_parallel(servers.size(), [&](size_t index) {
-    if (ContentGuard(context, *servers[index], request_context).is_closed()) return;
+    if (ContentGuard(context, *servers[index], request).is_denied()) return;
     try {
-      for (const mcp::ListKind& kind : kinds)
-        shares[index].listings.push_back(servers[index]->list(kind, request_context));
+      for (const mcp::ListKind& kind : kinds) results[index].listings.push_back(servers[index]->list(kind, request));
     } catch (Error& error) {
-      shares[index].error = output.failure(std::move(error));
-      if (!name.empty() && shares[index].listings.empty()) throw std::move(*shares[index].error);
+      results[index].error = output.failure(std::move(error));
+      if (!name.empty() && results[index].listings.empty()) throw std::move(*results[index].error);
     }
   });
-  request_context.call().check();
+  request.call().check();
 
   std::vector<Error> errors;
   for (size_t index = 0; index < servers.size(); ++index) {
-    auto& [listings, error] = shares[index];
+    auto& [listings, error] = results[index];
     if (error) errors.push_back(std::move(*error));
-    const ContentGuard guard(context, *servers[index], request_context);
+    const ContentGuard guard(context, *servers[index], request);
     for (size_t kind = 0; kind < listings.size(); ++kind) {
       for (const std::string& listed : listings[kind]->listing.items) {
         if (!guard.shows(kinds[kind], json::View(listed))) continue;
@@ -55,18 +54,18 @@ std::vector<Error> gather(const Context& context, const ServerSet& all, const Ou
   return errors;
 }
 
-std::string fetch_content(const Context& context, Server& server, std::string_view method, json::View params,
+std::string fetch_content(const HostContext& context, Server& server, std::string_view method, json::View params,
                           const OutputFilter& output, const RequestOptions& options) {
-  const RequestContext request_context(options);
-  return output.guarding(method,
-                         [&] { return ContentGuard(context, server, request_context).request(method, params); });
+  const RequestContext request(options);
+  return output.with_filtered_errors(method,
+                                     [&] { return ContentGuard(context, server, request).send(method, params); });
 }
 
 /// So that a prompt which is hidden is refused, and recorded, rather than unknown.
-void require_unhidden_prompt(const Context& context, Server& server, std::string_view name,
+void require_unhidden_prompt(const HostContext& context, Server& server, std::string_view name,
                              const RequestOptions& options) {
-  const RequestContext request_context(options);
-  ContentGuard(context, server, request_context).require_prompt(std::string(name));
+  const RequestContext request(options);
+  ContentGuard(context, server, request).require_prompt(std::string(name));
 }
 
 }  // namespace
@@ -96,19 +95,19 @@ PromptCatalog Host::prompts(std::string_view server, const RequestOptions& optio
 
 std::string Host::read_resource(std::string_view server, std::string_view uri, const RequestOptions& options) {
   constexpr std::string_view method = "resources/read";
-  Server& asked = state_->servers.named(server);
+  Server& target_server = state_->servers.named(server);
   const OutputFilter output = state_->output_filter(options);
   std::string result =
-      fetch_content(state_->context, asked, method, json::Object().add("uri", uri).view(), output, options);
+      fetch_content(state_->context, target_server, method, json::Object().add("uri", uri).view(), output, options);
   if (output.shows_apps() && uri.starts_with(mcp::apps::uri_scheme)) return result;  // a page, which no model reads
-  return output.result(&guard::Sanitizer::resource_result, asked, method, std::move(result));
+  return output.result(&guard::Sanitizer::resource_result, target_server, method, std::move(result));
 }
 
 void Host::subscribe(std::string_view server, std::string_view uri, const RequestOptions& options) {
-  Server& asked = state_->servers.named(server);
-  const RequestContext request_context(options);
-  ContentGuard(state_->context, asked, request_context).require_resource(std::string(uri));
-  asked.follow(std::string(uri), true, request_context);
+  Server& target_server = state_->servers.named(server);
+  const RequestContext request(options);
+  ContentGuard(state_->context, target_server, request).require_resource(std::string(uri));
+  target_server.follow(std::string(uri), true, request);
 }
 
 void Host::unsubscribe(std::string_view server, std::string_view uri, const RequestOptions& options) {
@@ -147,10 +146,10 @@ std::string Host::get_prompt(const Prompt& prompt, const Pairs& arguments, const
   json::Object params;
   params.add("name", prompt.name).add("arguments", json::Object().add_each(arguments));
   constexpr std::string_view method = "prompts/get";
-  Server& asked = state_->servers.named(prompt.source.text());
+  Server& target_server = state_->servers.named(prompt.source.text());
   const OutputFilter output = state_->output_filter(options);
-  return output.result(&guard::Sanitizer::prompt_result, asked, method,
-                       fetch_content(state_->context, asked, method, params.view(), output, options));
+  return output.result(&guard::Sanitizer::prompt_result, target_server, method,
+                       fetch_content(state_->context, target_server, method, params.view(), output, options));
 }
 
 Completion Host::complete(std::string_view server, const CompletionQuery& query, const RequestOptions& options) {
@@ -164,11 +163,11 @@ Completion Host::complete(std::string_view server, const CompletionQuery& query,
                 json::Object().add("arguments", json::Object().add_each(query.settled)));
   const OutputFilter output = state_->output_filter(options);
   try {
-    Server& asked = state_->servers.named(server);
-    const RequestContext request_context(options);
+    Server& target_server = state_->servers.named(server);
+    const RequestContext request(options);
     const std::string result = output.definition(
-        asked.entry().name,
-        ContentGuard(state_->context, asked, request_context).request("completion/complete", params.view()));
+        target_server.entry().name,
+        ContentGuard(state_->context, target_server, request).send("completion/complete", params.view()));
     const json::View completion = json::View(result)["completion"];
     return {completion["values"].texts(), completion["hasMore"].flag(), completion["total"].integer()};
   } catch (Error& error) {
@@ -178,9 +177,9 @@ Completion Host::complete(std::string_view server, const CompletionQuery& query,
 }
 
 void Host::roots_changed(const RequestOptions& options) {
-  const RequestContext request_context(options);
+  const RequestContext request(options);
   const std::vector<Server*> servers = state_->servers.enabled();
-  in_parallel(servers.size(), [&](size_t index) { servers[index]->announce_new_roots(request_context); });
+  in_parallel(servers.size(), [&](size_t index) { servers[index]->announce_new_roots(request); });
 }
 
 }  // namespace tenon

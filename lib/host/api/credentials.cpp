@@ -4,10 +4,11 @@
 namespace tenon {
 
 void Host::login(std::string_view server, const LoginOptions& how, const RequestOptions& options) {
-  json::Object wishes;
-  wishes.add_if(how.device, "device", true).add_if(!how.callback.empty(), "callback", how.callback);
-  state_->servers.named(server).change_sign_in(
-      RequestContext(options), [&](ServerEndpoint& endpoint, Call call) { endpoint.login(wishes.view(), call); });
+  json::Object login_options;
+  login_options.add_if(how.device, "device", true).add_if(!how.callback.empty(), "callback", how.callback);
+  state_->servers.named(server).change_sign_in(RequestContext(options), [&](ServerEndpoint& endpoint, Call call) {
+    endpoint.login(login_options.view(), call);
+  });
 }
 
 void Host::logout(std::string_view server, const RequestOptions& options) {
@@ -16,11 +17,11 @@ void Host::logout(std::string_view server, const RequestOptions& options) {
 }
 
 bool Host::has_sign_in(std::string_view server) const {
-  const Context& context = state_->context;
+  const HostContext& context = state_->context;
   const config::Server& entry = state_->servers.named(server).entry();
   try {
     return context.sign_ins.is_stored(
-        context.sign_ins.place_of(entry, config::ResolvedServer(entry, context.environment).url));
+        context.sign_ins.location_of(entry, config::ResolvedServer(entry, context.environment).url));
   } catch (const Error&) {
     return false;  // its URL is not known
   }

@@ -80,7 +80,7 @@ class VariableNames {
 
 EnvironmentNeeds environment_needs(HostOptions options) {
   options.record = false;
-  const Context context(std::move(options), nullptr);
+  const HostContext context(std::move(options), nullptr);
   const config::Config& config = context.config;
   EnvironmentNeeds needs{.of_host = variables_of_any_host()};
   VariableNames names;

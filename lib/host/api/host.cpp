@@ -1,8 +1,51 @@
-// The Host's catalog.
+#include <algorithm>
+#include <limits>
+#include <tenon/mcp/apps.hpp>
+
+#include "base/parallel.hpp"
+#include "base/strings.hpp"
+#include "catalog/tool_set.hpp"
 #include "guard/rules.hpp"
 #include "host/api/state.hpp"
 
 namespace tenon {
+namespace {
+
+/// Only the servers whose tools are not at hand get a thread.
+std::vector<ServerSet::ListResult> tools_to_search(const std::vector<Server*>& servers, const RequestContext& request) {
+  std::vector<ServerSet::ListResult> listings;
+  std::vector<Server*> missing;
+  for (Server* server : servers) {
+    listings.push_back({server, server->tools_in_memory(request)});
+    if (!listings.back().tools) missing.push_back(server);
+  }
+  std::vector<ServerSet::ListResult> fetched = ServerSet::list(missing, &Server::tools, request);
+  auto next = fetched.begin();
+  for (ServerSet::ListResult& listed : listings) {
+    if (!listed.tools) listed = std::move(*next++);
+  }
+  return listings;
+}
+
+std::vector<std::filesystem::path> watched_files(const HostContext& context, const ServerSet& servers) {
+  const std::filesystem::path state = context.environment.state_directory();
+  std::vector<std::filesystem::path> paths{state / "trust.json", state / "vault" / "secrets",
+                                           context.plugins.users_folder()};
+  paths.insert(paths.end(), context.config.sought.begin(), context.config.sought.end());
+  for (const std::filesystem::path& file : context.config.files) paths.push_back(file.parent_path() / ".env");
+  for (const Server* server : servers.all()) {
+    if (server->entry().tools.hold_changes) paths.push_back(server->pins().file());
+  }
+  return paths;
+}
+
+Server& kept_server(const ServerSet& servers, std::string_view name) {
+  Server& server = servers.named(name);
+  if (!server.entry().keep_alive) throw Error(Status::invalid, "the server has no `keep_alive`").at(Stage::config);
+  return server;
+}
+
+}  // namespace
 
 std::string_view version() { return TENON_VERSION; }
 
@@ -12,15 +55,14 @@ Host::Host(std::unique_ptr<State> state) : state_(std::move(state)) {}
 
 Host::~Host() = default;
 
-Callee Host::State::resolve(std::string_view name, const RequestContext& request_context) {
+ResolvedTool Host::State::resolve(std::string_view name, const RequestContext& request) {
   const std::shared_ptr<const BuiltIns::Entry> built_in = built_ins->find(name);
   if (!built_in || context.config.override_builtins) {
     try {
-      ServerSet::Target target =
-          servers.resolve(name, request_context, output_filter(request_context.options()).max_name_length());
-      const catalog::Availability availability = target.owner->availability_of(*target.tool);
+      ServerSet::Target target = servers.resolve(name, request, output_filter(request.options()).max_name_length());
+      const catalog::Availability availability = target.tool_set->availability_of(*target.tool);
       if (!built_in || availability == catalog::Availability::offered)
-        return {target.tool, availability, target.server, std::move(target.owner)};
+        return {target.tool, availability, target.server, std::move(target.tool_set)};
     } catch (const Error& error) {
       if (!built_in || error.status == Status::cancelled) throw;
     }
@@ -33,17 +75,18 @@ void Host::add_built_in(std::string_view definition, BuiltInFunction run) {
 }
 
 std::vector<Tool> Host::built_in_tools(const RequestOptions& options) {
-  const bool may_lose = state_->context.config.override_builtins;
-  return state_->built_ins_beside(ServerSet::list(may_lose ? state_->servers.enabled() : std::vector<Server*>(),
-                                                  &Server::tools, RequestContext(options)),
-                                  options);
+  const bool may_be_overridden = state_->context.config.override_builtins;
+  return state_->built_ins_not_overridden(
+      ServerSet::list(may_be_overridden ? state_->servers.enabled() : std::vector<Server*>(), &Server::tools,
+                      RequestContext(options)),
+      options);
 }
 
-std::vector<Tool> Host::State::built_ins_beside(const std::vector<ServerSet::Listed>& listings,
-                                                const RequestOptions& options) const {
+std::vector<Tool> Host::State::built_ins_not_overridden(const std::vector<ServerSet::ListResult>& listings,
+                                                        const RequestOptions& options) const {
   std::vector<Tool> own = built_ins->tools(options.for_model);
   if (!context.config.override_builtins) return own;
-  for (const ServerSet::Listed& listed : listings)
+  for (const ServerSet::ListResult& listed : listings)
     std::erase_if(own, [&](const Tool& tool) { return listed.tools && listed.tools->offers(tool.name); });
   return own;
 }
@@ -51,11 +94,11 @@ std::vector<Tool> Host::State::built_ins_beside(const std::vector<ServerSet::Lis
 Catalog Host::tools(const RequestOptions& options) {
   const OutputFilter output = state_->output_filter(options);
   const bool overrides = state_->context.config.override_builtins;
-  std::vector<ServerSet::Listed> listings =
+  std::vector<ServerSet::ListResult> listings =
       ServerSet::list(state_->servers.enabled(), &Server::tools, RequestContext(options));
   Catalog catalog;
-  catalog.tools = state_->built_ins_beside(listings, options);
-  for (ServerSet::Listed& listed : listings) {
+  catalog.tools = state_->built_ins_not_overridden(listings, options);
+  for (ServerSet::ListResult& listed : listings) {
     if (listed.error) catalog.errors.push_back(output.failure(std::move(*listed.error)));
     if (!listed.tools) continue;
     for (const Tool& tool : listed.tools->all()) {
@@ -68,8 +111,8 @@ Catalog Host::tools(const RequestOptions& options) {
 
 std::vector<Tool> Host::tools_of(std::string_view server, const RequestOptions& options) {
   const OutputFilter output = state_->output_filter(options);
-  std::vector<Tool> tools =
-      output.guarding({}, [&] { return state_->servers.named(server).tools(RequestContext(options))->all(); });
+  std::vector<Tool> tools = output.with_filtered_errors(
+      {}, [&] { return state_->servers.named(server).tools(RequestContext(options))->all(); });
   std::erase_if(tools, [&](const Tool& tool) { return !output.may_use(tool); });
   for (Tool& tool : tools) tool = output.tool(std::move(tool));
   return tools;
@@ -90,5 +133,125 @@ bool Host::accept(const ToolChange& change) { return state_->servers.named(chang
 bool Host::has_audit_log() const { return !state_->context.config.audit.path.empty(); }
 
 void Host::read_audit(const std::function<void(json::View)>& take) { state_->context.audit.read(take); }
+
+SearchResult Host::search(std::string_view query, size_t limit, const RequestOptions& options) {
+  const RequestContext request(options);
+  const OutputFilter output = state_->output_filter(options);
+  std::vector<ServerSet::ListResult> listings = tools_to_search(state_->servers.enabled(), request);
+
+  SearchResult result;
+  std::vector<Tool> built_ins = state_->built_ins->tools(/*for_model=*/false);
+  std::vector<const catalog::SearchIndex*> indexes;
+  for (ServerSet::ListResult& listed : listings) {
+    if (listed.error) result.errors.push_back(output.failure(std::move(*listed.error)));
+    if (!listed.tools) continue;
+    if (listed.tools == Server::never_listed()) result.unlisted.push_back(listed.server->name());
+    if (state_->context.config.override_builtins)
+      std::erase_if(built_ins, [&](const Tool& own) { return listed.tools->offers(own.name); });
+    indexes.push_back(&listed.tools->search_index([&] { return listed.server->search_description(request); }));
+  }
+  const catalog::SearchIndex own(built_ins, {});
+  indexes.push_back(&own);
+  const auto is_hidden = [&](const Tool* tool) {
+    return options.for_model && !mcp::apps::is_visible_to("model", json::View(tool->definition));
+  };
+  std::vector<const Tool*> found = catalog::SearchIndex::search(indexes, query, limit);
+  if (std::ranges::any_of(found, is_hidden)) {
+    found = catalog::SearchIndex::search(indexes, query, std::numeric_limits<size_t>::max());
+    std::erase_if(found, is_hidden);
+    found.resize(std::min(found.size(), limit));
+  }
+  for (const Tool* tool : found) result.tools.push_back(output.tool(*tool));
+  return result;
+}
+
+void BuiltIns::add(std::string_view definition, BuiltInFunction run, bool is_for_models_only) {
+  json::check(definition);
+  Tool tool = catalog::tool_from({}, std::string(definition), true);
+  if (tool.name.empty() || tool.name.size() > 64 || tool.name != identifier_from(tool.name) ||
+      tool.name.find_first_of("0123456789-") == 0 || !run) {
+    throw Error(Status::invalid,
+                "a built-in tool needs a function, and a name that matches [A-Za-z_][A-Za-z0-9_-]{0,63}");
+  }
+  tool.wire_name = tool.name;
+  auto entry = std::make_shared<const Entry>(Entry{std::move(tool), std::move(run), is_for_models_only});
+  const MutexLock lock(mutex_);
+  entries_[entry->tool.name] = entry;
+}
+
+std::shared_ptr<const BuiltIns::Entry> BuiltIns::find(std::string_view name) const {
+  const MutexLock lock(mutex_);
+  const auto found = entries_.find(name);
+  return found == entries_.end() ? nullptr : found->second;
+}
+
+std::vector<Tool> BuiltIns::tools(bool for_model) const {
+  std::vector<Tool> all;
+  const MutexLock lock(mutex_);
+  for (const auto& [name, entry] : entries_) {
+    if (for_model || !entry->is_for_models_only) all.push_back(entry->tool);
+  }
+  return all;
+}
+
+Host::State::State(HostOptions options, State* earlier)
+    : shared_context(std::make_shared<HostContext>(std::move(options), earlier ? &earlier->context : nullptr)),
+      context(*shared_context),
+      built_ins(earlier ? earlier->built_ins : std::make_shared<BuiltIns>()),
+      servers(context),
+      watch(watched_files(context, servers), earlier ? &earlier->watch : nullptr),
+      sign_in_folder({context.environment.state_directory() / "vault" / "sign-ins"},
+                     earlier ? &earlier->sign_in_folder : nullptr) {
+  if (earlier) {
+    servers.inherit(earlier->servers);
+    return;
+  }
+  const auto read_more = [store = context.overflows, profile = context.config.profile](const BuiltInCall& call) {
+    return guard::read_more(*store, call.arguments, OutputFilter::owner_of(profile, call.caller));
+  };
+  built_ins->add(guard::read_more_definition, read_more, /*is_for_models_only=*/true);
+}
+
+bool Host::is_outdated() {
+  // A renewed token changes the folder too, but nothing that runs.
+  const bool has_other_sign_in = state_->sign_in_folder.has_changed() && state_->context.sign_ins.has_changed();
+  return state_->watch.has_changed() || has_other_sign_in;
+}
+
+std::unique_ptr<Host> Host::reloaded() {
+  return std::unique_ptr<Host>(new Host(std::make_unique<State>(state_->context.options, state_.get())));
+}
+
+void Host::tidy() {
+  std::vector<Server*> busy;
+  for (Server* server : state_->servers.enabled()) {
+    const ServerActivity now = server->activity();
+    if (now.connections > 0 || now.failure) {
+      busy.push_back(server);
+    } else {
+      server->maintain();
+    }
+  }
+  in_parallel(busy.size(), [&](size_t index) { busy[index]->maintain(); });
+}
+
+std::vector<ServerActivity> Host::activity() const { return state_->servers.activity(); }
+
+std::shared_ptr<const void> Host::service(const std::string& id) {
+  return {state_->shared_context, state_->context.loader.service(id, CallScope())};
+}
+
+std::string Host::kept_identity(std::string_view server) {
+  return kept_server(state_->servers, server).kept_identity();
+}
+
+std::string Host::request_as_keeper(std::string_view server, std::string_view method, json::View params,
+                                    const RequestOptions& options) {
+  Server& kept = kept_server(state_->servers, server);
+  const RequestContext request(options);
+  if (method != "resources/subscribe") return kept.send(method, params, request);
+  kept.follow(params["uri"].text(), true, request);
+  return "{}";
+}
 
 }  // namespace tenon

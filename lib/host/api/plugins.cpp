@@ -3,7 +3,7 @@
 
 #include "bundles/bundle.hpp"
 #include "host/api/state.hpp"
-#include "host/calls/caller.hpp"
+#include "host/servers/server_connection.hpp"
 #include "os/library_file.hpp"
 #include "os/path.hpp"
 
@@ -19,7 +19,7 @@ std::string problem_of(const plugin::Manifest& manifest) {
   }
 }
 
-PluginEntry entry_of(const plugin::Manifest& manifest, const Context& context,
+PluginEntry entry_of(const plugin::Manifest& manifest, const HostContext& context,
                      const guard::GrantStore::Contents& stored) {
   PluginEntry entry{manifest.name, manifest.version, manifest.description, os::to_utf8(manifest.directory),
                     "broken",      manifest.shipped, manifest.provides,    problem_of(manifest)};
@@ -41,18 +41,18 @@ PluginEntry entry_of(const plugin::Manifest& manifest, const Context& context,
 }
 
 /// Opens each thing that a plugin provides, with no settings, and uses it once.
-class PluginCheckRun {
+class PluginChecker {
  public:
-  PluginCheckRun(Context& context, const plugin::Manifest& manifest,
-                 const std::function<void(const CheckStep&)>& report)
+  PluginChecker(HostContext& context, const plugin::Manifest& manifest,
+                const std::function<void(const CheckStep&)>& report)
       : context_(context), manifest_(manifest), report_(report), log_(manifest.name, {}, quiet_) {}
 
   /// A plugin may well refuse to work with no settings. Doing so cleanly is no fault.
   bool step(const std::string& name, bool may_refuse, const std::function<void(Call)>& work) {
-    constexpr Millis patience = std::chrono::seconds(10);
+    constexpr Millis timeout = std::chrono::seconds(10);
     report_({name, CheckStep::Outcome::begun});
     try {
-      work(CallScope(patience));
+      work(CallScope(timeout));
       report_({name, CheckStep::Outcome::passed});
       return true;
     } catch (const Error& error) {
@@ -62,7 +62,7 @@ class PluginCheckRun {
     }
   }
 
-  void try_out(plugin::Loader& loader, const std::string& provided) {
+  void check_provided(plugin::Loader& loader, const std::string& provided) {
     const std::string kind = provided.substr(0, provided.find(':'));
     const std::string name = provided.substr(kind.size() + 1);
     const void* table = nullptr;
@@ -77,7 +77,7 @@ class PluginCheckRun {
   }
 
  private:
-  class Nobody final : public Peer {
+  class NullPeer final : public Peer {
     std::string_view id() const override { return {}; }
     json::View capabilities() const override { return json::View("{}"); }
     void notify(std::string_view /*method*/, json::View /*params*/) noexcept override {}
@@ -94,11 +94,11 @@ class PluginCheckRun {
     if (kind == "auth") {
       plugin::AuthKind(table).open(none, endpoint.view(), call)->authorize("GET", {}, call);
     } else if (kind == "transport") {
-      const tenon_receiver deaf{sizeof(tenon_receiver), nullptr, [](void*, tenon_str) { return 0; },
-                                [](void*, tenon_status, const tenon_failure*) {}};
-      plugin::TransportKind(table).open(none, endpoint.view(), Receiver(&deaf), call)->close();
+      const tenon_receiver null_receiver{sizeof(tenon_receiver), nullptr, [](void*, tenon_str) { return 0; },
+                                         [](void*, tenon_status, const tenon_failure*) {}};
+      plugin::TransportKind(table).open(none, endpoint.view(), Receiver(&null_receiver), call)->close();
     } else {
-      Nobody owner;
+      NullPeer owner;
       const auto source = plugin::SourceKind(table).open(none, endpoint.view(), owner, json::default_max_depth, call);
       source->describe(call);
       const std::string page = source->list_tools(none, call);
@@ -106,7 +106,7 @@ class PluginCheckRun {
     }
   }
 
-  Context& context_;
+  HostContext& context_;
   const plugin::Manifest& manifest_;
   const std::function<void(const CheckStep&)>& report_;
   const HostOptions quiet_{.record = false};
@@ -116,7 +116,7 @@ class PluginCheckRun {
 }  // namespace
 
 std::vector<PluginEntry> Host::plugins() {
-  const Context& context = state_->context;
+  const HostContext& context = state_->context;
   const guard::GrantStore::Contents stored = context.gate.grants();
   std::vector<PluginEntry> entries;
   for (const plugin::Manifest& manifest : context.plugins.all()) entries.push_back(entry_of(manifest, context, stored));
@@ -124,26 +124,26 @@ std::vector<PluginEntry> Host::plugins() {
 }
 
 TrustScreen Host::plugin_screen(std::string_view name) {
-  const Context& context = state_->context;
+  const HostContext& context = state_->context;
   return context.gate.screen(context.fingerprinter.examine(context.plugins.named(name)), context.gate.grants());
 }
 
 std::filesystem::path Host::plugin_directory() const { return state_->context.plugins.users_folder(); }
 
 PluginEntry Host::inspect_plugin(const std::filesystem::path& folder) {
-  const Context& context = state_->context;
+  const HostContext& context = state_->context;
   return entry_of(plugin::read_manifest(context.environment.working_directory() / folder), context,
                   context.gate.grants());
 }
 
 void Host::check_plugin(const std::filesystem::path& folder, const std::function<void(const CheckStep&)>& report) {
-  Context& context = state_->context;
+  HostContext& context = state_->context;
   const plugin::Manifest manifest = plugin::read_manifest(context.environment.working_directory() / folder);
-  PluginCheckRun trial(context, manifest, report);
-  const bool is_whole = trial.step("read its files", false, [&](Call) {
+  PluginChecker checker(context, manifest, report);
+  const bool is_readable = checker.step("read its files", false, [&](Call) {
     if (const std::string problem = problem_of(manifest); !problem.empty()) throw Error(Status::invalid, problem);
   });
-  if (!is_whole) return;
+  if (!is_readable) return;
   for (const std::string& warning : inspect_plugin(folder).warnings)
     report({"read its files", CheckStep::Outcome::failed, warning});
   if (!manifest.native) return;
@@ -151,10 +151,10 @@ void Host::check_plugin(const std::filesystem::path& folder, const std::function
   const RequestOptions attended;
   context.gate.require([&] { return context.fingerprinter.examine(manifest); }, RequestContext(attended).call());
   auto loader = std::make_unique<plugin::Loader>(context.plugins, context.loader.hooks());
-  if (trial.step("load", false, [&](Call call) { loader->load(manifest, call); })) {
-    for (const std::string& provided : manifest.provides) trial.try_out(*loader, provided);
+  if (checker.step("load", false, [&](Call call) { loader->load(manifest, call); })) {
+    for (const std::string& provided : manifest.provides) checker.check_provided(*loader, provided);
   }
-  trial.step("destroy", false, [&](Call) { loader.reset(); });
+  checker.step("destroy", false, [&](Call) { loader.reset(); });
 }
 
 }  // namespace tenon

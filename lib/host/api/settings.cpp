@@ -41,15 +41,15 @@ ModelApi api_for(Provider provider, json::View chosen, std::string_view url) {
   return path.ends_with("/responses") || is_openai_host(url) ? ModelApi::responses : ModelApi::chat;
 }
 
-struct ModelLine {
-  ModelLine(std::shared_ptr<Context> shared, Call call)
+struct ModelEndpoint {
+  ModelEndpoint(std::shared_ptr<HostContext> shared, Call call)
       : context(std::move(shared)),
         entry(address_with_key(*context->config.model)),
         log("llm", context->environment.state_directory() / "logs" / "llm.jsonl", context->options),
         resolved(require_trusted_server(*context, entry, log.redactor(), call).resolved),
         endpoint(*context, entry, resolved, log, call) {}
 
-  const std::shared_ptr<Context> context;
+  const std::shared_ptr<HostContext> context;
   const config::Server entry;
   ServerLog log;
   const config::ResolvedServer resolved;
@@ -65,23 +65,23 @@ GatewaySettings Host::gateway_settings() const {
 ModelAccess Host::model(const RequestOptions& options) { return model_connection(options).access; }
 
 ModelConnection Host::model_connection(const RequestOptions& options) {
-  Context& context = state_->context;
+  HostContext& context = state_->context;
   if (!context.config.model) {
     throw Error(Status::invalid, "no model is configured",
                 "Add to " + os::to_utf8(context.config.user_file) + ", for example:\n" +
                     R"(llm: {type: openai, model: NAME, base_url: "http://127.0.0.1:11434/v1"})")
         .at(Stage::config);
   }
-  const RequestContext request_context(options);
-  const auto line = std::make_shared<ModelLine>(state_->shared_context, request_context.call());
-  const auto* http =
-      static_cast<const HttpClient::Table*>(context.loader.service(HttpClient::id, request_context.call()));
+  const RequestContext request(options);
+  const auto connection = std::make_shared<ModelEndpoint>(state_->shared_context, request.call());
+  const auto* http = static_cast<const HttpClient::Table*>(context.loader.service(HttpClient::id, request.call()));
   const ModelSettings& settings = context.config.model->settings;
-  const json::View extra(line->resolved.extra);
-  return {.access = {settings, HttpClient(http), line->endpoint.view(),
-                     [line](std::string text) { return line->log.redactor().apply(std::move(text)); }, line},
-          .api = api_for(settings.provider, extra["api"], line->resolved.url),
-          .is_openai_host = is_openai_host(line->resolved.url),
+  const json::View extra(connection->resolved.extra);
+  return {.access = {settings, HttpClient(http), connection->endpoint.view(),
+                     [connection](std::string text) { return connection->log.redactor().apply(std::move(text)); },
+                     connection},
+          .api = api_for(settings.provider, extra["api"], connection->resolved.url),
+          .is_openai_host = is_openai_host(connection->resolved.url),
           .body = std::string(extra["body"] ? extra["body"].raw() : "{}")};
 }
 

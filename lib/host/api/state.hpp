@@ -1,16 +1,40 @@
 #pragma once
 
+#include <map>
+#include <memory>
 #include <tenon/host.hpp>
+#include <tenon/mutex.hpp>
+#include <tenon/options.hpp>
+#include <vector>
 
 #include "base/file_watch.hpp"
-#include "host/calls/built_ins.hpp"
 #include "host/calls/output_filter.hpp"
 #include "host/servers/server_set.hpp"
 
 namespace tenon {
 
+/// The tools that run inside the application. Safe with many threads.
+class BuiltIns {
+ public:
+  struct Entry {
+    Tool tool;
+    BuiltInFunction run;
+    bool is_for_models_only = false;  ///< Listed only in a catalog for a model.
+  };
+
+  /// Replaces one of the same name.
+  void add(std::string_view definition, BuiltInFunction run, bool is_for_models_only = false);
+
+  std::shared_ptr<const Entry> find(std::string_view name) const;
+  std::vector<Tool> tools(bool for_model) const;
+
+ private:
+  mutable Mutex mutex_;
+  std::map<std::string, std::shared_ptr<const Entry>, std::less<>> entries_ TENON_GUARDED_BY(mutex_);
+};
+
 /// What a tool's name leads to: a server's tool, or a built-in.
-struct Callee {
+struct ResolvedTool {
   const Tool* tool;
   catalog::Availability availability = catalog::Availability::offered;
   Server* server = nullptr;
@@ -26,18 +50,18 @@ struct [[gnu::visibility("hidden")]] Host::State {
 
   OutputFilter output_filter(const RequestOptions& options) { return {context, servers, options}; }
 
-  Callee resolve(std::string_view name, const RequestContext& request_context);
+  ResolvedTool resolve(std::string_view name, const RequestContext& request);
 
   /// Without those that would lose a call by their name to one of these servers' tools.
-  std::vector<Tool> built_ins_beside(const std::vector<ServerSet::Listed>& listings,
-                                     const RequestOptions& options) const;
+  std::vector<Tool> built_ins_not_overridden(const std::vector<ServerSet::ListResult>& listings,
+                                             const RequestOptions& options) const;
 
   /// The one call path.
   CallResult call(std::string_view name, std::string_view arguments, json::View more_params,
-                  const RequestOptions& options, const std::function<Callee(const RequestContext&)>& find);
+                  const RequestOptions& options, const std::function<ResolvedTool(const RequestContext&)>& find);
 
-  const std::shared_ptr<Context> shared_context;  ///< Connections and services that outlive this Host keep it.
-  Context& context;
+  const std::shared_ptr<HostContext> shared_context;  ///< Connections and services that outlive this Host keep it.
+  HostContext& context;
   const std::shared_ptr<BuiltIns> built_ins;
   ServerSet servers;
   FileWatch watch;

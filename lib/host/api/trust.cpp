@@ -10,11 +10,11 @@ TrustScreen Host::screen(std::string_view server) {
 }
 
 std::vector<TrustScreen> Host::pending_screens() {
-  const Context& context = state_->context;
+  const HostContext& context = state_->context;
   const guard::GrantStore::Contents stored = context.gate.grants();
   std::vector<TrustScreen> screens;
-  const auto consider = [&](const guard::TrustFacts& trust_facts) {
-    TrustScreen screen = context.gate.screen(trust_facts, stored);
+  const auto consider = [&](const guard::TrustFacts& facts) {
+    TrustScreen screen = context.gate.screen(facts, stored);
     if (screen.trust != Trust::trusted) screens.push_back(std::move(screen));
   };
   for (const plugin::Manifest& manifest : context.plugins.all()) {
@@ -26,7 +26,7 @@ std::vector<TrustScreen> Host::pending_screens() {
 }
 
 bool Host::review(const TrustScreen& screen) {
-  Context& context = state_->context;
+  HostContext& context = state_->context;
   if (screen.subject == TrustScreen::Subject::server) {
     return context.gate.review(state_->servers.named(screen.name).trust_facts(), CallScope());
   }
@@ -34,14 +34,14 @@ bool Host::review(const TrustScreen& screen) {
 }
 
 bool Host::grant(std::string_view server, std::string_view fingerprint) {
-  const guard::TrustFacts trust_facts = state_->servers.named(server).trust_facts();
-  if (trust_facts.fingerprint() != fingerprint) return false;
-  if (!trust_facts.storable) {
+  const guard::TrustFacts facts = state_->servers.named(server).trust_facts();
+  if (facts.fingerprint() != fingerprint) return false;
+  if (!facts.storable) {
     throw Error(
         Status::denied, "a yes can't be stored for this server: its screen says why",
-        "Mend that, or put its fingerprint under `trusted:` in " + os::to_utf8(state_->context.config.user_file) + '.');
+        "Fix that, or put its fingerprint under `trusted:` in " + os::to_utf8(state_->context.config.user_file) + '.');
   }
-  state_->context.gate.record_answer(trust_facts, /*approved=*/true);
+  state_->context.gate.record_answer(facts, /*approved=*/true);
   return true;
 }
 

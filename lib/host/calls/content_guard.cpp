@@ -71,18 +71,18 @@ std::string with_passing_completions(const config::Filter& filter, json::View pa
 
 }  // namespace
 
-ContentGuard::ContentGuard(const Context& context, Server& server, const RequestContext& request_context)
+ContentGuard::ContentGuard(const HostContext& context, Server& server, const RequestContext& request)
     : context_(context),
       server_(server),
       entry_(server.entry()),
-      request_context_(request_context),
-      is_closed_(guard::denies_source(context.config.approvals, entry_.name)) {}
+      request_(request),
+      is_denied_(guard::denies_source(context.config.approvals, entry_.name)) {}
 
-bool ContentGuard::restricts() const { return is_closed_ || !entry_.resources.empty() || !entry_.prompts.empty(); }
+bool ContentGuard::restricts() const { return is_denied_ || !entry_.resources.empty() || !entry_.prompts.empty(); }
 
 bool ContentGuard::shows(const mcp::ListKind& kind, json::View item) const {
   if (!restricts()) return true;
-  if (is_closed_) return false;
+  if (is_denied_) return false;
   const std::string identity = item[kind.identity].text();
   if (kind.method == mcp::prompt_list.method) return guard::passes_filter(entry_.prompts, identity);
   return kind.method == mcp::template_list.method ? guard::may_pass_uri_filter(entry_.resources, identity)
@@ -90,18 +90,18 @@ bool ContentGuard::shows(const mcp::ListKind& kind, json::View item) const {
 }
 
 void ContentGuard::require_resource(const std::string& uri) const {
-  if (is_closed_ || !guard::passes_uri_filter(entry_.resources, uri)) deny("uri", uri);
+  if (is_denied_ || !guard::passes_uri_filter(entry_.resources, uri)) deny("uri", uri);
 }
 
 void ContentGuard::require_prompt(const std::string& name) const {
-  if (is_closed_ || !guard::passes_filter(entry_.prompts, name)) deny("prompt", name);
+  if (is_denied_ || !guard::passes_filter(entry_.prompts, name)) deny("prompt", name);
 }
 
 // A server may read a name more loosely than a glob does, so a filtered one gets only the names that it lists.
 void ContentGuard::require_listed_prompt(const std::string& name) const {
   require_prompt(name);
   if (entry_.prompts.empty()) return;
-  const std::shared_ptr<const KnownList> prompts = server_.list(mcp::prompt_list, request_context_);
+  const std::shared_ptr<const CachedList> prompts = server_.list(mcp::prompt_list, request_);
   const auto has_name = [&](const std::string& item) { return json::View(item)["name"].is(name); };
   if (std::ranges::none_of(prompts->listing.items, has_name)) deny("prompt", name);
 }
@@ -109,7 +109,7 @@ void ContentGuard::require_listed_prompt(const std::string& name) const {
 void ContentGuard::require_completion(json::View reference) const {
   if (reference["type"].is("ref/prompt")) return require_listed_prompt(reference["name"].text());
   const std::string uri = reference["uri"].text();
-  if (is_closed_ || !guard::may_pass_uri_filter(entry_.resources, uri)) deny("uri", uri);
+  if (is_denied_ || !guard::may_pass_uri_filter(entry_.resources, uri)) deny("uri", uri);
 }
 
 void ContentGuard::admit(std::string_view method, json::View params) const {
@@ -144,13 +144,13 @@ std::string ContentGuard::filtered(std::string_view method, json::View params, s
   });
 }
 
-std::string ContentGuard::request(std::string_view method, json::View params) const {
-  if (const mcp::ListKind* kind = content_list_of(method); kind && is_closed_)
+std::string ContentGuard::send(std::string_view method, json::View params) const {
+  if (const mcp::ListKind* kind = content_list_of(method); kind && is_denied_)
     return json::Object().add(kind->member, json::Array()).take();
   admit(method, params);
-  if (!restricts()) return server_.request(method, params, request_context_);
+  if (!restricts()) return server_.send(method, params, request_);
   const std::string known = with_known_params_only(params);
-  return filtered(method, json::View(known), server_.request(method, json::View(known), request_context_));
+  return filtered(method, json::View(known), server_.send(method, json::View(known), request_));
 }
 
 json::Object ContentGuard::audit_fields(std::string_view key, const std::string& subject) const {
@@ -158,13 +158,13 @@ json::Object ContentGuard::audit_fields(std::string_view key, const std::string&
   const std::string quoted = json::quote(excerpt(subject, longest_subject));
   const std::string masked = guard::with_secrets_masked(json::View(quoted), server_.log().redactor());
   return json::Object()
-      .add("caller", request_context_.options().caller)
+      .add("caller", request_.options().caller)
       .add("source", server_.name())
       .add(key, json::View(masked));
 }
 
 void ContentGuard::deny(std::string_view key, const std::string& subject) const {
-  const std::string_view why = is_closed_        ? "`approvals.deny` forbids this server"
+  const std::string_view why = is_denied_        ? "`approvals.deny` forbids this server"
                                : key == "uri"    ? "the server's `resources` filter forbids it"
                                : key == "prompt" ? "the server's `prompts` filter forbids it"
                                                  : "the server's filters can't judge this method";

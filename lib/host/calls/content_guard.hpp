@@ -11,10 +11,10 @@ namespace tenon {
 class ContentGuard {
  public:
   /// All must outlive this.
-  ContentGuard(const Context& context, Server& server, const RequestContext& request_context);
+  ContentGuard(const HostContext& context, Server& server, const RequestContext& request);
 
   /// Whether `approvals.deny` forbids the whole server.
-  bool is_closed() const { return is_closed_; }
+  bool is_denied() const { return is_denied_; }
 
   /// Whether an item of a list of resources, templates or prompts is shown.
   bool shows(const mcp::ListKind& kind, json::View item) const;
@@ -24,7 +24,7 @@ class ContentGuard {
   void require_prompt(const std::string& name) const;
 
   /// Checks and records a request, sends it, and takes out of its result what the filters hide.
-  std::string request(std::string_view method, json::View params) const;
+  std::string send(std::string_view method, json::View params) const;
 
  private:
   bool restricts() const;
@@ -37,11 +37,11 @@ class ContentGuard {
   json::Object audit_fields(std::string_view key, const std::string& subject) const;
   [[noreturn]] void deny(std::string_view key, const std::string& subject) const;
 
-  const Context& context_;
+  const HostContext& context_;
   Server& server_;
   const config::Server& entry_;
-  const RequestContext& request_context_;
-  const bool is_closed_;
+  const RequestContext& request_;
+  const bool is_denied_;
 };
 
 }  // namespace tenon

@@ -9,7 +9,7 @@
 
 namespace tenon {
 
-OutputFilter::OutputFilter(Context& context, const ServerSet& servers, const RequestOptions& options)
+OutputFilter::OutputFilter(HostContext& context, const ServerSet& servers, const RequestOptions& options)
     : context_(context),
       servers_(servers),
       options_(options),
@@ -54,7 +54,7 @@ guard::Sanitizer OutputFilter::sanitizer(const std::string& server, std::string_
 }
 
 // It is for the client, and has no content for a model.
-std::string OutputFilter::question_in(json::View result) const {
+std::string OutputFilter::input_request_in(json::View result) const {
   if (!options_.relay || options_.relay->leave == Relay::Leave::nothing || !result["resultType"].is("input_required"))
     return {};
   json::Object question;
@@ -67,14 +67,15 @@ std::string OutputFilter::tool_result(const Server& server, const Tool& tool, st
   const json::View definition(tool.definition);
   const bool is_for_app = shows_apps() && mcp::apps::belongs_to_app(definition);
   if (is_for_app && !mcp::apps::is_visible_to("model", definition)) return raw;
-  if (std::string question = question_in(json::View(raw)); !question.empty()) return question;
+  if (std::string question = input_request_in(json::View(raw)); !question.empty()) return question;
   return sanitizer(server.name(), tool.name, is_for_app).tool_result(json::View(raw));
 }
 
-std::string OutputFilter::result(Shape shape, const Server& server, std::string_view subject, std::string raw) const {
+std::string OutputFilter::result(SanitizeMethod sanitize, const Server& server, std::string_view subject,
+                                 std::string raw) const {
   if (!options_.for_model) return raw;
-  if (std::string question = question_in(json::View(raw)); !question.empty()) return question;
-  return (sanitizer(server.name(), subject).*shape)(json::View(raw));
+  if (std::string question = input_request_in(json::View(raw)); !question.empty()) return question;
+  return (sanitizer(server.name(), subject).*sanitize)(json::View(raw));
 }
 
 std::string OutputFilter::definition(const SourceName& source, std::string raw) const {

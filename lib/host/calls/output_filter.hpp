@@ -11,7 +11,7 @@ namespace tenon {
 class OutputFilter {
  public:
   /// All must outlive this.
-  OutputFilter(Context& context, const ServerSet& servers, const RequestOptions& options);
+  OutputFilter(HostContext& context, const ServerSet& servers, const RequestOptions& options);
 
   /// Whether it is a client that shows MCP Apps, and so keeps from its model what is only for them.
   bool shows_apps() const;
@@ -22,8 +22,8 @@ class OutputFilter {
 
   std::string tool_result(const Server& server, const Tool& tool, std::string raw) const;
 
-  using Shape = std::string (guard::Sanitizer::*)(json::View);
-  std::string result(Shape shape, const Server& server, std::string_view subject, std::string raw) const;
+  using SanitizeMethod = std::string (guard::Sanitizer::*)(json::View);
+  std::string result(SanitizeMethod sanitize, const Server& server, std::string_view subject, std::string raw) const;
 
   /// Of a tool, prompt or resource.
   std::string definition(const SourceName& source, std::string raw) const;
@@ -33,7 +33,7 @@ class OutputFilter {
 
   /// Runs `work`, and prepares any failure.
   template <class Work>
-  auto guarding(std::string_view subject, Work&& work) const {
+  auto with_filtered_errors(std::string_view subject, Work&& work) const {
     try {
       return work();
     } catch (Error& error) {
@@ -48,9 +48,9 @@ class OutputFilter {
   const config::Sanitize& settings_of(std::string_view server) const;
   guard::Sanitizer sanitizer(const std::string& server, std::string_view subject, bool is_for_app_too = false) const;
   /// Empty unless `result` asks a relayed client for input.
-  std::string question_in(json::View result) const;
+  std::string input_request_in(json::View result) const;
 
-  Context& context_;
+  HostContext& context_;
   const ServerSet& servers_;
   const RequestOptions& options_;
   const ClientNeeds* const needs_;  ///< Null unless it is a model behind a client that states them.

@@ -1,22 +1,135 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
+#include <map>
+#include <memory>
 #include <optional>
+#include <set>
+#include <string>
 #include <tenon/mutex.hpp>
+#include <tenon/relay.hpp>
+#include <tenon/tool_source.hpp>
+#include <vector>
 
-#include "host/servers/back_off.hpp"
+#include "base/time.hpp"
+#include "config/config.hpp"
 #include "host/servers/list_cache.hpp"
 #include "host/servers/server_connection.hpp"
-#include "host/servers/subscribers.hpp"
 
 namespace tenon {
+
+/// Whom a connection to a server is for. Requests with equal keys share one.
+struct InstanceKey {
+  /// `relay` is null for the application's own requests.
+  InstanceKey(const config::Server& entry, const Relay* relay);
+
+  bool is_relayed() const { return !capabilities.empty(); }
+  std::string text() const { return capabilities + owner_id; }
+
+  std::string capabilities;  ///< JSON: what the server is told that the client can do.
+  std::string owner_id;      ///< Empty unless it is one client's alone.
+  std::weak_ptr<Peer> owner;
+  bool has_clients_roots = false;
+  bool refuses_clients_roots = false;  ///< Even those that a client sends unasked.
+};
+
+/// Spaces out the restarts of a server that keeps failing. The first few come at once.
+class BackOff {
+ public:
+  void connected(Clock::time_point now) { connected_at_ = now; }
+  void succeeded() { failures_ = 0; }
+
+  void failed(Clock::time_point now) {
+    if (connected_at_ != Clock::time_point() && now - connected_at_ > healthy_uptime) failures_ = 0;
+    connected_at_ = {};
+    failures_ = std::min(failures_ + 1, failures_before_delay + 16);
+    failed_at_ = now;
+  }
+
+  /// Zero when the next attempt may start.
+  Millis wait(Clock::time_point now) const {
+    if (failures_ <= failures_before_delay) return Millis::zero();
+    const Millis pause = std::min(first_pause * (1 << (failures_ - failures_before_delay - 1)), longest_pause);
+    return std::max(Millis::zero(), std::chrono::ceil<Millis>(failed_at_ + pause - now));
+  }
+
+ private:
+  static constexpr int failures_before_delay = 2;
+  static constexpr Millis first_pause = std::chrono::seconds(1);
+  static constexpr Millis longest_pause = std::chrono::seconds(30);
+  static constexpr Millis healthy_uptime = std::chrono::seconds(30);
+
+  int failures_ = 0;
+  Clock::time_point connected_at_;
+  Clock::time_point failed_at_;
+};
+
+/// Who has subscribed to which resources over one connection. A null client is the application itself.
+class Subscribers {
+ public:
+  void add(const std::string& uri, const std::shared_ptr<Peer>& client) {
+    const MutexLock lock(mutex_);
+    by_uri_[uri][id_of(client)] = client;
+  }
+
+  /// Returns whether that was the resource's last follower.
+  bool remove(const std::string& uri, const std::shared_ptr<Peer>& client) {
+    const MutexLock lock(mutex_);
+    const auto found = by_uri_.find(uri);
+    if (found == by_uri_.end() || found->second.erase(id_of(client)) == 0 || !found->second.empty()) return false;
+    by_uri_.erase(found);
+    return true;
+  }
+
+  /// Returns the resources that only clients who are gone had followed.
+  std::vector<std::string> remove_gone() {
+    std::vector<std::string> unwanted;
+    const MutexLock lock(mutex_);
+    for (auto& [uri, clients] : by_uri_) {
+      std::erase_if(clients, [](const auto& client) { return !client.first.empty() && client.second.expired(); });
+      if (clients.empty()) unwanted.push_back(uri);
+    }
+    for (const std::string& uri : unwanted) by_uri_.erase(uri);
+    return unwanted;
+  }
+
+  std::vector<std::string> uris() {
+    std::vector<std::string> all;
+    const MutexLock lock(mutex_);
+    all.reserve(by_uri_.size());
+    for (const auto& [uri, clients] : by_uri_) all.push_back(uri);
+    return all;
+  }
+
+  /// The ids of those who follow `updated`, or a resource that it lies under.
+  std::set<std::string> subscribers_of(std::string_view updated) {
+    std::set<std::string> ids;
+    const MutexLock lock(mutex_);
+    for (const auto& [uri, clients] : by_uri_) {
+      if (!covers(uri, updated)) continue;
+      for (const auto& [id, client] : clients) ids.insert(id);
+    }
+    return ids;
+  }
+
+ private:
+  static std::string id_of(const std::shared_ptr<Peer>& client) { return std::string(client ? client->id() : ""); }
+  static bool covers(std::string_view uri, std::string_view updated) {
+    return updated.starts_with(uri) && (updated.size() == uri.size() || uri.ends_with('/') ||
+                                        updated.find_first_of("/#?", uri.size()) == uri.size());
+  }
+
+  Mutex mutex_;
+  std::map<std::string, std::map<std::string, std::weak_ptr<Peer>>> by_uri_ TENON_GUARDED_BY(mutex_);
+};
 
 /// A server as the clients of one InstanceKey have it: started on demand, lost, and started again.
 class Instance {
  public:
   /// `context` must outlive this.
-  Instance(const Context& context, std::string server, InstanceKey for_whom)
-      : instance_key(std::move(for_whom)), context_(context), server_(std::move(server)) {}
+  Instance(const HostContext& context, std::string server, InstanceKey instance_key)
+      : key(std::move(instance_key)), context_(context), server_(std::move(server)) {}
 
   /// Null if there is none, or it is lost.
   std::shared_ptr<ServerConnection> live_connection();
@@ -28,9 +141,9 @@ class Instance {
   void stop();
   bool is_running();
 
-  void note_failure(const Error& error);
+  void record_failure(const Error& error);
   /// A call has had its answer, so the server is in no crash loop.
-  void note_success();
+  void record_success();
 
   void touch() { last_used_ = Clock::now(); }
   Clock::time_point last_used() const { return last_used_; }
@@ -39,14 +152,14 @@ class Instance {
   void changed(Change::What what, const std::string& uri, const std::string& cache_scope);
   void report(Change::What what) const;
 
-  const InstanceKey instance_key;
+  const InstanceKey key;
   ListCache lists;
   Subscribers subscribers;
   std::atomic<bool> bypasses_keeper = false;  ///< It needs a sign-in, which only this process can ask for.
   Turns subscribing;                          ///< Keeps subscribing and unsubscribing in order.
 
  private:
-  const Context& context_;
+  const HostContext& context_;
   const std::string server_;
   std::atomic<Clock::time_point> last_used_ = Clock::now();
 
@@ -62,5 +175,51 @@ class Instance {
 
 /// Whether the server or the way to it is at fault, and not the config or a person.
 bool is_servers_fault(const Error& error);
+
+/// All that runs of one server. It passes to the next reading of the config if the server is the same there.
+class InstancePool {
+ public:
+  InstancePool(std::shared_ptr<const HostContext> context, std::string server, std::filesystem::path log_file);
+  /// Stops all at once.
+  ~InstancePool();
+  InstancePool(const InstancePool&) = delete;
+  InstancePool& operator=(const InstancePool&) = delete;
+
+  ServerLog& log() { return log_; }
+
+  /// An instance is in use, and so is never dropped, while someone holds it.
+  std::shared_ptr<Instance> instance_for(InstanceKey key);
+  std::vector<std::shared_ptr<Instance>> all();
+
+  /// Counts as a connection while it is being made.
+  using Reservation = std::shared_ptr<void>;
+  /// Makes room by stopping an unused connection that no client owns, or one of an idle Occupant. Else throws.
+  [[nodiscard]] Reservation reserve(size_t max_instances, const InstanceKey& new_key);
+
+  void drop_idle(Millis idle_timeout);
+
+  /// What the connections were last opened with. Empty if there has been none.
+  std::string identity() const;
+  void set_identity(std::string identity);
+
+  /// A fault of the server's is forgotten after a while, or a load balancer would never try this gateway again.
+  std::optional<Error> failure() const;
+  void record_outcome(std::optional<Error> failure);
+
+  /// Masks secrets, and adds the server's name, the stage, the tail of stderr and what to do.
+  Error annotate_error(Error error, Stage stage);
+
+ private:
+  const std::shared_ptr<const HostContext> context_;
+  const std::string server_;
+  ServerLog log_;
+  const Reservation reservations_ = std::make_shared<char>();
+
+  mutable Mutex mutex_;
+  std::string identity_ TENON_GUARDED_BY(mutex_);
+  std::optional<Error> failure_ TENON_GUARDED_BY(mutex_);
+  Clock::time_point failed_at_ TENON_GUARDED_BY(mutex_);
+  std::map<std::string, std::shared_ptr<Instance>> instances_ TENON_GUARDED_BY(mutex_);
+};
 
 }  // namespace tenon

@@ -2,10 +2,10 @@
 
 namespace tenon {
 
-std::shared_ptr<const KnownList> KnownList::load(const DiskCache& cache, const std::string& key) {
+std::shared_ptr<const CachedList> CachedList::load(const DiskCache& cache, const std::string& key) {
   const std::optional<std::string> text = cache.get(key);
   if (!text) return nullptr;
-  const auto list = std::make_shared<KnownList>(KnownList{{}, key});
+  const auto list = std::make_shared<CachedList>(CachedList{{}, key});
   json::View(*text).each_member([&](json::View name, json::View value) {
     if (name.is("fetched_ms")) list->fetched_at = decltype(fetched_at)(Millis(value.integer().value_or(0)));
     if (name.is("ttl_ms")) list->listing.lifetime = Millis(value.integer().value_or(0));
@@ -14,7 +14,7 @@ std::shared_ptr<const KnownList> KnownList::load(const DiskCache& cache, const s
   return list;
 }
 
-void KnownList::store(const DiskCache& cache) const {
+void CachedList::store(const DiskCache& cache) const {
   constexpr auto kept_for = std::chrono::days(90);  // long past its freshness, for search and completion
   json::Array items;
   for (const std::string& item : listing.items) items.add(json::View(item));
@@ -24,7 +24,7 @@ void KnownList::store(const DiskCache& cache) const {
   cache.put(cache_key, stored.add("items", items).raw(), kept_for);
 }
 
-bool KnownList::is_fresh(Millis otherwise) const {
+bool CachedList::is_fresh(Millis otherwise) const {
   const auto age = std::chrono::system_clock::now() - fetched_at;
   return age >= Millis::zero() && age < listing.lifetime.value_or(otherwise);
 }
@@ -34,7 +34,7 @@ ListCache::Slot ListCache::slot(const mcp::ListKind& kind) {
   return slots_[kind.method];
 }
 
-bool ListCache::keep(const mcp::ListKind& kind, std::shared_ptr<const KnownList> list, const Slot& before) {
+bool ListCache::store(const mcp::ListKind& kind, std::shared_ptr<const CachedList> list, const Slot& before) {
   const MutexLock lock(mutex_);
   Slot& present = slots_[kind.method];
   if (present.changes != before.changes) return false;
@@ -42,13 +42,13 @@ bool ListCache::keep(const mcp::ListKind& kind, std::shared_ptr<const KnownList>
   return true;
 }
 
-void ListCache::forget(const mcp::ListKind& kind) {
+void ListCache::invalidate(const mcp::ListKind& kind) {
   const MutexLock lock(mutex_);
   Slot& present = slots_[kind.method];
   present = {nullptr, present.changes + 1};
 }
 
-void ListCache::forget_outside(const std::string& cache_scope) {
+void ListCache::invalidate_outside(const std::string& cache_scope) {
   const MutexLock lock(mutex_);
   for (auto& [method, slot] : slots_) {
     if (slot.known && !slot.known->cache_key.starts_with(cache_scope)) slot = {nullptr, slot.changes + 1};
@@ -60,17 +60,17 @@ Turns& ListCache::fetching(const mcp::ListKind& kind) {
   return fetching_[kind.method];
 }
 
-std::shared_ptr<const catalog::ToolSet> ListCache::vetted(const KnownList& tools, uint64_t generation) {
+std::shared_ptr<const catalog::ToolSet> ListCache::filtered_tools(const CachedList& tools, uint64_t generation) {
   const MutexLock lock(mutex_);
-  return vetted_from_.get() == &tools && vetted_in_ == generation ? vetted_ : nullptr;
+  return filtered_from_.get() == &tools && filtered_generation_ == generation ? filtered_tools_ : nullptr;
 }
 
-void ListCache::keep_vetted(std::shared_ptr<const KnownList> tools, uint64_t generation,
-                            std::shared_ptr<const catalog::ToolSet> set) {
+void ListCache::store_filtered_tools(std::shared_ptr<const CachedList> tools, uint64_t generation,
+                                     std::shared_ptr<const catalog::ToolSet> set) {
   const MutexLock lock(mutex_);
-  vetted_from_ = std::move(tools);
-  vetted_in_ = generation;
-  vetted_ = std::move(set);
+  filtered_from_ = std::move(tools);
+  filtered_generation_ = generation;
+  filtered_tools_ = std::move(set);
 }
 
 }  // namespace tenon

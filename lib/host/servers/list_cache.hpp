@@ -15,9 +15,9 @@ namespace tenon {
 inline constexpr mcp::ListKind self_description{"server/discover"};
 
 /// A listing, and where and when it came from.
-struct KnownList {
+struct CachedList {
   /// Nothing if there is none under that key, however old.
-  static std::shared_ptr<const KnownList> load(const DiskCache& cache, const std::string& key);
+  static std::shared_ptr<const CachedList> load(const DiskCache& cache, const std::string& key);
   void store(const DiskCache& cache) const;
 
   /// `otherwise` applies if the server named no lifetime.
@@ -33,33 +33,33 @@ struct KnownList {
 class ListCache {
  public:
   struct Slot {
-    std::shared_ptr<const KnownList> known;
+    std::shared_ptr<const CachedList> known;
     uint64_t changes = 0;  ///< How many the server has announced.
   };
 
   Slot slot(const mcp::ListKind& kind);
 
   /// Returns false, and keeps nothing, if a change has been announced since `before`: it may or may not be in `list`.
-  bool keep(const mcp::ListKind& kind, std::shared_ptr<const KnownList> list, const Slot& before);
-  void forget(const mcp::ListKind& kind);
+  bool store(const mcp::ListKind& kind, std::shared_ptr<const CachedList> list, const Slot& before);
+  void invalidate(const mcp::ListKind& kind);
   /// Forgets those that were listed under another cache scope, such as another account's.
-  void forget_outside(const std::string& cache_scope);
+  void invalidate_outside(const std::string& cache_scope);
 
   /// One fetch of a kind at a time, shared by all who wait.
   Turns& fetching(const mcp::ListKind& kind);
 
   /// What the guards of one reading of the config made of `tools`, or null.
-  std::shared_ptr<const catalog::ToolSet> vetted(const KnownList& tools, uint64_t generation);
-  void keep_vetted(std::shared_ptr<const KnownList> tools, uint64_t generation,
-                   std::shared_ptr<const catalog::ToolSet> set);
+  std::shared_ptr<const catalog::ToolSet> filtered_tools(const CachedList& tools, uint64_t generation);
+  void store_filtered_tools(std::shared_ptr<const CachedList> tools, uint64_t generation,
+                            std::shared_ptr<const catalog::ToolSet> set);
 
  private:
   Mutex mutex_;
   std::map<std::string_view, Slot> slots_ TENON_GUARDED_BY(mutex_);
   std::map<std::string_view, Turns> fetching_ TENON_GUARDED_BY(mutex_);
-  std::shared_ptr<const KnownList> vetted_from_ TENON_GUARDED_BY(mutex_);
-  uint64_t vetted_in_ TENON_GUARDED_BY(mutex_) = 0;
-  std::shared_ptr<const catalog::ToolSet> vetted_ TENON_GUARDED_BY(mutex_);
+  std::shared_ptr<const CachedList> filtered_from_ TENON_GUARDED_BY(mutex_);
+  uint64_t filtered_generation_ TENON_GUARDED_BY(mutex_) = 0;
+  std::shared_ptr<const catalog::ToolSet> filtered_tools_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon

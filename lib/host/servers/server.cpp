@@ -5,7 +5,7 @@
 #include <tenon/digest.hpp>
 
 #include "base/strings.hpp"
-#include "host/calls/caller.hpp"
+#include "host/servers/server_connection.hpp"
 #include "naming/wire_names.hpp"
 #include "os/path.hpp"
 
@@ -13,7 +13,7 @@ namespace tenon {
 namespace {
 
 /// Two projects, or two profiles, may each have a server of one name.
-std::filesystem::path state_file_of(const config::Server& entry, const Context& context, std::string_view folder,
+std::filesystem::path state_file_of(const config::Server& entry, const HostContext& context, std::string_view folder,
                                     std::string_view extension) {
   const std::string name = entry.name.text();
   return context.environment.state_directory() / os::to_path(folder) /
@@ -26,7 +26,7 @@ std::filesystem::path state_file_of(const config::Server& entry, const Context& 
 
 }  // namespace
 
-Server::Server(Context& context, const config::Server& entry)
+Server::Server(HostContext& context, const config::Server& entry)
     : context_(context),
       entry_(entry),
       name_(entry.name.text()),
@@ -75,24 +75,24 @@ std::string Server::connection_identity(const TrustedServer& trusted) const {
   return fmt::format("{} {} {}", trusted.identity, entry_.per_client, context_.sign_ins.watched_id_at(trusted.sign_in));
 }
 
-std::string Server::cache_scope(const TrustedServer& trusted, const InstanceKey& instance_key) const {
+std::string Server::cache_scope(const TrustedServer& trusted, const InstanceKey& key) const {
   const std::string sign_in = context_.sign_ins.watched_id_at(trusted.sign_in);
-  return fmt::format("list {} {} {} ", trusted.identity, sha256(sign_in), instance_key.capabilities);
+  return fmt::format("list {} {} {} ", trusted.identity, sha256(sign_in), key.capabilities);
 }
 
 std::shared_ptr<ServerConnection> Server::connect(Instance& instance, Call call) {
   if (std::shared_ptr<ServerConnection> connection = instance.live_connection()) return connection;
-  InstancePool::Reservation room;
+  InstancePool::Reservation reservation;
   return instance.connect(call, [&] {
     try {
-      room = pool_->reserve(context_.config.limits.max_instances, instance.instance_key);
+      reservation = pool_->reserve(context_.config.limits.max_instances, instance.key);
       std::shared_ptr<ServerConnection> connection = open_connection(instance, call);
-      pool_->note_outcome(std::nullopt);
+      pool_->record_outcome(std::nullopt);
       return connection;
     } catch (Error& failure) {
-      Error error = pool_->explained(std::move(failure).before_it_ran(), Stage::connect);
+      Error error = pool_->annotate_error(std::move(failure).before_it_ran(), Stage::connect);
       if (is_servers_fault(error)) log().write(LogLevel::error, error.message.substr(0, error.message.find('\n')));
-      if (room) pool_->note_outcome(error);  // a server that runs too often works
+      if (reservation) pool_->record_outcome(error);  // a server that runs too often works
       throw std::move(error);
     }
   });
@@ -101,12 +101,12 @@ std::shared_ptr<ServerConnection> Server::connect(Instance& instance, Call call)
 std::shared_ptr<ServerConnection> Server::open_connection(Instance& instance, Call call) {
   log().forget_stderr();
   const TrustedServer trusted = trusted_server(call);
-  pool_->note_identity(connection_identity(trusted));
+  pool_->set_identity(connection_identity(trusted));
   const auto on_loss = [&pool = *pool_, &instance](const Error& why) {
     pool.log().write(LogLevel::error, "connection lost: " + why.message);
-    instance.note_failure(pool.explained(why, Stage::call));
+    instance.record_failure(pool.annotate_error(why, Stage::call));
   };
-  const auto scope = [&] { return cache_scope(trusted, instance.instance_key); };
+  const auto scope = [&] { return cache_scope(trusted, instance.key); };
   const CallScope setup(call, entry_.timeouts.connection);
   try {
     auto connection = std::make_shared<ServerConnection>(
@@ -114,8 +114,8 @@ std::shared_ptr<ServerConnection> Server::open_connection(Instance& instance, Ca
     if (!connection->is_kept())
       log().write(LogLevel::info, fmt::format("connected over {} {}", connection->transport(),
                                               connection->description()["protocolVersion"].text()));
-    pool_->note_identity(connection_identity(trusted));  // it may have signed in
-    instance.lists.forget_outside(connection->cache_scope());
+    pool_->set_identity(connection_identity(trusted));  // it may have signed in
+    instance.lists.invalidate_outside(connection->cache_scope());
     list_on(*connection, self_description, forever, setup);
     send_for_each(*connection, "resources/subscribe", instance.subscribers.uris(), setup);
     return connection;
@@ -129,20 +129,19 @@ std::shared_ptr<ServerConnection> Server::open_connection(Instance& instance, Ca
   }
 }
 
-std::string Server::request(std::string_view method, json::View params, const RequestContext& request_context) {
-  return use(request_context, [&](ServerConnection& connection) {
-    return Caller(request_context, entry_, connection).send(method, params);
+std::string Server::send(std::string_view method, json::View params, const RequestContext& request) {
+  return use(request, [&](ServerConnection& connection) {
+    return OutgoingRequest(request, entry_, connection).send(method, params);
   });
 }
 
-void Server::follow(const std::string& uri, bool wanted, const RequestContext& request_context) {
-  const Lease lease(*this, request_context);
+void Server::follow(const std::string& uri, bool wanted, const RequestContext& request) {
+  const Lease lease(*this, request);
   Instance& instance = *lease.instance;
-  const std::shared_ptr<Peer> client = request_context.relay() ? request_context.relay()->client : nullptr;
-  const auto turn = instance.subscribing.take(request_context.call());
+  const std::shared_ptr<Peer> client = request.relay() ? request.relay()->client : nullptr;
+  const auto turn = instance.subscribing.take(request.call());
   if (!wanted && (!instance.subscribers.remove(uri, client) || !instance.is_running())) return;
-  request(wanted ? "resources/subscribe" : "resources/unsubscribe", json::Object().add("uri", uri).view(),
-          request_context);
+  send(wanted ? "resources/subscribe" : "resources/unsubscribe", json::Object().add("uri", uri).view(), request);
   if (wanted) instance.subscribers.add(uri, client);
 }
 
@@ -157,7 +156,7 @@ void Server::send_for_each(ServerConnection& connection, std::string_view method
   }
 }
 
-void Server::tidy() {
+void Server::maintain() {
   for (const auto& instance : pool_->all()) {
     if (instance->subscribers.uris().empty()) continue;
     try {
@@ -174,17 +173,16 @@ void Server::tidy() {
   pool_->drop_idle(entry_.timeouts.idle);
 }
 
-void Server::change_sign_in(const RequestContext& request_context,
-                            const std::function<void(ServerEndpoint&, Call)>& change) {
+void Server::change_sign_in(const RequestContext& request, const std::function<void(ServerEndpoint&, Call)>& change) {
   try {
-    const TrustedServer trusted = trusted_server(request_context.call());
-    const CallScope scope(request_context.call(), entry_.timeouts.connection);
+    const TrustedServer trusted = trusted_server(request.call());
+    const CallScope scope(request.call(), entry_.timeouts.connection);
     ServerEndpoint endpoint(context_, entry_, trusted.resolved, log(), scope);
     change(endpoint, scope);
   } catch (Error& error) {
-    throw pool_->explained(std::move(error), Stage::sign_in);
+    throw pool_->annotate_error(std::move(error), Stage::sign_in);
   }
-  pool_->note_outcome(std::nullopt);
+  pool_->record_outcome(std::nullopt);
   stop();  // its session belongs to the former identity
 }
 
@@ -193,16 +191,16 @@ bool Server::accept(const ToolChange& change) {
   context_.audit.write("tool-change",
                        json::Object().add("source", name_).add("tool", change.tool).add("decision", "accepted").view());
   for (const auto& instance : pool_->all()) {
-    instance->lists.forget(mcp::tool_list);
+    instance->lists.invalidate(mcp::tool_list);
     instance->report(Change::What::tools);
   }
   return true;
 }
 
-void Server::announce_new_roots(const RequestContext& request_context) {
-  const Lease lease(*this, request_context);
+void Server::announce_new_roots(const RequestContext& request) {
+  const Lease lease(*this, request);
   const std::shared_ptr<ServerConnection> connection = lease.instance->live_connection();
-  if (!connection || (request_context.relay() && !lease.instance->instance_key.has_clients_roots)) return;
+  if (!connection || (request.relay() && !lease.instance->key.has_clients_roots)) return;
   try {
     connection->source().request("notifications/roots/list_changed", {}, *connection,
                                  CallScope(entry_.timeouts.connection));
@@ -214,7 +212,7 @@ void Server::announce_new_roots(const RequestContext& request_context) {
 void Server::stop() {
   for (const auto& instance : pool_->all()) {
     instance->stop();
-    instance->lists.forget(mcp::tool_list);
+    instance->lists.invalidate(mcp::tool_list);
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include "guard/pins.hpp"
 #include "host/calls/request_context.hpp"
-#include "host/servers/instance_pool.hpp"
+#include "host/servers/instance.hpp"
 #include "host/servers/trusted_server.hpp"
 
 namespace tenon {
@@ -13,7 +13,7 @@ class Server {
   using Tools = std::shared_ptr<const catalog::ToolSet>;
 
   /// Both must outlive this.
-  Server(Context& context, const config::Server& entry);
+  Server(HostContext& context, const config::Server& entry);
 
   /// Shares what runs of `earlier`, if it is still trusted and would be started in the same way.
   void inherit(const Server& earlier);
@@ -33,63 +33,63 @@ class Server {
   /// Runs `work(ServerConnection&)`, connecting if need be. If the connection turns out to be gone and the work
   /// certainly did not run, it gets a new one. Every failure leaves here fully explained.
   template <class Work>
-  auto use(const RequestContext& request_context, Work&& work) {
-    const Lease lease(*this, request_context);
+  auto use(const RequestContext& request, Work&& work) {
+    const Lease lease(*this, request);
     for (int attempt = 1;; ++attempt) {
-      const std::shared_ptr<ServerConnection> connection = connect(*lease.instance, request_context.call());
+      const std::shared_ptr<ServerConnection> connection = connect(*lease.instance, request.call());
       try {
         return work(*connection);
       } catch (Error& error) {
-        const bool needs_a_person = error.status == Status::auth_required && connection->is_kept();
-        if (needs_a_person) lease.instance->bypasses_keeper = true;
-        if (needs_a_person || error.status == Status::session_lost) connection->mark_lost();
+        const bool needs_sign_in = error.status == Status::auth_required && connection->is_kept();
+        if (needs_sign_in) lease.instance->bypasses_keeper = true;
+        if (needs_sign_in || error.status == Status::session_lost) connection->mark_lost();
         if (attempt == 2 || !error.not_run || !connection->is_lost())
-          throw pool_->explained(std::move(error), Stage::call);
+          throw pool_->annotate_error(std::move(error), Stage::call);
       }
     }
   }
 
   /// These two are as fresh as the errand asks.
-  std::shared_ptr<const KnownList> list(const mcp::ListKind& kind, const RequestContext& request_context);
-  Tools tools(const RequestContext& request_context);
+  std::shared_ptr<const CachedList> list(const mcp::ListKind& kind, const RequestContext& request);
+  Tools tools(const RequestContext& request);
 
   /// What tools() gives under Freshness::stored if there is no listing.
   static const Tools& never_listed();
   /// What tools() last gave under this reading of the config, if the errand takes any age. Else null.
-  Tools tools_at_hand(const RequestContext& request_context);
+  Tools tools_in_memory(const RequestContext& request);
   /// Its description, with what it is known to have said of itself. Starts nothing.
-  std::string about(const RequestContext& request_context);
+  std::string search_description(const RequestContext& request);
 
   /// The last listing on the present connection, unless the server has announced a change since.
-  Tools known_tools(const RequestContext& request_context);
+  Tools known_tools(const RequestContext& request);
   Tools known_tools_on(ServerConnection& connection, Call call);
   /// Fetched again once its time is up.
-  Tools live_tools(const RequestContext& request_context);
+  Tools live_tools(const RequestContext& request);
 
   /// Sends any request but a tool call.
-  std::string request(std::string_view method, json::View params, const RequestContext& request_context);
+  std::string send(std::string_view method, json::View params, const RequestContext& request);
 
   /// Subscribes to a resource, on this connection and later ones, or ends that.
-  void follow(const std::string& uri, bool wanted, const RequestContext& request_context);
+  void follow(const std::string& uri, bool wanted, const RequestContext& request);
 
   /// Hands the server's endpoint to `change`, without connecting.
-  void change_sign_in(const RequestContext& request_context, const std::function<void(ServerEndpoint&, Call)>& change);
+  void change_sign_in(const RequestContext& request, const std::function<void(ServerEndpoint&, Call)>& change);
 
   /// Tells the errand's connection, if there is one.
-  void announce_new_roots(const RequestContext& request_context);
+  void announce_new_roots(const RequestContext& request);
 
-  void tidy();
+  void maintain();
 
   /// Ends the connections, and waits for children to exit.
   void stop();
   /// Ends them only if no other reading of the config shares them. Nothing else may be called afterwards.
-  void let_go() { pool_.reset(); }
+  void release_pool() { pool_.reset(); }
 
  private:
   /// Keeps the errand's instance from being stopped as idle.
   struct Lease {
-    Lease(Server& server, const RequestContext& request_context)
-        : instance(server.pool_->instance_for({server.entry_, request_context.relay()})) {}
+    Lease(Server& server, const RequestContext& request)
+        : instance(server.pool_->instance_for({server.entry_, request.relay()})) {}
     ~Lease() { instance->touch(); }
     Lease(const Lease&) = delete;
     Lease& operator=(const Lease&) = delete;
@@ -99,22 +99,22 @@ class Server {
 
   TrustedServer trusted_server(Call call);
   std::string connection_identity(const TrustedServer& trusted) const;
-  std::string cache_scope(const TrustedServer& trusted, const InstanceKey& instance_key) const;
+  std::string cache_scope(const TrustedServer& trusted, const InstanceKey& key) const;
   std::shared_ptr<ServerConnection> connect(Instance& instance, Call call);
   std::shared_ptr<ServerConnection> open_connection(Instance& instance, Call call);
   void send_for_each(ServerConnection& connection, std::string_view method, const std::vector<std::string>& uris,
                      Call call);
 
-  /// Asks the server, unless this connection has given a listing that is fresh. `otherwise` is as for KnownList.
-  std::shared_ptr<const KnownList> list_on(ServerConnection& connection, const mcp::ListKind& kind, Millis otherwise,
-                                           Call call);
-  std::shared_ptr<const KnownList> fetch(ServerConnection& connection, const mcp::ListKind& kind,
-                                         const ListCache::Slot& before, Call call);
-  std::shared_ptr<const KnownList> recall(Instance& instance, const mcp::ListKind& kind,
-                                          const RequestContext& request_context);
-  Tools vetted(Instance& instance, const std::shared_ptr<const KnownList>& tools);
+  /// Asks the server, unless this connection has given a listing that is fresh. `otherwise` is as for CachedList.
+  std::shared_ptr<const CachedList> list_on(ServerConnection& connection, const mcp::ListKind& kind, Millis otherwise,
+                                            Call call);
+  std::shared_ptr<const CachedList> fetch(ServerConnection& connection, const mcp::ListKind& kind,
+                                          const ListCache::Slot& before, Call call);
+  std::shared_ptr<const CachedList> find_cached(Instance& instance, const mcp::ListKind& kind,
+                                                const RequestContext& request);
+  Tools filtered_tools(Instance& instance, const std::shared_ptr<const CachedList>& tools);
 
-  Context& context_;
+  HostContext& context_;
   const config::Server& entry_;
   const std::string name_;
   const std::string wire_prefix_;

@@ -2,9 +2,12 @@
 
 #include <atomic>
 #include <memory>
+#include <string>
 #include <tenon/mutex.hpp>
+#include <tenon/options.hpp>
+#include <vector>
 
-#include "host/calls/input_router.hpp"
+#include "host/calls/request_context.hpp"
 #include "host/servers/server_endpoint.hpp"
 #include "host/servers/trusted_server.hpp"
 #include "mcp/pagination.hpp"
@@ -12,6 +15,36 @@
 namespace tenon {
 
 class Instance;
+struct InstanceKey;
+
+/// Answers one server's requests for input, of either era, from the application's handlers or a relayed client.
+class InputRouter {
+ public:
+  /// `handlers` must outlive this. `roots` are the folders in the server's config.
+  InputRouter(std::string server, const Handlers& handlers, const std::vector<std::filesystem::path>& roots,
+              const InstanceKey& key);
+
+  /// Promises only what answer() can do.
+  json::View capabilities() const { return json::View(capabilities_); }
+
+  /// `client` is the relayed one that the request is known to be for, or null.
+  std::string answer(std::string_view method, json::View params, Peer* client, Call call) const;
+
+  /// `params` of a relayed request, with the configured roots, or none, in place of any that its `inputResponses` give.
+  std::string with_configured_roots(json::View params) const;
+
+ private:
+  std::string relay_to_client(std::string_view method, json::View params, Peer* client, Call call) const;
+  std::string elicit(json::View params, Call call) const;
+  std::string list_roots() const;
+
+  const std::string server_;
+  const Handlers& handlers_;
+  const bool is_relayed_;
+  std::vector<Root> configured_roots_;
+  std::string capabilities_;
+};
+
 namespace mcp {
 class Client;
 }
@@ -27,7 +60,7 @@ class ServerConnection final : public Peer {
   };
 
   /// Connects. `log` and `instance` must outlive this. It keeps `context`, and so the entry, alive.
-  ServerConnection(Context& context, ServerLog& log, Instance& instance, const Setup& setup, Call call);
+  ServerConnection(HostContext& context, ServerLog& log, Instance& instance, const Setup& setup, Call call);
   ~ServerConnection() override;
 
   Instance& instance() const { return instance_; }
@@ -54,7 +87,7 @@ class ServerConnection final : public Peer {
   mcp::Listing list(const mcp::ListKind& kind, const config::Timeouts& timeouts, const Limits& limits, Call call);
 
   /// Logs a server's message, and passes it on to any `client` with its secrets masked.
-  void take_log_message(json::View params, Peer* client) const;
+  void on_log_message(json::View params, Peer* client) const;
 
   std::string_view id() const override { return {}; }
   json::View capabilities() const override { return input_.capabilities(); }
@@ -62,14 +95,14 @@ class ServerConnection final : public Peer {
   std::string ask(std::string_view method, json::View params, Call call) override;
 
  private:
-  enum class Roots { unasked, asked, answered };
+  enum class RootsState { unasked, asked, answered };
 
   bool open_kept(const Setup& setup, Call call);
   void open_mcp(const Setup& setup, json::View settings, Call call);
-  void let_roots_settle(Call call);
-  void note_roots(Roots step);
+  void wait_for_roots(Call call);
+  void set_roots_state(RootsState step);
 
-  const std::shared_ptr<Context> context_;
+  const std::shared_ptr<HostContext> context_;
   const config::Server& entry_;
   ServerLog& log_;
   Instance& instance_;
@@ -85,11 +118,40 @@ class ServerConnection final : public Peer {
 
   mutable Mutex mutex_;
   std::string cache_scope_ TENON_GUARDED_BY(mutex_);
-  Roots roots_ TENON_GUARDED_BY(mutex_) = Roots::unasked;
-  std::condition_variable roots_moved_on_;
+  RootsState roots_ TENON_GUARDED_BY(mutex_) = RootsState::unasked;
+  std::condition_variable roots_state_changed_;
 
   mcp::Client* mcp_ = nullptr;  ///< The source, if it is an MCP server.
   std::unique_ptr<ToolSource> source_;
+};
+
+/// Whoever made one request, as its source sees them. It keeps the request's two clocks.
+class OutgoingRequest final : public Peer {
+ public:
+  /// All must outlive this.
+  OutgoingRequest(const RequestContext& request, const config::Server& entry, ServerConnection& connection);
+
+  /// Sends the request against the clocks, and says which of them ran out.
+  std::string send(std::string_view method, json::View params);
+
+  std::string_view id() const override { return id_; }
+  json::View capabilities() const override { return connection_.capabilities(); }
+  void notify(std::string_view method, json::View params) noexcept override;
+  std::string ask(std::string_view method, json::View params, Call call) override;
+
+ private:
+  void explain_timeout(Error& error) const;
+
+  const RequestOptions& options_;
+  const Relay* const relay_;
+  Peer* client_ = nullptr;
+  std::string_view id_;
+  const config::Server& entry_;
+  ServerConnection& connection_;
+  const Millis call_timeout_;
+  const Millis max_call_time_;
+  CallScope total_deadline_;
+  CallScope progress_deadline_;
 };
 
 }  // namespace tenon

@@ -11,7 +11,7 @@ namespace tenon {
 namespace {
 
 /// With no `auth`, a 401 means that a sign-in is needed, unless the entry brings its own credentials.
-std::string auth_scheme_of(const config::Server& entry, const Context& context) {
+std::string auth_scheme_of(const config::Server& entry, const HostContext& context) {
   if (!entry.auth.scheme.empty()) return entry.auth.names_a_provider() ? entry.auth.scheme : "";
   const auto is_credential = [](const auto& header) { return equal_ignoring_case(header.first, "Authorization"); };
   if (entry.url.empty() || std::any_of(entry.headers.begin(), entry.headers.end(), is_credential)) return {};
@@ -33,13 +33,13 @@ bool has_signed_in_by(StoredSignIn& sign_in, Step step) {
 
 }  // namespace
 
-ServerEndpoint::ServerEndpoint(Context& context, const config::Server& entry, const config::ResolvedServer& resolved,
-                               ServerLog& log, Call call)
+ServerEndpoint::ServerEndpoint(HostContext& context, const config::Server& entry,
+                               const config::ResolvedServer& resolved, ServerLog& log, Call call)
     : context_(context),
       name_(entry.name.text()),
       url_(resolved.url),
       network_(config::network_json(entry, resolved.headers, resolved.tls, context.environment)),
-      sign_in_(context.vault, context.sign_ins, context.sign_ins.place_of(entry, resolved.url)),
+      sign_in_(context.vault, context.sign_ins, context.sign_ins.location_of(entry, resolved.url)),
       auth_scheme_(auth_scheme_of(entry, context)),
       auth_settings_(entry.auth.scheme.empty() ? R"({"implied":true})" : resolved.auth_settings),
       log_(log) {
@@ -76,16 +76,16 @@ AuthProvider& ServerEndpoint::auth(Call call) {
   return *auth_;
 }
 
-void ServerEndpoint::login(json::View wishes, Call call) {
+void ServerEndpoint::login(json::View login_options, Call call) {
   AuthProvider& provider = auth(call);
-  if (wishes["callback"]) sign_in_.expect_new_sign_in();  // otherwise, once a person is sent to sign in
-  has_signed_in_by(sign_in_, [&] { provider.login(wishes, call); });
+  if (login_options["callback"]) sign_in_.expect_new_sign_in();  // otherwise, once a person is sent to sign in
+  has_signed_in_by(sign_in_, [&] { provider.login(login_options, call); });
   sign_in_.announce_new_sign_in();
 }
 
 void ServerEndpoint::logout(Call call) {
   AuthProvider& provider = auth(call);
-  const std::string other = sign_in_.leave_to_other_server(call);
+  const std::string other = sign_in_.release_if_shared(call);
   if (other.empty()) return provider.logout(call);
   log_.write(LogLevel::warning, fmt::format("the token was not revoked, because the server '{}' shares it", other));
 }

@@ -8,7 +8,7 @@
 
 #include "config/resolved_server.hpp"
 #include "host/servers/server_log.hpp"
-#include "host/servers/stored_sign_in.hpp"
+#include "host/servers/sign_ins.hpp"
 #include "host/setup/context.hpp"
 
 namespace tenon {
@@ -17,8 +17,8 @@ namespace tenon {
 class ServerEndpoint {
  public:
   /// `context` and `log` must outlive this.
-  ServerEndpoint(Context& context, const config::Server& entry, const config::ResolvedServer& resolved, ServerLog& log,
-                 Call call);
+  ServerEndpoint(HostContext& context, const config::Server& entry, const config::ResolvedServer& resolved,
+                 ServerLog& log, Call call);
   ServerEndpoint(const ServerEndpoint&) = delete;
   ServerEndpoint& operator=(const ServerEndpoint&) = delete;
 
@@ -33,7 +33,7 @@ class ServerEndpoint {
   AuthProvider& auth(Call call);
 
   /// As AuthProvider's, and other connections and processes follow.
-  void login(json::View wishes, Call call);
+  void login(json::View login_options, Call call);
   void logout(Call call);
 
  private:
@@ -42,7 +42,7 @@ class ServerEndpoint {
   static tenon_status challenge(void* ctx, uint64_t generation, int32_t http_status, const tenon_pair* headers,
                                 size_t count, const tenon_call* call);
 
-  Context& context_;
+  HostContext& context_;
   const std::string name_;
   const std::string url_;
   const std::string network_;

@@ -1,7 +1,10 @@
-// Where a server's lists come from: its connection, memory or the disk.
+#include <fmt/core.h>
+
+#include <tenon/text.hpp>
+
 #include "base/strings.hpp"
+#include "guard/rules.hpp"
 #include "host/servers/server.hpp"
-#include "host/servers/tool_vetting.hpp"
 
 namespace tenon {
 namespace {
@@ -9,10 +12,10 @@ namespace {
 constexpr Millis usual_list_lifetime = std::chrono::minutes(10);
 
 /// What one client's process lists may come from that client's roots or calls, and is then for nobody else.
-bool is_fit_to_share(const ServerConnection& connection, const mcp::ListKind& kind) {
-  const InstanceKey& instance_key = connection.instance().instance_key;
-  const bool may_show_roots = instance_key.has_clients_roots && kind.capability == "resources";
-  return instance_key.owner_id.empty() || (!connection.has_served() && !may_show_roots);
+bool is_shareable(const ServerConnection& connection, const mcp::ListKind& kind) {
+  const InstanceKey& key = connection.instance().key;
+  const bool may_show_roots = key.has_clients_roots && kind.capability == "resources";
+  return key.owner_id.empty() || (!connection.has_served() && !may_show_roots);
 }
 
 Change::What change_to(const mcp::ListKind& kind) {
@@ -20,57 +23,127 @@ Change::What change_to(const mcp::ListKind& kind) {
   return kind.capability == "prompts" ? Change::What::prompts : Change::What::resources;
 }
 
+void report_change(const guard::Pins::Finding& finding, const HostContext& context, Endpoint endpoint) {
+  constexpr size_t most_lines = 8;
+  const ToolChange& change = finding.change;
+  std::string text = fmt::format("the tool '{}' {}{}; `tenon review` accepts it", change.tool,
+                                 change.is_new ? "is new" : "has changed", change.is_held ? ", and is held" : "");
+  for (size_t line = 0; !change.is_new && line < std::min(change.diff.size(), most_lines); ++line) {
+    text += "\n  " + spelled_out(excerpt(change.diff[line], 600));
+  }
+  endpoint.log(LogLevel::warning, text);
+  if (finding.is_news)
+    context.audit.write("tool-change", json::Object()
+                                           .add("source", change.server)
+                                           .add("tool", change.tool)
+                                           .add("decision", change.is_held ? "held" : "reported")
+                                           .view());
+}
+
+/// Of the globs under `approvals`, only one that spells out this server's name can be judged by its tools.
+std::vector<std::string> unmatched_approval_globs(const config::Approvals& approvals, const std::string& server,
+                                                  const std::vector<Tool>& tools) {
+  config::ToolRules own;
+  for (const auto* globs : {&approvals.allow, &approvals.deny}) {
+    for (const std::string& glob : *globs) {
+      if (glob.starts_with(server + ':')) own.deny.push_back(glob.substr(server.size() + 1));
+    }
+  }
+  return guard::unmatched_globs(own, tools);
+}
+
+/// Applies the server's filter and pins to a listing, and reports what they find to `log`.
+/// `log` is null for a listing from the cache, which may be old, and so is neither reported nor pinned.
+std::shared_ptr<const catalog::ToolSet> build_tool_set(std::vector<std::string> definitions,
+                                                       const config::Server& entry, const guard::Pins& pins,
+                                                       const HostContext& context, ServerLog* log) {
+  tenon_endpoint only_a_log{sizeof(tenon_endpoint), log};
+  only_a_log.log = [](void* target, int32_t level, tenon_str text) noexcept {
+    if (target) static_cast<ServerLog*>(target)->write(static_cast<LogLevel>(level), bridge::from_abi(text));
+  };
+  const Endpoint endpoint(&only_a_log);
+  std::vector<Tool> tools = catalog::tools_from(entry.name, std::move(definitions), entry.tools.trust_hints,
+                                                context.exact_tool_prefix(entry), context.config.limits, endpoint);
+  for (const std::string& glob : guard::unmatched_globs(entry.tools, tools)) {
+    endpoint.log(LogLevel::warning, fmt::format("the pattern '{}' under `tools` matches no tool", glob));
+  }
+  for (const std::string& glob : unmatched_approval_globs(context.config.approvals, entry.name.text(), tools)) {
+    endpoint.log(LogLevel::warning,
+                 fmt::format("the pattern '{}:{}' under `approvals` matches no tool", entry.name.text(), glob));
+  }
+
+  std::map<std::string, guard::Pins::Finding> changed;
+  std::vector<guard::Pins::Finding> findings;
+  if (!entry.offers_skills) findings = log ? pins.compare(tools, endpoint) : pins.differences(tools);
+  for (const auto& finding : findings) {
+    if (log && guard::passes_filter(entry.tools, finding.change.tool)) report_change(finding, context, endpoint);
+    changed.emplace(finding.change.tool, finding);
+  }
+  for (Tool& tool : tools) {
+    if (const auto found = changed.find(tool.name); found != changed.end() && !found->second.was_read_only)
+      tool.read_only = false;
+    tool.always_listed = guard::any_matches(entry.always_list, tool.name);
+  }
+  const auto availability = [&](const Tool& tool) {
+    if (!guard::passes_filter(entry.tools, tool.name)) return catalog::Availability::filtered;
+    if (entry.tools.switched_off.contains(tool.name)) return catalog::Availability::switched_off;
+    return entry.tools.hold_changes && changed.contains(tool.name) ? catalog::Availability::held
+                                                                   : catalog::Availability::offered;
+  };
+  return std::make_shared<const catalog::ToolSet>(std::move(tools), availability);
+}
+
 }  // namespace
 
-std::shared_ptr<const KnownList> Server::list(const mcp::ListKind& kind, const RequestContext& request_context) {
-  const bool is_live = request_context.options().freshness == Freshness::live;
+std::shared_ptr<const CachedList> Server::list(const mcp::ListKind& kind, const RequestContext& request) {
+  const bool is_live = request.options().freshness == Freshness::live;
   if (!is_live) {
-    const Lease lease(*this, request_context);
-    if (auto known = recall(*lease.instance, kind, request_context)) return known;
+    const Lease lease(*this, request);
+    if (auto known = find_cached(*lease.instance, kind, request)) return known;
   }
-  return use(request_context, [&](ServerConnection& connection) {
-    return list_on(connection, kind, is_live ? Millis::zero() : usual_list_lifetime, request_context.call());
+  return use(request, [&](ServerConnection& connection) {
+    return list_on(connection, kind, is_live ? Millis::zero() : usual_list_lifetime, request.call());
   });
 }
 
-std::shared_ptr<const KnownList> Server::recall(Instance& instance, const mcp::ListKind& kind,
-                                                const RequestContext& request_context) {
-  const Freshness wanted = request_context.options().freshness;
-  const auto will_do = [&](const std::shared_ptr<const KnownList>& list) {
+std::shared_ptr<const CachedList> Server::find_cached(Instance& instance, const mcp::ListKind& kind,
+                                                      const RequestContext& request) {
+  const Freshness wanted = request.options().freshness;
+  const auto is_acceptable = [&](const std::shared_ptr<const CachedList>& list) {
     return list && (wanted != Freshness::cached || list->is_fresh(usual_list_lifetime));
   };
   const ListCache::Slot before = instance.lists.slot(kind);
   if (instance.is_running()) {
-    if (will_do(before.known)) return before.known;
+    if (is_acceptable(before.known)) return before.known;
     if (wanted != Freshness::stored) return nullptr;
   }
 
   std::string scope;
   try {
-    scope = cache_scope(trusted_server(request_context.call()), instance.instance_key);
+    scope = cache_scope(trusted_server(request.call()), instance.key);
   } catch (Error& failure) {
-    Error error = pool_->explained(std::move(failure).before_it_ran(), Stage::connect);
-    pool_->note_outcome(error);
+    Error error = pool_->annotate_error(std::move(failure).before_it_ran(), Stage::connect);
+    pool_->record_outcome(error);
     throw std::move(error);
   }
   const std::string key = scope + std::string(kind.method);
-  if (will_do(before.known) && before.known->cache_key == key) return before.known;
-  if (auto stored = KnownList::load(context_.cache, key); will_do(stored)) {
-    instance.lists.keep(kind, stored, before);
+  if (is_acceptable(before.known) && before.known->cache_key == key) return before.known;
+  if (auto stored = CachedList::load(context_.cache, key); is_acceptable(stored)) {
+    instance.lists.store(kind, stored, before);
     return stored;
   }
-  if (wanted == Freshness::stored) return std::make_shared<KnownList>();
+  if (wanted == Freshness::stored) return std::make_shared<CachedList>();
 
   // No server is started only to hear that it has no such list.
   if (kind.capability.empty() || kind.capability == "tools") return nullptr;
-  const auto said = KnownList::load(context_.cache, scope + std::string(self_description.method));
-  const bool lacks_it = will_do(said) && !said->listing.items.empty() &&
-                        !json::View(said->listing.items.front())["capabilities"][kind.capability];
-  return lacks_it ? std::make_shared<KnownList>() : nullptr;
+  const auto description = CachedList::load(context_.cache, scope + std::string(self_description.method));
+  const bool lacks_it = is_acceptable(description) && !description->listing.items.empty() &&
+                        !json::View(description->listing.items.front())["capabilities"][kind.capability];
+  return lacks_it ? std::make_shared<CachedList>() : nullptr;
 }
 
-std::shared_ptr<const KnownList> Server::list_on(ServerConnection& connection, const mcp::ListKind& kind,
-                                                 Millis otherwise, Call call) {
+std::shared_ptr<const CachedList> Server::list_on(ServerConnection& connection, const mcp::ListKind& kind,
+                                                  Millis otherwise, Call call) {
   ListCache& lists = connection.instance().lists;
   const auto is_from_connection = [&](const ListCache::Slot& slot) {
     return slot.known && slot.known->connection == connection.serial();
@@ -84,16 +157,16 @@ std::shared_ptr<const KnownList> Server::list_on(ServerConnection& connection, c
                                                                   : fetch(connection, kind, before, call);
 }
 
-std::shared_ptr<const KnownList> Server::fetch(ServerConnection& connection, const mcp::ListKind& kind,
-                                               const ListCache::Slot& before, Call call) {
+std::shared_ptr<const CachedList> Server::fetch(ServerConnection& connection, const mcp::ListKind& kind,
+                                                const ListCache::Slot& before, Call call) {
   const bool is_description = kind.method == self_description.method;
-  auto fetched = std::make_shared<const KnownList>(
-      KnownList{is_description ? mcp::Listing{{std::string(connection.description().raw())}}
-                               : connection.list(kind, entry_.timeouts, context_.config.limits, call),
-                connection.cache_scope() + std::string(kind.method), connection.serial()});
+  auto fetched = std::make_shared<const CachedList>(
+      CachedList{is_description ? mcp::Listing{{std::string(connection.description().raw())}}
+                                : connection.list(kind, entry_.timeouts, context_.config.limits, call),
+                 connection.cache_scope() + std::string(kind.method), connection.serial()});
   Instance& instance = connection.instance();
-  if (!instance.lists.keep(kind, fetched, before)) return fetched;
-  if (is_fit_to_share(connection, kind)) fetched->store(context_.cache);
+  if (!instance.lists.store(kind, fetched, before)) return fetched;
+  if (is_shareable(connection, kind)) fetched->store(context_.cache);
   // A client may be working from what an earlier process listed.
   const bool is_news = before.known && before.known->connection != connection.serial() &&
                        before.known->listing.items != fetched->listing.items;
@@ -101,24 +174,25 @@ std::shared_ptr<const KnownList> Server::fetch(ServerConnection& connection, con
   return fetched;
 }
 
-Server::Tools Server::vetted(Instance& instance, const std::shared_ptr<const KnownList>& tools) {
-  if (Tools known = instance.lists.vetted(*tools, context_.generation)) return known;
-  Tools fresh = vet_tools(tools->listing.items, entry_, pins_, context_, tools->connection != 0 ? &log() : nullptr);
-  instance.lists.keep_vetted(tools, context_.generation, fresh);
+Server::Tools Server::filtered_tools(Instance& instance, const std::shared_ptr<const CachedList>& tools) {
+  if (Tools known = instance.lists.filtered_tools(*tools, context_.generation)) return known;
+  Tools fresh =
+      build_tool_set(tools->listing.items, entry_, pins_, context_, tools->connection != 0 ? &log() : nullptr);
+  instance.lists.store_filtered_tools(tools, context_.generation, fresh);
   return fresh;
 }
 
-Server::Tools Server::tools(const RequestContext& request_context) {
-  const Lease lease(*this, request_context);
-  std::shared_ptr<const KnownList> listed;
+Server::Tools Server::tools(const RequestContext& request) {
+  const Lease lease(*this, request);
+  std::shared_ptr<const CachedList> listed;
   try {
-    listed = list(mcp::tool_list, request_context);
+    listed = list(mcp::tool_list, request);
     if (listed->cache_key.empty()) return never_listed();
-    if (listed->connection != 0) pool_->note_outcome(std::nullopt);
-    return vetted(*lease.instance, listed);
+    if (listed->connection != 0) pool_->record_outcome(std::nullopt);
+    return filtered_tools(*lease.instance, listed);
   } catch (Error& failure) {
-    Error error = listed ? pool_->explained(std::move(failure), Stage::call) : std::move(failure);
-    if (error.stage == Stage::call) pool_->note_outcome(error);
+    Error error = listed ? pool_->annotate_error(std::move(failure), Stage::call) : std::move(failure);
+    if (error.stage == Stage::call) pool_->record_outcome(error);
     throw std::move(error);
   }
 }
@@ -128,25 +202,24 @@ const Server::Tools& Server::never_listed() {
   return none;
 }
 
-Server::Tools Server::tools_at_hand(const RequestContext& request_context) {
-  const Freshness wanted = request_context.options().freshness;
+Server::Tools Server::tools_in_memory(const RequestContext& request) {
+  const Freshness wanted = request.options().freshness;
   if (wanted != Freshness::stale && wanted != Freshness::stored) return nullptr;
-  const Lease lease(*this, request_context);
-  const std::shared_ptr<const KnownList> known = lease.instance->lists.slot(mcp::tool_list).known;
-  return known ? lease.instance->lists.vetted(*known, context_.generation) : nullptr;
+  const Lease lease(*this, request);
+  const std::shared_ptr<const CachedList> known = lease.instance->lists.slot(mcp::tool_list).known;
+  return known ? lease.instance->lists.filtered_tools(*known, context_.generation) : nullptr;
 }
 
-std::string Server::about(const RequestContext& request_context) {
+std::string Server::search_description(const RequestContext& request) {
   constexpr size_t most_of_its_instructions = 400;
-  const RequestOptions stored{
-      .attended = false, .freshness = Freshness::stored, .relay = request_context.options().relay};
+  const RequestOptions stored{.attended = false, .freshness = Freshness::stored, .relay = request.options().relay};
   std::string text = entry_.description;
   try {
-    const std::shared_ptr<const KnownList> known = list(self_description, RequestContext(stored));
+    const std::shared_ptr<const CachedList> known = list(self_description, RequestContext(stored));
     for (const std::string& item : known->listing.items) {
-      const json::View said(item);
-      text += ' ' + said["serverInfo"]["description"].text() + ' ' +
-              excerpt(said["instructions"].text(), most_of_its_instructions);
+      const json::View description(item);
+      text += ' ' + description["serverInfo"]["description"].text() + ' ' +
+              excerpt(description["instructions"].text(), most_of_its_instructions);
     }
   } catch (const Error&) {
     // Listing its tools says what is wrong.
@@ -155,19 +228,18 @@ std::string Server::about(const RequestContext& request_context) {
 }
 
 Server::Tools Server::known_tools_on(ServerConnection& connection, Call call) {
-  std::shared_ptr<const KnownList> known = connection.instance().lists.slot(mcp::tool_list).known;
+  std::shared_ptr<const CachedList> known = connection.instance().lists.slot(mcp::tool_list).known;
   if (!known || known->connection != connection.serial()) known = list_on(connection, mcp::tool_list, forever, call);
-  return vetted(connection.instance(), known);
+  return filtered_tools(connection.instance(), known);
 }
 
-Server::Tools Server::known_tools(const RequestContext& request_context) {
-  return use(request_context,
-             [&](ServerConnection& connection) { return known_tools_on(connection, request_context.call()); });
+Server::Tools Server::known_tools(const RequestContext& request) {
+  return use(request, [&](ServerConnection& connection) { return known_tools_on(connection, request.call()); });
 }
 
-Server::Tools Server::live_tools(const RequestContext& request_context) {
-  return use(request_context, [&](ServerConnection& connection) {
-    return vetted(connection.instance(), list_on(connection, mcp::tool_list, Millis::zero(), request_context.call()));
+Server::Tools Server::live_tools(const RequestContext& request) {
+  return use(request, [&](ServerConnection& connection) {
+    return filtered_tools(connection.instance(), list_on(connection, mcp::tool_list, Millis::zero(), request.call()));
   });
 }
 

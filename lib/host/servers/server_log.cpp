@@ -16,7 +16,7 @@ constexpr size_t log_rotation_bytes = size_t{1} << 20U;
 constexpr size_t longest_log_text = 8192;
 constexpr std::array<std::string_view, 5> level_names{"debug", "info", "warning", "error", "stderr"};
 
-std::filesystem::path older_half(const std::filesystem::path& file) { return os::with_suffix(file, ".1"); }
+std::filesystem::path rotated_file(const std::filesystem::path& file) { return os::with_suffix(file, ".1"); }
 
 LogLevel level_named(std::string_view name) {
   const auto* const found = std::find(level_names.begin(), level_names.end(), name);
@@ -79,12 +79,12 @@ void ServerLog::store(const LogEntry& entry) const {
   const files::Lock lock(file_.parent_path() / "rotation.lock");
   std::error_code rotated;  // by another writer, just now
   if (std::filesystem::file_size(file_, rotated) >= log_rotation_bytes && !rotated)
-    files::move(file_, older_half(file_));
+    files::move(file_, rotated_file(file_));
 }
 
 std::vector<LogEntry> ServerLog::last(size_t count) const {
   std::deque<LogEntry> entries;
-  for (const std::filesystem::path& file : {older_half(file_), file_}) {
+  for (const std::filesystem::path& file : {rotated_file(file_), file_}) {
     const std::string text = files::read(file, 64 * log_rotation_bytes).value_or("");
     for (size_t start = 0, end = 0; (end = text.find('\n', start)) != std::string::npos; start = end + 1) {
       const json::View line(std::string_view(text).substr(start, end - start));

@@ -8,6 +8,7 @@
 #include "base/parallel.hpp"
 #include "base/strings.hpp"
 #include "naming/wire_names.hpp"
+#include "os/path.hpp"
 
 namespace tenon {
 namespace {
@@ -33,7 +34,7 @@ Error name_error(std::string message, const std::string& near, std::string other
 }
 
 /// The id of the tool that `name` may be a slip for.
-std::string nearest_tool(std::string_view name, const std::vector<ServerSet::Listed>& listings) {
+std::string nearest_tool(std::string_view name, const std::vector<ServerSet::ListResult>& listings) {
   std::vector<std::string> spellings;
   std::vector<const Tool*> tools;
   for (const auto& listed : listings) {
@@ -48,9 +49,9 @@ std::string nearest_tool(std::string_view name, const std::vector<ServerSet::Lis
 }
 
 /// Takes out the listings that worked, and returns their servers. One that has just failed is not tried twice.
-std::vector<Server*> take_working(std::vector<ServerSet::Listed>& listings) {
+std::vector<Server*> take_working(std::vector<ServerSet::ListResult>& listings) {
   std::vector<Server*> working;
-  std::erase_if(listings, [&](const ServerSet::Listed& listed) {
+  std::erase_if(listings, [&](const ServerSet::ListResult& listed) {
     if (!listed.error) working.push_back(listed.server);
     return !listed.error;
   });
@@ -59,11 +60,11 @@ std::vector<Server*> take_working(std::vector<ServerSet::Listed>& listings) {
 
 /// Looks in what is known first, and asks the servers again before it gives up. `listings` gets the last word.
 std::optional<ServerSet::Target> search(const std::vector<Server*>& servers, const Lookup& lookup,
-                                        std::string_view name, const RequestContext& request_context,
-                                        std::vector<ServerSet::Listed>& listings) {
+                                        std::string_view name, const RequestContext& request,
+                                        std::vector<ServerSet::ListResult>& listings) {
   for (const bool is_live : {false, true}) {
     const std::vector<Server*> asked = is_live ? take_working(listings) : servers;
-    for (auto& listed : ServerSet::list(asked, is_live ? &Server::live_tools : &Server::known_tools, request_context))
+    for (auto& listed : ServerSet::list(asked, is_live ? &Server::live_tools : &Server::known_tools, request))
       listings.push_back(std::move(listed));
 
     std::vector<ServerSet::Target> found;
@@ -73,7 +74,7 @@ std::optional<ServerSet::Target> search(const std::vector<Server*>& servers, con
     }
     // A withheld tool makes no name ambiguous, and counts only once the servers have been asked again.
     const auto is_withheld = [](const ServerSet::Target& one) {
-      return one.owner->availability_of(*one.tool) != catalog::Availability::offered;
+      return one.tool_set->availability_of(*one.tool) != catalog::Availability::offered;
     };
     if (!found.empty() && is_live && std::all_of(found.begin(), found.end(), is_withheld))
       return std::move(found.front());
@@ -101,7 +102,7 @@ Error ambiguous_name(std::string_view kind, std::string_view name, const std::ve
                     "Use one of these full names.");
 }
 
-ServerSet::ServerSet(Context& context) {
+ServerSet::ServerSet(HostContext& context) {
   for (const config::Server& entry : context.entries.servers) {
     Server& server = *servers_.emplace_back(std::make_unique<Server>(context, entry));
     by_name_.emplace(server.name(), &server);
@@ -114,7 +115,7 @@ ServerSet::~ServerSet() {
   for (const auto& server : servers_) {
     if (server->activity().connections > 0) running.push_back(server.get());
   }
-  in_parallel(running.size(), [&](size_t index) { running[index]->let_go(); });
+  in_parallel(running.size(), [&](size_t index) { running[index]->release_pool(); });
 }
 
 void ServerSet::inherit(const ServerSet& earlier) {
@@ -159,19 +160,19 @@ Server& ServerSet::named(std::string_view name) const {
   throw unknown_name("server", name, names, "See `tenon list`.");
 }
 
-std::vector<ServerSet::Listed> ServerSet::list(const std::vector<Server*>& servers, Lister lister,
-                                               const RequestContext& request_context) {
-  std::vector<Listed> listings(servers.size());
+std::vector<ServerSet::ListResult> ServerSet::list(const std::vector<Server*>& servers, Lister lister,
+                                                   const RequestContext& request) {
+  std::vector<ListResult> listings(servers.size());
   in_parallel(servers.size(), [&](size_t index) {
-    Listed& listed = listings[index];
+    ListResult& listed = listings[index];
     listed.server = servers[index];
     try {
-      listed.tools = (listed.server->*lister)(request_context);
+      listed.tools = (listed.server->*lister)(request);
     } catch (Error& error) {
       listed.error = std::move(error);
     }
   });
-  request_context.call().check();
+  request.call().check();
   return listings;
 }
 
@@ -197,34 +198,32 @@ std::string_view ServerSet::without_added_underscore(std::string_view name) cons
   return owners_of(name).empty() && !owners_of(name.substr(1)).empty() ? name.substr(1) : name;
 }
 
-ServerSet::Target ServerSet::resolve(std::string_view name, const RequestContext& request_context,
+ServerSet::Target ServerSet::resolve(std::string_view name, const RequestContext& request,
                                      size_t max_name_length) const {
   const auto [server, tool] = split(name);
   if (!server && name.size() == max_name_length) {
-    if (std::optional<Target> target = resolve_shortened(name, request_context)) return std::move(*target);
+    if (std::optional<Target> target = resolve_shortened(name, request)) return std::move(*target);
   }
-  return server ? resolve_on(*server, tool, request_context)
-                : resolve_bare(without_added_underscore(tool), request_context);
+  return server ? resolve_on(*server, tool, request) : resolve_bare(without_added_underscore(tool), request);
 }
 
 std::optional<ServerSet::Target> ServerSet::resolve_shortened(std::string_view name,
-                                                              const RequestContext& request_context) const {
+                                                              const RequestContext& request) const {
   std::vector<Server*> owners = enabled();
   std::erase_if(owners, [&](const Server* server) {
     return !name.starts_with(naming::wire_prefix(server->entry().name, name.size()));
   });
-  std::vector<Listed> listings;
-  if (auto target = search(owners, &by_shortened_name, name, request_context, listings)) return target;
-  for (Listed& listed : listings) {
+  std::vector<ListResult> listings;
+  if (auto target = search(owners, &by_shortened_name, name, request, listings)) return target;
+  for (ListResult& listed : listings) {
     if (listed.error) throw std::move(*listed.error);
   }
   return std::nullopt;
 }
 
-ServerSet::Target ServerSet::resolve_on(Server& server, std::string_view tool, const RequestContext& request_context) {
-  std::vector<Listed> listings;
-  if (auto target = search({&server}, &catalog::ToolSet::by_name, tool, request_context, listings))
-    return std::move(*target);
+ServerSet::Target ServerSet::resolve_on(Server& server, std::string_view tool, const RequestContext& request) {
+  std::vector<ListResult> listings;
+  if (auto target = search({&server}, &catalog::ToolSet::by_name, tool, request, listings)) return std::move(*target);
   if (listings.front().error) throw std::move(*listings.front().error);
   Error error = name_error(fmt::format("there is no tool named '{}'", tool), nearest_tool(tool, listings),
                            fmt::format("See `tenon tools {}`.", server.name()));
@@ -232,23 +231,23 @@ ServerSet::Target ServerSet::resolve_on(Server& server, std::string_view tool, c
   throw std::move(error);
 }
 
-ServerSet::Target ServerSet::resolve_bare(std::string_view name, const RequestContext& request_context) const {
-  std::vector<Listed> listings;
-  if (auto target = search(owners_of(name), &catalog::ToolSet::by_wire_name, name, request_context, listings))
+ServerSet::Target ServerSet::resolve_bare(std::string_view name, const RequestContext& request) const {
+  std::vector<ListResult> listings;
+  if (auto target = search(owners_of(name), &catalog::ToolSet::by_wire_name, name, request, listings))
     return std::move(*target);
   // The name points at that server, so no other may answer for it.
-  for (Listed& listed : listings) {
+  for (ListResult& listed : listings) {
     if (listed.error) throw std::move(*listed.error);
   }
 
-  if (!request_context.options().bare_names)
+  if (!request.options().bare_names)
     throw name_error(fmt::format("there is no tool named '{}'", excerpt(name, 128)), nearest_tool(name, listings),
                      "List the tools again.");
 
   listings.clear();
-  std::optional<Target> target = search(enabled(), &catalog::ToolSet::by_name, name, request_context, listings);
+  std::optional<Target> target = search(enabled(), &catalog::ToolSet::by_name, name, request, listings);
   std::vector<std::string> unlisted;
-  for (const Listed& listed : listings) {
+  for (const ListResult& listed : listings) {
     if (listed.error) unlisted.push_back(listed.server->name());
   }
   if (target && !unlisted.empty()) {
@@ -263,6 +262,15 @@ ServerSet::Target ServerSet::resolve_bare(std::string_view name, const RequestCo
       fmt::format("there is no tool named '{}'{}", name,
                   unlisted.empty() ? "" : fmt::format(", but these could not be listed: {}", joined(unlisted))),
       nearest_tool(name, listings), "See `tenon tools`.");
+}
+
+bool is_stale(const guard::Grant& grant, const HostContext& context, const ServerSet& servers) {
+  std::error_code unknown;
+  if (!std::filesystem::exists(os::to_path(grant.origin), unknown)) return true;
+  if (context.config.model && grant.name == context.config.model->address.name.text()) return false;
+  if (grant.subject != TrustScreen::Subject::server || !contains(context.config.files, os::to_path(grant.origin)))
+    return false;
+  return grant.profile == context.config.profile && servers.find(grant.name) == nullptr;
 }
 
 }  // namespace tenon

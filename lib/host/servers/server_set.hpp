@@ -18,19 +18,19 @@ class ServerSet {
  public:
   struct Target {
     Server* server;
-    std::shared_ptr<const catalog::ToolSet> owner;  ///< Keeps `tool` alive.
+    std::shared_ptr<const catalog::ToolSet> tool_set;  ///< Keeps `tool` alive.
     const Tool* tool;
   };
 
   /// What one server gave, or why it didn't.
-  struct Listed {
+  struct ListResult {
     Server* server;
     std::shared_ptr<const catalog::ToolSet> tools;
     std::optional<Error> error;
   };
 
   /// `context` must outlive this.
-  explicit ServerSet(Context& context);
+  explicit ServerSet(HostContext& context);
   /// Stops all servers at once.
   ~ServerSet();
   ServerSet(const ServerSet&) = delete;
@@ -47,8 +47,8 @@ class ServerSet {
   /// Throws Status::not_found, with the nearest name.
   Server& named(std::string_view name) const;
   /// `max_name_length` is that of the wire names that the caller was given, if they were shortened for it.
-  Target resolve(std::string_view name, const RequestContext& request_context, size_t max_name_length) const;
-  static Target resolve_on(Server& server, std::string_view tool, const RequestContext& request_context);
+  Target resolve(std::string_view name, const RequestContext& request, size_t max_name_length) const;
+  static Target resolve_on(Server& server, std::string_view tool, const RequestContext& request);
 
   /// Those that a name for a model could belong to.
   std::vector<Server*> owners_of(std::string_view wire_name) const;
@@ -58,17 +58,21 @@ class ServerSet {
 
   using Lister = Server::Tools (Server::*)(const RequestContext&);
   /// In parallel.
-  static std::vector<Listed> list(const std::vector<Server*>& servers, Lister lister,
-                                  const RequestContext& request_context);
+  static std::vector<ListResult> list(const std::vector<Server*>& servers, Lister lister,
+                                      const RequestContext& request);
 
  private:
   std::string_view without_added_underscore(std::string_view name) const;
-  std::optional<Target> resolve_shortened(std::string_view name, const RequestContext& request_context) const;
-  Target resolve_bare(std::string_view name, const RequestContext& request_context) const;
+  std::optional<Target> resolve_shortened(std::string_view name, const RequestContext& request) const;
+  Target resolve_bare(std::string_view name, const RequestContext& request) const;
 
   std::vector<std::unique_ptr<Server>> servers_;
   std::vector<Server*> listed_;
   std::map<std::string_view, Server*> by_name_;
 };
+
+/// Returns whether what a grant was given for is gone. A grant from another project's file is not stale just because
+/// that file is not in use here.
+bool is_stale(const guard::Grant& grant, const HostContext& context, const ServerSet& servers);
 
 }  // namespace tenon

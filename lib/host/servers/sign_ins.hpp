@@ -1,25 +1,28 @@
-// Where each server's sign-in is kept, and how a new sign-in is told from a renewed token.
 #pragma once
 
+#include <atomic>
 #include <map>
+#include <memory>
 #include <string>
 #include <tenon/mutex.hpp>
+#include <thread>
 
 #include "config/resolved_server.hpp"
 #include "guard/vault_store.hpp"
+#include "os/files.hpp"
 #include "os/path.hpp"
 
 namespace tenon {
 
 /// The vault's entries that can hold one server's sign-in.
-struct SignInPlace {
+struct SignInLocation {
   std::string server;
   std::string own;
   /// The first release kept one sign-in for all servers at a URL. Each goes on using it until it signs in or out.
   /// It equals `own` for a server that never shared one.
   std::string by_url;
 
-  auto operator<=>(const SignInPlace&) const = default;
+  auto operator<=>(const SignInLocation&) const = default;
 };
 
 /// The sign-ins of one reading of the config. Safe with many threads.
@@ -29,27 +32,27 @@ class SignIns {
   SignIns(const guard::VaultStore& vault, const config::Config& config, const Environment& environment,
           const SignIns* earlier);
 
-  SignInPlace place_of(const config::Server& entry, const std::string& url) const;
+  SignInLocation location_of(const config::Server& entry, const std::string& url) const;
 
   /// The one of the two entries that is in use.
-  const std::string& entry_at(const SignInPlace& place) const;
-  bool is_stored(const SignInPlace& place) const { return vault_.has(entry_at(place)); }
+  const std::string& entry_at(const SignInLocation& location) const;
+  bool is_stored(const SignInLocation& location) const { return vault_.has(entry_at(location)); }
 
   /// Changes when someone signs in or out, and not when a token is renewed. Empty if nothing is stored.
-  std::string id_at(const SignInPlace& place) const;
+  std::string id_at(const SignInLocation& location) const;
   /// The same, and has_changed() looks at this place from now on.
-  std::string watched_id_at(const SignInPlace& place) const;
+  std::string watched_id_at(const SignInLocation& location) const;
   /// Whether a watched ID has changed since the last time that it said so.
   bool has_changed() const;
 
   /// The vault's notes for an entry that is being created.
   static std::string first_notes();
-  void give_new_id(const SignInPlace& place) const;
+  void give_new_id(const SignInLocation& location) const;
 
   /// The name of another server that uses the sign-in `by_url`, or an empty text.
-  std::string other_user_of(const SignInPlace& place) const;
+  std::string other_user_of(const SignInLocation& location) const;
   /// Ends this server's use of the sign-in `by_url`, which is deleted if no other has a use for it.
-  void leave_shared(const SignInPlace& place) const;
+  void leave_shared(const SignInLocation& location) const;
 
  private:
   const guard::VaultStore& vault_;
@@ -57,10 +60,78 @@ class SignIns {
   const Environment& environment_;
 
   mutable Mutex mutex_;
-  mutable std::map<SignInPlace, std::string> watched_ids_ TENON_GUARDED_BY(mutex_);
+  mutable std::map<SignInLocation, std::string> watched_ids_ TENON_GUARDED_BY(mutex_);
 };
 
 /// What stands for a project, in the sign-in of one of the panel's entries.
 inline std::filesystem::path panel_sign_in_scope(const std::string& server) { return os::to_path("panel/" + server); }
+
+/// One server's sign-in as one AuthProvider has it: the vault service's record. Safe with many threads.
+class StoredSignIn {
+ public:
+  /// Holds the record's lock, and with it any room that was set aside for the next write.
+  class Lock {
+   public:
+    Lock(StoredSignIn& owner, Call call);
+    ~Lock();
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+
+   private:
+    StoredSignIn& owner_;
+    const std::unique_ptr<files::Lock> file_;
+  };
+
+  /// `vault` and `sign_ins` must outlive this.
+  StoredSignIn(const guard::VaultStore& vault, const SignIns& sign_ins, SignInLocation location)
+      : vault_(vault), sign_ins_(sign_ins), location_(std::move(location)) {}
+
+  bool exists() const { return sign_ins_.is_stored(location_); }
+
+  /// These two are as in <tenon/services/vault.h>.
+  std::string read() const;
+  void write(std::string_view record);
+
+  /// Takes the sign-in that is stored now as the one in use. It comes before the provider's first read.
+  void begin_use();
+  /// Whether someone else has signed in or out since.
+  bool is_outdated() const;
+
+  /// Says that what this thread writes next is a new sign-in, perhaps as another account.
+  void expect_new_sign_in() { signing_in_ = std::this_thread::get_id(); }
+  /// Ends that. Returns whether this thread had said so.
+  bool stop_expecting();
+  /// Has every other user of the sign-in find it outdated.
+  void announce_new_sign_in();
+
+  /// If another server shares the sign-in, gives it up to that one and returns its name. Else returns an empty text.
+  std::string release_if_shared(Call call);
+
+ private:
+  void store(std::string_view record) TENON_REQUIRES(change_mutex_);
+
+  /// Makes a change that does not outdate this use of the sign-in.
+  template <class Change>
+  void change_as_user(Change change) {
+    const MutexLock lock(change_mutex_);
+    const bool was_current = sign_ins_.id_at(location_) == id_in_use_;
+    change();
+    if (was_current) id_in_use_ = sign_ins_.id_at(location_);
+  }
+
+  const guard::VaultStore& vault_;
+  const SignIns& sign_ins_;
+  const SignInLocation location_;
+  std::atomic<std::thread::id> signing_in_;
+
+  mutable SharedMutex change_mutex_;
+  std::string id_in_use_ TENON_GUARDED_BY(change_mutex_);
+  bool is_locked_ TENON_GUARDED_BY(change_mutex_) = false;
+  std::unique_ptr<os::ReservedFile> reserved_file_ TENON_GUARDED_BY(change_mutex_);
+
+  mutable Mutex stamps_mutex_;
+  mutable std::string stamps_when_current_ TENON_GUARDED_BY(stamps_mutex_) =
+      "unseen";  ///< Of both entries, so that most looks read no file.
+};
 
 }  // namespace tenon

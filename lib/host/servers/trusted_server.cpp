@@ -38,7 +38,8 @@ bool lacks_input(const config::ResolvedServer& resolved) {
   return std::ranges::any_of(resolved.variables, [](const auto& use) { return use.missing_input().has_value(); });
 }
 
-void ask_for_inputs(Context& context, const config::Server& entry, const config::ResolvedServer& resolved, Call call) {
+void ask_for_inputs(HostContext& context, const config::Server& entry, const config::ResolvedServer& resolved,
+                    Call call) {
   const ClockPause pause(call);
   const auto turn = context.asking.take(call);
   for (const auto& use : resolved.variables) {
@@ -55,7 +56,7 @@ void ask_for_inputs(Context& context, const config::Server& entry, const config:
 
 }  // namespace
 
-TrustedServer require_trusted_server(Context& context, const config::Server& entry, Redactor& redactor, Call call) {
+TrustedServer require_trusted_server(HostContext& context, const config::Server& entry, Redactor& redactor, Call call) {
   if (!entry.enabled) {
     throw Error(Status::invalid, "the server is disabled",
                 entry.panel_switch == Switch::off ? "Switch it on in the panel."
@@ -70,9 +71,9 @@ TrustedServer require_trusted_server(Context& context, const config::Server& ent
   const auto examine = [&] {
     conceal_secrets(resolved.emplace(entry, context.environment), redactor);
     if (resolved->problem && !(may_ask && lacks_input(*resolved))) throw Error(*resolved->problem);
-    guard::TrustFacts trust_facts = context.fingerprinter.examine(entry, *resolved);
-    fingerprint = trust_facts.fingerprint();
-    return trust_facts;
+    guard::TrustFacts facts = context.fingerprinter.examine(entry, *resolved);
+    fingerprint = facts.fingerprint();
+    return facts;
   };
   context.gate.require(examine, call);
   if (resolved->problem) {  // only now, so that no untrusted entry gets to ask for a secret
@@ -82,16 +83,16 @@ TrustedServer require_trusted_server(Context& context, const config::Server& ent
   }
 
   const Limits& limits = context.config.limits;
-  SignInPlace sign_in = context.sign_ins.place_of(entry, resolved->url);
-  json::Array facts;
-  facts.add(std::array{context.config.profile, entry.name.text(), fingerprint, entry.source, entry.transport,
-                       entry.protocol, entry.auth.scheme, resolved->url, resolved->auth_settings, resolved->settings(),
-                       sign_in.by_url,
-                       config::network_json(entry, resolved->headers, resolved->tls, context.environment),
-                       plugin_settings(context.config)});
-  for (const std::filesystem::path& root : resolved->roots) facts.add(os::to_utf8(root));
-  facts.add(std::array{limits.max_message_bytes, limits.max_json_depth, limits.max_input_rounds});
-  TrustedServer trusted{std::move(*resolved), std::move(fingerprint), sha256(facts.raw()), std::move(sign_in)};
+  SignInLocation sign_in = context.sign_ins.location_of(entry, resolved->url);
+  json::Array identity_parts;
+  identity_parts.add(std::array{context.config.profile, entry.name.text(), fingerprint, entry.source, entry.transport,
+                                entry.protocol, entry.auth.scheme, resolved->url, resolved->auth_settings,
+                                resolved->settings(), sign_in.by_url,
+                                config::network_json(entry, resolved->headers, resolved->tls, context.environment),
+                                plugin_settings(context.config)});
+  for (const std::filesystem::path& root : resolved->roots) identity_parts.add(os::to_utf8(root));
+  identity_parts.add(std::array{limits.max_message_bytes, limits.max_json_depth, limits.max_input_rounds});
+  TrustedServer trusted{std::move(*resolved), std::move(fingerprint), sha256(identity_parts.raw()), std::move(sign_in)};
   if (entry.keep_alive) {
     trusted.kept_identity = sha256(json::encode(std::array{trusted.identity, os::to_utf8(entry.home().file),
                                                            os::to_utf8(context.environment.state_directory())}));

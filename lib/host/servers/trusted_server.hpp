@@ -11,12 +11,12 @@ struct TrustedServer {
   std::string fingerprint;
   /// A hash of all that a connection is opened with: profile, fingerprint, and the values of variables and secrets.
   std::string identity;
-  SignInPlace sign_in;
+  SignInLocation sign_in;
   /// For `keep_alive`: the identity, with the files that a keeper would go by.
   std::string kept_identity;
 };
 
 /// Throws unless the server may be used. `redactor` learns its secrets in either case.
-TrustedServer require_trusted_server(Context& context, const config::Server& entry, Redactor& redactor, Call call);
+TrustedServer require_trusted_server(HostContext& context, const config::Server& entry, Redactor& redactor, Call call);
 
 }  // namespace tenon

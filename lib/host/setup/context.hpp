@@ -1,24 +1,58 @@
 #pragma once
 
+#include <tenon/services/interaction.h>
+#include <tenon/services/vault.h>
+
+#include <string>
 #include <tenon/options.hpp>
 #include <tenon/turns.hpp>
+#include <vector>
 
 #include "base/disk_cache.hpp"
+#include "base/environment.hpp"
 #include "config/config.hpp"
 #include "guard/overflow_store.hpp"
 #include "guard/trust_gate.hpp"
 #include "guard/vault_store.hpp"
 #include "host/servers/sign_ins.hpp"
-#include "host/setup/host_services.hpp"
-#include "host/setup/server_entries.hpp"
+#include "plugin/directory.hpp"
 #include "plugin/loader.hpp"
 
 namespace tenon {
 
+/// The services that plugins get from the host itself.
+class HostServices {
+ public:
+  /// `options` must outlive this.
+  HostServices(const HostOptions& options, const Environment& environment);
+  HostServices(const HostServices&) = delete;
+  HostServices& operator=(const HostServices&) = delete;
+
+  /// The service's table, or null.
+  const void* find(std::string_view id) const;
+
+ private:
+  void fill_vault_table();
+  void fill_interaction_table();
+
+  const HostOptions& options_;
+  const std::string browser_;
+  tenon_vault vault_{sizeof(tenon_vault), this};
+  tenon_interaction interaction_{sizeof(tenon_interaction), this};
+};
+
+/// Every server that a Host has: the configured ones, then those of the enabled plugins.
+struct ServerEntries {
+  ServerEntries(const config::Config& config, const plugin::Directory& plugins, const HostOptions& options);
+
+  std::vector<config::Server> servers;
+  std::vector<std::string> warnings;
+};
+
 /// What all of a Host's servers share.
-struct Context : std::enable_shared_from_this<Context> {
+struct HostContext : std::enable_shared_from_this<HostContext> {
   /// `earlier` is the last reading of the config, or null.
-  Context(HostOptions given, const Context* earlier);
+  HostContext(HostOptions given, const HostContext* earlier);
 
   /// The transports to try for an entry, in order. `url` is expanded, if that can be done.
   std::vector<std::string> transports_for(const config::Server& entry, const std::string& url) const;

@@ -1,5 +1,3 @@
-#include "host/setup/server_entries.hpp"
-
 #include <fmt/core.h>
 
 #include <set>
@@ -7,6 +5,7 @@
 #include "base/strings.hpp"
 #include "bundles/bundle.hpp"
 #include "config/guards.hpp"
+#include "host/setup/context.hpp"
 #include "os/path.hpp"
 
 namespace tenon {

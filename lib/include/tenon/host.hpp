@@ -38,7 +38,7 @@ class TENON_API Host {
   /// What is wrong with the set-up that a Host with these options would have, errors first. A config that doesn't
   /// load is a finding too. Asks nothing, and unless told to connect starts and writes nothing.
   static std::vector<Finding> diagnose(HostOptions options, const DiagnosisOptions& how = {},
-                                       const RequestOptions& request = {});
+                                       const RequestOptions& request_options = {});
 
   // ---- Staying up ----
 

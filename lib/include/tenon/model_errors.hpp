@@ -7,7 +7,7 @@ namespace tenon {
 
 /// A model that can edit files must not learn how to trust a server in its user's place, so it is shown no
 /// fingerprint, trust screen or config key. RequestOptions::for_model does this by itself.
-inline Error without_way_to_trust(Error error) {
+inline Error without_trust_instructions(Error error) {
   const auto mentions = [&](std::string_view word) {
     return error.message.find(word) != std::string::npos || error.hint.find(word) != std::string::npos;
   };

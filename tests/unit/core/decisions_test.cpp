@@ -8,14 +8,14 @@
 
 #include "base/secrets.hpp"
 #include "base/strings.hpp"
-#include "host/servers/back_off.hpp"
-#include "mcp/probe.hpp"
+#include "host/servers/instance.hpp"
+#include "mcp/negotiation.hpp"
 #include "naming/wire_names.hpp"
 
 namespace tenon {
 namespace {
 
-using mcp::Verdict;
+using mcp::ProbeOutcome;
 using namespace std::chrono_literals;
 
 Error answered(const char* error_object, int http = 0) { return mcp::remote_error(json::View(error_object), http); }
@@ -24,35 +24,35 @@ Error refused(int http) { return Error(Status::rejected, "").with_detail("", htt
 TEST(EraProbe, JudgesEachFailure) {
   const TransportTraits pipe;
   const TransportTraits http{.per_request_stream = true};
-  const std::vector<std::tuple<Error, TransportTraits, Verdict>> table{
-      {answered(R"({"code":-32601})"), pipe, Verdict::handshake},
-      {answered(R"({"code":-32602})"), pipe, Verdict::handshake},
-      {answered(R"({"code":-32000})", 400), http, Verdict::handshake},
-      {answered(R"({"code":-32020})", 400), http, Verdict::stateless},
-      {answered(R"({"code":-32021})"), pipe, Verdict::stateless},
-      {answered(R"({"code":-32022,"data":{"supported":["2027-01-01"]}})"), pipe, Verdict::stateless},
-      {answered(R"({"code":-32022,"data":{"supported":["2025-06-18"]}})"), pipe, Verdict::handshake},
-      {answered(R"({"code":-32603})", 500), http, Verdict::handshake},
-      {refused(403), http, Verdict::handshake},
-      {refused(405), http, Verdict::handshake},
-      {refused(408), http, Verdict::none},
-      {refused(429), http, Verdict::none},
-      {refused(503), http, Verdict::handshake},
-      {Error(Status::timeout, ""), http, Verdict::none},
-      {Error(Status::auth_required, ""), http, Verdict::none},
-      {Error(Status::unavailable, ""), http, Verdict::handshake},
-      {Error(Status::unavailable, "").at(Stage::connect), http, Verdict::none},
-      {Error(Status::unavailable, ""), pipe, Verdict::reopen_and_handshake},
-      {Error(Status::unavailable, "").at(Stage::launch), pipe, Verdict::none},
+  const std::vector<std::tuple<Error, TransportTraits, ProbeOutcome>> table{
+      {answered(R"({"code":-32601})"), pipe, ProbeOutcome::handshake},
+      {answered(R"({"code":-32602})"), pipe, ProbeOutcome::handshake},
+      {answered(R"({"code":-32000})", 400), http, ProbeOutcome::handshake},
+      {answered(R"({"code":-32020})", 400), http, ProbeOutcome::stateless},
+      {answered(R"({"code":-32021})"), pipe, ProbeOutcome::stateless},
+      {answered(R"({"code":-32022,"data":{"supported":["2027-01-01"]}})"), pipe, ProbeOutcome::stateless},
+      {answered(R"({"code":-32022,"data":{"supported":["2025-06-18"]}})"), pipe, ProbeOutcome::handshake},
+      {answered(R"({"code":-32603})", 500), http, ProbeOutcome::handshake},
+      {refused(403), http, ProbeOutcome::handshake},
+      {refused(405), http, ProbeOutcome::handshake},
+      {refused(408), http, ProbeOutcome::none},
+      {refused(429), http, ProbeOutcome::none},
+      {refused(503), http, ProbeOutcome::handshake},
+      {Error(Status::timeout, ""), http, ProbeOutcome::none},
+      {Error(Status::auth_required, ""), http, ProbeOutcome::none},
+      {Error(Status::unavailable, ""), http, ProbeOutcome::handshake},
+      {Error(Status::unavailable, "").at(Stage::connect), http, ProbeOutcome::none},
+      {Error(Status::unavailable, ""), pipe, ProbeOutcome::reopen_and_handshake},
+      {Error(Status::unavailable, "").at(Stage::launch), pipe, ProbeOutcome::none},
   };
-  for (const auto& [failure, transport, verdict] : table) {
-    EXPECT_EQ(mcp::judge_probe(failure, transport), verdict) << failure.detail << " HTTP " << failure.http_status;
+  for (const auto& [failure, transport, outcome] : table) {
+    EXPECT_EQ(mcp::classify_probe(failure, transport), outcome) << failure.detail << " HTTP " << failure.http_status;
   }
 }
 
 TEST(EraProbe, OnlyAResultThatNamesTheRevisionIsStateless) {
-  EXPECT_EQ(mcp::judge_probe(json::View(R"({"supportedVersions":["2026-07-28"]})")), Verdict::stateless);
-  EXPECT_EQ(mcp::judge_probe(json::View("{}")), Verdict::handshake);
+  EXPECT_EQ(mcp::classify_probe(json::View(R"({"supportedVersions":["2026-07-28"]})")), ProbeOutcome::stateless);
+  EXPECT_EQ(mcp::classify_probe(json::View("{}")), ProbeOutcome::handshake);
 }
 
 TEST(WireNames, PlainNamesStayPlain) {
@@ -112,7 +112,7 @@ TEST(BackOffTest, GrowsAfterTwoFailuresAndEndsWithSuccess) {
   }
   EXPECT_THAT(waits, ::testing::ElementsAre(0s, 0s, 1s, 2s, 4s, 8s, 16s, 30s, 30s));
   EXPECT_EQ(back_off.wait(now + 30s), 0s);
-  back_off.worked();
+  back_off.succeeded();
   EXPECT_EQ(back_off.wait(now), 0s);
 }
 

@@ -6,13 +6,13 @@
 #include "base/parallel.hpp"
 #include "base/strings.hpp"
 #include "host/api/state.hpp"
-#include "host/setup/stale_grants.hpp"
+#include "host/servers/server_set.hpp"
 #include "os/path.hpp"
 
 namespace tenon {
 namespace {
 
-std::string transport_label(const Context& context, const config::Server& entry) {
+std::string transport_label(const HostContext& context, const config::Server& entry) {
   if (!entry.source.empty()) return entry.source;
   const std::vector<std::string> transports = context.transports_for(entry, entry.url);
   return transports.size() == 1 ? transports.front() : "auto";
@@ -37,7 +37,7 @@ size_t estimated_tokens(const Tool& tool) {
 }  // namespace
 
 std::vector<std::string> Host::config_warnings() const {
-  const Context& context = state_->context;
+  const HostContext& context = state_->context;
   std::vector<std::string> warnings = context.config.warnings;
   const auto warn_unverified = [&](std::string_view of_what) {
     warnings.push_back(
@@ -60,7 +60,7 @@ std::vector<std::string> Host::config_warnings() const {
 }
 
 Roster Host::roster() {
-  const Context& context = state_->context;
+  const HostContext& context = state_->context;
   const guard::GrantStore::Contents stored = context.gate.grants();
   Roster roster{{}, config_warnings()};
   for (const auto& server : state_->servers.all()) {
@@ -83,28 +83,30 @@ Roster Host::roster() {
 
 ServerInfo Host::info(std::string_view server, const RequestOptions& options) {
   const OutputFilter output = state_->output_filter(options);
-  Server& asked = state_->servers.named(server);
-  const auto describe = [&](const std::string& transport, json::View said) {
+  Server& target_server = state_->servers.named(server);
+  const auto describe = [&](const std::string& transport, json::View description) {
     const auto object = [&](std::string_view key) {
-      return output.definition(asked.entry().name, std::string(said[key].is_object() ? said[key].raw() : "{}"));
+      return output.definition(target_server.entry().name,
+                               std::string(description[key].is_object() ? description[key].raw() : "{}"));
     };
-    return ServerInfo{transport, output.text(asked, said["protocolVersion"].text()), object("serverInfo"),
-                      object("capabilities"), output.text(asked, said["instructions"].text())};
+    return ServerInfo{transport, output.text(target_server, description["protocolVersion"].text()),
+                      object("serverInfo"), object("capabilities"),
+                      output.text(target_server, description["instructions"].text())};
   };
-  return output.guarding({}, [&] {
-    const RequestContext request_context(options);
+  return output.with_filtered_errors({}, [&] {
+    const RequestContext request(options);
     if (options.freshness == Freshness::live)
-      return asked.use(request_context, [&](ServerConnection& connection) {
+      return target_server.use(request, [&](ServerConnection& connection) {
         return describe(connection.transport(), connection.description());
       });
-    const std::vector<std::string> said = asked.list(self_description, request_context)->listing.items;
-    return describe(transport_label(state_->context, asked.entry()),
-                    said.empty() ? json::View() : json::View(said.front()));
+    const std::vector<std::string> description = target_server.list(self_description, request)->listing.items;
+    return describe(transport_label(state_->context, target_server.entry()),
+                    description.empty() ? json::View() : json::View(description.front()));
   });
 }
 
 std::vector<ServerStatus> Host::status(const RequestOptions& options) {
-  const RequestContext request_context(options, /*may_ask=*/false);
+  const RequestContext request(options, /*may_ask=*/false);
   const auto& servers = state_->servers.all();
   std::vector<ServerStatus> statuses(servers.size());
   in_parallel(servers.size(), [&](size_t index) {
@@ -112,17 +114,17 @@ std::vector<ServerStatus> Host::status(const RequestOptions& options) {
     status = {servers[index]->name(), "disabled"};
     if (!servers[index]->entry().enabled) return;
     try {
-      const Server::Tools tools = servers[index]->live_tools(request_context);
+      const Server::Tools tools = servers[index]->live_tools(request);
       status.tools = tools->all().size();
       for (const Tool& tool : tools->all()) status.tokens += estimated_tokens(tool);
-      status.resources = servers[index]->list(mcp::resource_list, request_context)->listing.items.size();
+      status.resources = servers[index]->list(mcp::resource_list, request)->listing.items.size();
       status.state = "connected";
     } catch (Error& error) {
       status.state = state_after(error);
       status.error = state_->output_filter(options).failure(std::move(error));
     }
   });
-  request_context.call().check();
+  request.call().check();
   return statuses;
 }
 
