@@ -19,7 +19,7 @@ std::string wire_name(const SourceName& source, std::string_view tool, size_t ma
   if (plain.size() <= max_length && plain == identifier_from(plain) && plain.find("__") == source_text.size())
     return plain;
 
-  // The tool's own name tells a model more, so the source's gives way first.
+  // The tool's own name tells a model more, so the source's is shortened first.
   const size_t room = max_length - name_hash_digits - 1;
   const size_t left_by_tool = room - std::min(room, tool.size() + 2);
   const std::string start = source_text.substr(0, std::max(kept_of_source(max_length), left_by_tool));

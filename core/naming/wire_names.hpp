@@ -1,4 +1,4 @@
-// The names that tools go by.
+// Wire names: the names under which a model sees tools and prompts, such as `files__read_file`.
 #pragma once
 
 #include <string>

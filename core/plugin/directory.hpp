@@ -9,7 +9,7 @@
 
 namespace tenon::plugin {
 
-/// The plugins that are installed, known by their manifests alone. Immutable.
+/// An immutable index of the installed plugins. It reads only their manifests, and loads no code.
 class Directory {
  public:
   /// Which plugins the user has switched on or off, by name. Of the others, only those that are shipped are on.

@@ -1,4 +1,5 @@
-// Turns the tables of the C ABI into the three C++ interfaces.
+// Adapters from the function tables of the C ABI to the three C++ interfaces. Each constructor checks a plugin's table
+// and keeps a full-size copy of it.
 #pragma once
 
 #include <memory>
@@ -9,7 +10,7 @@
 
 namespace tenon::plugin {
 
-/// A kind of transport. Each constructor below checks a plugin's table and keeps a whole copy of it.
+/// A factory for the Transports of one kind that a plugin provides.
 class TransportKind {
  public:
   explicit TransportKind(const void* table);
@@ -20,6 +21,7 @@ class TransportKind {
   tenon_transport table_;
 };
 
+/// A factory for the AuthProviders of one scheme that a plugin provides.
 class AuthKind {
  public:
   explicit AuthKind(const void* table);
@@ -29,6 +31,7 @@ class AuthKind {
   tenon_auth table_;
 };
 
+/// A factory for the ToolSources of one kind that a plugin provides.
 class SourceKind {
  public:
   explicit SourceKind(const void* table);

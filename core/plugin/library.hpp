@@ -1,4 +1,4 @@
-// Shared libraries, through Boost.DLL.
+// Loading plugins' shared libraries, through Boost.DLL.
 #pragma once
 
 #include <tenon/abi.h>
@@ -10,7 +10,7 @@ namespace tenon::plugin {
 /// The folder of the plugins that came with this copy of Tenon.
 std::filesystem::path shipped_directory();
 
-/// Loads the library for good, which runs its code, and checks its entry.
+/// Loads the library permanently, which runs its code, and checks its entry.
 const tenon_plugin& load_library(const std::filesystem::path& file);
 
 }  // namespace tenon::plugin

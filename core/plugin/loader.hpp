@@ -12,9 +12,10 @@
 
 namespace tenon::plugin {
 
-/// Loads each plugin when it is first needed, and keeps one instance of it.
+/// The plugin loader. It loads each plugin when it is first needed, and keeps one instance of it.
 class Loader {
  public:
+  /// What the loader needs from the host.
   struct Hooks {
     /// Throws unless the plugin's code may run.
     std::function<void(const Manifest&, Call)> require_trust;

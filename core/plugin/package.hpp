@@ -9,7 +9,7 @@
 
 namespace tenon::plugin {
 
-/// Throws Status::invalid with `otherwise` unless it holds.
+/// Throws Status::invalid with the message `otherwise` unless `holds` is true.
 void require_valid(bool holds, std::string_view otherwise);
 
 /// Throws unless the "$schema" of `document` is `supported`.

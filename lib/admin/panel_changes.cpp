@@ -1,4 +1,4 @@
-// Changing what the panel keeps.
+// The Host's methods that change the panel's state: its servers and its switches.
 #include <fmt/core.h>
 
 #include "admin/panel_entry.hpp"

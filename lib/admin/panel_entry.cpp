@@ -62,7 +62,7 @@ void refuse_unknown_members(json::View entry) {
 
 std::string revision_of(json::View stored) { return sha256(stored.raw()).substr(0, 16); }
 
-/// Whom an entry's secrets were meant for.
+/// Returns the origin or the command that receives an entry's secrets.
 std::string secret_recipient_of(json::View entry) {
   const std::string command = entry["command"].text();
   return command.empty() ? checked_panel_url(entry["url"].text()).origin() : "command " + command;
@@ -79,6 +79,7 @@ void check_pair(std::string_view field, const std::string& name, const std::stri
   if (!is_header_value(value)) refuse_field(field, "a header's value must be one line");
 }
 
+/// A writer of an entry's stored form. It replaces each secret with a reference to the vault.
 class EntryWriter {
  public:
   EntryWriter(json::View given, json::View before, PanelEntry& result)

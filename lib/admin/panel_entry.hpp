@@ -1,4 +1,3 @@
-// A server as the panel's form gives it, and as it is stored.
 #pragma once
 
 #include <map>
@@ -6,6 +5,7 @@
 
 namespace tenon::config {
 
+/// A server from the panel's form, checked and converted to the form in which it is stored.
 struct PanelEntry {
   /// Checks `given`, and moves its secrets out. `before` is the stored entry that it replaces, if there is one.
   /// Throws Status::invalid, with the member at fault as the detail.
@@ -20,7 +20,7 @@ struct PanelEntry {
 /// The names in the vault that a stored entry refers to.
 std::vector<std::string> secrets_of_panel_entry(json::View stored);
 
-/// With null for each secret.
+/// Returns a stored entry as the panel shows it, with null for each secret.
 std::string shown_panel_entry(json::View stored);
 
 }  // namespace tenon::config

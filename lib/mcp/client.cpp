@@ -1,3 +1,4 @@
+// The MCP client, and the subscription through which a stateless server tells it of changes.
 #include "mcp/client.hpp"
 
 #include <fmt/core.h>
@@ -15,7 +16,7 @@
 
 namespace tenon::mcp {
 
-/// Keeps a `subscriptions/listen` request open. A stateless server reports changes on nothing else.
+/// A thread that keeps a `subscriptions/listen` request open. A stateless server reports changes in no other way.
 class SubscriptionListener {
  public:
   /// `connection` and `owner` must outlive this.
@@ -24,7 +25,7 @@ class SubscriptionListener {
   SubscriptionListener(const SubscriptionListener&) = delete;
   SubscriptionListener& operator=(const SubscriptionListener&) = delete;
 
-  /// Each returns once the server has acknowledged the new set.
+  /// These two change the set of subscriptions, and return once the server has acknowledged the new set.
   void follow_lists(Call call);
   void follow_resource(const std::string& uri, bool follow, Call call);
 
@@ -146,7 +147,7 @@ void SubscriptionListener::run() {
     UniqueLock lock(mutex_);
     const std::string wanted = params();
     requested_ = wanted_;
-    open_id_ = 0;  // or a late acknowledgement of the last set would settle this one
+    open_id_ = 0;  // or a late acknowledgement of the last set would count for this one
     open_request_ = &open;
     lock.unlock();
 

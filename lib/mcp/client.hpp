@@ -18,8 +18,8 @@ namespace tenon::mcp {
 
 class SubscriptionListener;
 
-/// Keeps results for the `ttlMs` that they carry. It belongs to one connection, and so to one set
-/// of credentials: that is all that `cacheScope: private` asks.
+/// A cache of results, each kept for the `ttlMs` that it carries. It belongs to one connection, and so to one set of
+/// credentials: that is all that `cacheScope: private` asks.
 class ResultCache {
  public:
   std::optional<std::string> find(const std::string& key) {
@@ -29,7 +29,8 @@ class ResultCache {
     return found->second.result;
   }
 
-  /// Take it before the request, so that a result that a change overtook is not kept.
+  /// Returns a counter of invalidations. Read it before the request and pass it to store(), which then drops a result
+  /// that a change has made stale meanwhile.
   uint64_t epoch() {
     const MutexLock lock(mutex_);
     return epoch_;
@@ -69,7 +70,7 @@ class ResultCache {
   uint64_t epoch_ TENON_GUARDED_BY(mutex_) = 0;
 };
 
-/// An MCP server of any revision, over any Transport, as a ToolSource.
+/// An MCP client. It presents a server of any revision, over any Transport, as a ToolSource.
 class Client final : public ToolSource, private Peer {
  public:
   /// Connects. `endpoint` and `owner` must outlive this.
@@ -81,16 +82,17 @@ class Client final : public ToolSource, private Peer {
   std::string describe(Call call) override;
   std::string request(std::string_view method, json::View params, Peer& caller, Call call) override;
 
-  /// A call or any other request, of which `leave` says how far to take it.
+  /// Sends a tool call or any other request. `leave` says which intermediate results (requests for input, tasks) are
+  /// returned to the caller instead of being handled here.
   std::string send(std::string_view method, json::View params, Peer& caller, Relay::Leave leave, Call call);
 
-  /// Has the server report changes to its lists, where it needs asking. Never fails the connection.
+  /// Subscribes to changes of the server's lists, if its revision requires that. A failure is only logged.
   void follow_changes(Call call);
 
   const Session& session() const { return session_; }
 
  private:
-  // The connection's owner: it keeps what is for the client itself, and passes on the rest.
+  // As the connection's Peer, this handles what concerns the client itself and passes the rest to `owner_`.
   std::string_view id() const override { return owner_.id(); }
   json::View capabilities() const override { return owner_.capabilities(); }
   void notify(std::string_view method, json::View params) noexcept override;
@@ -104,12 +106,13 @@ class Client final : public ToolSource, private Peer {
     bool needs_task = false;
   };
 
-  /// Notes the manners of a page's tools, and leaves out those that can't be called properly.
+  /// Records the traits of a page's tools, and returns the page without those that can't be called properly.
   std::string record_traits(std::string page);
   ToolCallTraits traits_of(const std::string& tool);
   std::string call_with_traits(const Request& request, Call call);
   std::string call_once(Request request, Call call);
-  /// In the handshake era the level is set for the connection, so the most talkative one that was asked for holds.
+  /// Raises the server's log level if `params` asks for more. In the handshake era the level is set for the whole
+  /// connection, so the most verbose one that was asked for holds.
   void widen_log_level(json::View params, Call call);
   RequestRounds rounds_for(const Request& request, Call call) const;
   json::View server_capabilities() const { return json::View(session_.description)["capabilities"]; }

@@ -29,7 +29,8 @@ Envelope without_empty_members(Envelope message) {
   return message;
 }
 
-/// 0 if it is none that Tenon could have sent. Some servers turn the number into a string, or into 7.0.
+/// Returns an id as a number, or 0 if Tenon can't have sent it. Some servers turn the number into a string, or into
+/// 7.0.
 int64_t request_number(json::View id) {
   constexpr double largest = 1e15;
   const std::string digits = id.text(id.raw());
@@ -220,7 +221,7 @@ void Connection::on_request(const Envelope& request, json::View message, Exchang
     return handle(request, stream->request_.caller ? *stream->request_.caller : *context_.owner, *stream->sending_);
   }
   const MutexLock lock(mutex_);
-  // A caller that is busy with its own stream would never read its mail.
+  // A caller that is busy with its own stream would never read its inbox.
   Exchange* exchange = traits_.per_request_stream || request.method.is("ping") ? nullptr : sole_client_exchange();
   if (!exchange || !exchange->post(message)) queue_for_owner(std::string(message.raw()));
 }

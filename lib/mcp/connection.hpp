@@ -24,6 +24,7 @@ struct ConnectionContext {
   size_t max_json_depth;
 };
 
+/// An outgoing JSON-RPC request. It borrows its method and params.
 struct Request {
   std::string_view method;
   json::View params;
@@ -34,7 +35,7 @@ struct Request {
   Relay::Leave leave = Relay::Leave::nothing;
 };
 
-/// JSON-RPC over one transport, with any number of requests in flight.
+/// A JSON-RPC connection over one transport, with any number of requests in flight.
 class Connection {
  public:
   class Exchange;
@@ -70,7 +71,7 @@ class Connection {
   void on_unreadable(std::string_view text, const Error& why, Exchange* stream);
   void on_response(const Envelope& response, Exchange* stream);
   void on_notification(const Envelope& notification, json::View message, Exchange* stream);
-  /// Returns false if it belongs to no request that has a caller.
+  /// Gives a notification to the caller of the request that it is about. Returns false if there is no such caller.
   bool deliver_to_caller(const Envelope& notification, json::View message, Exchange* stream);
   void on_request(const Envelope& request, json::View message, Exchange* stream);
   void on_connection_lost(Error why);
@@ -81,9 +82,9 @@ class Connection {
   void queue_for_owner(std::string request) TENON_REQUIRES(mutex_);
 
   void handle(const Envelope& message, Peer& peer, Call call);
-  /// Nothing if the question is withdrawn meanwhile.
+  /// Returns the response to a server's request, or nothing if the server cancels that request meanwhile.
   std::optional<std::string> answer(const Envelope& request, Peer& peer, Call call);
-  /// The question with that id, or with a missing one all.
+  /// Cancels the handling of the server's request with that id, or of all of them if `id` is missing.
   void cancel_pending_input(json::View id);
   void serve_owner();
 
@@ -113,7 +114,7 @@ class Connection {
   std::unique_ptr<Transport> transport_;
 };
 
-/// One request in flight, for those who can't simply wait for it.
+/// One request in flight. It is for callers that must send and wait in separate steps; others use request().
 class Connection::Exchange {
  public:
   /// `request` must outlive this.
@@ -125,7 +126,7 @@ class Connection::Exchange {
   int64_t id() const { return id_; }
   void send(Call call);
 
-  /// Whether the request has ended, well or badly, within `patience`.
+  /// Waits up to `timeout`, and returns whether the request has ended, with a result or an error.
   bool ends_within(Millis timeout, Call call);
 
   /// Waits for the result.
@@ -138,7 +139,7 @@ class Connection::Exchange {
   friend class Connection;
 
   std::string params_text() const;
-  /// The reply receiver's work. Returns whether the request has ended.
+  /// Handles a message from this request's own stream. Returns whether the request has ended.
   bool on_reply(std::string_view message) noexcept;
   void serve_until_ended(Call call);
 

@@ -1,3 +1,4 @@
+// Connection::Exchange: sending one request and waiting for its result.
 #include <tenon/mcp/protocol.hpp>
 #include <utility>
 
@@ -9,7 +10,7 @@ namespace {
 constexpr size_t max_inbox_size = 1024;
 constexpr Millis time_to_send_a_cancellation = std::chrono::seconds(2);
 
-/// A refusal whose body is a JSON-RPC error is that error.
+/// Returns the JSON-RPC error in the body of an HTTP refusal, or `error` itself if there is none.
 Error as_remote_if_it_is(Error error) {
   const Envelope body{json::View(error.detail)};
   if (error.status != Status::rejected || !body.error["code"].is_number() || !json::is_valid(error.detail))
@@ -120,7 +121,7 @@ void Connection::Exchange::serve_until_ended(Call call) {
     });
     if (queued.empty()) return;
     connection_.handle(Envelope(json::View(queued)), *request_.caller, call);
-    call.check();  // or a flood of mail would outlast any deadline
+    call.check();  // or a flood of messages would outlast any deadline
   }
 }
 
@@ -142,14 +143,14 @@ std::string Connection::Exchange::result(Call call) {
 }
 
 void Connection::Exchange::cancel(std::string_view reason) noexcept {
-  // There, closing the request's stream has said it.
+  // On such a connection, closing the request's stream is the cancellation.
   if (connection_.traits_.per_request_stream && connection_.is_stateless()) return;
   try {
     json::Object params;
     params.add("requestId", id_).add("reason", reason);
     connection_.notify("notifications/cancelled", params.view(), CallScope(time_to_send_a_cancellation));
   } catch (const Error&) {
-    // The server is past telling.
+    // The server can no longer be reached.
   }
 }
 

@@ -21,6 +21,7 @@ bool is_header_type(json::View type) {
          std::all_of(names.begin(), names.end(), [](const std::string& name) { return contains(allowed, name); });
 }
 
+/// A walk over an input schema that collects and checks its `x-mcp-header` annotations.
 class AnnotationFinder {
  public:
   std::vector<HeaderParam> found;

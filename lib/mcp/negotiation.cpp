@@ -23,7 +23,7 @@ bool lacks_handshake(const Error& answer_to_initialize, const TransportTraits& t
          classify_probe(answer_to_initialize, transport) == ProbeOutcome::stateless;
 }
 
-/// One try at one transport.
+/// An attempt to connect and agree on a revision over one transport.
 class ConnectAttempt {
  public:
   ConnectAttempt(const std::string& transport, const ConnectOptions& options, const ConnectionContext& context,
@@ -173,7 +173,7 @@ class ConnectAttempt {
 
   void run_handshake_after_probe(ProbeOutcome outcome, const std::optional<Error>& probe_failure) {
     const int http = probe_failure ? probe_failure->http_status : 0;
-    session_.probed_as_handshake = http <= 501;  // the higher ones are a proxy's, and may pass
+    session_.probed_as_handshake = http <= 501;  // the higher ones are a proxy's, and may be transient
     try {
       run_handshake();
     } catch (const Error& error) {
@@ -307,7 +307,7 @@ ProbeOutcome classify_probe(const Error& failure, const TransportTraits& transpo
   switch (failure.status) {
     case Status::remote:
     case Status::protocol: return ProbeOutcome::handshake;
-    // With a status, a credential was sent, and a front door may merely dislike the method.
+    // With a status, a credential was sent, and a proxy may merely refuse the method.
     case Status::auth_required: return http == 0 ? ProbeOutcome::none : ProbeOutcome::handshake;
     case Status::rejected: return http >= 300 && http < 400 ? ProbeOutcome::none : ProbeOutcome::handshake;
     case Status::unavailable:

@@ -1,3 +1,7 @@
+// Negotiation: trying a server's transports in turn, until a connection has an agreed protocol revision.
+//
+// Revisions fall into two eras. Those of the handshake era open with `initialize`, and the stateless one does not. To
+// tell which a server speaks, Tenon first sends it `server/discover`, which is called the probe.
 #pragma once
 
 #include <functional>
@@ -12,6 +16,7 @@
 
 namespace tenon::mcp {
 
+/// What the answer to the probe says about a server's era.
 enum class ProbeOutcome {
   stateless,             ///< Even if the probe failed: the failure is one that only this era knows.
   handshake,             ///< Send `initialize`.
@@ -19,10 +24,9 @@ enum class ProbeOutcome {
   none,                  ///< The failure says nothing about the era: report it.
 };
 
-/// From the result of `server/discover`.
+/// These two classify the result of the probe, and its failure.
 ProbeOutcome classify_probe(json::View result);
 
-/// From its failure.
 ProbeOutcome classify_probe(const Error& failure, const TransportTraits& transport);
 
 /// Whether this failure of `initialize` means that the URL may be for another transport.
@@ -31,6 +35,7 @@ bool suggests_another_transport(const Error& failure);
 /// The newest revision with a handshake that a refusal lists as supported. Empty if it lists none.
 std::string_view handshake_revision_named_in(const Error& failure);
 
+/// The transports and the revision to try for one server.
 struct ConnectOptions {
   std::vector<std::string> transports;  ///< To try, in order.
   std::function<plugin::TransportKind(const std::string&)> load_transport;
@@ -40,6 +45,7 @@ struct ConnectOptions {
   std::string known_handshake_transport;
 };
 
+/// A connection whose revision has been agreed.
 struct Session {
   std::unique_ptr<Connection> connection;
   std::string transport;
@@ -47,6 +53,7 @@ struct Session {
   bool probed_as_handshake = false;  ///< Worth remembering, to spare the next probe.
 };
 
+/// Connects over the first transport that works, and agrees on a revision.
 Session negotiate(const ConnectOptions& options, const ConnectionContext& context, Call call);
 
 }  // namespace tenon::mcp

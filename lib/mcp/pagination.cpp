@@ -16,7 +16,7 @@ Error past_limit(const ListKind& kind, size_t limit, std::string_view what, std:
           fmt::format("Raise limits.{} if that is to be expected.", setting)};
 }
 
-/// Keeps the items of a list that it has not seen before.
+/// Collects the items of a list's pages, without duplicates and within the limits.
 class PageCollector {
  public:
   PageCollector(const ListKind& kind, const Limits& limits, Endpoint endpoint)

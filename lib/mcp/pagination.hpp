@@ -1,3 +1,4 @@
+// Fetching all the pages of an MCP list.
 #pragma once
 
 #include <functional>
@@ -24,6 +25,7 @@ inline constexpr ListKind resource_list{"resources/list", "resources", "uri", "r
 inline constexpr ListKind template_list{"resources/templates/list", "resourceTemplates", "uriTemplate", "resources"};
 inline constexpr ListKind prompt_list{"prompts/list", "prompts", "name", "prompts"};
 
+/// The items of all the pages of a list.
 struct Listing {
   std::vector<std::string> items;  ///< As JSON.
   std::optional<Millis> lifetime;  ///< How long the server says that it stays fresh.

@@ -9,7 +9,7 @@
 namespace tenon::mcp {
 namespace {
 
-/// Whether the way to the server failed, which says nothing about a task there.
+/// Returns whether the network or a proxy failed, which says nothing about the state of a task on the server.
 bool is_transport_failure(const Error& error) {
   const int http = error.http_status;
   if (error.status == Status::remote) return http == 408 || http == 429 || http > 501;

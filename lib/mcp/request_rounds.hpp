@@ -7,7 +7,8 @@
 
 namespace tenon::mcp {
 
-/// Takes one request to its final result, through any rounds of input and any task.
+/// The round trips of one request. It takes the request to its final result, by answering the server's requests for
+/// input and polling any task.
 class RequestRounds {
  public:
   /// All must outlive this.
@@ -16,10 +17,10 @@ class RequestRounds {
 
   std::string finish();
 
-  /// For a handshake-era tool that runs only as a task.
+  /// Like finish(), for a handshake-era tool that runs only as a task.
   std::string finish_as_task();
 
-  /// Whether the result came at the first asking. Only such a one may be cached.
+  /// Returns whether the result came in the first round trip. Only such a result may be cached.
   bool was_direct() const { return !begun_; }
 
  private:

@@ -1,4 +1,4 @@
-// What a server meant by text that is not quite JSON.
+// Recovering JSON-RPC messages from output that is not quite JSON.
 #pragma once
 
 #include <string>

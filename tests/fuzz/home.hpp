@@ -11,11 +11,11 @@ inline const testing::Scratch& home() {
   return folder;
 }
 
-/// That of a user who has nothing outside home().
-inline const Environment& context() {
-  static const Environment environment(
+/// The environment of a user who has nothing outside home().
+inline const Environment& home_environment() {
+  static const Environment instance(
       {{"HOME", home().root()}, {"A", "a\"${A}"}, {"EMPTY", ""}, {"TENON_MAX_CONFIG_BYTES", "1000"}}, home().root());
-  return environment;
+  return instance;
 }
 
 }  // namespace tenon::fuzz

@@ -7,7 +7,7 @@
 
 namespace tenon {
 
-/// What one request carries to prove who sends it.
+/// The headers that one request carries to prove who sends it.
 struct Credentials {
   Pairs headers;
   /// Comes back in a Challenge, so that many requests that fail at once cause one renewal.
@@ -21,8 +21,8 @@ struct Challenge {
   Pairs headers;
 };
 
-/// Supplies the credentials for one server. Called from many threads at once, and only for requests
-/// to that server's origin.
+/// An AuthProvider supplies the credentials for one server. It is called from many threads at once, and only for
+/// requests to that server's origin.
 class AuthProvider {
  public:
   AuthProvider() = default;

@@ -20,7 +20,8 @@ using Millis = std::chrono::milliseconds;
 /// Long enough to mean "no limit", and short enough to add to any clock.
 inline constexpr Millis forever = std::chrono::hours(24 * 365 * 50);
 
-/// The deadline and cancellation of the work in hand. A borrowed view: pass it by value, never keep it.
+/// A Call carries the deadline and the cancellation of one operation. It is a borrowed view: pass it by value, and
+/// never keep it.
 class Call {
  public:
   explicit Call(const tenon_call* abi) : abi_(abi) {}
@@ -52,7 +53,8 @@ class Call {
   const tenon_call* abi_;
 };
 
-/// While this lives, cancelling the call runs `wake`: on any thread, and at once if already cancelled.
+/// A cancellation callback. While it lives, cancelling the call runs `wake`: on any thread, and at once if the call is
+/// already cancelled.
 template <class Wake>
 class OnCancel {
  public:
@@ -70,7 +72,7 @@ class OnCancel {
   uint64_t ticket_;
 };
 
-/// Stops the call's clock while a person is being asked.
+/// A scope in which the call's deadline does not advance, for use while a person is being asked.
 class ClockPause {
  public:
   explicit ClockPause(Call call) : call_(call.abi()) { call_->pause(call_->ctx, 1); }
@@ -82,7 +84,7 @@ class ClockPause {
   const tenon_call* call_;
 };
 
-/// Owns a Call. One with a parent also ends when the parent does.
+/// The owner of a Call's deadline and cancellation. A scope with a parent also ends when the parent does.
 class CallScope {
  public:
   explicit CallScope(Millis timeout = forever) : deadline_(now() + timeout.count()) {}
@@ -212,13 +214,13 @@ void wait_until(Call call, Mutex& mutex, std::condition_variable& changed, Ready
 }
 
 inline void Call::sleep(Millis duration) const {
-  const CallScope nap(*this, duration);
+  const CallScope pause(*this, duration);
   std::mutex mutex;
   std::condition_variable never;
   try {
-    nap.call().wait(mutex, never, [] { return false; });
+    pause.call().wait(mutex, never, [] { return false; });
   } catch (const Error&) {
-    check();  // the end of the nap alone is no failure
+    check();  // the end of the pause alone is no failure
   }
 }
 

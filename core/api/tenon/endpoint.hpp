@@ -7,7 +7,7 @@
 
 namespace tenon {
 
-/// <tenon/abi.h> explains each.
+/// The severity of a log entry. <tenon/abi.h> explains each.
 enum class LogLevel : int32_t {
   debug = TENON_LOG_DEBUG,
   info = TENON_LOG_INFO,

@@ -29,7 +29,7 @@ enum class Status : tenon_status {
   untrusted = TENON_UNTRUSTED,
 };
 
-/// How far things got.
+/// The stage of a request at which it failed.
 enum class Stage : int32_t {
   unknown = TENON_STAGE_UNKNOWN,
   config = TENON_STAGE_CONFIG,
@@ -53,7 +53,8 @@ constexpr std::string_view to_string(Stage stage) {
   }
 }
 
-/// Its texts may quote a server: pass them through tenon::printable before they reach a terminal.
+/// A failure, with its cause and what to do next. Its texts may quote a server: pass them through tenon::printable
+/// before they reach a terminal.
 struct Error : std::exception {
   Error(Status kind, std::string cause, std::string next_step = {})
       : status(kind), message(std::move(cause)), hint(std::move(next_step)) {}

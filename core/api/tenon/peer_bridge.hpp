@@ -24,6 +24,7 @@ inline tenon_peer to_abi(Peer& peer) {
           }};
 }
 
+/// A Peer that calls a tenon_peer from the other side of the C boundary.
 class ForeignPeer final : public Peer {
  public:
   explicit ForeignPeer(const tenon_peer* abi) : abi_(abi) {}

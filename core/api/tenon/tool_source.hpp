@@ -7,7 +7,7 @@
 
 namespace tenon {
 
-/// The client that a source works for.
+/// A Peer is the client that a source works for. The source sends it notifications and requests for input.
 class Peer {
  public:
   Peer() = default;
@@ -28,8 +28,8 @@ class Peer {
   virtual std::string ask(std::string_view method, json::View params, Call call) = 0;
 };
 
-/// Offers tools, from anywhere. Params and results are the JSON of the MCP method of the same name.
-/// Called from many threads at once.
+/// A ToolSource offers tools, whether or not an MCP server is behind them. Params and results are the JSON of the MCP
+/// method of the same name. It is called from many threads at once.
 class ToolSource {
  public:
   ToolSource() = default;

@@ -26,7 +26,7 @@ struct Message {
   Pairs params;                       ///< The arguments that the tool marks with x-mcp-header.
 };
 
-/// Where messages from the server go. Use one receiver from one thread at a time.
+/// The sink to which a transport delivers the server's messages. Use one receiver from one thread at a time.
 class Receiver {
  public:
   explicit Receiver(const tenon_receiver* abi) : abi_(abi) {}
@@ -53,7 +53,7 @@ struct TransportTraits {
   bool handshake_only = false;
 };
 
-/// One connection to an MCP server. The constructor connects; the destructor joins its threads.
+/// A Transport is one connection to an MCP server. The constructor connects; the destructor joins its threads.
 class Transport {
  public:
   /// Hide this in a subclass to change it.

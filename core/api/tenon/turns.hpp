@@ -6,10 +6,11 @@
 
 namespace tenon {
 
-/// Lets one thread at a time do something slow. Unlike with a mutex, those who wait keep their own
+/// A lock that lets one thread at a time do something slow. Unlike with a mutex, a thread that waits keeps its own
 /// deadline and can be cancelled.
 class Turns {
  public:
+  /// Holds the lock for as long as it lives.
   class Turn {
    public:
     Turn(Turns& turns, Call call) : turns_(turns) {

@@ -10,7 +10,7 @@
 
 namespace tenon {
 
-/// Nothing is decoded, so a server gets the target that the user wrote. A fragment is dropped.
+/// A parsed URL. Nothing is decoded, so a server gets the target that the user wrote. A fragment is dropped.
 struct Url {
   std::string scheme;    ///< In lower case.
   std::string userinfo;  ///< Without its `@`.

@@ -1,3 +1,5 @@
+// The checks behind Host::diagnose, and the report that they write to. None starts a server, asks a person or writes a
+// file.
 #pragma once
 
 #include <set>
@@ -10,7 +12,7 @@
 
 namespace tenon::doctor {
 
-/// Gathers findings, each once. Safe with many threads.
+/// A collection of findings, without duplicates. It is safe with many threads.
 class Report {
  public:
   void error(std::string subject, Error fault);
@@ -47,9 +49,9 @@ class Report {
 };
 
 // files.cpp: TLS files. The library links no TLS code, so these look only at what kind of file each is.
-/// The files that `tls` names, less those that `checked` does too.
+/// Checks the files that `tls` names, except those that `checked` names too.
 void check_tls_files(const std::string& subject, const config::Tls& tls, const config::Tls& checked, Report& report);
-/// Those of the top-level block, SSL_CERT_FILE and the gateway.
+/// Checks the files of the top-level `tls` block, of SSL_CERT_FILE and of the gateway.
 void check_shared_tls_files(const HostContext& context, Report& report);
 
 // permissions_posix.cpp
@@ -60,7 +62,7 @@ void check_config_permissions(const HostContext& context, Report& report);
 void check_server(HostContext& context, Server& server, Call call, Report& report);
 
 // files.cpp: stored state
-/// The trust store and the vault, which need no config.
+/// Checks the trust store and the vault, which need no config.
 void check_stores(const Environment& environment, Report& report);
 void check_grants(const HostContext& context, const ServerSet& servers, Report& report);
 

@@ -1,3 +1,4 @@
+// Host::diagnose, which runs the checks in order and collects their findings.
 #include <fmt/core.h>
 
 #include <algorithm>

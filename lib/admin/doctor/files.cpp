@@ -1,3 +1,4 @@
+// The checks of what files hold: TLS files, the trust store, the vault, and secrets in plain text.
 #include "base/files.hpp"
 
 #include <fmt/core.h>
@@ -16,7 +17,7 @@ namespace {
 
 enum class TlsFileKind { authorities, certificate, key };
 
-/// Empty if the file will do.
+/// Returns what is wrong with the file, or an empty text.
 std::string tls_file_problem(const std::string& path, TlsFileKind kind) {
   constexpr size_t max_bytes = size_t{16} << 20U;
   constexpr char der_sequence = 0x30;

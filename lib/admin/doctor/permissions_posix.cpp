@@ -1,4 +1,5 @@
-// Who else can read or change Tenon's files. As for ssh, a file's own mode counts, whatever the folders above it allow.
+// The checks of who else can read or change Tenon's files. As for ssh, a file's own mode counts, whatever the folders
+// above it allow.
 #include <fmt/core.h>
 
 #include "admin/doctor/checks.hpp"

@@ -1,4 +1,4 @@
-// All that can be told about a server without starting it.
+// The checks of one server that can be made without starting it.
 #include <fmt/core.h>
 
 #include "admin/doctor/checks.hpp"

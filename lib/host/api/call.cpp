@@ -1,3 +1,5 @@
+// The call path. Every tool call goes through Host::State::call, which resolves the name, applies the guards, writes
+// the audit log, sends the call and filters the result. Host::forward, which passes on raw requests, uses it too.
 #include <fmt/core.h>
 
 #include <string>
@@ -14,7 +16,7 @@
 
 namespace tenon {
 
-/// What the audit log is told about one call. With no log, it does nothing.
+/// The audit log's record of one call. It does nothing if there is no audit log.
 class CallRecord {
  public:
   /// All must outlive this.
@@ -24,14 +26,14 @@ class CallRecord {
   /// `server` is null for a built-in.
   void set_tool(const Tool& tool, Server* server);
 
-  /// They are sent in place of those given, and must outlive this.
+  /// Replaces the arguments with those that are really sent. They must outlive this.
   void set_arguments(json::View arguments) { arguments_ = arguments; }
 
-  /// Throws if it can't be written, and then the call must not run.
+  /// Writes the call's first line. Throws if it can't be written, and then the call must not run.
   void before_sending(std::string_view decision);
 
   void succeeded(const CallResult& result) const;
-  /// For a call that was sent, and for one that a guard stopped.
+  /// Records the failure of a call that was sent, or that a guard stopped.
   void failed(const Error& error) const;
 
  private:
@@ -172,7 +174,7 @@ void require_usable(const Tool& tool, const OutputFilter& output, const config::
     throw denial(tool, "`approvals.deny` forbids it", {});
 }
 
-/// Returns the grounds for letting it run.
+/// Throws unless the call is allowed or a person approves it. Returns the reason, for the audit log.
 std::string_view approve(const HostContext& context, const Tool& tool, json::View arguments,
                          const RequestContext& request) {
   const guard::ApprovalDecision decision =
@@ -286,7 +288,8 @@ bool withholds_tools(const config::ToolRules& rules) {
   return !rules.allow.empty() || !rules.deny.empty() || rules.hold_changes || !rules.switched_off.empty();
 }
 
-/// A server may read a name more loosely than a glob does, so only an unrestricted one gets to judge it.
+/// Finds the tool of a forwarded call. A server may match a name more loosely than a glob does, so a name that it does
+/// not list is passed on only if no rule restricts the server.
 ResolvedTool resolve_forwarded_tool(Server& server, const Tool& if_unlisted, const config::Approvals& approvals,
                                     const RequestContext& request) {
   try {

@@ -1,4 +1,4 @@
-// The Host's resources and prompts.
+// The Host's methods for resources, prompts and completions.
 #include <fmt/core.h>
 
 #include <tenon/mcp/apps.hpp>
@@ -61,7 +61,7 @@ std::string fetch_content(const HostContext& context, Server& server, std::strin
                                      [&] { return ContentGuard(context, server, request).send(method, params); });
 }
 
-/// So that a prompt which is hidden is refused, and recorded, rather than unknown.
+/// Throws if a filter hides the prompt, so that it is refused and recorded rather than reported as unknown.
 void require_unhidden_prompt(const HostContext& context, Server& server, std::string_view name,
                              const RequestOptions& options) {
   const RequestContext request(options);

@@ -1,4 +1,4 @@
-// The Host's sign-ins and secrets.
+// The Host's methods for sign-ins, secrets and the application's records in the vault.
 #include "host/api/state.hpp"
 
 namespace tenon {

@@ -1,4 +1,4 @@
-// The Host's config, written out again.
+// Host::effective_config, which writes the merged config out as JSON.
 #include "base/secrets.hpp"
 #include "base/strings.hpp"
 #include "config/resolved_server.hpp"
@@ -9,7 +9,7 @@
 namespace tenon {
 namespace {
 
-/// Leaves out what is empty or as usual, as a person would.
+/// A JSON object of settings that leaves out those that are empty or at their default, as a person would.
 class SettingsWriter : public json::Object {
  public:
   template <class Value>
@@ -56,7 +56,7 @@ std::string masked_json(std::string_view name, json::View value) {
   return value.is_array() ? array.take() : std::string(value.raw());
 }
 
-/// So that the result means the same in another folder.
+/// A function object that makes paths absolute, so that the result means the same in another folder.
 struct AbsolutePaths {
   std::string operator()(const std::string& path) const {
     return path.empty() || path.starts_with('~') || path.starts_with("${")

@@ -1,3 +1,4 @@
+// The Host's construction and reloading, its catalog and search, and its role as a keeper for other Hosts.
 #include <algorithm>
 #include <limits>
 #include <tenon/mcp/apps.hpp>
@@ -11,7 +12,7 @@
 namespace tenon {
 namespace {
 
-/// Only the servers whose tools are not at hand get a thread.
+/// Lists the servers' tools. Only those whose tools are not in memory get a thread.
 std::vector<ServerSet::ListResult> tools_to_search(const std::vector<Server*>& servers, const RequestContext& request) {
   std::vector<ServerSet::ListResult> listings;
   std::vector<Server*> missing;
@@ -27,6 +28,7 @@ std::vector<ServerSet::ListResult> tools_to_search(const std::vector<Server*>& s
   return listings;
 }
 
+/// Returns the files whose change makes a Host outdated.
 std::vector<std::filesystem::path> watched_files(const HostContext& context, const ServerSet& servers) {
   const std::filesystem::path state = context.environment.state_directory();
   std::vector<std::filesystem::path> paths{state / "trust.json", state / "vault" / "secrets",

@@ -1,4 +1,4 @@
-// What the Host says about plugins, and how it tries one out.
+// The Host's methods for listing, inspecting and checking plugins.
 #include <fmt/core.h>
 
 #include "bundles/bundle.hpp"
@@ -40,14 +40,15 @@ PluginEntry entry_of(const plugin::Manifest& manifest, const HostContext& contex
   return entry;
 }
 
-/// Opens each thing that a plugin provides, with no settings, and uses it once.
+/// The steps of Host::check_plugin. It opens each thing that a plugin provides, with no settings, and uses it once.
 class PluginChecker {
  public:
   PluginChecker(HostContext& context, const plugin::Manifest& manifest,
                 const std::function<void(const CheckStep&)>& report)
       : context_(context), manifest_(manifest), report_(report), log_(manifest.name, {}, quiet_) {}
 
-  /// A plugin may well refuse to work with no settings. Doing so cleanly is no fault.
+  /// Runs and reports one step, and returns whether it passed. A plugin may well refuse to work with no settings. Doing
+  /// so cleanly is no fault.
   bool step(const std::string& name, bool may_refuse, const std::function<void(Call)>& work) {
     constexpr Millis timeout = std::chrono::seconds(10);
     report_({name, CheckStep::Outcome::begun});

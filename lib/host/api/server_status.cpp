@@ -1,4 +1,4 @@
-// What the Host says about its servers.
+// The Host's methods that describe its servers: the roster, their info, status and logs.
 #include <fmt/core.h>
 
 #include <tenon/json/canonical.hpp>

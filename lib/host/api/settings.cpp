@@ -1,4 +1,4 @@
-// The parts of the config that are for applications.
+// The Host's methods for the config blocks that applications use: `gateway` and `llm`.
 #include <tenon/url.hpp>
 
 #include "config/gateway.hpp"
@@ -41,6 +41,7 @@ ModelApi api_for(Provider provider, json::View chosen, std::string_view url) {
   return path.ends_with("/responses") || is_openai_host(url) ? ModelApi::responses : ModelApi::chat;
 }
 
+/// The endpoint of the configured model, with everything that must live as long as it does.
 struct ModelEndpoint {
   ModelEndpoint(std::shared_ptr<HostContext> shared, Call call)
       : context(std::move(shared)),

@@ -1,3 +1,4 @@
+// The Host's private state, which the files that implement its methods share.
 #pragma once
 
 #include <map>
@@ -33,7 +34,7 @@ class BuiltIns {
   std::map<std::string, std::shared_ptr<const Entry>, std::less<>> entries_ TENON_GUARDED_BY(mutex_);
 };
 
-/// What a tool's name leads to: a server's tool, or a built-in.
+/// The tool that a name resolves to: a server's tool, or a built-in.
 struct ResolvedTool {
   const Tool* tool;
   catalog::Availability availability = catalog::Availability::offered;
@@ -43,20 +44,20 @@ struct ResolvedTool {
   bool is_listed = true;  ///< False: it is forwarded so that the server can refuse the name itself.
 };
 
-/// A nested class would otherwise be exported along with the Host.
+/// The state behind a Host. It is marked hidden because a nested class would otherwise be exported with the Host.
 struct [[gnu::visibility("hidden")]] Host::State {
-  /// `earlier` is the state that this one follows, or null.
+  /// `earlier` is the state before a reload, or null.
   State(HostOptions options, State* earlier);
 
   OutputFilter output_filter(const RequestOptions& options) { return {context, servers, options}; }
 
   ResolvedTool resolve(std::string_view name, const RequestContext& request);
 
-  /// Without those that would lose a call by their name to one of these servers' tools.
+  /// Returns the built-ins, without those that a tool of the same name in `listings` overrides.
   std::vector<Tool> built_ins_not_overridden(const std::vector<ServerSet::ListResult>& listings,
                                              const RequestOptions& options) const;
 
-  /// The one call path.
+  /// Runs a tool call through the guards. Every call takes this path.
   CallResult call(std::string_view name, std::string_view arguments, json::View more_params,
                   const RequestOptions& options, const std::function<ResolvedTool(const RequestContext&)>& find);
 

@@ -1,4 +1,4 @@
-// The Host's side of the trust gate.
+// The Host's methods for showing trust screens, and for granting and revoking trust.
 #include "host/api/state.hpp"
 #include "os/path.hpp"
 
@@ -50,7 +50,7 @@ size_t Host::untrust(std::string_view name) {
   const size_t dropped = state_->context.gate.revoke([&](const std::string& granted) {
     return granted == name || (is_plugin && granted.starts_with(std::string(name) + ':'));
   });
-  if (dropped == 0 && !is_plugin) state_->servers.named(name);  // reports a slip
+  if (dropped == 0 && !is_plugin) state_->servers.named(name);  // throws for a mistyped name
   if (Server* server = state_->servers.find(name)) server->stop();
   return dropped;
 }

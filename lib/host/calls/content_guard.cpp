@@ -23,7 +23,8 @@ bool gives_no_content(std::string_view method) {
   return method == "tools/list" || method == "ping" || method == "logging/setLevel" || method.starts_with("tasks/");
 }
 
-/// Some servers match members in any letter case, or take the first of two, and so would not read what was judged.
+/// Drops unknown and repeated members. Some servers match members in any letter case, or take the first of two, and so
+/// would not read what was checked.
 std::string with_known_params_only(json::View params) {
   json::Object known;
   for (const char* key : {"uri", "name", "arguments", "argument", "context", "cursor", "taskId", "level", "_meta",
@@ -56,7 +57,7 @@ std::string with_variable(std::string uri_template, const std::string& name, con
   return uri_template;
 }
 
-/// A completion of a template's variable names a resource.
+/// Removes the completions of a template's variable that would name a resource which the filter forbids.
 std::string with_passing_completions(const config::Filter& filter, json::View params, json::View result) {
   const std::string variable = params["argument"]["name"].text();
   std::string uri_template = params["ref"]["uri"].text();

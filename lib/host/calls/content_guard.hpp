@@ -6,8 +6,8 @@
 
 namespace tenon {
 
-/// The filters and the audit log for one server's resources, prompts and completions. Every request to a server
-/// that is not about tools goes through here.
+/// The guard for one server's resources, prompts and completions: it applies the filters and writes the audit log.
+/// Every request to a server that is not about tools goes through here.
 class ContentGuard {
  public:
   /// All must outlive this.

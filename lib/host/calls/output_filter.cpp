@@ -53,7 +53,7 @@ guard::Sanitizer OutputFilter::sanitizer(const std::string& server, std::string_
       reader};
 }
 
-// It is for the client, and has no content for a model.
+// A request for input is for the client, and has no content for a model.
 std::string OutputFilter::input_request_in(json::View result) const {
   if (!options_.relay || options_.relay->leave == Relay::Leave::nothing || !result["resultType"].is("input_required"))
     return {};

@@ -7,17 +7,18 @@
 
 namespace tenon {
 
-/// Whoever reads the answer to one request. A model gets it sanitised, and anyone else as it came.
+/// The filter between servers and the reader of one request's answer. It sanitises what a model will read, and passes
+/// everything on unchanged for any other reader.
 class OutputFilter {
  public:
   /// All must outlive this.
   OutputFilter(HostContext& context, const ServerSet& servers, const RequestOptions& options);
 
-  /// Whether it is a client that shows MCP Apps, and so keeps from its model what is only for them.
+  /// Returns whether the reader is a client that shows MCP Apps, and so keeps from its model what is only for them.
   bool shows_apps() const;
   /// False for a tool that only an app may call, where a model would get it.
   bool may_use(const Tool& tool) const;
-  /// The longest name of a tool that it can take.
+  /// Returns the longest tool name that the reader accepts.
   size_t max_name_length() const;
 
   std::string tool_result(const Server& server, const Tool& tool, std::string raw) const;
@@ -25,13 +26,13 @@ class OutputFilter {
   using SanitizeMethod = std::string (guard::Sanitizer::*)(json::View);
   std::string result(SanitizeMethod sanitize, const Server& server, std::string_view subject, std::string raw) const;
 
-  /// Of a tool, prompt or resource.
+  /// Filters the definition of a tool, prompt or resource.
   std::string definition(const SourceName& source, std::string raw) const;
   Tool tool(Tool listed) const;
   std::string text(const Server& server, std::string raw) const;
   Error failure(Error error, std::string_view subject = {}) const;
 
-  /// Runs `work`, and prepares any failure.
+  /// Runs `work`, and passes any Error that it throws through failure().
   template <class Work>
   auto with_filtered_errors(std::string_view subject, Work&& work) const {
     try {
@@ -41,7 +42,7 @@ class OutputFilter {
     }
   }
 
-  /// Who may read what is cut from this caller's results.
+  /// Returns the key of those who may read what is cut from this caller's results.
   static std::string owner_of(std::string_view profile, std::string_view caller);
 
  private:

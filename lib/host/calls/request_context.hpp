@@ -5,13 +5,13 @@
 
 namespace tenon {
 
-/// Null unless the request is for a relayed client that states them.
+/// Returns the needs of a relayed client, or null if there is no such client or it states none.
 inline const ClientNeeds* needs_of(const Relay* relay) {
   const auto* client = relay ? dynamic_cast<const ClientWithNeeds*>(relay->client.get()) : nullptr;
   return client ? &client->needs() : nullptr;
 }
 
-/// One request to the Host, on its way to the servers.
+/// The options and the cancellation scope of one request to the Host. It is passed down to the servers.
 class RequestContext {
  public:
   /// `options` must outlive this.

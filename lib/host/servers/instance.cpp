@@ -20,7 +20,8 @@ json::Object features_among(json::View offered, std::initializer_list<std::strin
   return features;
 }
 
-/// Only what can be relayed, in one spelling, so that clients which differ in nothing else share a process.
+/// Returns the capabilities that can be relayed, in a canonical form, so that clients which differ in nothing else
+/// share a process.
 std::string relayable(json::View offered, bool has_configured_roots, bool has_clients_roots) {
   const json::View elicitation = offered["elicitation"];
   const json::View sampling = offered["sampling"];
@@ -53,7 +54,7 @@ SlotUsage slot_usage_of(const InstanceKey& key) {
 
 using Instances = std::map<std::string, std::shared_ptr<Instance>>;
 
-/// The running instance whose owner gives way to `newcomer`, or else the end.
+/// Returns the running instance to stop in favour of `new_key`, or the end if there is none.
 Instances::iterator instance_to_evict(const InstanceKey& new_key, Instances& instances) {
   std::vector<Instances::iterator> candidates;
   std::vector<SlotUsage> holders;
@@ -189,7 +190,7 @@ InstancePool::~InstancePool() { stop_all(all()); }
 std::shared_ptr<Instance> InstancePool::instance_for(InstanceKey key) {
   constexpr size_t most_kept_for_their_lists = 4096;
   std::string key_text = key.text();
-  std::vector<std::shared_ptr<Instance>> dropped;  // a lost link is ended outside the lock
+  std::vector<std::shared_ptr<Instance>> dropped;  // a lost connection is ended outside the lock
   const MutexLock lock(mutex_);
   if (const auto found = instances_.find(key_text); found != instances_.end()) return found->second;
   if (instances_.size() >= most_kept_for_their_lists) {

@@ -1,3 +1,5 @@
+// The running instances of a server. A Server has one InstancePool, which has an Instance for each InstanceKey. An
+// Instance has at most one ServerConnection at a time.
 #pragma once
 
 #include <algorithm>
@@ -19,7 +21,7 @@
 
 namespace tenon {
 
-/// Whom a connection to a server is for. Requests with equal keys share one.
+/// The key that decides which clients share an instance of a server. Requests with equal keys use one connection.
 struct InstanceKey {
   /// `relay` is null for the application's own requests.
   InstanceKey(const config::Server& entry, const Relay* relay);
@@ -34,7 +36,7 @@ struct InstanceKey {
   bool refuses_clients_roots = false;  ///< Even those that a client sends unasked.
 };
 
-/// Spaces out the restarts of a server that keeps failing. The first few come at once.
+/// The back-off policy for restarting a server that keeps failing. The first few restarts come at once.
 class BackOff {
  public:
   void connected(Clock::time_point now) { connected_at_ = now; }
@@ -65,7 +67,7 @@ class BackOff {
   Clock::time_point failed_at_;
 };
 
-/// Who has subscribed to which resources over one connection. A null client is the application itself.
+/// A table of the clients that have subscribed to each resource of one instance. A null client is the application.
 class Subscribers {
  public:
   void add(const std::string& uri, const std::shared_ptr<Peer>& client) {
@@ -73,7 +75,7 @@ class Subscribers {
     by_uri_[uri][id_of(client)] = client;
   }
 
-  /// Returns whether that was the resource's last follower.
+  /// Returns whether that was the resource's last subscriber.
   bool remove(const std::string& uri, const std::shared_ptr<Peer>& client) {
     const MutexLock lock(mutex_);
     const auto found = by_uri_.find(uri);
@@ -82,7 +84,7 @@ class Subscribers {
     return true;
   }
 
-  /// Returns the resources that only clients who are gone had followed.
+  /// Returns the resources that only clients who are gone had subscribed to.
   std::vector<std::string> remove_gone() {
     std::vector<std::string> unwanted;
     const MutexLock lock(mutex_);
@@ -102,7 +104,7 @@ class Subscribers {
     return all;
   }
 
-  /// The ids of those who follow `updated`, or a resource that it lies under.
+  /// The ids of the subscribers to `updated`, or to a resource that it lies under.
   std::set<std::string> subscribers_of(std::string_view updated) {
     std::set<std::string> ids;
     const MutexLock lock(mutex_);
@@ -124,7 +126,8 @@ class Subscribers {
   std::map<std::string, std::map<std::string, std::weak_ptr<Peer>>> by_uri_ TENON_GUARDED_BY(mutex_);
 };
 
-/// A server as the clients of one InstanceKey have it: started on demand, lost, and started again.
+/// One instance of a server, shared by the clients with one InstanceKey. It connects on demand, and again after the
+/// connection is lost.
 class Instance {
  public:
   /// `context` must outlive this.
@@ -134,7 +137,7 @@ class Instance {
   /// Null if there is none, or it is lost.
   std::shared_ptr<ServerConnection> live_connection();
 
-  /// Runs `open` unless there is a live link. One thread at a time does, and those who waited share the outcome.
+  /// Runs `open` unless there is a live connection. One thread at a time does, and those who waited share the outcome.
   std::shared_ptr<ServerConnection> connect(Call call, const std::function<std::shared_ptr<ServerConnection>()>& open);
 
   /// Ends the connection, and waits for a child to exit.
@@ -173,10 +176,10 @@ class Instance {
       TENON_GUARDED_BY(mutex_);  // last, since it reports to the members above until it has ended
 };
 
-/// Whether the server or the way to it is at fault, and not the config or a person.
+/// Returns whether the server or the network is at fault, and not the config or a person.
 bool is_servers_fault(const Error& error);
 
-/// All that runs of one server. It passes to the next reading of the config if the server is the same there.
+/// All the instances of one server, and its log. A reload keeps the pool if the server has not changed.
 class InstancePool {
  public:
   InstancePool(std::shared_ptr<const HostContext> context, std::string server, std::filesystem::path log_file);
@@ -191,9 +194,9 @@ class InstancePool {
   std::shared_ptr<Instance> instance_for(InstanceKey key);
   std::vector<std::shared_ptr<Instance>> all();
 
-  /// Counts as a connection while it is being made.
+  /// A token that counts towards `max_instances` while a connection is being made.
   using Reservation = std::shared_ptr<void>;
-  /// Makes room by stopping an unused connection that no client owns, or one of an idle Occupant. Else throws.
+  /// Makes room by stopping an unused connection that no client owns, or one of an idle Evictable. Else throws.
   [[nodiscard]] Reservation reserve(size_t max_instances, const InstanceKey& new_key);
 
   void drop_idle(Millis idle_timeout);
@@ -202,11 +205,12 @@ class InstancePool {
   std::string identity() const;
   void set_identity(std::string identity);
 
-  /// A fault of the server's is forgotten after a while, or a load balancer would never try this gateway again.
+  /// Returns the last failure to connect or to list tools. A fault of the server's is forgotten after a while, or a
+  /// load balancer would never try this gateway again.
   std::optional<Error> failure() const;
   void record_outcome(std::optional<Error> failure);
 
-  /// Masks secrets, and adds the server's name, the stage, the tail of stderr and what to do.
+  /// Masks secrets in `error`, and adds the server's name, the stage, the tail of stderr and what to do.
   Error annotate_error(Error error, Stage stage);
 
  private:

@@ -14,7 +14,7 @@ namespace tenon {
 /// Stands for what a server says about itself, which is kept as a list of one item.
 inline constexpr mcp::ListKind self_description{"server/discover"};
 
-/// A listing, and where and when it came from.
+/// A server's list of tools, resources or prompts, with where and when it was fetched.
 struct CachedList {
   /// Nothing if there is none under that key, however old.
   static std::shared_ptr<const CachedList> load(const DiskCache& cache, const std::string& key);
@@ -29,7 +29,7 @@ struct CachedList {
   std::chrono::system_clock::time_point fetched_at = std::chrono::system_clock::now();
 };
 
-/// The last listing of each kind that one instance of a server has. Safe with many threads.
+/// The in-memory cache of one instance's lists, with the last one of each kind. It is safe with many threads.
 class ListCache {
  public:
   struct Slot {
@@ -45,10 +45,10 @@ class ListCache {
   /// Forgets those that were listed under another cache scope, such as another account's.
   void invalidate_outside(const std::string& cache_scope);
 
-  /// One fetch of a kind at a time, shared by all who wait.
+  /// Returns the lock that allows one fetch of a kind at a time. Those who wait for it share the result.
   Turns& fetching(const mcp::ListKind& kind);
 
-  /// What the guards of one reading of the config made of `tools`, or null.
+  /// Returns the tool set that was built from `tools` under that HostContext::generation, or null.
   std::shared_ptr<const catalog::ToolSet> filtered_tools(const CachedList& tools, uint64_t generation);
   void store_filtered_tools(std::shared_ptr<const CachedList> tools, uint64_t generation,
                             std::shared_ptr<const catalog::ToolSet> set);

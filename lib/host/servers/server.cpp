@@ -92,7 +92,7 @@ std::shared_ptr<ServerConnection> Server::connect(Instance& instance, Call call)
     } catch (Error& failure) {
       Error error = pool_->annotate_error(std::move(failure).before_it_ran(), Stage::connect);
       if (is_servers_fault(error)) log().write(LogLevel::error, error.message.substr(0, error.message.find('\n')));
-      if (reservation) pool_->record_outcome(error);  // a server that runs too often works
+      if (reservation) pool_->record_outcome(error);  // reaching max_instances is no failure of the server
       throw std::move(error);
     }
   });

@@ -7,7 +7,7 @@
 
 namespace tenon {
 
-/// A configured server under one reading of the config: its guards, and the way to its connections.
+/// A configured server: its entry, its guards and its pool of connections. Each reload of the config makes a new one.
 class Server {
  public:
   using Tools = std::shared_ptr<const catalog::ToolSet>;
@@ -15,7 +15,7 @@ class Server {
   /// Both must outlive this.
   Server(HostContext& context, const config::Server& entry);
 
-  /// Shares what runs of `earlier`, if it is still trusted and would be started in the same way.
+  /// Shares the running instances of `earlier`, if it is still trusted and would be started in the same way.
   void inherit(const Server& earlier);
 
   const config::Server& entry() const { return entry_; }
@@ -31,7 +31,7 @@ class Server {
   std::string kept_identity() { return trusted_server(CallScope()).kept_identity; }
 
   /// Runs `work(ServerConnection&)`, connecting if need be. If the connection turns out to be gone and the work
-  /// certainly did not run, it gets a new one. Every failure leaves here fully explained.
+  /// certainly did not run, it gets a new one. Every failure leaves here annotated.
   template <class Work>
   auto use(const RequestContext& request, Work&& work) {
     const Lease lease(*this, request);
@@ -49,21 +49,21 @@ class Server {
     }
   }
 
-  /// These two are as fresh as the errand asks.
+  /// These two return a list that is as fresh as RequestOptions::freshness asks.
   std::shared_ptr<const CachedList> list(const mcp::ListKind& kind, const RequestContext& request);
   Tools tools(const RequestContext& request);
 
   /// What tools() gives under Freshness::stored if there is no listing.
   static const Tools& never_listed();
-  /// What tools() last gave under this reading of the config, if the errand takes any age. Else null.
+  /// What tools() last gave since the last reload, if the request accepts any age. Else null.
   Tools tools_in_memory(const RequestContext& request);
-  /// Its description, with what it is known to have said of itself. Starts nothing.
+  /// Returns text for the search index: its description, and what it is known to have said of itself. Starts nothing.
   std::string search_description(const RequestContext& request);
 
   /// The last listing on the present connection, unless the server has announced a change since.
   Tools known_tools(const RequestContext& request);
   Tools known_tools_on(ServerConnection& connection, Call call);
-  /// Fetched again once its time is up.
+  /// Like known_tools(), but fetches the listing again once it has expired.
   Tools live_tools(const RequestContext& request);
 
   /// Sends any request but a tool call.
@@ -75,18 +75,19 @@ class Server {
   /// Hands the server's endpoint to `change`, without connecting.
   void change_sign_in(const RequestContext& request, const std::function<void(ServerEndpoint&, Call)>& change);
 
-  /// Tells the errand's connection, if there is one.
+  /// Tells the request's connection, if there is one, that the roots have changed.
   void announce_new_roots(const RequestContext& request);
 
+  /// Drops the subscriptions of clients that are gone, reconnects for those that remain, and stops idle instances.
   void maintain();
 
   /// Ends the connections, and waits for children to exit.
   void stop();
-  /// Ends them only if no other reading of the config shares them. Nothing else may be called afterwards.
+  /// Ends the connections unless another Server shares them since a reload. Nothing else may be called afterwards.
   void release_pool() { pool_.reset(); }
 
  private:
-  /// Keeps the errand's instance from being stopped as idle.
+  /// A hold on the request's instance, which keeps it from being stopped as idle.
   struct Lease {
     Lease(Server& server, const RequestContext& request)
         : instance(server.pool_->instance_for({server.entry_, request.relay()})) {}

@@ -1,3 +1,4 @@
+// A connection to a server, the requests that are sent on it, and the answers to the server's own requests.
 #pragma once
 
 #include <atomic>
@@ -17,14 +18,15 @@ namespace tenon {
 class Instance;
 struct InstanceKey;
 
-/// Answers one server's requests for input, of either era, from the application's handlers or a relayed client.
+/// The router of one server's requests for input (elicitation, sampling and roots), of either era. It gets the answers
+/// from the application's handlers or from a relayed client.
 class InputRouter {
  public:
   /// `handlers` must outlive this. `roots` are the folders in the server's config.
   InputRouter(std::string server, const Handlers& handlers, const std::vector<std::filesystem::path>& roots,
               const InstanceKey& key);
 
-  /// Promises only what answer() can do.
+  /// Returns the capabilities to tell the server, which are only those that answer() supports.
   json::View capabilities() const { return json::View(capabilities_); }
 
   /// `client` is the relayed one that the request is known to be for, or null.
@@ -49,7 +51,8 @@ namespace mcp {
 class Client;
 }
 
-/// One connection to a server. It is the source's owner, so it gets what belongs to no one request.
+/// One connection to a server, over MCP, a plugin's ToolSource or a keeper. It is the source's owning Peer, so it gets
+/// the notifications and questions that belong to no one request.
 class ServerConnection final : public Peer {
  public:
   struct Setup {
@@ -75,7 +78,8 @@ class ServerConnection final : public Peer {
 
   /// Whether another process runs the server.
   bool is_kept() const { return is_kept_; }
-  /// Also if someone else has signed in or out: its session belongs to the former account.
+  /// Returns whether the connection has ended, or someone else has signed in or out, which leaves its session with the
+  /// former account.
   bool is_lost() const { return lost_ || endpoint_.has_outdated_sign_in(); }
   void mark_lost() { lost_ = true; }
   /// Whether it has been sent anything but listings.
@@ -125,13 +129,14 @@ class ServerConnection final : public Peer {
   std::unique_ptr<ToolSource> source_;
 };
 
-/// Whoever made one request, as its source sees them. It keeps the request's two clocks.
+/// One request on its way to a server. It is the Peer that gets the request's progress and questions, and it enforces
+/// the two time limits, `call_timeout` and `max_call_time`.
 class OutgoingRequest final : public Peer {
  public:
   /// All must outlive this.
   OutgoingRequest(const RequestContext& request, const config::Server& entry, ServerConnection& connection);
 
-  /// Sends the request against the clocks, and says which of them ran out.
+  /// Sends the request. A timeout's message says which limit was reached.
   std::string send(std::string_view method, json::View params);
 
   std::string_view id() const override { return id_; }

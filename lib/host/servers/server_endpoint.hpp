@@ -13,7 +13,7 @@
 
 namespace tenon {
 
-/// The host's side of a tenon_endpoint, with the server's AuthProvider.
+/// The host's implementation of tenon_endpoint for one server. It owns the server's AuthProvider.
 class ServerEndpoint {
  public:
   /// `context` and `log` must outlive this.
@@ -32,7 +32,7 @@ class ServerEndpoint {
   /// Opens the provider if need be. Throws if the server can have none.
   AuthProvider& auth(Call call);
 
-  /// As AuthProvider's, and other connections and processes follow.
+  /// These two call the AuthProvider, and make other connections and processes notice the change.
   void login(json::View login_options, Call call);
   void logout(Call call);
 

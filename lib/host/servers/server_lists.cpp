@@ -1,3 +1,4 @@
+// Server's methods for lists, which come from its connection, from memory or from the disk cache.
 #include <fmt/core.h>
 
 #include <tenon/text.hpp>
@@ -11,7 +12,8 @@ namespace {
 
 constexpr Millis usual_list_lifetime = std::chrono::minutes(10);
 
-/// What one client's process lists may come from that client's roots or calls, and is then for nobody else.
+/// Returns whether a list may go into the disk cache. What one client's process lists may come from that client's roots
+/// or calls, and is then for nobody else.
 bool is_shareable(const ServerConnection& connection, const mcp::ListKind& kind) {
   const InstanceKey& key = connection.instance().key;
   const bool may_show_roots = key.has_clients_roots && kind.capability == "resources";
@@ -40,7 +42,7 @@ void report_change(const guard::Pins::Finding& finding, const HostContext& conte
                                            .view());
 }
 
-/// Of the globs under `approvals`, only one that spells out this server's name can be judged by its tools.
+/// Of the globs under `approvals`, only one that spells out this server's name can be checked against its tools.
 std::vector<std::string> unmatched_approval_globs(const config::Approvals& approvals, const std::string& server,
                                                   const std::vector<Tool>& tools) {
   config::ToolRules own;

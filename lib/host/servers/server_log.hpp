@@ -11,8 +11,8 @@
 
 namespace tenon {
 
-/// All that is said by or about one server, with secrets masked. It goes to the log handler, and to
-/// a file of bounded size that later runs can read. Safe with many threads and processes.
+/// The log of one server: its own output and Tenon's messages about it, with secrets masked. Entries go to the log
+/// handler, and to a file of bounded size that later runs can read. It is safe with many threads and processes.
 class ServerLog {
  public:
   /// `options` must outlive this.
@@ -21,10 +21,10 @@ class ServerLog {
 
   void write(LogLevel level, std::string_view text, LogEntry::Origin origin = LogEntry::Origin::tenon) noexcept;
 
-  /// For what is in the file already.
+  /// Passes on an entry that is in the file already.
   void show(const LogEntry& entry) noexcept;
 
-  /// The params of an MCP `notifications/message`.
+  /// Logs the params of an MCP `notifications/message`.
   void write_server_message(json::View params) noexcept;
 
   std::vector<LogEntry> last(size_t count) const;

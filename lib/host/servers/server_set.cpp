@@ -33,7 +33,7 @@ Error name_error(std::string message, const std::string& near, std::string other
       .before_it_ran();
 }
 
-/// The id of the tool that `name` may be a slip for.
+/// The id of the tool that `name` may be a typo for.
 std::string nearest_tool(std::string_view name, const std::vector<ServerSet::ListResult>& listings) {
   std::vector<std::string> spellings;
   std::vector<const Tool*> tools;
@@ -58,7 +58,7 @@ std::vector<Server*> take_working(std::vector<ServerSet::ListResult>& listings) 
   return working;
 }
 
-/// Looks in what is known first, and asks the servers again before it gives up. `listings` gets the last word.
+/// Looks in what is known first, and asks the servers again before it gives up. `listings` gets the last answers.
 std::optional<ServerSet::Target> search(const std::vector<Server*>& servers, const Lookup& lookup,
                                         std::string_view name, const RequestContext& request,
                                         std::vector<ServerSet::ListResult>& listings) {

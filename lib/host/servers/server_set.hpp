@@ -13,16 +13,17 @@ Error unknown_name(std::string_view kind, std::string_view name, const std::vect
                    std::string where_to_look);
 Error ambiguous_name(std::string_view kind, std::string_view name, const std::vector<std::string>& matches);
 
-/// A Host's servers, and the way from a name to a server or a tool.
+/// All of a Host's servers. It resolves a name to a server or a tool.
 class ServerSet {
  public:
+  /// A tool, and the server that has it.
   struct Target {
     Server* server;
     std::shared_ptr<const catalog::ToolSet> tool_set;  ///< Keeps `tool` alive.
     const Tool* tool;
   };
 
-  /// What one server gave, or why it didn't.
+  /// One server's tools, or the error from listing them.
   struct ListResult {
     Server* server;
     std::shared_ptr<const catalog::ToolSet> tools;
@@ -39,7 +40,7 @@ class ServerSet {
   void inherit(const ServerSet& earlier);
   std::vector<ServerActivity> activity() const;
 
-  /// Without those that stand for skills.
+  /// Returns the servers, without the entries that stand for a plugin's skills.
   const std::vector<Server*>& all() const { return listed_; }
   std::vector<Server*> enabled() const;
   Server* find(std::string_view name) const;
@@ -50,14 +51,14 @@ class ServerSet {
   Target resolve(std::string_view name, const RequestContext& request, size_t max_name_length) const;
   static Target resolve_on(Server& server, std::string_view tool, const RequestContext& request);
 
-  /// Those that a name for a model could belong to.
+  /// Returns the servers that could have a tool with that wire name.
   std::vector<Server*> owners_of(std::string_view wire_name) const;
 
   /// The server that `source:name` or `mcp:source:name` starts with, and the rest. For a bare name, null and that name.
   std::pair<Server*, std::string_view> split(std::string_view name) const;
 
   using Lister = Server::Tools (Server::*)(const RequestContext&);
-  /// In parallel.
+  /// Runs `lister` on the servers in parallel.
   static std::vector<ListResult> list(const std::vector<Server*>& servers, Lister lister,
                                       const RequestContext& request);
 

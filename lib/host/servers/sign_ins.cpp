@@ -149,7 +149,7 @@ void StoredSignIn::begin_use() {
 }
 
 bool StoredSignIn::is_outdated() const {
-  // No request waits for the disk here. The look after the write sees what this one misses.
+  // No request waits for the disk here. The check after the write sees what this one misses.
   if (!change_mutex_.try_lock_shared()) return false;
   const SharedLock read_lock(change_mutex_, std::adopt_lock);
   const MutexLock lock(stamps_mutex_);

@@ -1,3 +1,4 @@
+// Sign-ins in the vault: where each server's is kept, and how a new sign-in is told from a renewed token.
 #pragma once
 
 #include <atomic>
@@ -25,7 +26,8 @@ struct SignInLocation {
   auto operator<=>(const SignInLocation&) const = default;
 };
 
-/// The sign-ins of one reading of the config. Safe with many threads.
+/// The locations and IDs of all servers' sign-ins. Each reload of the config makes a new one. It is safe with many
+/// threads.
 class SignIns {
  public:
   /// All but `earlier` must outlive this. It goes on watching what `earlier` did, if that is not null.
@@ -63,13 +65,14 @@ class SignIns {
   mutable std::map<SignInLocation, std::string> watched_ids_ TENON_GUARDED_BY(mutex_);
 };
 
-/// What stands for a project, in the sign-in of one of the panel's entries.
+/// Returns the path that takes the place of a project's folder in the sign-in of a server that the panel added.
 inline std::filesystem::path panel_sign_in_scope(const std::string& server) { return os::to_path("panel/" + server); }
 
-/// One server's sign-in as one AuthProvider has it: the vault service's record. Safe with many threads.
+/// One server's sign-in, as its AuthProvider reads and writes it through the vault service. It is safe with many
+/// threads.
 class StoredSignIn {
  public:
-  /// Holds the record's lock, and with it any room that was set aside for the next write.
+  /// Holds the record's lock, and with it any disk space that was reserved for the next write.
   class Lock {
    public:
     Lock(StoredSignIn& owner, Call call);
@@ -131,7 +134,7 @@ class StoredSignIn {
 
   mutable Mutex stamps_mutex_;
   mutable std::string stamps_when_current_ TENON_GUARDED_BY(stamps_mutex_) =
-      "unseen";  ///< Of both entries, so that most looks read no file.
+      "unseen";  ///< Of both entries, so that most checks read no file.
 };
 
 }  // namespace tenon

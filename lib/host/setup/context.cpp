@@ -1,3 +1,4 @@
+// HostContext, and the services that the host provides to plugins.
 #include "host/setup/context.hpp"
 
 #include "base/strings.hpp"

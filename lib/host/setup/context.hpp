@@ -20,7 +20,7 @@
 
 namespace tenon {
 
-/// The services that plugins get from the host itself.
+/// The services that the host itself provides to plugins: the vault, and interaction with a person.
 class HostServices {
  public:
   /// `options` must outlive this.
@@ -49,9 +49,10 @@ struct ServerEntries {
   std::vector<std::string> warnings;
 };
 
-/// What all of a Host's servers share.
+/// Everything that a Host's servers share: the config, the guards, the caches and the plugins. Each reload of the
+/// config makes a new one.
 struct HostContext : std::enable_shared_from_this<HostContext> {
-  /// `earlier` is the last reading of the config, or null.
+  /// `earlier` is the context before a reload, or null.
   HostContext(HostOptions given, const HostContext* earlier);
 
   /// The transports to try for an entry, in order. `url` is expanded, if that can be done.
@@ -60,10 +61,10 @@ struct HostContext : std::enable_shared_from_this<HostContext> {
   /// The `exact_tool_prefix` of the plugin behind an entry. Empty if there is none.
   std::string_view exact_tool_prefix(const config::Server& entry) const;
 
-  /// For what concerns no one server.
+  /// Logs a message that concerns no one server.
   void log(LogLevel level, std::string_view text) const;
 
-  const uint64_t generation;  ///< Differs between any two.
+  const uint64_t generation;  ///< Unique to this context.
   const HostOptions options;
   const Environment environment;
   const guard::VaultStore vault;
@@ -78,10 +79,10 @@ struct HostContext : std::enable_shared_from_this<HostContext> {
   const plugin::Directory plugins;
   const ServerEntries entries;
   plugin::Loader loader;
-  Turns asking;  ///< For a secret.
+  Turns asking;  ///< Held while a person is asked for a secret.
 };
 
-/// For an entry that Context::transports_for has none for.
+/// Returns the error for an entry for which HostContext::transports_for finds nothing.
 Error no_transport_for(const config::Server& entry);
 
 }  // namespace tenon

@@ -1,4 +1,4 @@
-// Which files make up the config.
+// Finding the files that make up the config, and reading them in order.
 #include "host/setup/load_config.hpp"
 
 #include "base/files.hpp"
@@ -22,7 +22,7 @@ std::optional<Node> read_main_file(const Environment& environment, const Path& f
   return tree;
 }
 
-/// Its servers come after the user's own, and before a project's.
+/// Reads the panel's state. Its servers come after the user's own, and before a project's.
 void read_panel_state(const Environment& environment, Reader& reader) {
   Config& config = reader.config();
   const Path file = PanelState::file_in(environment);
@@ -39,7 +39,7 @@ void read_panel_state(const Environment& environment, Reader& reader) {
   }
 }
 
-/// The nearest one, from the working directory up to the repository's root.
+/// Finds the nearest tenon.yaml, from the working directory up to the repository's root.
 std::optional<Path> find_project_file(const Environment& environment, Config& config) {
   const Path top = environment.repository().value_or(environment.working_directory());
   std::error_code ignored;

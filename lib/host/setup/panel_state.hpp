@@ -1,4 +1,3 @@
-// What the panel has added and switched off. It is state, and no config file.
 #pragma once
 
 #include <functional>
@@ -9,6 +8,8 @@
 
 namespace tenon::config {
 
+/// The servers that the panel has added, and the servers and tools that it has switched off. They are kept in the state
+/// folder, and not in a config file.
 struct PanelState {
   static std::filesystem::path file_in(const Environment& environment) {
     return environment.state_directory() / "panel.json";

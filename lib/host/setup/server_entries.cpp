@@ -1,3 +1,4 @@
+// ServerEntries: merging the config's servers with those of plugins, and applying the switches.
 #include <fmt/core.h>
 
 #include <set>
@@ -22,7 +23,7 @@ config::Server skills_entry(const plugin::Manifest& manifest, const plugin::Bund
   return entry;
 }
 
-/// `overlay` gives all that is the user's to say, and `bundled` what is the plugin's.
+/// Merges a bundled server with the user's settings for it. `bundled` says what runs, and `overlay` gives the rest.
 config::Server with_overlay(config::Server bundled, const config::Server& overlay) {
   config::Server server = overlay;
   server.settings_origin = overlay.origin;

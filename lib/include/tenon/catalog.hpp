@@ -8,7 +8,7 @@
 
 namespace tenon {
 
-/// Where tools come from: a configured server, or a server of a plugin.
+/// The name of a source of tools: a configured server, or a server of a plugin.
 struct SourceName {
   std::string plugin;  ///< Empty for a configured server.
   std::string server;
@@ -18,13 +18,14 @@ struct SourceName {
   bool operator==(const SourceName&) const = default;
 };
 
+/// A tool of a server, or a built-in tool.
 struct Tool {
   SourceName source;
   std::string name;            ///< As its server calls it.
   std::string wire_name;       ///< For a model: matches [A-Za-z0-9_-]{1,64}, whatever other servers exist.
   std::string definition;      ///< The MCP Tool object, as the server sent it.
   bool read_only = false;      ///< The server says so, and is believed.
-  bool destructive = false;    ///< The server says so in as many words.
+  bool destructive = false;    ///< The server says so explicitly.
   bool always_listed = false;  ///< By the server's `always_list`: a model sees it without searching.
 
   bool is_built_in() const { return source.server.empty(); }
@@ -35,7 +36,7 @@ struct Tool {
   json::View input_schema() const { return json::View(definition)["inputSchema"]; }
 };
 
-/// A server that fails costs only its own tools.
+/// The tools of all servers, and the errors of those that failed. A server that fails costs only its own tools.
 struct Catalog {
   std::vector<Tool> tools;
   std::vector<Error> errors;
@@ -47,6 +48,7 @@ struct SearchResult {
   std::vector<std::string> unlisted;  ///< Under Freshness::stored, those that have never been listed.
 };
 
+/// The result of a tool call.
 struct CallResult {
   std::string raw;  ///< The MCP result, exactly as the server sent it.
 

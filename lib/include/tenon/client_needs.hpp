@@ -6,7 +6,8 @@
 
 namespace tenon {
 
-/// All but `is_remote` apply only with RequestOptions::for_model. No limit here raises the config's.
+/// The limits of one relayed client. All but `is_remote` apply only with RequestOptions::for_model. No limit here
+/// raises the config's.
 struct ClientNeeds {
   static constexpr size_t unlimited = std::numeric_limits<size_t>::max();
 

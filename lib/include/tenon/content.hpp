@@ -9,6 +9,7 @@
 
 namespace tenon {
 
+/// A resource or a resource template that a server lists.
 struct Resource {
   SourceName source;
   std::string uri;         ///< For a template, its uriTemplate.
@@ -21,6 +22,7 @@ struct ResourceCatalog {
   std::vector<Error> errors;
 };
 
+/// A prompt that a server lists.
 struct Prompt {
   SourceName source;
   std::string name;
@@ -36,7 +38,7 @@ struct PromptCatalog {
   std::vector<Error> errors;
 };
 
-/// Asks for the values that an argument may take.
+/// A request for the values that an argument of a prompt or a resource template may take.
 struct CompletionQuery {
   enum class Of { prompt, resource_template };
 

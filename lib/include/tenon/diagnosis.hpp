@@ -6,6 +6,7 @@
 
 namespace tenon {
 
+/// One problem that Host::diagnose has found.
 struct Finding {
   enum class Severity {
     error,    ///< Something can't work, or anyone can tamper with it.

@@ -8,7 +8,7 @@
 
 namespace tenon {
 
-/// As 64 hex digits.
+/// Returns the SHA-256 hash, as 64 hex digits.
 TENON_API std::string sha256(std::string_view bytes);
 TENON_API std::string sha256_of_file(const std::filesystem::path& file);
 

@@ -9,7 +9,8 @@
 
 namespace tenon {
 
-/// Names only, whether or not they are set. Those that any program gets, such as HOME and PATH, are left out.
+/// The environment variables that a Host reads. Names only, whether or not they are set. Those that any program gets,
+/// such as HOME and PATH, are left out.
 struct EnvironmentNeeds {
   /// What the config and its imports use in `${...}`, or list under `pass_env`.
   std::set<std::string> of_config;

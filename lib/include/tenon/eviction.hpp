@@ -1,4 +1,4 @@
-// Who gives way when a limit on sessions or on a server's processes is reached.
+// Eviction: choosing the client that loses its slot when a limit on sessions or on a server's processes is reached.
 #pragma once
 
 #include <chrono>
@@ -12,10 +12,10 @@
 
 namespace tenon {
 
-/// A client that holds one of a limited number of places.
+/// The user and the idle time of a client that holds one of a limited number of slots.
 struct SlotUsage {
   std::string user;
-  /// How long it has given no sign of being there. Zero: it is there, and keeps its place.
+  /// How long it has given no sign of being there. Zero: it is there, and keeps its slot.
   std::chrono::steady_clock::duration idle{};
 };
 
@@ -32,8 +32,8 @@ class Evictable {
   virtual SlotUsage slot_usage() const = 0;
 };
 
-/// The index of the one that gives way to a new client of `user`: the longest idle of the user who holds most.
-/// Another user gives way only if that leaves it at least as many places as `user`.
+/// Returns the index of the holder to evict for a new client of `user`: the longest idle of the user who holds most.
+/// Another user's client is evicted only if that leaves that user at least as many slots as `user`.
 inline std::optional<size_t> choose_evicted(std::span<const SlotUsage> holders, std::string_view user) {
   std::map<std::string_view, size_t> places;
   for (const SlotUsage& holder : holders) ++places[holder.user];

@@ -1,5 +1,5 @@
-// Keeping state as Tenon does: private, atomic, and safe with several processes. Failures are Errors that name the
-// path.
+// File operations for keeping state as Tenon does: private, atomic, and safe with several processes. Failures are
+// Errors that name the path.
 #pragma once
 
 #include <filesystem>
@@ -20,7 +20,7 @@ TENON_API std::optional<std::string> read(const Path& path, size_t max_bytes);
 /// `durable` also waits for the disk.
 TENON_API void replace(const Path& path, std::string_view content, bool durable = true);
 
-/// Makes those on the way to `folder`, and itself, that are missing.
+/// Creates `folder` and any missing parents, for this user only.
 TENON_API void make_private_folders(const Path& folder);
 
 /// Renames, over any file that is there.
@@ -29,7 +29,7 @@ TENON_API void move(const Path& from, const Path& to);
 /// Returns whether the file was there.
 TENON_API bool remove(const Path& path);
 
-/// Keeps other threads and processes that lock the same path waiting.
+/// An exclusive file lock. Other threads and processes that lock the same path wait until it is destroyed.
 class TENON_API Lock {
  public:
   explicit Lock(const Path& path);

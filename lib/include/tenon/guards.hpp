@@ -1,4 +1,4 @@
-// What the guards put to a person.
+// The decisions that the guards ask a person for: approving a call, and accepting a changed tool.
 #pragma once
 
 #include <string>

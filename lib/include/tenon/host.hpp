@@ -23,7 +23,7 @@ namespace tenon {
 /// The library's version, such as "0.1.0".
 TENON_API std::string_view version();
 
-/// All configured servers behind one catalog and one guarded call path.
+/// A Host puts all the configured servers behind one catalog and one guarded call path.
 ///
 /// Every method may be called from many threads at once, blocks its caller, and throws tenon::Error.
 /// A server is started when a request first needs it, and stopped by the destructor.
@@ -40,19 +40,19 @@ class TENON_API Host {
   static std::vector<Finding> diagnose(HostOptions options, const DiagnosisOptions& how = {},
                                        const RequestOptions& request_options = {});
 
-  // ---- Staying up ----
+  // ---- Long-running hosts ----
 
   /// Whether a file has changed that decides what runs: config, `.env`, grants, secrets or sign-ins.
   /// Each change is reported once.
   bool is_outdated();
 
-  /// A Host for the files as they are now. It shares this one's built-ins, what the cap cut from its results,
+  /// A Host for the files as they are now. It shares this one's built-ins, the text cut from long results,
   /// and the running servers that are still trusted and would be started in the same way.
   /// If it throws, this one is as good as before.
   std::unique_ptr<Host> reloaded();
 
-  /// Stops what has been unused for its `idle_timeout`, and what ran for a client that is gone.
-  /// Reconnects to a lost server that has subscriptions. Call it every second or so; it may take several.
+  /// Does the periodic maintenance. Stops what has been unused for its `idle_timeout`, and what ran for a client that
+  /// is gone. Reconnects to a lost server that has subscriptions. Call it every second or so; it may take several.
   void tidy();
 
   // ---- Tools ----
@@ -84,7 +84,7 @@ class TENON_API Host {
 
   // ---- Resources and prompts ----
 
-  /// Of one server, whose failure is thrown, or with an empty name of all enabled servers.
+  /// These two list for one server, whose failure is thrown, or for all enabled servers if the name is empty.
   ResourceCatalog resources(std::string_view server = {}, const RequestOptions& options = {});
   PromptCatalog prompts(std::string_view server = {}, const RequestOptions& options = {});
 
@@ -115,16 +115,17 @@ class TENON_API Host {
 
   // ---- Servers ----
 
-  /// Starts nothing.
+  /// Lists the configured servers, and the warnings about the config. Starts nothing.
   Roster roster();
 
-  /// Of every source, a plugin's skills too. Starts nothing, and reads no file.
+  /// Returns what every source is doing, a plugin's skills too. Starts nothing, and reads no file.
   std::vector<ServerActivity> activity() const;
 
-  /// Throws if it needs a variable that is not set.
+  /// Returns the config's `gateway` block. Throws if it needs a variable that is not set.
   GatewaySettings gateway_settings() const;
 
-  /// Throws if there is no `llm`, or it lacks a variable or trust. Sends nothing.
+  /// Returns access to the configured model. Throws if there is no `llm`, or it lacks a variable or trust. Sends
+  /// nothing.
   ModelAccess model(const RequestOptions& options = {});
 
   /// The same, with `llm.api` and `llm.body`.
@@ -159,7 +160,7 @@ class TENON_API Host {
 
   // ---- Trust ----
 
-  /// Starts nothing.
+  /// Returns what a person must see before trusting the server. Starts nothing.
   TrustScreen screen(std::string_view server);
 
   /// The screens of the enabled plugins and servers that are not trusted.
@@ -197,7 +198,7 @@ class TENON_API Host {
   /// Returns whether secrets were dropped, because they would have gone to another origin or command.
   bool replace_panel_entry(json::View entry);
   void remove_panel_entry(const std::string& name);
-  /// With null for each secret.
+  /// Returns the entry as JSON, with null for each secret.
   std::string panel_entry(const std::string& name) const;
 
   /// Both throw Status::denied rather than undo a config file's restriction.
@@ -218,7 +219,7 @@ class TENON_API Host {
   /// Whether the vault has a sign-in for it, which may have expired. Starts nothing.
   bool has_sign_in(std::string_view server) const;
 
-  /// For `${secret:NAME}` in the config.
+  /// Stores a value for `${secret:NAME}` in the config.
   void set_secret(const std::string& name, std::string_view value);
   void remove_secret(const std::string& name);
   std::vector<std::string> secret_names();
@@ -235,7 +236,7 @@ class TENON_API Host {
   /// These three load nothing.
   std::vector<PluginEntry> plugins();
   TrustScreen plugin_screen(std::string_view name);
-  /// For any folder, installed or not.
+  /// Describes the plugin in any folder, installed or not.
   PluginEntry inspect_plugin(const std::filesystem::path& folder);
 
   /// The table of a plugin's service, such as TENON_HTTP_SERVER_ID. It may outlive this Host.

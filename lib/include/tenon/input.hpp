@@ -1,4 +1,4 @@
-// What a server may ask of its client.
+// The requests that a server may make of its client: elicitation, sampling and roots.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// For servers with `keep_alive`, which another process runs so that they outlive this Host.
+// Support for servers with `keep_alive`. Another process, the keeper, runs such a server so that it outlives this Host.
 #pragma once
 
 #include <functional>
@@ -9,7 +9,8 @@
 
 namespace tenon {
 
-/// A server that is enabled and trusted. All of this lasts as long as its KeptConnection.
+/// The description of an enabled, trusted server that a keeper is asked to run. All of it lasts as long as its
+/// KeptConnection.
 struct KeptServer {
   std::string name;
   /// Equal for two Hosts only if their config, profile, environment and folder for the server are.
@@ -22,13 +23,14 @@ struct KeptServer {
   std::function<void()> lost;
 };
 
+/// A connection to a server through its keeper.
 struct KeptConnection {
   std::unique_ptr<ToolSource> source;  ///< Null: this Host is to run the server itself.
   std::string transport;
 };
 
-/// Finds or starts the other process, which passes each request to Host::request_as_keeper().
-/// Every guard stays with the Host that asks.
+/// A function that finds or starts the keeper process, which passes each request to Host::request_as_keeper(). Every
+/// guard stays with the Host that asks.
 using Keeper = std::function<KeptConnection(const KeptServer&, Call)>;
 
 }  // namespace tenon

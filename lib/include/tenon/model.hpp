@@ -19,7 +19,8 @@ struct ModelSettings {
   Millis timeout = std::chrono::minutes(5);  ///< Of silence from the model.
 };
 
-/// The way to it. Requests to `endpoint` get its key, and the config's TLS settings and proxies.
+/// What is needed to send requests to the model. Requests to `endpoint` get its key, and the config's TLS settings and
+/// proxies.
 struct ModelAccess {
   ModelSettings settings;
   HttpClient http;
@@ -35,11 +36,11 @@ enum class ModelApi {
   messages,   ///< Anthropic's Messages
 };
 
-/// The way to it, and the form that requests take.
+/// A ModelAccess, with the API that requests must use.
 struct ModelConnection {
   ModelAccess access;
   ModelApi api = ModelApi::chat;  ///< `llm.api`, or the default for that URL.
-  bool is_openai_host = false;    ///< It is one of OpenAI's own, and no imitation.
+  bool is_openai_host = false;    ///< It is one of OpenAI's own, and not merely compatible.
   std::string body = "{}";        ///< JSON: `llm.body`, with its variables expanded.
 };
 

@@ -1,12 +1,13 @@
-// Failures as a model may read them.
+// Errors in the form that a model may read.
 #pragma once
 
 #include <tenon/error.hpp>
 
 namespace tenon {
 
-/// A model that can edit files must not learn how to trust a server in its user's place, so it is shown no
-/// fingerprint, trust screen or config key. RequestOptions::for_model does this by itself.
+/// Removes from an error all that says how to trust a server. A model that can edit files must not learn how to trust a
+/// server in its user's place, so it is shown no fingerprint, trust screen or config key. RequestOptions::for_model
+/// does this by itself.
 inline Error without_trust_instructions(Error error) {
   const auto mentions = [&](std::string_view word) {
     return error.message.find(word) != std::string::npos || error.hint.find(word) != std::string::npos;

@@ -18,7 +18,7 @@
 
 namespace tenon {
 
-/// Ends the requests that it was given to, at their servers too. Copies share one state.
+/// A cancellation token. It ends the requests that it was given to, at their servers too. Copies share one state.
 class Cancellation {
  public:
   /// From any thread, but not from a signal handler.
@@ -36,7 +36,7 @@ struct Progress {
   std::string message;
 };
 
-/// Something that a server offers is no longer as it was.
+/// A notice that a server's tools, prompts or resources have changed.
 struct Change {
   enum class What { tools, prompts, resources, resource };
   std::string server;
@@ -45,14 +45,14 @@ struct Change {
   std::string client;  ///< The id of the one Relay::client that it concerns. Empty: any.
 };
 
-/// Where a person is to sign in.
+/// The address at which a person is to sign in.
 struct SignIn {
   std::string server;
   std::string url;
   std::string user_code;  ///< To enter there, in the device flow.
 };
 
-/// A trusted server's entry has `${input:NAME}`, and the vault has no such secret.
+/// A request for a person to enter a secret: a trusted server's entry has `${input:NAME}`, and the vault lacks it.
 struct SecretRequest {
   std::string server;
   std::string name;
@@ -73,7 +73,7 @@ struct BuiltInCall {
 /// Runs on the caller's thread. An exception other than tenon::Error becomes a result with is_error().
 using BuiltInFunction = std::function<CallResult(const BuiltInCall&)>;
 
-/// Each is optional and may be called on any thread.
+/// The callbacks through which a Host reaches the application. Each is optional and may be called on any thread.
 struct Handlers {
   /// Shows the screen to a person and returns the answer. One screen comes at a time.
   /// Without this handler, only what is trusted already can run.
@@ -111,6 +111,7 @@ struct Handlers {
   std::function<std::vector<Root>(const std::string& server)> roots;
 };
 
+/// The options that a Host is constructed with.
 struct HostOptions {
   /// Replaces the user's and the project's file. Default: $TENON_CONFIG, else those two.
   std::filesystem::path config_file;
@@ -122,7 +123,7 @@ struct HostOptions {
   std::optional<Millis> timeout;
   /// Applies where the config has no `approvals.actions`.
   ActionPolicy actions_when_unset = ActionPolicy::ask;
-  /// True: what the cap cuts from a result is kept in the state folder, for a later process to read.
+  /// True: what the size limit cuts from a result is kept in the state folder, for a later process to read.
   bool overflow_on_disk = false;
   /// False: a sign-in URL only goes to Handlers::sign_in.
   bool open_browser = true;
@@ -145,6 +146,7 @@ enum class Freshness {
   stored,  ///< The same, but nothing is started: such a server's list is empty.
 };
 
+/// The options of one request to a Host.
 struct RequestOptions {
   std::optional<Cancellation> cancellation;
   /// Called on the requesting thread.
@@ -159,7 +161,7 @@ struct RequestOptions {
   bool for_model = false;
   /// For listings and Host::info. A call always goes by the live definition.
   Freshness freshness = Freshness::live;
-  /// False: a server's tool or prompt is found only by its wire name or id, so a slip starts no server.
+  /// False: a server's tool or prompt is found only by its wire name or id, so a typo starts no server.
   bool bare_names = true;
   /// Sees the live definition before a call's approval, and may throw to refuse it.
   std::function<void(const Tool&)> admit;

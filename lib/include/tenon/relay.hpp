@@ -7,10 +7,10 @@
 
 namespace tenon {
 
-/// A server process is shared only between clients with equal capabilities. A client that offers roots,
-/// and every client of a server with `per_client`, gets its own.
+/// A Relay names the MCP client on whose behalf a request is made. A server process is shared only between clients with
+/// equal capabilities. A client that offers roots, and every client of a server with `per_client`, gets its own.
 struct Relay {
-  /// How much of a 2026-07-28 server's answer is left to the client.
+  /// Which intermediate results of a 2026-07-28 server are left for the client to handle, instead of Tenon.
   enum class Leave {
     nothing,         ///< Questions go to `request`, and tasks are waited for.
     input_required,  ///< Such a result is returned. Tasks are waited for.

@@ -18,6 +18,7 @@ enum class Switch {
   held,    ///< A tool that has changed, until a person accepts it.
 };
 
+/// A configured server, as Host::roster lists it.
 struct ServerEntry {
   std::string name;
   std::string transport;  ///< "auto" when several will be tried.
@@ -39,6 +40,7 @@ struct FoundConfig {
   std::string problem;  ///< Why it can't be read.
 };
 
+/// The list of a Host's configured servers, with the warnings about them.
 struct Roster {
   std::vector<ServerEntry> servers;
   std::vector<std::string> warnings;  ///< About the config, what its imports lose, plugins and stored grants.
@@ -63,6 +65,7 @@ struct ServerInfo {
   std::string instructions;
 };
 
+/// The outcome of connecting to one server, from Host::status.
 struct ServerStatus {
   std::string name;
   std::string state;  ///< connected, disabled, untrusted, sign-in-needed or failed
@@ -72,6 +75,7 @@ struct ServerStatus {
   size_t tokens = 0;  ///< Roughly what the definitions of its tools cost a model.
 };
 
+/// One line of a server's log.
 struct LogEntry {
   enum class Origin {
     tenon,   ///< Tenon or a plugin, about the server
@@ -88,6 +92,7 @@ struct LogEntry {
 /// "debug", "info", "warning", "error" or "stderr".
 TENON_API std::string_view to_string(LogLevel level);
 
+/// A plugin, as Host::plugins lists it.
 struct PluginEntry {
   std::string name;
   std::string version;
@@ -103,7 +108,7 @@ struct PluginEntry {
   std::string data_directory;         ///< Its PLUGIN_DATA, which may not exist yet.
 };
 
-/// Each step of a plugin's check is reported as begun and then with its outcome, so that a crash can be placed.
+/// A step of Host::check_plugin. Each is reported as begun and then with its outcome, so that a crash can be placed.
 struct CheckStep {
   enum class Outcome {
     begun,

@@ -1,4 +1,4 @@
-// Showing text that someone else wrote.
+// Functions for showing untrusted text safely, and for shortening and matching text.
 #pragma once
 
 #include <span>
@@ -28,7 +28,7 @@ inline std::string excerpt(std::string_view text, size_t max_bytes) {
   return std::string(whole_characters(text, max_bytes)) + (text.size() > max_bytes ? "…" : "");
 }
 
-/// The candidate that `word` is most likely a slip for, or an empty text if none is near.
+/// The candidate that `word` is most likely a typo for, or an empty text if none is near.
 TENON_API std::string nearest(std::string_view word, std::span<const std::string> candidates);
 
 }  // namespace tenon

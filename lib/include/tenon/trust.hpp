@@ -17,6 +17,7 @@ enum class Trust {
 
 TENON_API std::string_view to_string(Trust trust);
 
+/// The description of a server or a plugin that a person reads before deciding whether it may run.
 struct TrustScreen {
   enum class Subject { server, plugin };
 
@@ -26,6 +27,7 @@ struct TrustScreen {
     std::string value;
   };
 
+  /// A person's stored consent to one fingerprint.
   struct Grant {
     std::string fingerprint;
     std::string granted_at;  ///< RFC 3339

@@ -49,7 +49,7 @@ void check_dotenv(std::string_view input) {
 
 void check_variables(std::string_view input) {
   const config::Origin origin{home() / "config.yaml"};
-  config::Variables variables(context(), origin);
+  config::Variables variables(home_environment(), origin);
   if (names_a_file(input)) return;
   require(variables.expand(config::literal(input)) == input && variables.uses().empty());
   unless_refused([&] { return variables.expand(input); });
@@ -61,7 +61,7 @@ void check_variables(std::string_view input) {
 /// Imports are not followed.
 std::optional<config::Config> read_config(const Node& root, config::Origin::Owner owner) {
   return unless_refused([&] {
-    config::Reader reader(context());
+    config::Reader reader(home_environment());
     reader.read(root, {home() / "config.yaml", owner}, owner == config::Origin::Owner::user);
     reader.finish();
     return std::move(reader.config());
@@ -72,7 +72,7 @@ void check_config(std::string_view input) {
   const std::optional<Node> root = parsed(config::parse_yaml, input);
   if (!root || names_a_file(config::to_json(*root))) return;
   if (const auto users = read_config(*root, config::Origin::Owner::user))
-    unless_refused([&] { return config::resolve_gateway(users->gateway, context()); });
+    unless_refused([&] { return config::resolve_gateway(users->gateway, home_environment()); });
 
   const std::optional<config::Config> projects = read_config(*root, config::Origin::Owner::project);
   if (!projects) return;
@@ -93,7 +93,7 @@ void check_dialect(std::string_view input) {
   if (!dialect) dialect = config::recognise(file, *root).dialect;
   if (!dialect) return;
   std::vector<std::string> notes;
-  config::ImportedFile from{.environment = context(), .dialect = *dialect, .file = file, .notes = notes};
+  config::ImportedFile from{.environment = home_environment(), .dialect = *dialect, .file = file, .notes = notes};
   const auto translation = unless_refused([&] { return config::translate(*root, from); });
   if (!translation) return;
   require(json::is_valid(config::to_json(translation->root)));

@@ -1,4 +1,4 @@
-// Tables for core's pure decisions.
+// Table tests of pure functions: the era probe, wire names, secrets, back-off and call scopes.
 #include <gmock/gmock.h>
 
 #include <random>

@@ -46,7 +46,7 @@ std::string encode(const Value& value) {
 
 namespace detail {
 
-/// Text that is a whole JSON container after every step.
+/// The base of Object and Array. Its text is a whole JSON container after every step.
 class Container {
  public:
   std::string_view raw() const { return text_; }
@@ -75,6 +75,8 @@ class Container {
 
 }  // namespace detail
 
+/// A builder of a JSON object's text:
+///
 ///     json::Object().add("name", name).add("arguments", json::View(arguments)).take()
 class Object : public detail::Container {
  public:
@@ -116,6 +118,7 @@ class Object : public detail::Container {
   }
 };
 
+/// A builder of a JSON array's text.
 class Array : public detail::Container {
  public:
   Array() : Container("[]") {}

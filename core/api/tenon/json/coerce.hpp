@@ -1,5 +1,5 @@
-// A value as the type that it was meant to have. Each function keeps a value of that type, converts one whose
-// meaning is clear, and removes any other.
+// Conversions of a JSON value to the type that it was meant to have. Each function keeps a value of that type, converts
+// one whose meaning is clear, and removes any other.
 #pragma once
 
 #include <cmath>

@@ -9,7 +9,7 @@
 
 namespace tenon::json {
 
-/// What becomes of one value. By default it stays as it is.
+/// A change to one JSON value: keep it, replace it or remove it. The default is to keep it.
 class Edit {
  public:
   Edit() = default;

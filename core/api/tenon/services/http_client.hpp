@@ -18,6 +18,7 @@ struct HttpRequest {
   bool anonymous = false;  ///< Leaves out the endpoint's AuthProvider.
 };
 
+/// A response whose head has arrived, and whose body can be read as a stream.
 class HttpResponse {
  public:
   HttpResponse(const tenon_http_client* client, const tenon_http_response* abi)
@@ -70,7 +71,8 @@ class HttpResponse {
   std::unique_ptr<void, void (*)(void*)> body_;
 };
 
-/// Get one from `PluginHost::service<HttpClient>()`. Copies stay valid as long as the plugin.
+/// A handle to the http-client service. Get one from `PluginHost::service<HttpClient>()`. Copies stay valid as long as
+/// the plugin.
 class HttpClient {
  public:
   using Table = tenon_http_client;

@@ -74,7 +74,8 @@ class HttpExchange {
   const Pairs* added_ = nullptr;
 };
 
-/// Get one from `PluginHost::service<HttpServer>()`, and hand it to an HttpListener.
+/// A handle to the http-server service. Get one from `PluginHost::service<HttpServer>()`, and hand it to an
+/// HttpListener.
 struct HttpServer {
   using Table = tenon_http_server;
   static constexpr const char* id = TENON_HTTP_SERVER_ID;
@@ -82,7 +83,7 @@ struct HttpServer {
   const Table* table;
 };
 
-/// Serves requests for as long as it lives.
+/// A listening socket, which serves requests for as long as it lives.
 class HttpListener {
  public:
   /// `handle` runs on many threads at once. If it throws, the client gets a 500.

@@ -7,6 +7,7 @@
 
 namespace tenon {
 
+/// A handle to the interaction service, through which an AuthProvider asks a person to sign in.
 class Interaction {
  public:
   using Table = tenon_interaction;

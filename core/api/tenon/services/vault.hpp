@@ -8,6 +8,7 @@
 
 namespace tenon {
 
+/// A handle to the vault service, which stores one private JSON object for each server.
 class Vault {
  public:
   using Table = tenon_vault;

@@ -1,4 +1,4 @@
-// MCP's names and numbers.
+// MCP's revisions, log levels, error codes and `_meta` keys.
 #pragma once
 
 #include <array>
@@ -16,7 +16,7 @@ inline constexpr std::string_view stateless_revision = "2026-07-28";
 inline constexpr std::array<std::string_view, 4> handshake_revisions{"2025-11-25", "2025-06-18", "2025-03-26",
                                                                      "2024-11-05"};
 
-/// From the most talkative to the least.
+/// From the most verbose to the least.
 inline constexpr std::array<std::string_view, 8> log_levels{"debug", "info",     "notice", "warning",
                                                             "error", "critical", "alert",  "emergency"};
 
