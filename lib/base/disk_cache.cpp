@@ -40,9 +40,9 @@ void DiskCache::put(std::string_view key, std::string_view value, std::chrono::s
         .add("value", value);
     files::replace(file, entry.raw(), /*durable=*/false);
     // Names are hashes, so this looks at the folder on one write in 256.
-    if (os::to_utf8(file.filename()).starts_with("00")) keep_within_bounds();
+    if (os::to_utf8(file.filename()).starts_with("00")) evict_oldest();
   } catch (const std::exception&) {
-    // The next reader does the work again.
+    // A failed write only means that the next reader computes the value again.
   }
 }
 
@@ -55,7 +55,7 @@ std::filesystem::path DiskCache::file_for(std::string_view key) const {
   return folder_ / (os::to_path(sha256(key).substr(0, 40) + ".json"));
 }
 
-void DiskCache::keep_within_bounds() const {
+void DiskCache::evict_oldest() const {
   std::vector<std::pair<std::filesystem::file_time_type, std::filesystem::path>> entries;
   for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
     entries.emplace_back(entry.last_write_time(), entry.path());

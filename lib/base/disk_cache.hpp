@@ -8,8 +8,8 @@
 
 namespace tenon {
 
-/// Texts that are slow to come by and safe to lose. One file for each, so processes need no lock.
-/// Nothing here throws: what can't be read or written is a miss.
+/// A DiskCache is a key-value cache on disk, for texts that are slow to compute and safe to lose. Each entry has its
+/// own file, so processes need no lock. No method throws: an entry that can't be read or written is a miss.
 class DiskCache {
  public:
   DiskCache(std::filesystem::path folder, bool writable) : folder_(std::move(folder)), writable_(writable) {}
@@ -20,7 +20,7 @@ class DiskCache {
 
  private:
   std::filesystem::path file_for(std::string_view key) const;
-  void keep_within_bounds() const;
+  void evict_oldest() const;
 
   std::filesystem::path folder_;
   bool writable_;

@@ -32,7 +32,7 @@ std::optional<std::string> Environment::get(const std::string& name) const {
 }
 
 bool Environment::is_in_repository(const fs::path& file) const {
-  // A link counts by where it lies as well as by where it leads: the repository's author chose both.
+  // Check both a symbolic link's location and its target: the repository's author chose both.
   return repository_ && (files::is_within(file, *repository_) || files::is_within(file.parent_path(), *repository_));
 }
 

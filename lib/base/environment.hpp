@@ -8,7 +8,8 @@
 
 namespace tenon {
 
-/// The surroundings that one Host works in: variables, and the folders that follow from them.
+/// An Environment holds the environment variables and the working directory of one Host, and the folders that are
+/// derived from them.
 class Environment {
  public:
   using Variables = std::map<std::string, std::string>;
@@ -23,7 +24,7 @@ class Environment {
   const std::filesystem::path& working_directory() const { return working_directory_; }
   const std::filesystem::path& home() const { return home_; }
 
-  /// The root of the git repository that holds the working directory. A home folder is none.
+  /// The root of the git repository that contains the working directory. The home folder never counts as one.
   const std::optional<std::filesystem::path>& repository() const { return repository_; }
   bool is_in_repository(const std::filesystem::path& file) const;
 
@@ -32,7 +33,7 @@ class Environment {
   std::filesystem::path state_directory() const { return xdg("XDG_STATE_HOME", ".local/state"); }
   std::filesystem::path data_directory() const { return xdg("XDG_DATA_HOME", ".local/share"); }
 
-  /// `written` as an absolute path: `~` is the home folder, and a relative path starts at `base`.
+  /// Returns `written` as an absolute path: `~` is the home folder, and a relative path starts at `base`.
   std::filesystem::path resolve(const std::string& written, const std::filesystem::path& base) const;
 
   /// Finds the value of `${secret:NAME}`. It may throw.

@@ -7,7 +7,7 @@
 namespace tenon {
 namespace {
 
-std::string look_at(const std::filesystem::path& path) {
+std::string current_stamp_of(const std::filesystem::path& path) {
   std::error_code missing;
   if (const std::optional<os::FileStamp> stamp = os::file_stamp(path)) return stamp->text;
   if (!std::filesystem::is_directory(path, missing)) return {};
@@ -17,19 +17,19 @@ std::string look_at(const std::filesystem::path& path) {
 }  // namespace
 
 FileWatch::FileWatch(const std::vector<std::filesystem::path>& paths, FileWatch* earlier) {
-  for (const std::filesystem::path& path : paths) seen_[path] = look_at(path);
+  for (const std::filesystem::path& path : paths) stamps_[path] = current_stamp_of(path);
   if (!earlier) return;
   const MutexLock lock(earlier->mutex_);
-  for (auto& [path, look] : seen_) {
-    if (const auto found = earlier->seen_.find(path); found != earlier->seen_.end()) look = found->second;
+  for (auto& [path, stamp] : stamps_) {
+    if (const auto found = earlier->stamps_.find(path); found != earlier->stamps_.end()) stamp = found->second;
   }
 }
 
-bool FileWatch::look_again() {
+bool FileWatch::refresh_stamps() {
   bool differs = false;
-  for (auto& [path, look] : seen_) {
-    const std::string before = std::exchange(look, look_at(path));
-    differs = differs || before != look;
+  for (auto& [path, stamp] : stamps_) {
+    const std::string before = std::exchange(stamp, current_stamp_of(path));
+    differs = differs || before != stamp;
   }
   return differs;
 }
@@ -40,7 +40,7 @@ bool FileWatch::has_changed() {
   constexpr int most_waits = 8;
   const MutexLock lock(mutex_);
   int waits = 0;
-  for (; waits < most_waits && look_again(); ++waits) std::this_thread::sleep_for(quiet_time);
+  for (; waits < most_waits && refresh_stamps(); ++waits) std::this_thread::sleep_for(quiet_time);
   return waits > 0;
 }
 

@@ -8,20 +8,21 @@
 
 namespace tenon {
 
-/// Notices when files change, appear or go, and when a folder gets or loses an entry. Safe with many threads.
+/// A FileWatch polls a set of paths. It notices when a file changes, appears or disappears, and when a folder gains or
+/// loses an entry. It is thread-safe.
 class FileWatch {
  public:
-  /// Takes over what `earlier` last saw, so that nothing is missed between the two.
+  /// Starts from the state that `earlier` last saw, if it is not null, so that no change between the two is missed.
   FileWatch(const std::vector<std::filesystem::path>& paths, FileWatch* earlier);
 
-  /// Since the last time that it said so. It first gives a writer a moment to finish.
+  /// Returns whether anything changed since it last returned true. It first gives a writer a moment to finish.
   bool has_changed();
 
  private:
-  bool look_again() TENON_REQUIRES(mutex_);
+  bool refresh_stamps() TENON_REQUIRES(mutex_);
 
   Mutex mutex_;
-  std::map<std::filesystem::path, std::string> seen_ TENON_GUARDED_BY(mutex_);
+  std::map<std::filesystem::path, std::string> stamps_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon

@@ -1,4 +1,4 @@
-// What core needs from files beyond <tenon/files.hpp>.
+// File helpers for Tenon's own code, in addition to the public ones in <tenon/files.hpp>.
 #pragma once
 
 #include <string_view>
@@ -8,7 +8,8 @@
 
 namespace tenon::files {
 
-/// As `replace`, and keeps the old file beside the new one. If there is no room for the new, the old stays as it is.
+/// Like replace(), but keeps the old file as a backup beside the new one. If the disk has no room for the new file, the
+/// old one is left as it is.
 void replace_corrupt(const Path& path, std::string_view content);
 
 }  // namespace tenon::files

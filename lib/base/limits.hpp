@@ -5,7 +5,7 @@
 
 namespace tenon {
 
-/// Bounds on what a server may send, from the config's `limits`.
+/// Limits holds the bounds on what a server may send. They come from the config's `limits` block.
 struct Limits {
   size_t max_message_bytes = size_t{64} << 20U;
   size_t max_json_depth = json::default_max_depth;

@@ -9,8 +9,8 @@
 
 namespace tenon {
 
-/// Runs `work(index)` for each index below `count`, on enough threads that work which waits delays
-/// no other. The calling thread takes part. Rethrows one exception, once all have ended.
+/// Runs `work(index)` for each index below `count`, on enough threads that a job which blocks delays no other. The
+/// calling thread takes part. If any job throws, one exception is rethrown after all have ended.
 template <class Work>
 void in_parallel(size_t count, Work work) {
   constexpr size_t max_threads = 128;

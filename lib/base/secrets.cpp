@@ -15,21 +15,21 @@ std::vector<std::string> words_of_name(std::string_view name) {
   std::vector<std::string> words(1);
   char previous = '\0';
   for (const char c : name) {
-    const bool hump = previous >= 'a' && previous <= 'z' && c >= 'A' && c <= 'Z';
-    if (!is_ascii_alnum(c) || hump) words.emplace_back();
+    const bool starts_word = previous >= 'a' && previous <= 'z' && c >= 'A' && c <= 'Z';
+    if (!is_ascii_alnum(c) || starts_word) words.emplace_back();
     if (is_ascii_alnum(c)) words.back() += ascii_lower({&c, 1});
     previous = c;
   }
   return words;
 }
 
-bool is_written_out(std::string_view value) {
+bool has_literal_text(std::string_view value) {
   const size_t fallback = value.rfind(":-");
   const bool has_default = fallback != not_there && (value.substr(fallback) != ":-}" || value.find(":-") != fallback);
   return !value.empty() && (value.find("${") == not_there || has_default);
 }
 
-/// The token alone, of "Bearer TOKEN": that is the part that turns up in other places.
+/// Returns the TOKEN of "Bearer TOKEN", since that is the part which appears in other places.
 std::string_view without_scheme(std::string_view value) {
   static constexpr std::array<std::string_view, 3> schemes{"bearer", "basic", "token"};
   value.remove_prefix(std::min(value.find_first_not_of(' '), value.size()));
@@ -59,7 +59,7 @@ std::vector<std::string_view> secrets_in_url(std::string_view url) {
     }
     start = end;
   }
-  std::erase_if(secrets, [](std::string_view secret) { return !is_written_out(secret); });
+  std::erase_if(secrets, [](std::string_view secret) { return !has_literal_text(secret); });
   return secrets;
 }
 
@@ -81,10 +81,10 @@ bool names_a_secret(std::string_view name) {
                                                           "credentials", "cookie",        "signature"};
   static constexpr std::array<std::string_view, 6> endings{"token",  "secret",     "password",
                                                            "passwd", "passphrase", "apikey"};
-  static constexpr std::array<std::string_view, 13> pointers{
+  static constexpr std::array<std::string_view, 13> non_secret_suffixes{
       "endpoint", "method", "params", "id", "file", "path", "dir", "url", "sock", "command", "cmd", "helper", "type"};
   const std::vector<std::string> parts = words_of_name(name);
-  if (contains(pointers, parts.back())) return false;
+  if (contains(non_secret_suffixes, parts.back())) return false;
   return std::any_of(parts.begin(), parts.end(), [](const std::string& word) {
     return contains(words, word) ||
            std::any_of(endings.begin(), endings.end(), [&](std::string_view ending) { return word.ends_with(ending); });
@@ -92,11 +92,11 @@ bool names_a_secret(std::string_view name) {
 }
 
 std::vector<std::string_view> secrets_in(std::string_view name, std::string_view value) {
-  if (names_a_secret(name) && is_written_out(value)) return {without_scheme(value)};
+  if (names_a_secret(name) && has_literal_text(value)) return {without_scheme(value)};
   if (const size_t fallback = value.find(":-");
       value.starts_with("${") && value.ends_with('}') && fallback != not_there) {
-    const std::string_view usual = value.substr(fallback + 2, value.size() - fallback - 3);
-    if (names_a_secret(value.substr(2, fallback - 2)) && is_written_out(usual)) return {usual};
+    const std::string_view default_value = value.substr(fallback + 2, value.size() - fallback - 3);
+    if (names_a_secret(value.substr(2, fallback - 2)) && has_literal_text(default_value)) return {default_value};
   }
   if (!json::View(value).is_object() || !json::is_valid(value)) return secrets_in_url(value);
   std::vector<std::string_view> secrets;

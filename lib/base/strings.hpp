@@ -1,3 +1,4 @@
+// Small helpers for strings and ranges.
 #pragma once
 
 #include <algorithm>
@@ -45,5 +46,9 @@ template <class Range, class Value>
 bool contains(const Range& range, const Value& value) {
   return std::find(std::begin(range), std::end(range), value) != std::end(range);
 }
+
+/// Returns the length of the terminal escape sequence at the start of `text`, which begins with ESC. For an
+/// unterminated sequence only the opening counts, so that it can't hide the text after it.
+size_t escape_sequence_length(std::string_view text);
 
 }  // namespace tenon

@@ -7,7 +7,7 @@
 #include <tenon/text.hpp>
 #include <vector>
 
-#include "base/terminal_escapes.hpp"
+#include "base/strings.hpp"
 
 namespace tenon {
 namespace {
@@ -44,7 +44,7 @@ bool is_invisible(int32_t code) {
   }
 }
 
-/// Edits between two words, where letter case is free and swapping two neighbours is one.
+/// Returns the number of edits between two words. Letter case is ignored, and swapping two neighbours is one edit.
 size_t edit_distance(std::string_view a, std::string_view b) {
   const auto same = [&](size_t i, size_t j) {
     return std::tolower(static_cast<unsigned char>(a[i])) == std::tolower(static_cast<unsigned char>(b[j]));
@@ -115,6 +115,21 @@ std::string nearest(std::string_view word, std::span<const std::string> candidat
     }
   }
   return best;
+}
+
+size_t escape_sequence_length(std::string_view text) {
+  const auto skip = [&](size_t at, char low, char high) {
+    while (at < text.size() && text[at] >= low && text[at] <= high) ++at;
+    return at;
+  };
+  const auto with_final_byte = [&](size_t at) { return std::min(at + 1, skip(at, '0', '~')); };
+  if (text.size() < 2) return 1;
+  if (text[1] == '[') return with_final_byte(skip(2, ' ', '?'));
+  if (std::string_view("]PX^_").find(text[1]) == std::string_view::npos) return with_final_byte(skip(1, ' ', '/'));
+  const size_t end = text.find_first_of("\a\x1b\n", 2);
+  if (end == std::string_view::npos || text[end] == '\n') return 2;
+  if (text[end] == '\a') return end + 1;
+  return text.substr(end).starts_with("\x1b\\") ? end + 2 : 2;
 }
 
 }  // namespace tenon

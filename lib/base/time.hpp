@@ -7,10 +7,10 @@ namespace tenon {
 
 using Clock = std::chrono::steady_clock;
 
-/// Now, in UTC, as RFC 3339 with milliseconds.
+/// Returns the current time in UTC, as RFC 3339 with milliseconds.
 std::string timestamp();
 
-/// Such as "30 s" or "0.5 s".
+/// Formats a duration for a message, such as "30 s" or "0.5 s".
 std::string in_seconds(Millis duration);
 
 }  // namespace tenon

@@ -20,7 +20,7 @@ constexpr std::string_view mcp_schema = "https://agent-plugins.org/schemas/1.0.0
 constexpr std::string_view root_placeholder = "${PLUGIN_ROOT}";
 constexpr std::string_view data_placeholder = "${PLUGIN_DATA}";
 
-void demand_only(json::View object, std::initializer_list<std::string_view> fields) {
+void require_only_fields(json::View object, std::initializer_list<std::string_view> fields) {
   for (const json::Member& member : object.members()) {
     require_valid(contains(fields, member.name), fmt::format("the field \"{}\" is not allowed here", member.name));
   }
@@ -38,11 +38,11 @@ Pairs map_of_texts(json::View object, std::string_view key) {
 }
 
 /// The system would cut the text there, and run something other than what was checked.
-void demand_no_nul(std::string_view text) {
+void require_no_nul(std::string_view text) {
   require_valid(text.find('\0') == std::string_view::npos, "what is given to a process cannot hold NUL");
 }
 
-/// Turns the entries of one plugin into servers.
+/// An EntryReader turns the entries of one plugin's mcp.json or plugin.json into servers.
 class EntryReader {
  public:
   EntryReader(const Manifest& manifest, const std::filesystem::path& data_root, const char* file)
@@ -70,7 +70,7 @@ class EntryReader {
     server.source = entry["source"].text(manifest_.name);
     if (server.source == manifest_.name) server.source = own_source();
     server.url = entry["url"].text();
-    // With no URL it has no screen but its plugin's, which is shown only if that plugin's library is loaded.
+    // Without a URL it has no trust screen but its plugin's, which is shown only if that plugin's library is loaded.
     require_valid(!server.url.empty() || contains(manifest_.provides, "source:" + server.source),
                   "with no \"url\", its \"source\" must be one that this plugin provides");
     server.description = entry["description"].text();
@@ -100,9 +100,9 @@ class EntryReader {
     return server;
   }
 
-  /// One pass, so that what a replacement brings in is never replaced.
+  /// Expands the placeholders in one pass, so that text which a replacement brings in is never replaced.
   std::string expand(std::string_view text) const {
-    demand_no_nul(text);
+    require_no_nul(text);
     std::string expanded;
     while (!text.empty()) {
       const bool is_root = text.starts_with(root_placeholder);
@@ -113,7 +113,7 @@ class EntryReader {
     return expanded;
   }
 
-  /// `path` with its links followed. It need not exist yet.
+  /// Returns `path` with its symbolic links followed, or throws if it leads out of `folder`. It need not exist yet.
   static std::filesystem::path inside(const std::filesystem::path& path, const std::filesystem::path& folder,
                                       std::string_view field) {
     std::filesystem::path resolved = std::filesystem::weakly_canonical(path);
@@ -135,9 +135,9 @@ class EntryReader {
   }
 
   void read_command(config::Server& server, json::View entry) const {
-    demand_only(entry, {"type", "command", "args", "env", "cwd"});
+    require_only_fields(entry, {"type", "command", "args", "env", "cwd"});
     const std::string command = entry["command"].text();
-    demand_no_nul(command);
+    require_no_nul(command);
     const bool is_bundled = command.starts_with("./");
     require_valid(is_bundled || (!command.empty() && command.find_first_of("/\\ \t\r\n") == std::string::npos),
                   R"("command" must be one bare program name, or a path that starts with "./")");
@@ -162,7 +162,7 @@ class EntryReader {
   }
 
   static void read_url(config::Server& server, json::View entry) {
-    demand_only(entry, {"type", "url", "headers"});
+    require_only_fields(entry, {"type", "url", "headers"});
     server.url = entry["url"].text();
     require_valid(server.url.find("://") != std::string::npos, "\"url\" must be an absolute URL");
     const Url url = Url::parse(server.url);
@@ -200,7 +200,7 @@ std::string read_mcp_file(const std::filesystem::path& root) {
   require_valid(top.is_object(), "it must hold a JSON object");
   require_schema(top, mcp_schema);
   require_valid(top["mcpServers"].is_object(), "\"mcpServers\" must be an object");
-  demand_only(top, {"$schema", "mcpServers"});
+  require_only_fields(top, {"$schema", "mcpServers"});
   return std::move(*text);
 }
 

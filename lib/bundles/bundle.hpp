@@ -9,7 +9,8 @@
 
 namespace tenon::plugin {
 
-/// What a plugin brings besides code. A faulty part costs only itself, and leaves a warning.
+/// A Bundle holds what a plugin brings besides code: servers and skills. A faulty part is skipped with a warning, and
+/// the others still load.
 struct Bundle {
   /// `data_root` holds each plugin's PLUGIN_DATA folder.
   Bundle(const Manifest& manifest, const std::filesystem::path& data_root);

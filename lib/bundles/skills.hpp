@@ -8,6 +8,7 @@
 
 namespace tenon::plugin {
 
+/// A Skill is one Agent Skill, read from a SKILL.md.
 struct Skill {
   std::string name;
   std::string description;
@@ -15,9 +16,10 @@ struct Skill {
   std::filesystem::path folder;
 };
 
-/// Those in `root`/skills. One that is not valid is skipped, with a warning.
+/// Returns the skills in `root`/skills. An invalid one is skipped with a warning.
 std::vector<Skill> find_skills(const std::filesystem::path& root, std::vector<std::string>& warnings);
 
+/// A SkillSource is a ToolSource that has no tools, and serves a plugin's skills as prompts.
 class SkillSource final : public ToolSource {
  public:
   explicit SkillSource(const std::filesystem::path& root);

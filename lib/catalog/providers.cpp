@@ -1,3 +1,4 @@
+// Writes tool definitions in the formats of the model providers' APIs.
 #include <fmt/core.h>
 
 #include <set>

@@ -26,7 +26,7 @@ bool may_be_quoted_json(json::View value) {
   return text.find_first_of("{[-0123456789 \\") == 0 || text == "true\"" || text == "false\"" || text == "null\"";
 }
 
-/// Most calls have none, and then no schema is read.
+/// Whether any string in `value` looks like JSON. Most calls have none, and then no schema is read.
 bool has_quoted_json(json::View value) {
   bool found = may_be_quoted_json(value);
   value.each_item([&](json::View item) { found = found || has_quoted_json(item); });
@@ -34,22 +34,23 @@ bool has_quoted_json(json::View value) {
   return found;
 }
 
+/// An Unquoter walks a call's arguments together with their schema, and unquotes the values that can't be strings.
 class Unquoter {
  public:
   explicit Unquoter(json::View root) : root_(root) {}
 
-  /// `schemas` are those of which `value` must fit one.
-  std::string mended(json::View value, const Schemas& schemas, int depth) {
+  /// Returns `value` with its quoted JSON unquoted. It must fit one of `schemas`.
+  std::string unquoted(json::View value, const Schemas& schemas, int depth) {
     constexpr int deepest = 16;
     if (schemas.empty() || depth == deepest || !has_quoted_json(value)) return std::string(value.raw());
     const Schemas choices = alternatives(schemas);
-    if (value.is_object()) return mended_object(value, choices, depth);
-    if (value.is_array()) return mended_array(value, choices, depth);
+    if (value.is_object()) return unquoted_object(value, choices, depth);
+    if (value.is_array()) return unquoted_array(value, choices, depth);
     if (allows(choices, "string")) return std::string(value.raw());
     const std::string text = value.text();
     if (!json::is_valid(text) || !allows(choices, schema_type_of(json::View(text)))) return std::string(value.raw());
     has_changed = true;
-    return mended(json::View(text), choices, depth + 1);
+    return unquoted(json::View(text), choices, depth + 1);
   }
 
   bool has_changed = false;
@@ -76,7 +77,8 @@ class Unquoter {
     return known->second = found;
   }
 
-  /// With references followed and combinators opened. What can't be told counts as allowing anything.
+  /// Returns the schemas with references followed and combinators expanded. If that takes too many steps, the result
+  /// allows anything.
   Schemas alternatives(Schemas open) {
     constexpr size_t most_steps = 256;
     Schemas choices;
@@ -95,7 +97,7 @@ class Unquoter {
     return choices;
   }
 
-  std::string mended_object(json::View value, const Schemas& choices, int depth) {
+  std::string unquoted_object(json::View value, const Schemas& choices, int depth) {
     std::map<std::string, Schemas> properties;
     Schemas others;
     for (const json::View schema : choices) {
@@ -106,20 +108,20 @@ class Unquoter {
     json::Object object;
     for (const auto& [name, member] : value.members()) {
       const auto found = properties.find(name);
-      const std::string text = mended(member, found == properties.end() ? others : found->second, depth + 1);
+      const std::string text = unquoted(member, found == properties.end() ? others : found->second, depth + 1);
       object.add(name, json::View(text));
     }
     return object.take();
   }
 
-  std::string mended_array(json::View value, const Schemas& choices, int depth) {
+  std::string unquoted_array(json::View value, const Schemas& choices, int depth) {
     Schemas of_items;
     for (const json::View schema : choices) {
       if (allows({schema}, "array")) of_items.push_back(schema["prefixItems"] ? json::View() : schema["items"]);
     }
     json::Array array;
     value.each_item([&](json::View item) {
-      const std::string text = mended(item, of_items, depth + 1);
+      const std::string text = unquoted(item, of_items, depth + 1);
       array.add(json::View(text));
     });
     return array.take();
@@ -134,8 +136,8 @@ class Unquoter {
 std::optional<std::string> unquoted_arguments(json::View arguments, json::View schema) {
   if (!has_quoted_json(arguments)) return std::nullopt;
   Unquoter unquoter(schema);
-  std::string mended = unquoter.mended(arguments, {schema}, 0);
-  return unquoter.has_changed ? std::optional(std::move(mended)) : std::nullopt;
+  std::string unquoted = unquoter.unquoted(arguments, {schema}, 0);
+  return unquoter.has_changed ? std::optional(std::move(unquoted)) : std::nullopt;
 }
 
 }  // namespace tenon::catalog

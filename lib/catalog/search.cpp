@@ -4,12 +4,13 @@
 #include <map>
 
 #include "base/strings.hpp"
-#include "catalog/terms.hpp"
+#include "catalog/tokenizer.hpp"
 
 namespace tenon::catalog {
 namespace {
 
-/// The usual length is a constant and not an average, which would tie every index to all the others.
+/// A SearchField holds the BM25F parameters of one field. Its usual length is a constant and not an average, which
+/// would make every index depend on all the others.
 struct SearchField {
   float weight;
   float usual_terms;
@@ -26,7 +27,7 @@ constexpr float length_penalty = 0.75F;  // BM25's b
 constexpr float saturation = 2;          // and its k1
 
 template <class Add>
-void weigh(const std::vector<std::string>& terms, SearchField field, Add add) {
+void weigh_terms(const std::vector<std::string>& terms, SearchField field, Add add) {
   const float relative_length = static_cast<float>(terms.size()) / field.usual_terms;
   for (const std::string& term : terms) add(term, field.weight / (1 - length_penalty * (1 - relative_length)));
 }
@@ -53,14 +54,14 @@ struct ParameterWords {
 /// How often the query has each term.
 std::map<std::string, float> query_terms(std::string_view query) {
   constexpr size_t longest_query = 4096;
-  static constexpr auto fillers = std::to_array<std::string_view>(
+  static constexpr auto stop_words = std::to_array<std::string_view>(
       {"a",  "an", "and", "are", "as", "at", "be", "by",   "for", "from", "how", "i",    "in",    "into",
        "is", "it", "me",  "my",  "of", "on", "or", "that", "the", "this", "to",  "what", "which", "with"});
-  std::map<std::string, float> telling;
+  std::map<std::string, float> significant;
   std::map<std::string, float> others;
   for (const std::string& term : Tokenizer().terms_of(whole_characters(query, longest_query)))
-    ++(contains(fillers, term) ? others : telling)[term];
-  return telling.empty() ? others : telling;
+    ++(contains(stop_words, term) ? others : significant)[term];
+  return significant.empty() ? others : significant;
 }
 
 struct Hit {
@@ -85,10 +86,10 @@ void keep_if_among_best(std::vector<Hit>& best, const Hit& hit, size_t limit) {
 
 SearchIndex::SearchIndex(std::span<const Tool> tools, std::string_view about) : tools_(tools) {
   if (tools.empty()) return;
-  Tokenizer cutter;
+  Tokenizer tokenizer;
   const auto add_for_all = [&](const std::string& term, float weight) { postings_[term].of_server += weight; };
-  weigh(cutter.terms_of(tools.front().source.text()), server_name_field, add_for_all);
-  weigh(cutter.terms_of(about), server_text_field, add_for_all);
+  weigh_terms(tokenizer.terms_of(tools.front().source.text()), server_name_field, add_for_all);
+  weigh_terms(tokenizer.terms_of(about), server_text_field, add_for_all);
 
   for (uint32_t index = 0; index < tools.size(); ++index) {
     const auto add = [&](const std::string& term, float weight) {
@@ -102,10 +103,10 @@ SearchIndex::SearchIndex(std::span<const Tool> tools, std::string_view about) : 
     const std::string title = definition["title"].text(definition["annotations"]["title"].text());
     ParameterWords parameters;
     parameters.gather(tool.input_schema(), schema_depth);
-    weigh(cutter.terms_of(tool.name), name_field, add);
-    weigh(cutter.terms_of(title + ' ' + tool.description()), description_field, add);
-    weigh(cutter.terms_of(parameters.names), parameter_names_field, add);
-    weigh(cutter.terms_of(parameters.texts), parameter_texts_field, add);
+    weigh_terms(tokenizer.terms_of(tool.name), name_field, add);
+    weigh_terms(tokenizer.terms_of(title + ' ' + tool.description()), description_field, add);
+    weigh_terms(tokenizer.terms_of(parameters.names), parameter_names_field, add);
+    weigh_terms(tokenizer.terms_of(parameters.texts), parameter_texts_field, add);
     by_name_.emplace(tool.name, index);
     by_name_.emplace(tool.wire_name, index);
   }
@@ -122,10 +123,10 @@ size_t SearchIndex::count_tools_with(const std::string& term) const {
   return postings->of_server > 0 ? tools_.size() : postings->of_tools.size();
 }
 
-void SearchIndex::add_scores(const std::string& term, float rarity, std::vector<float>& scores) const {
+void SearchIndex::add_scores(const std::string& term, float idf, std::vector<float>& scores) const {
   const Postings* postings = postings_of(term);
   if (!postings) return;
-  const auto score_for = [&](float weight) { return rarity * weight / (saturation + weight); };
+  const auto score_for = [&](float weight) { return idf * weight / (saturation + weight); };
   const float shared = score_for(postings->of_server);
   if (shared > 0) {
     for (float& score : scores) score += shared;
@@ -138,11 +139,11 @@ std::vector<const Tool*> SearchIndex::search(std::span<const SearchIndex* const>
                                              size_t limit) {
   size_t total = 0;
   for (const SearchIndex* index : indexes) total += index->tools_.size();
-  std::map<std::string, float> rarities = query_terms(query);
-  for (auto& [term, rarity] : rarities) {
+  std::map<std::string, float> idf_by_term = query_terms(query);
+  for (auto& [term, idf] : idf_by_term) {
     size_t with_it = 0;
     for (const SearchIndex* index : indexes) with_it += index->count_tools_with(term);
-    rarity *= std::log1p((static_cast<float>(total - with_it) + 0.5F) / (static_cast<float>(with_it) + 0.5F));
+    idf *= std::log1p((static_cast<float>(total - with_it) + 0.5F) / (static_cast<float>(with_it) + 0.5F));
   }
 
   std::vector<Hit> best;
@@ -150,7 +151,7 @@ std::vector<const Tool*> SearchIndex::search(std::span<const SearchIndex* const>
   size_t order = 0;
   for (const SearchIndex* index : indexes) {
     scores.assign(index->tools_.size(), 0);
-    for (const auto& [term, rarity] : rarities) index->add_scores(term, rarity, scores);
+    for (const auto& [term, idf] : idf_by_term) index->add_scores(term, idf, scores);
     constexpr float exact_name_bonus = 1000;
     if (const auto named = index->by_name_.find(query); named != index->by_name_.end())
       scores[named->second] += exact_name_bonus;

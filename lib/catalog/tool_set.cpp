@@ -23,7 +23,7 @@ std::string intended_schema(json::View tool) {
 
 }  // namespace
 
-Tool tool_from(const SourceName& source, std::string definition, bool believe_hints) {
+Tool tool_from(const SourceName& source, std::string definition, bool trust_hints) {
   if (const json::View given(definition); !has_object_schema(given)) {
     const std::string intended = intended_schema(given);
     json::Object schema;
@@ -32,19 +32,19 @@ Tool tool_from(const SourceName& source, std::string definition, bool believe_hi
   }
   Tool tool{source, json::View(definition)["name"].text(), {}, std::move(definition)};
   const json::View hints = json::View(tool.definition)["annotations"];
-  tool.read_only = believe_hints && hints["readOnlyHint"].flag();
+  tool.read_only = trust_hints && hints["readOnlyHint"].flag();
   tool.destructive = !hints["readOnlyHint"].flag() && hints["destructiveHint"].flag();
   return tool;
 }
 
-std::vector<Tool> tools_from(const SourceName& source, std::vector<std::string> definitions, bool believe_hints,
+std::vector<Tool> tools_from(const SourceName& source, std::vector<std::string> definitions, bool trust_hints,
                              std::string_view exact_prefix, const Limits& limits, Endpoint endpoint) {
   std::vector<Tool> tools;
   std::vector<std::string> repaired;
   std::vector<std::string> disguised;
   for (std::string& definition : definitions) {
     const bool is_whole = has_object_schema(json::View(definition));
-    Tool tool = tool_from(source, std::move(definition), believe_hints);
+    Tool tool = tool_from(source, std::move(definition), trust_hints);
     // Such a name would look like another to a person, and slip past a glob.
     if (std::string spelled = spelled_out(tool.name); spelled != tool.name) {
       disguised.push_back(std::move(spelled));

@@ -14,23 +14,25 @@
 
 namespace tenon::catalog {
 
+/// Availability says whether a tool is offered to callers, or why it is not.
 enum class Availability { offered, filtered, switched_off, held };
 
-/// Without its wire name. A schema whose root is not an object is repaired: clients refuse a whole list over one.
-Tool tool_from(const SourceName& source, std::string definition, bool believe_hints);
+/// Makes a Tool from its definition, with no wire name yet. A schema whose root is not an object is repaired, because
+/// clients refuse a whole list over one.
+Tool tool_from(const SourceName& source, std::string definition, bool trust_hints);
 
-/// The tools of a listing. An odd one is reported, and never costs the others.
-std::vector<Tool> tools_from(const SourceName& source, std::vector<std::string> definitions, bool believe_hints,
+/// Makes the Tools of a server's list. A faulty definition is logged, and does not affect the others.
+std::vector<Tool> tools_from(const SourceName& source, std::vector<std::string> definitions, bool trust_hints,
                              std::string_view exact_prefix, const Limits& limits, Endpoint endpoint);
 
-/// One server's tools at one moment. Immutable.
+/// A ToolSet is an immutable snapshot of one server's tools.
 class ToolSet {
  public:
   ToolSet(std::vector<Tool> tools, const std::function<Availability(const Tool&)>& availability);
   ToolSet(const ToolSet&) = delete;
   ToolSet& operator=(const ToolSet&) = delete;
 
-  /// Those that are offered.
+  /// The tools that are offered.
   const std::vector<Tool>& all() const { return offered_; }
 
   const std::vector<Tool>& withheld() const { return withheld_; }
@@ -40,10 +42,11 @@ class ToolSet {
   const Tool* by_wire_name(std::string_view name) const { return look_up(by_wire_name_, name); }
   Availability availability_of(const Tool& tool) const;
 
-  /// By its own name or its wire name.
+  /// Returns whether the tool with this own name or wire name is offered.
   bool offers(std::string_view name) const;
 
-  /// Of those that are offered. It is built on first use, which is when `about` is asked for the server's description.
+  /// Returns the index of the offered tools. It is built on first use, which is when `about` is called for the server's
+  /// description.
   const SearchIndex& search_index(const std::function<std::string()>& about) const;
 
  private:

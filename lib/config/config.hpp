@@ -1,4 +1,4 @@
-// The typed model of the config. Texts keep their `${...}` until a server is used.
+// The config as typed structs, which a Reader fills in. Strings keep their `${...}` references until a server is used.
 #pragma once
 
 #include <filesystem>
@@ -21,29 +21,32 @@
 
 namespace tenon::config {
 
-/// What becomes of a variable of the environment that is not set and has no default.
-enum class Unset { is_an_error, is_empty, stays_as_text };
+/// An UnsetPolicy says what happens to an environment variable that is not set and has no default.
+enum class UnsetPolicy { is_an_error, is_empty, stays_as_text };
 
-/// The same, for each part of an entry. Products differ in this.
+/// UnsetVariables holds the UnsetPolicy for each part of a server's entry. Other products differ in this.
 struct UnsetVariables {
-  Unset in_arguments = Unset::is_an_error;  ///< And in a URL.
-  Unset in_env = Unset::is_an_error;
-  Unset in_headers = Unset::is_an_error;
-  bool omits_header = false;  ///< One that is nothing but such a variable.
+  UnsetPolicy in_arguments = UnsetPolicy::is_an_error;  ///< Also applies to a URL.
+  UnsetPolicy in_env = UnsetPolicy::is_an_error;
+  UnsetPolicy in_headers = UnsetPolicy::is_an_error;
+  bool omits_header = false;  ///< Leave out a header whose whole value is one unset variable.
 };
 
-/// A file that declares things, and how far it is believed.
+/// An Origin describes the file that a setting came from, and how far that file is trusted.
 struct Origin {
   enum class Owner { user, project, bundle };
 
   std::filesystem::path file;  ///< Absolute. Relative paths and `.env` start at its folder.
   Owner owner = Owner::user;
-  bool screens_urls = false;  ///< False only for the user's own file, outside the repository.
-  std::string product;        ///< Whose format it has. Empty for Tenon's own.
+  /// Whether its URLs need the user's trust. False only for the user's own file, outside the repository.
+  bool screens_urls = false;
+  std::string product;  ///< The product whose format the file has. Empty for Tenon's own format.
   bool is_imported = false;
-  bool is_private = false;  ///< A project imports it, but it is the user's, and so are any secrets in it.
+  /// The file is the user's, and so are any secrets in it, even if a project imports it.
+  bool is_private = false;
   UnsetVariables unset;
-  bool starts_servers_in_project = true;  ///< Its product would, for an entry with no `cwd`.
+  /// Whether its product starts an entry with no `cwd` in the project's folder.
+  bool starts_servers_in_project = true;
 
   bool is_panel() const { return product == "panel"; }
   bool is_written_by_user() const { return owner == Owner::user || is_private; }
@@ -51,12 +54,12 @@ struct Origin {
 
 struct Timeouts {
   Millis connection = std::chrono::seconds(30);
-  Millis call = std::chrono::seconds(120);  ///< Without progress.
+  Millis call = std::chrono::seconds(120);  ///< How long a call may go without reporting progress.
   Millis max_call = std::chrono::hours(1);
-  Millis idle = std::chrono::minutes(10);  ///< Until a Host that is kept tidy stops the server.
+  Millis idle = std::chrono::minutes(10);  ///< How long a server may be unused before Host::tidy() stops it.
 };
 
-/// What is not set falls back on the top-level block.
+/// Tls holds a `tls` block. A member that is not set falls back on the top-level block.
 struct Tls {
   std::optional<bool> verify;
   std::optional<std::vector<std::string>> extra_ca_certs;
@@ -64,16 +67,18 @@ struct Tls {
   std::optional<std::string> client_key;
 };
 
+/// Auth holds a server's `auth` key: the scheme, and the settings for that scheme's provider.
 struct Auth {
   std::string scheme;           ///< Empty if the entry has no `auth`.
   std::string settings = "{}";  ///< JSON
-  /// The `callback_` settings that follow from the product whose file it is. They are no part of a fingerprint.
+  /// The names of the `callback_` settings that were filled in from an imported product's defaults. Fingerprints leave
+  /// them out.
   std::vector<std::string> implied_callback;
 
   bool names_a_provider() const { return !scheme.empty() && scheme != "none"; }
 };
 
-/// Globs that choose among a server's tools, resources or prompts.
+/// A Filter is a set of globs that selects among a server's tools, resources or prompts.
 struct Filter {
   std::vector<std::vector<std::string>> allow;  ///< One list from each file that has one. A name must pass each.
   std::vector<std::string> deny;
@@ -81,21 +86,25 @@ struct Filter {
   bool empty() const { return allow.empty() && deny.empty(); }
 };
 
+/// ToolRules holds a server's `tools` block: a Filter, and how the tools' definitions are treated.
 struct ToolRules : Filter {
   bool trust_hints = true;
   bool hold_changes = false;
-  std::set<std::string> derived;       ///< Globs that follow from a product's rules, and so need match no tool.
-  std::set<std::string> switched_off;  ///< In the panel.
+  /// Globs derived from an imported product's rules. It is no mistake if they match no tool.
+  std::set<std::string> derived;
+  std::set<std::string> switched_off;  ///< Tools that are switched off in the panel.
 };
 
+/// Approvals holds the `approvals` block, which says which calls are allowed, denied or put to a person.
 struct Approvals {
   std::optional<ActionPolicy> actions;
   std::vector<std::string> allow;
   std::vector<std::string> deny;
   std::vector<std::string> ask;                 ///< From imported products' rules.
-  ActionPolicy at_least = ActionPolicy::allow;  ///< What a project asks for.
+  ActionPolicy at_least = ActionPolicy::allow;  ///< The least strict policy that a project's file accepts.
 };
 
+/// Sanitize holds the `sanitize` block: the size caps and the envelope for what a model is shown.
 struct Sanitize {
   size_t max_bytes = 51'200;
   size_t max_binary_bytes = size_t{5} << 20U;
@@ -104,52 +113,57 @@ struct Sanitize {
   bool operator==(const Sanitize&) const = default;
 };
 
+/// Audit holds the `audit` block, which configures the audit log.
 struct Audit {
   std::filesystem::path path;  ///< Empty: there is no log.
   bool arguments = false;
   size_t max_bytes = size_t{64} << 20U;
-  size_t keep = 10;  ///< Rotated files.
+  size_t keep = 10;  ///< How many rotated files are kept.
 };
 
-/// A key of a server's entry that core does not know. The server's plugin may.
+/// An ExtraSetting is a key of a server's entry that Tenon itself does not know. The server's plugin may know it.
 struct ExtraSetting {
   std::string name;
   std::string value;    ///< JSON
   std::string warning;  ///< What to report if the plugin does not know it either.
   /// `resources` and `prompts` are filters, unless the server's plugin has a setting of that name.
   std::optional<Filter> as_filter;
-  std::optional<Error> fault_as_filter;
+  std::optional<Error> filter_error;
 };
 
-/// The plugin that a server came with. Such a server's command, arguments, folder and URL are literal.
+/// A Package describes the plugin that a bundled server came with. No variables are expanded in such a server's
+/// command, arguments, folder and URL.
 struct Package {
   std::filesystem::path root;
   std::filesystem::path data;
-  Pairs env;  ///< These two are literal too. The user's are laid over them.
+  Pairs env;  ///< `env` and `headers` are not expanded either. The user's values override them.
   Pairs headers;
 };
 
-/// What a user adds to, and takes from, the variables that Gemini CLI keeps from servers. Names are in lower case.
+/// WithheldVariables holds the user's changes to the set of variables that Gemini CLI keeps from servers. Names are in
+/// lower case.
 struct WithheldVariables {
   std::set<std::string> allowed;
   std::set<std::string> blocked;
 };
 
+/// A Server is one entry of `servers` as it was written. ResolvedServer is the same with its variables expanded.
 struct Server {
   SourceName name;
   std::shared_ptr<const Origin> origin;
   std::optional<Package> package;
-  std::shared_ptr<const Origin> settings_origin;  ///< With a package: the user's file, which may add settings.
-  std::string source;                             ///< The kind of ToolSource. Empty for an MCP server.
-  bool offers_skills = false;                     ///< It stands for its package's skills, and is no server.
+  /// For a bundled server: the user's file, which may add settings.
+  std::shared_ptr<const Origin> settings_origin;
+  std::string source;          ///< The kind of ToolSource. Empty for an MCP server.
+  bool offers_skills = false;  ///< The entry serves its package's skills, and is not a real server.
   bool enabled = true;
   Switch panel_switch = Switch::on;
   bool per_client = false;
   bool keep_alive = false;
   std::string description;
   std::string transport;  ///< Empty: the plugins' manifests decide, by `command` or the URL's scheme.
-  std::string protocol;   ///< Empty: probe.
-  Timeouts timeouts;      ///< With the top-level values laid under the server's own.
+  std::string protocol;   ///< Empty: Tenon asks the server.
+  Timeouts timeouts;      ///< The server's own values, with the top-level ones as defaults.
 
   std::string command;
   std::vector<std::string> args;
@@ -175,41 +189,46 @@ struct Server {
   Filter resources;  ///< Over URIs.
   Filter prompts;
   std::vector<std::string> always_list;  ///< Globs
-  Sanitize sanitize;                     ///< With the top-level values laid under the server's own.
+  Sanitize sanitize;                     ///< The server's own values, with the top-level ones as defaults.
 
   std::vector<ExtraSetting> extra;
   /// Other files that have the same server, each with its name there.
   std::vector<std::pair<std::shared_ptr<const Origin>, std::string>> also_in;
 
-  /// Where its variables and relative paths are looked up.
-  const Origin& home() const { return settings_origin ? *settings_origin : *origin; }
+  /// The file from which its variables and relative paths are resolved.
+  const Origin& effective_origin() const { return settings_origin ? *settings_origin : *origin; }
 };
 
+/// A Plugin is one entry of `plugins`.
 struct Plugin {
-  std::shared_ptr<const Origin> origin;  ///< Of `settings`.
+  std::shared_ptr<const Origin> origin;  ///< The file that `settings` came from.
   bool enabled = true;
   std::string settings = "{}";            ///< Its `config`, as JSON.
-  std::map<std::string, Server> servers;  ///< What to lay over its own servers.
+  std::map<std::string, Server> servers;  ///< Overrides for the servers that the plugin bundles.
 };
 
+/// Gateway holds the `gateway` block as it was written. See resolve_gateway().
 struct Gateway {
   std::shared_ptr<const Origin> origin;  ///< Null if there is no such block.
   GatewaySettings written;
 };
 
+/// Model holds the `llm` block.
 struct Model {
   ModelSettings settings;
-  Server address;  ///< As a server, so that it has a server's variables, secrets, TLS and trust.
+  /// The model's endpoint. It is a Server so that variables, secrets, TLS and trust work as they do for servers.
+  Server address;
   std::string api_key;
 };
 
-/// What the user's `profiles` say beyond that one file.
+/// Profiles summarises the user's `profiles` block, for the code that needs it after that file has been read.
 struct Profiles {
   std::vector<std::string> names;
-  std::vector<std::string> servers;          ///< All that any of them declares.
-  std::vector<std::string> removed_servers;  ///< Those that the one in use sets to null.
+  std::vector<std::string> servers;          ///< Every server that any profile declares.
+  std::vector<std::string> removed_servers;  ///< The servers that the active profile sets to null.
 };
 
+/// A Config is the whole configuration of one Host, merged from all of its files.
 struct Config {
   std::string profile;
   Profiles profiles;
@@ -230,11 +249,13 @@ struct Config {
   std::set<std::string> servers_off;  ///< These two are the panel's switches.
   std::map<std::string, std::set<std::string>> tools_off;
 
-  std::filesystem::path user_file;            ///< Where `trusted:` belongs, whether or not it exists.
-  std::vector<std::filesystem::path> files;   ///< Those that were read.
-  std::vector<std::filesystem::path> sought;  ///< Those too that would be read if they were there.
-  std::vector<std::string> warnings;          ///< Each starts with `file:line:column: `.
-  /// The same, for what other products' files hold by right. Their owner can't mend it, so it is told only on request.
+  std::filesystem::path user_file;           ///< Where `trusted:` belongs, whether or not it exists.
+  std::vector<std::filesystem::path> files;  ///< The files that were read.
+  /// Every path that was looked at, whether or not a file was there.
+  std::vector<std::filesystem::path> searched_paths;
+  std::vector<std::string> warnings;  ///< Each starts with `file:line:column: `.
+  /// Like `warnings`, for content that is valid in another product's file. Its owner has nothing to fix, so notes are
+  /// shown only on request.
   std::vector<std::string> notes;
   std::map<std::string, std::string> input_labels;  ///< How to ask for each `${input:ID}`.
 };

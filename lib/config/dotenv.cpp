@@ -1,3 +1,4 @@
+// The parser for `.env` files.
 #include <algorithm>
 
 #include "base/strings.hpp"

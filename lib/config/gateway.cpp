@@ -14,10 +14,11 @@ namespace {
 
 constexpr size_t shortest_state_key = 32;
 
-/// One of the forms that a text of the block must have once its variables are expanded.
+/// A TextForm is a format, such as a URL or a host name, that a setting must have once its variables are expanded.
 struct TextForm {
   std::string_view expected;
-  std::optional<std::string> (*usual)(const std::string&);  ///< Gives nothing for a text of another form.
+  /// Returns nothing if the text is not in this format.
+  std::optional<std::string> (*normalize)(const std::string&);
 };
 
 std::optional<Url> plain_url(const std::string& text) {
@@ -29,7 +30,7 @@ std::optional<Url> plain_url(const std::string& text) {
   }
 }
 
-std::optional<std::string> usual_public_url(const std::string& text) {
+std::optional<std::string> normalized_public_url(const std::string& text) {
   const std::optional<Url> url = plain_url(text);
   if (!url || (url->scheme != "http" && url->scheme != "https")) return std::nullopt;
   constexpr std::string_view endpoint = "/mcp";  // people paste the URL that their agents use
@@ -39,37 +40,39 @@ std::optional<std::string> usual_public_url(const std::string& text) {
   return whole;
 }
 
-std::optional<std::string> usual_origin(const std::string& text) {
+std::optional<std::string> normalized_origin(const std::string& text) {
   const std::optional<Url> url = plain_url(text);
   return url && url->target == "/" ? std::optional(url->origin()) : std::nullopt;
 }
 
-std::optional<std::string> usual_host(const std::string& text) {
+std::optional<std::string> normalized_host(const std::string& text) {
   const bool is_bare_ipv6 = !text.starts_with('[') && std::ranges::count(text, ':') > 1;
   const std::optional<Url> url = plain_url("http://" + (is_bare_ipv6 ? '[' + text + ']' : text));
   return url && url->target == "/" ? std::optional(url->host) : std::nullopt;
 }
 
-std::optional<std::string> usual_address(const std::string& text) {
+std::optional<std::string> normalized_address(const std::string& text) {
   const bool is_address =
       text.find_first_not_of(text.find(':') == std::string::npos ? "0123456789." : "0123456789abcdefABCDEF:.") ==
       std::string::npos;
-  return is_address ? usual_host(text) : std::nullopt;
+  return is_address ? normalized_host(text) : std::nullopt;
 }
 
-std::optional<std::string> usual_state_key(const std::string& text) {
+std::optional<std::string> checked_state_key(const std::string& text) {
   return text.size() >= shortest_state_key ? std::optional(text) : std::nullopt;
 }
 
-constexpr TextForm public_url_form{"a URL such as https://tools.example.com, with no user or query", usual_public_url};
-constexpr TextForm origins_form{"a list of origins such as https://app.example.com, with no path or `*`", usual_origin};
-constexpr TextForm hosts_form{"a list of names such as tools.example.com, with no scheme or `*`", usual_host};
-constexpr TextForm proxies_form{"a list of IP addresses", usual_address};
-constexpr TextForm state_key_form{"at least 32 characters long", usual_state_key};
+constexpr TextForm public_url_form{"a URL such as https://tools.example.com, with no user or query",
+                                   normalized_public_url};
+constexpr TextForm origins_form{"a list of origins such as https://app.example.com, with no path or `*`",
+                                normalized_origin};
+constexpr TextForm hosts_form{"a list of names such as tools.example.com, with no scheme or `*`", normalized_host};
+constexpr TextForm proxies_form{"a list of IP addresses", normalized_address};
+constexpr TextForm state_key_form{"at least 32 characters long", checked_state_key};
 
-/// Checks now what has no variables, while its line is known.
+/// Returns `written`. If it has no variables it is checked now, while its line is known.
 std::string as_form(const Entry& entry, const TextForm& form, std::string written) {
-  if (written.find("${") == std::string::npos && !form.usual(written)) fail_expecting(entry, form.expected);
+  if (written.find("${") == std::string::npos && !form.normalize(written)) fail_expecting(entry, form.expected);
   return written;
 }
 
@@ -144,12 +147,12 @@ GatewaySettings resolve_gateway(const Gateway& gateway, const Environment& envir
   };
   const auto resolve = [&](std::string_view key, const TextForm& form, std::string& text) {
     const std::string value = expanded(text);
-    const std::optional<std::string> usual = value.empty() ? value : form.usual(value);
-    if (!usual) {
+    const std::optional<std::string> normalized = value.empty() ? value : form.normalize(value);
+    if (!normalized) {
       throw Error(Status::invalid, fmt::format("{}: the gateway's '{}' must be {}", os::to_utf8(gateway.origin->file),
                                                key, form.expected));
     }
-    text = *usual;
+    text = *normalized;
   };
   const auto resolve_all = [&](std::string_view key, const TextForm& form, std::vector<std::string>& texts) {
     for (std::string& text : texts) resolve(key, form, text);

@@ -1,4 +1,4 @@
-// The `gateway` block.
+// Reads the config's `gateway` block.
 #pragma once
 
 #include "config/config.hpp"
@@ -6,13 +6,13 @@
 
 namespace tenon::config {
 
-/// An unknown key is an error, since most of them restrict.
+/// Reads the block as written. An unknown key is an error, since most of its keys are restrictions.
 GatewaySettings read_gateway(const Entry& entry);
 
-/// The block with its variables expanded, its paths absolute and its addresses in their usual form.
+/// Returns the block with its variables expanded, its paths absolute and its addresses normalised.
 GatewaySettings resolve_gateway(const Gateway& gateway, const Environment& environment);
 
-/// Empty if they need a variable that is not set.
+/// Returns the resolved `private_origins`, or an empty list if they need a variable that is not set.
 std::vector<std::string> private_origins_of(const Gateway& gateway, const Environment& environment);
 
 }  // namespace tenon::config

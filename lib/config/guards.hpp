@@ -1,4 +1,4 @@
-// The keys that restrict or record calls. An unknown key under any of them is an error.
+// Reads the keys that restrict or record calls. An unknown key under any of them is an error.
 #pragma once
 
 #include "config/config.hpp"
@@ -6,14 +6,14 @@
 
 namespace tenon::config {
 
-/// Each lays the entry over what is there.
+/// Each of these merges the entry into its first argument.
 void read_filter(Filter& filter, const Entry& entry);
 void read_tool_rules(ToolRules& rules, const Entry& entry);
 void read_approvals(Approvals& approvals, const Entry& entry);
 void read_sanitize(Sanitize& sanitize, const Entry& entry);
 void read_audit(Audit& audit, const Entry& entry);
 
-/// Each takes from `wanted` only what is stricter, and returns whether that was all of it.
+/// Each of these applies only the parts of `wanted` that are stricter, and returns false if it left any out.
 bool tighten(Filter& filter, const Filter& wanted);
 bool tighten(ToolRules& rules, const ToolRules& wanted);
 bool tighten(Approvals& approvals, const Approvals& wanted);

@@ -1,5 +1,6 @@
-// Playwright's tools resolve relative paths in its first root, and without one in the folder that it started in.
-// A root moves those paths to the project while it still starts at home, where no project can supply its code.
+// The MCP root that an imported Playwright server gets by default. Playwright's tools resolve relative paths in its
+// first root, or without one in the folder that it started in. Giving it a root moves those paths to the project, while
+// it still starts in the home folder, where no project can supply its code.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// The parser for JSON config files, built on RapidJSON.
 #include <rapidjson/error/en.h>
 #include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
@@ -10,7 +11,7 @@
 namespace tenon::config {
 namespace {
 
-/// The public names are those of RapidJSON's Handler concept.
+/// JsonEvents builds a tree from RapidJSON's events. The public names are those of RapidJSON's Handler concept.
 class JsonEvents : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonEvents> {
  public:
   JsonEvents(const Source& source, const rapidjson::MemoryStream& input, RepeatedKey repeated)
@@ -75,7 +76,7 @@ class JsonEvents : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonEv
   TreeBuilder tree_;
 };
 
-/// `text` is the source's, or as long as that.
+/// Parses `text`, which is the source's text or a copy of the same length, so that offsets agree.
 Node parse_json_text(const Source& source, std::string text, RepeatedKey repeated) {
   constexpr unsigned flags =
       rapidjson::kParseCommentsFlag | rapidjson::kParseTrailingCommasFlag | rapidjson::kParseNumbersAsStringsFlag;
@@ -91,8 +92,8 @@ Node parse_json_text(const Source& source, std::string text, RepeatedKey repeate
   return events.take_root();
 }
 
-/// JavaScript writes half a pair when it cuts a string.
-std::string without_half_pairs(std::string text) {
+/// Replaces each lone surrogate escape by U+FFFD. JavaScript writes one when it cuts a string inside a pair.
+std::string without_lone_surrogates(std::string text) {
   for (size_t at = text.find('\\'); at != std::string::npos; at = text.find('\\', at + 2)) {
     const std::string_view rest = std::string_view(text).substr(at);
     if (escaped_pair_at(rest)) {
@@ -108,8 +109,8 @@ std::string without_half_pairs(std::string text) {
 
 Node parse_json(const Source& source) { return parse_json_text(source, source.text, RepeatedKey::is_an_error); }
 
-Node parse_javascripts_json(const Source& source) {
-  return parse_json_text(source, without_half_pairs(source.text), RepeatedKey::replaces);
+Node parse_json_like_javascript(const Source& source) {
+  return parse_json_text(source, without_lone_surrogates(source.text), RepeatedKey::replaces);
 }
 
 }  // namespace tenon::config

@@ -23,7 +23,7 @@ void read_temperature(Model& model, const Entry& entry) {
     fail_expecting(entry, "a number from 0 to 2");
 }
 
-// These two are kept as settings of the address, which gives them variables and a line on the trust screen.
+// `api` and `body` are stored as settings of the address, which gives them variables and a line on the trust screen.
 
 void read_model_api(Model& model, const Entry& entry) {
   const std::string api = as_word(entry);
@@ -69,7 +69,8 @@ Model read_model(const Entry& entry, Server defaults, std::vector<std::string>& 
   // Not an error: a profile that changes `type` inherits the key.
   if (api && model.settings.provider == Provider::anthropic &&
       std::erase_if(model.address.extra, [](const ExtraSetting& setting) { return setting.name == "api"; }) > 0)
-    warnings.push_back(api->where.say("'api' is ignored: it is for type openai, and anthropic has only one API"));
+    warnings.push_back(
+        api->where.format_message("'api' is ignored: it is for type openai, and anthropic has only one API"));
   return model;
 }
 

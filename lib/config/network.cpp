@@ -79,7 +79,7 @@ Tls resolve_tls(Tls written, Variables& variables, const Environment& environmen
   return written;
 }
 
-Tls lay_over(Tls under, const Tls& over) {
+Tls merge_tls(Tls under, const Tls& over) {
   if (over.verify) under.verify = over.verify;
   if (over.extra_ca_certs) under.extra_ca_certs = over.extra_ca_certs;
   if (over.client_cert) {

@@ -1,4 +1,4 @@
-// The keys that say how a URL is reached.
+// Reads the keys that say how a URL is reached: `headers`, `tls` and `auth`.
 #pragma once
 
 #include "config/config.hpp"
@@ -11,13 +11,13 @@ Pairs read_headers(const Entry& entry);
 Tls read_tls(const Entry& entry);
 Auth read_auth(const Entry& entry);
 
-/// `written` with its variables expanded and its paths made absolute from `folder`.
+/// Returns `written` with its variables expanded and its paths made absolute from `folder`.
 Tls resolve_tls(Tls written, Variables& variables, const Environment& environment, const std::filesystem::path& folder);
 
-/// `under`, with each setting that `over` has replaced.
-Tls lay_over(Tls under, const Tls& over);
+/// Returns `under` with each setting replaced that is set in `over`.
+Tls merge_tls(Tls under, const Tls& over);
 
-/// As tenon_endpoint's `network`.
+/// Returns the JSON that a plugin gets as tenon_endpoint's `network`.
 std::string network_json(const Server& entry, const Pairs& headers, const Tls& tls, const Environment& environment);
 
 }  // namespace tenon::config

@@ -83,12 +83,12 @@ Location Location::after(std::string_view text) const {
   return {file, line + static_cast<size_t>(std::count(text.begin(), text.end(), '\n')), text.size() - last_break};
 }
 
-std::string Location::say(std::string_view message) const {
+std::string Location::format_message(std::string_view message) const {
   return fmt::format("{}:{}:{}: {}", file ? *file : "", line, column, message);
 }
 
 void Location::fail(std::string_view cause, std::string hint, Status status) const {
-  throw Error(status, say(cause), std::move(hint)).at(Stage::config);
+  throw Error(status, format_message(cause), std::move(hint)).at(Stage::config);
 }
 
 std::string to_json(const Node& node) {

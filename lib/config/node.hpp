@@ -1,4 +1,4 @@
-// A config file as a tree that knows where each part was written, whatever the file's syntax.
+// The tree that every config file is parsed into, whatever its syntax. Each part records where it was written.
 #pragma once
 
 #include <cstdint>
@@ -10,22 +10,24 @@
 
 namespace tenon::config {
 
+/// A Location is a position in a config file.
 struct Location {
   std::shared_ptr<const std::string> file;
   size_t line = 1;
   size_t column = 1;
 
-  /// Where one is after reading `text` from here.
+  /// Returns the position just after `text`, if `text` starts here.
   Location after(std::string_view text) const;
 
-  /// `file:line:column: message`
-  std::string say(std::string_view message) const;
+  /// Returns `file:line:column: message`.
+  std::string format_message(std::string_view message) const;
 
   [[noreturn]] void fail(std::string_view cause, std::string hint = {}, Status status = Status::invalid) const;
 };
 
 struct Entry;
 
+/// A Node is one value of a config file: a null, a scalar, a list or a map.
 struct Node {
   enum class Kind : uint8_t { null, scalar, list, map };
 
@@ -37,22 +39,23 @@ struct Node {
   std::vector<Entry> entries;  ///< In the order written. No key comes twice.
 };
 
+/// An Entry is one key of a map, with its value.
 struct Entry {
   std::string key;
   Location where;
   Node value;
 };
 
-/// Plain scalars that spell a JSON number or a boolean become one. All others are strings.
+/// Converts a tree to JSON. An unquoted scalar that spells a number or a boolean becomes one. Others are strings.
 std::string to_json(const Node& node);
 
-/// A key in quotes, for a message. It is cut where it stops looking like a name, because a slip such
-/// as `{TOKEN=abc}` puts a value into the key.
+/// Returns a key in quotes, for a message. It is cut where it stops looking like a name, because a typo such as
+/// `{TOKEN=abc}` puts a value into the key.
 std::string shown_key(std::string_view key);
 
 enum class RepeatedKey : uint8_t { is_an_error, replaces };
 
-/// Makes a tree from a parser's events. In a map, keys and values are added by turns.
+/// A TreeBuilder makes a tree of Nodes from a parser's events. In a map, keys and values are added alternately.
 class TreeBuilder {
  public:
   static constexpr size_t max_depth = 64;
@@ -62,7 +65,7 @@ class TreeBuilder {
   [[noreturn]] static void fail_too_deep(const Location& where);
 
   void open(Node::Kind kind, Location where);
-  /// The innermost open list or map, finished. It has yet to be added.
+  /// Finishes the innermost open list or map and returns it. The caller must still add() it.
   Node close();
   void add(Node node);
 

@@ -46,7 +46,7 @@ std::span<const Entry> profiles_in(const Node& root) {
 
 }  // namespace
 
-Profiles survey_profiles(const Node& root, const std::string& name) {
+Profiles list_profiles(const Node& root, const std::string& name) {
   Profiles found;
   for (const Entry& profile : profiles_in(root)) {
     found.names.push_back(profile.key);
@@ -68,7 +68,7 @@ std::optional<Error> apply_profile(Node& root, const std::string& name) {
     merge(root, overlay, false);
     return std::nullopt;
   }
-  const std::string near = nearest(name, survey_profiles(root, name).names);
+  const std::string near = nearest(name, list_profiles(root, name).names);
   return Error(Status::not_found, fmt::format("there is no profile named '{}'", name),
                near.empty() ? "Add it under `profiles:` in your config." : fmt::format("Did you mean '{}'?", near))
       .at(Stage::config);

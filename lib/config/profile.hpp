@@ -8,12 +8,12 @@
 
 namespace tenon::config {
 
-/// Lays the profile of that name, from the tree's own `profiles`, over the tree. Maps merge, a null
-/// removes its key, and anything else replaces. An empty name changes nothing.
-/// Returns an error if there is none, for the caller to throw unless an imported file has it.
+/// Merges the profile of that name, from the tree's own `profiles`, into the tree. Maps merge, a null removes its key,
+/// and anything else replaces. An empty name changes nothing. If there is no such profile it returns an error, which
+/// the caller throws unless an imported file has the profile.
 [[nodiscard]] std::optional<Error> apply_profile(Node& root, const std::string& name);
 
-/// `name` is the one in use.
-Profiles survey_profiles(const Node& root, const std::string& name);
+/// Summarises the tree's `profiles`. `name` is the active profile.
+Profiles list_profiles(const Node& root, const std::string& name);
 
 }  // namespace tenon::config

@@ -45,11 +45,12 @@ bool has_no_address(const Entry& server) {
 
 template <class Guard>
 void Reader::read_guard(Guard& guard, Guard wanted, void (*read_into)(Guard&, const Entry&), const Entry& entry) {
-  if (!is_limited()) return read_into(guard, entry);
+  if (!is_restricted_file()) return read_into(guard, entry);
   read_into(wanted, entry);
   if (!tighten(guard, wanted)) ignore_loosening(entry);
 }
 
+/// Tables lists the top-level keys, and those under `limits` and each plugin. Add a new top-level key to `top_level`.
 struct Reader::Tables {
   struct PluginEntry {
     Reader& reader;
@@ -61,7 +62,8 @@ struct Reader::Tables {
   }
 
   static void read_plugin_settings(PluginEntry& target, const Entry& entry) {
-    if (target.reader.is_users(entry) && !as_map(entry).empty()) target.plugin.settings = to_json(entry.value);
+    if (target.reader.allow_only_in_user_file(entry) && !as_map(entry).empty())
+      target.plugin.settings = to_json(entry.value);
   }
 
   static void read_plugins(Reader& reader, const Entry& entry) {
@@ -71,7 +73,7 @@ struct Reader::Tables {
   static void read_wire_name_length(Reader& reader, const Entry& entry) {
     if (as_count(entry) < 32 || as_count(entry) > 64)
       entry.value.where.fail("'max_wire_name_length' must be from 32 to 64");
-    if (reader.is_users(entry)) reader.config_.limits.max_wire_name_length = as_count(entry);
+    if (reader.allow_only_in_user_file(entry)) reader.config_.limits.max_wire_name_length = as_count(entry);
   }
 
   static constexpr auto limits = std::to_array<Key<Reader>>({
@@ -94,7 +96,7 @@ struct Reader::Tables {
   });
 
   static void check_profiles(Reader& reader, const Entry& entry) {
-    if (reader.is_users(entry)) as_map(entry);
+    if (reader.allow_only_in_user_file(entry)) as_map(entry);
   }
 
   static constexpr auto top_level = std::to_array<Key<Reader>>({
@@ -135,20 +137,20 @@ std::vector<Node> Reader::read(const Node& root, const Origin& origin, bool may_
   may_trust_ = may_trust;
   imports_.clear();
   read_keys(top_level_entries(root), Tables::top_level, *this, Tables::warn_at_top_level(*this));
-  if (!is_limited()) config_.server_defaults = server_defaults();
+  if (!is_restricted_file()) config_.server_defaults = server_defaults();
   return std::move(imports_);
 }
 
-void Reader::read_panels(const Node& root, const Origin& origin) {
+void Reader::read_panel_servers(const Node& root, const Origin& origin) {
   origin_ = std::make_shared<const Origin>(origin);
   has_imports_ = true;
   read_servers(root.entries.front());
 }
 
 void Reader::finish() {
-  for (const auto& [entry, origin] : amendments_) {
+  for (const auto& [entry, origin] : overrides_) {
     origin_ = origin;
-    amend(entry);
+    apply_override(entry);
   }
   for (const std::string& name : config_.profiles.removed_servers) {
     for (Server* server : registry_.named(name)) {
@@ -160,7 +162,7 @@ void Reader::finish() {
 
 void Reader::read_shared_sanitize(const Entry& entry) {
   read_guard(config_.sanitize, config_.sanitize, read_sanitize, entry);
-  if (is_limited()) strictest_sanitize_ = config_.sanitize;
+  if (is_restricted_file()) strictest_sanitize_ = config_.sanitize;
 }
 
 void Reader::read_imports(const Entry& entry) {
@@ -171,7 +173,7 @@ void Reader::read_imports(const Entry& entry) {
 }
 
 void Reader::read_gateway_block(const Entry& entry) {
-  if (is_users(entry)) config_.gateway = {origin_, read_gateway(entry)};
+  if (allow_only_in_user_file(entry)) config_.gateway = {origin_, read_gateway(entry)};
 }
 
 void Reader::read_model_block(const Entry& entry) {
@@ -180,14 +182,15 @@ void Reader::read_model_block(const Entry& entry) {
     const std::string why =
         in_project() ? "a project's file cannot choose the model" : "an earlier file has chosen one";
     return (origin_->is_imported ? config_.notes : config_.warnings)
-        .push_back(entry.where.say("'llm' is ignored: " + why));
+        .push_back(entry.where.format_message("'llm' is ignored: " + why));
   }
   config_.model = read_model(entry, server_defaults(), config_.warnings);
   config_.model->address.inherited_tls = config_.tls;
 }
 
 void Reader::read_override(const Entry& entry) {
-  if (!in_project() || is_users(entry)) config_.override_builtins = as_flag(entry) || config_.override_builtins;
+  if (!in_project() || allow_only_in_user_file(entry))
+    config_.override_builtins = as_flag(entry) || config_.override_builtins;
 }
 
 void Reader::tighten_all(const Sanitize& wanted) {
@@ -206,12 +209,13 @@ void Reader::read_trusted_only(const Node& root) {
 }
 
 void Reader::ignore(const Entry& entry, std::string_view reason) {
-  config_.warnings.push_back(entry.where.say(fmt::format("{} is ignored: {}", shown_key(entry.key), reason)));
+  config_.warnings.push_back(
+      entry.where.format_message(fmt::format("{} is ignored: {}", shown_key(entry.key), reason)));
 }
 
-bool Reader::is_users(const Entry& entry) {
-  if (is_limited()) ignore(entry, fmt::format("{} cannot set it", kind_of_file()));
-  return !is_limited();
+bool Reader::allow_only_in_user_file(const Entry& entry) {
+  if (is_restricted_file()) ignore(entry, fmt::format("{} cannot set it", kind_of_file()));
+  return !is_restricted_file();
 }
 
 void Reader::read_switch(bool& enabled, const Entry& entry) {
@@ -222,20 +226,22 @@ void Reader::read_switch(bool& enabled, const Entry& entry) {
 }
 
 void Reader::read_timeout(Millis& timeout, const Entry& entry) {
-  if (is_limited()) return ignore(entry, "a project's file can set it only on its own servers");
+  if (is_restricted_file()) return ignore(entry, "a project's file can set it only on its own servers");
   timeout = as_seconds(entry);
 }
 
 void Reader::read_limit(size_t& limit, const Entry& entry) {
   const size_t wanted = as_count(entry);
-  if (is_limited() && wanted > limit) return ignore(entry, fmt::format("{} can only lower a limit", kind_of_file()));
+  if (is_restricted_file() && wanted > limit)
+    return ignore(entry, fmt::format("{} can only lower a limit", kind_of_file()));
   limit = wanted;
 }
 
 void Reader::read_shared_tls(const Entry& entry) {
   Variables variables(environment_, *origin_);
   const Tls written = read_tls(entry);
-  if (is_users(entry)) config_.tls = resolve_tls(written, variables, environment_, origin_->file.parent_path());
+  if (allow_only_in_user_file(entry))
+    config_.tls = resolve_tls(written, variables, environment_, origin_->file.parent_path());
 }
 
 void Reader::read_servers(const Entry& entry) {
@@ -243,13 +249,13 @@ void Reader::read_servers(const Entry& entry) {
     fail_expecting(entry, "a map from names to servers, and not a list",
                    "Write each as `NAME: {command: ...}` or `NAME: {url: ...}`.");
   for (const Entry& one : as_map(entry)) {
-    if (is_limited() ? only_restricts(one) : has_no_address(one)) {
-      amendments_.emplace_back(one, origin_);
+    if (is_restricted_file() ? only_restricts(one) : has_no_address(one)) {
+      overrides_.emplace_back(one, origin_);
       continue;
     }
     Server server = read_server(one, server_defaults());
     if (!in_project()) server.inherited_tls = config_.tls;
-    if (is_limited()) {
+    if (is_restricted_file()) {
       const Sanitize wanted = std::exchange(server.sanitize, config_.sanitize);
       if (!tighten(server.sanitize, wanted)) ignore_loosening(one);
     }
@@ -266,7 +272,7 @@ void Reader::read_plugin(const Entry& entry) {
   const auto is_servers = [](const Entry& key) { return ascii_lower(key.key) == "servers"; };
   const bool only_servers =
       !entry.value.entries.empty() && std::all_of(entry.value.entries.begin(), entry.value.entries.end(), is_servers);
-  if (is_limited() && is_new && only_servers) {
+  if (is_restricted_file() && is_new && only_servers) {
     config_.plugins.erase(found);
     return;
   }
@@ -284,7 +290,7 @@ Server Reader::server_defaults() const {
 }
 
 void Reader::ignore_loosening(const Entry& entry) {
-  config_.warnings.push_back(entry.where.say(
+  config_.warnings.push_back(entry.where.format_message(
       fmt::format("part of {} is ignored: {} can only restrict", shown_key(entry.key), kind_of_file())));
 }
 
@@ -297,20 +303,21 @@ void Reader::restrict(Server& server, const Entry& entry) {
   if (!tighten(server.sanitize, wanted.sanitize)) ignore_loosening(entry);
 }
 
-// Any admin can point the panel's entry elsewhere, and would get what a file had added to it.
-Entry Reader::without_credentials(Entry amendment) {
+// Drops the keys that could carry credentials. Any admin can point the panel's entry elsewhere, and would then receive
+// what a file had added to it.
+Entry Reader::without_credentials(Entry override_entry) {
   constexpr auto harmless = std::to_array<std::string_view>(
       {"enabled", "tools", "resources", "prompts", "sanitize", "description", "protocol", "keep_alive", "always_list",
        "per_client", "connection_timeout", "call_timeout", "max_call_time", "idle_timeout"});
-  std::erase_if(amendment.value.entries, [&](const Entry& key) {
+  std::erase_if(override_entry.value.entries, [&](const Entry& key) {
     const bool is_harmless = contains(harmless, ascii_lower(key.key));
     if (!is_harmless) ignore(key, "the server is the panel's, so set it there");
     return !is_harmless;
   });
-  return amendment;
+  return override_entry;
 }
 
-bool Reader::amend_launch(Server& server, const Entry& setting) const {
+bool Reader::override_launch_setting(Server& server, const Entry& setting) const {
   const std::string key = ascii_lower(setting.key);
   if (key == "data_args") server.data_args = as_texts(setting);
   if (key == "cwd") {
@@ -321,23 +328,23 @@ bool Reader::amend_launch(Server& server, const Entry& setting) const {
   return key == "data_args" || key == "cwd";
 }
 
-void Reader::amend(const Entry& entry) {
+void Reader::apply_override(const Entry& entry) {
   const std::vector<Server*> servers = registry_.named(entry.key);
   for (Server* server : servers) {
-    if (is_limited()) restrict(*server, entry);
-    if (is_limited()) continue;
+    if (is_restricted_file()) restrict(*server, entry);
+    if (is_restricted_file()) continue;
     Entry allowed = server->origin->is_panel() ? without_credentials(entry) : entry;
     if (!server->command.empty())
-      std::erase_if(allowed.value.entries, [&](const Entry& key) { return amend_launch(*server, key); });
+      std::erase_if(allowed.value.entries, [&](const Entry& key) { return override_launch_setting(*server, key); });
     *server = read_overlay(allowed, std::move(*server), Tables::warn_in(*this));
   }
   if (!servers.empty()) return;
-  if (!is_limited() && !has_imports_) read_server(entry, server_defaults());  // which says what it lacks
+  if (!is_restricted_file() && !has_imports_) read_server(entry, server_defaults());  // which says what it lacks
   ignore(entry, "it has no 'command' or 'url', and no other file has a server of this name");
 }
 
 void Reader::read_audit_log(const Entry& entry) {
-  if ((in_project() || !config_.audit.path.empty()) && !is_users(entry)) return;
+  if ((in_project() || !config_.audit.path.empty()) && !allow_only_in_user_file(entry)) return;
   Audit& audit = config_.audit;
   read_audit(audit, entry);
   if (audit.path.empty()) entry.where.fail("'audit' needs a 'path'");
@@ -348,16 +355,16 @@ void Reader::read_audit_log(const Entry& entry) {
 
 void Reader::read_overlays(Plugin& plugin, const Entry& entry) {
   for (const Entry& one : as_map(entry)) {
-    if (is_limited() && only_restricts(one)) {
+    if (is_restricted_file() && only_restricts(one)) {
       restrict(plugin.servers.try_emplace(one.key, config_.server_defaults).first->second, one);
-    } else if (is_users(one)) {
+    } else if (allow_only_in_user_file(one)) {
       plugin.servers[one.key] = read_overlay(one, server_defaults(), Tables::warn_in(*this));
     }
   }
 }
 
 void Reader::read_plugin_dirs(const Entry& entry) {
-  if (!is_users(entry)) return;
+  if (!allow_only_in_user_file(entry)) return;
   Variables variables(environment_, *origin_);
   for (const std::string& written : as_texts(entry)) {
     config_.plugin_dirs.push_back(environment_.resolve(variables.expand(written), origin_->file.parent_path()));

@@ -6,19 +6,20 @@
 
 namespace tenon::config {
 
-/// Builds one Config from the trees of its files, and holds each file to what its owner may set.
+/// A Reader builds one Config from the parsed trees of its files. It enforces what each file may set, which depends on
+/// whether the file is the user's, a project's or imported.
 class Reader {
  public:
   explicit Reader(const Environment& environment) : environment_(environment) {}
 
-  /// All of the user's files go before a project's. `may_trust` says whether its `trusted:` counts.
-  /// Returns what it imports.
+  /// Reads one file and returns its `imports`. Read all of the user's files before a project's. `may_trust` says
+  /// whether the file's `trusted:` counts.
   std::vector<Node> read(const Node& root, const Origin& origin, bool may_trust);
 
-  /// For the panel's entries, which the user's file may amend as it does imported ones.
-  void read_panels(const Node& root, const Origin& origin);
+  /// Reads the servers that were added in the panel. The user's file may override them, as it does imported ones.
+  void read_panel_servers(const Node& root, const Origin& origin);
 
-  /// Call last. Applies the entries that amend a server from another file.
+  /// Call this last. It applies the entries that override a server from another file.
   void finish();
 
   /// Takes `trusted:` and nothing else.
@@ -30,12 +31,12 @@ class Reader {
   struct Tables;
 
   bool in_project() const { return origin_->owner == Origin::Owner::project; }
-  /// Such a file may add servers and imports, and restrict.
-  bool is_limited() const { return in_project() || origin_->is_imported; }
+  /// Whether the current file may only add servers and imports, and tighten restrictions.
+  bool is_restricted_file() const { return in_project() || origin_->is_imported; }
   std::string_view kind_of_file() const { return in_project() ? "a project's file" : "an imported file"; }
   void ignore(const Entry& entry, std::string_view reason);
-  /// False, with a warning, in a limited file.
-  bool is_users(const Entry& entry);
+  /// Returns whether the entry may be used. In a restricted file it adds a warning and returns false.
+  bool allow_only_in_user_file(const Entry& entry);
 
   void read_switch(bool& enabled, const Entry& entry);
   void read_timeout(Millis& timeout, const Entry& entry);
@@ -47,10 +48,10 @@ class Reader {
   template <class Guard>
   void read_guard(Guard& guard, Guard wanted, void (*read_into)(Guard&, const Entry&), const Entry& entry);
   void restrict(Server& server, const Entry& entry);
-  Entry without_credentials(Entry amendment);
-  /// Takes what the user may change in how another file's command starts. False for any other key.
-  bool amend_launch(Server& server, const Entry& setting) const;
-  void amend(const Entry& entry);
+  Entry without_credentials(Entry override_entry);
+  /// Applies `cwd` or `data_args`, which the user may change in another file's command. Returns false for other keys.
+  bool override_launch_setting(Server& server, const Entry& setting) const;
+  void apply_override(const Entry& entry);
   void read_shared_sanitize(const Entry& entry);
   void read_imports(const Entry& entry);
   void read_gateway_block(const Entry& entry);
@@ -67,11 +68,11 @@ class Reader {
   const Environment& environment_;
   Config config_;
   ServerRegistry registry_{config_};
-  std::vector<std::pair<Entry, std::shared_ptr<const Origin>>> amendments_;
+  std::vector<std::pair<Entry, std::shared_ptr<const Origin>>> overrides_;
   std::vector<Node> imports_;
   std::optional<Sanitize> strictest_sanitize_;
   Timeouts timeouts_;
-  std::shared_ptr<const Origin> origin_;  ///< Of the file being read.
+  std::shared_ptr<const Origin> origin_;  ///< The file being read.
   bool may_trust_ = true;
   bool has_imports_ = false;
 };

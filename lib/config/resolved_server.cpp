@@ -2,20 +2,111 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <tenon/http_syntax.hpp>
 
 #include "base/strings.hpp"
 #include "config/implied_root.hpp"
 #include "config/network.hpp"
-#include "config/withheld_variables.hpp"
 #include "os/files.hpp"
 #include "os/path.hpp"
 
 namespace tenon::config {
 namespace {
 
-/// What a server needs to find its tools, files and network, and nothing that says who the user is.
+// The tables of names and secrets below are in lower case, since Gemini CLI ignores case.
+
+bool has_secret_like_name(std::string_view name) {
+  constexpr auto parts = std::to_array<std::string_view>(
+      {"token", "secret", "password", "passwd", "key", "auth", "credential", "creds", "private", "cert"});
+  constexpr auto names = std::to_array<std::string_view>(
+      {"client_id", "db_uri", "connection_string", "aws_default_region", "azure_client_id", "azure_tenant_id",
+       "slack_webhook_url", "twilio_account_sid", "database_url", "google_cloud_project", "google_cloud_account",
+       "firebase_project_id"});
+  return contains(names, name) ||
+         std::ranges::any_of(parts, [&](std::string_view part) { return name.find(part) != std::string_view::npos; });
+}
+
+/// Whether `fits` holds for what follows any `start` in `text`.
+template <class Fits>
+bool is_followed_by(std::string_view text, std::string_view start, Fits fits) {
+  constexpr size_t longest_secret = 32'768;
+  for (size_t at = text.find(start); at != std::string_view::npos; at = text.find(start, at + 1)) {
+    if (fits(text.substr(at + start.size(), longest_secret))) return true;
+  }
+  return false;
+}
+
+size_t token_length(std::string_view text) {
+  const auto* const end = std::ranges::find_if(text, [](char c) { return !is_ascii_alnum(c) && c != '_' && c != '-'; });
+  return static_cast<size_t>(end - text.begin());
+}
+
+bool is_rest_of_jwt(std::string_view text) {
+  for (int dots = 0; dots < 2; ++dots) {
+    text.remove_prefix(token_length(text));
+    if (!text.starts_with('.')) return false;
+    text.remove_prefix(1);
+  }
+  return true;
+}
+
+bool starts_with_password(std::string_view address) {
+  address = address.substr(0, address.find_first_of(" \t\n"));
+  return address.find('@', address.find(':')) != std::string_view::npos;
+}
+
+bool holds_a_secret(std::string_view value) {
+  // How a secret starts, and the least number of characters that follow.
+  constexpr auto starts = std::to_array<std::pair<std::string_view, size_t>>({{" private key-----", 0},
+                                                                              {"-----begin certificate", 0},
+                                                                              {"ghp_", 36},
+                                                                              {"gho_", 36},
+                                                                              {"ghu_", 36},
+                                                                              {"ghs_", 36},
+                                                                              {"ghr_", 36},
+                                                                              {"github_pat_", 36},
+                                                                              {"aizasy", 33},
+                                                                              {"akia", 16},
+                                                                              {"sk_live_", 24},
+                                                                              {"sk_test_", 24},
+                                                                              {"rk_live_", 24},
+                                                                              {"rk_test_", 24},
+                                                                              {"xoxa-", 1},
+                                                                              {"xoxb-", 1},
+                                                                              {"xoxp-", 1},
+                                                                              {"xoxr-", 1}});
+  constexpr auto schemes = std::to_array<std::string_view>({"http://", "https://", "ftp://", "smtp://"});
+  const auto holds_token = [&](const auto& start) {
+    return is_followed_by(value, start.first,
+                          [&](std::string_view rest) { return token_length(rest) >= start.second; });
+  };
+  const auto holds_password = [&](std::string_view scheme) {
+    return is_followed_by(value, scheme, starts_with_password);
+  };
+  return std::ranges::any_of(starts, holds_token) || std::ranges::any_of(schemes, holds_password) ||
+         is_followed_by(value, "eyj", is_rest_of_jwt);
+}
+
+/// Returns whether Gemini CLI keeps this variable from a server, although it passes on the rest of its environment.
+/// `is_basic` marks a variable that every server gets from Tenon, such as SSL_CERT_FILE. Its name is not checked.
+bool is_withheld(const std::string& name, std::string_view value, bool is_basic, const WithheldVariables& lists,
+                 const Environment& environment) {
+  constexpr auto harmless = std::to_array<std::string_view>({"user", "logname", "shell", "term", "colorterm"});
+  const std::string lower = ascii_lower(name);
+  if (lower.starts_with("gemini_cli_")) return false;
+  if (holds_a_secret(ascii_lower(value))) return true;
+  if (lower.starts_with("git_config_") || lists.allowed.contains(lower)) return false;
+  if (lists.blocked.contains(lower)) return true;
+  if (is_basic || contains(harmless, lower)) return false;
+  const bool is_in_github_action =
+      !environment.get("GITHUB_SHA").value_or("").empty() || environment.get("SURFACE") == "Github";
+  return is_in_github_action || has_secret_like_name(lower);
+}
+
+/// Whether every server inherits this variable. These are the ones that it needs to find its tools, files and network,
+/// and none that says who the user is.
 bool passes_to_every_server(const std::string& name) {
   static constexpr std::array<std::string_view, 14> names{"PATH",
                                                           "HOME",
@@ -36,8 +127,8 @@ bool passes_to_every_server(const std::string& name) {
          name.starts_with("XDG_");
 }
 
-/// These would be wrong for a server, and would make it count as another after each `cd`.
-bool is_shells_bookkeeping(const std::string& name) {
+/// The shell's own variables would be wrong for a server, and would make it count as a different one after each `cd`.
+bool is_shell_state_variable(const std::string& name) {
   return name == "PWD" || name == "OLDPWD" || name == "SHLVL" || name == "_";
 }
 
@@ -50,7 +141,7 @@ Error launch_problem(std::string message, std::string hint) {
 /// Searches the server's own PATH, which its entry may have changed.
 std::filesystem::path find_program(const ResolvedServer& server, const Server& entry, const Environment& environment) {
   if (server.command.find('/') != std::string::npos) {
-    std::filesystem::path file = environment.resolve(server.command, entry.home().file.parent_path());
+    std::filesystem::path file = environment.resolve(server.command, entry.effective_origin().file.parent_path());
     if (os::is_executable(file)) return file;
     if (!os::file_stamp(file)) {
       throw launch_problem(fmt::format("command not found: there is no file {}", os::to_utf8(file)),
@@ -80,7 +171,7 @@ void expand_environment(ResolvedServer& server, const Server& entry, const Envir
     for (const auto& [name, value] : variables.read_env_file(entry.env_file)) server.env[name] = value;
   }
   for (const auto& [name, value] : entry.package ? entry.package->env : Pairs()) server.env[name] = value;
-  const Unset unset = entry.origin->unset.in_env;
+  const UnsetPolicy unset = entry.origin->unset.in_env;
   for (const auto& [name, value] : entry.env) server.env[name] = variables.expand(value, unset);
   if (!entry.package) return;
   server.env["PLUGIN_ROOT"] = os::to_utf8(entry.package->root);
@@ -95,7 +186,7 @@ void expand_command(ResolvedServer& server, const Server& entry, const Environme
     return;
   }
   server.command = variables.expand(entry.command);
-  const Unset unset = entry.origin->unset.in_arguments;
+  const UnsetPolicy unset = entry.origin->unset.in_arguments;
   for (const std::string& argument : entry.args) {
     const bool starts_at_home = (argument == "~" || argument.starts_with("~/")) && !entry.origin->is_panel();
     server.args.push_back(starts_at_home ? os::to_utf8(environment.home()) + variables.expand(argument.substr(1), unset)
@@ -126,18 +217,20 @@ std::string with_absolute_files(json::View settings, const Environment& environm
 void expand_network(ResolvedServer& server, const Server& entry, const Environment& environment, Variables& variables) {
   const UnsetVariables unset = entry.origin->unset;
   const bool has_fixed_host = entry.url.find("${") > entry.url.find_first_of("/?", entry.url.find("://") + 3);
-  server.url =
-      entry.package ? entry.url : variables.expand(entry.url, has_fixed_host ? unset.in_arguments : Unset::is_an_error);
+  server.url = entry.package
+                   ? entry.url
+                   : variables.expand(entry.url, has_fixed_host ? unset.in_arguments : UnsetPolicy::is_an_error);
   const std::string auth = variables.expand_json(json::View(entry.auth.settings));
-  server.auth_settings = with_absolute_files(json::View(auth), environment, entry.home().file.parent_path());
-  server.tls =
-      lay_over(entry.inherited_tls, resolve_tls(entry.tls, variables, environment, entry.home().file.parent_path()));
+  server.auth_settings =
+      with_absolute_files(json::View(auth), environment, entry.effective_origin().file.parent_path());
+  server.tls = merge_tls(entry.inherited_tls,
+                         resolve_tls(entry.tls, variables, environment, entry.effective_origin().file.parent_path()));
   if (entry.package) server.headers = entry.package->headers;
   for (const auto& header : entry.headers) {
     std::erase_if(server.headers,
                   [&](const auto& bundled) { return equal_ignoring_case(bundled.first, header.first); });
     const bool may_be_omitted = unset.omits_header && is_one_variable(header.second);
-    std::string value = variables.expand(header.second, may_be_omitted ? Unset::is_empty : unset.in_headers);
+    std::string value = variables.expand(header.second, may_be_omitted ? UnsetPolicy::is_empty : unset.in_headers);
     if (!may_be_omitted || !value.empty()) server.headers.emplace_back(header.first, std::move(value));
   }
   for (const auto& [name, value] : server.headers) {
@@ -154,12 +247,12 @@ bool passes_to(const Server& entry, const std::string& name, std::string_view va
   if (name.starts_with("TENON_VAULT_KEY")) return false;
   if (contains(entry.pass_env, name)) return true;
   const bool is_basic = passes_to_every_server(name);
-  return (is_basic || (entry.inherit_env && !is_shells_bookkeeping(name))) &&
+  return (is_basic || (entry.inherit_env && !is_shell_state_variable(name))) &&
          !(entry.withheld && is_withheld(name, value, is_basic, *entry.withheld, environment));
 }
 
 ResolvedServer::ResolvedServer(const Server& entry, const Environment& environment) {
-  Variables expander(environment, entry.home());
+  Variables expander(environment, entry.effective_origin());
   try {
     if (!entry.command.empty()) {
       expand_command(*this, entry, environment, expander);
@@ -167,7 +260,7 @@ ResolvedServer::ResolvedServer(const Server& entry, const Environment& environme
     }
     expand_network(*this, entry, environment, expander);
     for (const std::string& root : entry.roots)
-      roots.push_back(environment.resolve(expander.expand(root), entry.home().file.parent_path()));
+      roots.push_back(environment.resolve(expander.expand(root), entry.effective_origin().file.parent_path()));
     if (has_implied_root(entry)) roots.push_back(implied_root(environment));
     json::Object settings;
     for (const ExtraSetting& setting : entry.extra) settings.add(setting.name, json::View(setting.value));

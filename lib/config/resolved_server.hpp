@@ -10,12 +10,12 @@
 
 namespace tenon::config {
 
-/// A server's entry with its variables expanded and its paths found: exactly what would run now.
+/// A ResolvedServer is a server's entry with its variables expanded and its paths found: exactly what would run now.
 struct ResolvedServer {
-  /// Never fails for want of a variable or a program, so that the entry can still be shown.
+  /// A missing variable or program sets `problem` and does not throw, so that the entry can still be shown.
   ResolvedServer(const Server& entry, const Environment& environment);
 
-  /// What the server's plugin is opened with, as JSON.
+  /// Returns the JSON settings that the server's plugin is opened with.
   std::string settings() const;
 
   std::string command;
@@ -25,7 +25,7 @@ struct ResolvedServer {
   std::filesystem::path cwd;
   std::string url;
   Pairs headers;
-  Tls tls;                    ///< Laid over the top-level block.
+  Tls tls;                    ///< Merged with the top-level block.
   std::string auth_settings;  ///< JSON
   std::vector<std::filesystem::path> roots;
   std::string extra;  ///< JSON: the settings that only the plugin knows.
@@ -34,7 +34,7 @@ struct ResolvedServer {
   std::optional<Error> problem;  ///< Why it can't be used.
 };
 
-/// Whether the server gets this variable of Tenon's own environment.
+/// Returns whether the server inherits this variable from Tenon's own environment.
 bool passes_to(const Server& entry, const std::string& name, std::string_view value, const Environment& environment);
 
 }  // namespace tenon::config

@@ -64,11 +64,11 @@ void read_filter_or_setting(Server& server, Filter& filter, const Entry& entry) 
   try {
     read_filter(setting.as_filter.emplace(), entry);
   } catch (const Error& error) {
-    setting.fault_as_filter = error;
+    setting.filter_error = error;
   }
 }
 
-/// To ignore it would allow what its author forbids.
+/// Whether an unknown key looks like `resources` or `prompts`. Ignoring it would allow what its author forbids.
 bool is_misspelt_filter(const Entry& unknown) {
   static const std::array<std::string, 2> filters{"resources", "prompts"};
   const auto is_rule = [](const Entry& key) {
@@ -84,7 +84,7 @@ ExtraSetting unknown_setting(const Entry& unknown, std::string warning) {
     if (is_misspelt_filter(unknown)) refuse_unknown(unknown, setting.warning);
   } catch (const Error& error) {
     setting.as_filter.emplace();
-    setting.fault_as_filter = error;
+    setting.filter_error = error;
   }
   return setting;
 }
@@ -97,7 +97,7 @@ void put_in_written_order(std::vector<ExtraSetting>& settings, const std::vector
   std::ranges::stable_sort(settings, {}, [&](const ExtraSetting& one) { return places[one.name]; });
 }
 
-/// What the server is.
+/// The keys that say what the server is and how it is reached.
 constexpr auto address_keys = std::to_array<Key<Server>>({
     {"source", read_server_source},
     {"transport", [](Server& s, const Entry& e) { s.transport = as_word(e); }},
@@ -108,7 +108,7 @@ constexpr auto address_keys = std::to_array<Key<Server>>({
     {"url", [](Server& s, const Entry& e) { s.url = as_text(e); }},
 });
 
-/// How it is used. The user can set these on a bundled server too.
+/// The keys that say how the server is used. The user can set these on a bundled server too.
 constexpr auto usage_keys = std::to_array<Key<Server>>({
     {"enabled", [](Server& s, const Entry& e) { s.enabled = as_flag(e); }},
     {"description", [](Server& s, const Entry& e) { s.description = as_text(e); }},
@@ -148,7 +148,7 @@ void require_one_address(const Server& server, const Entry& entry) {
     entry.where.fail(fmt::format("server {} has both 'command' and 'url'", name), "Remove one of them.");
   }
   std::string hint = "Add one of them, indented below the server's name.";
-  for (const ExtraSetting& setting : server.extra) hint += '\n' + setting.warning;  // a slip is the likely cause
+  for (const ExtraSetting& setting : server.extra) hint += '\n' + setting.warning;  // a typo is the likely cause
   entry.where.fail(fmt::format("server {} needs 'command' or 'url'", name), std::move(hint));
 }
 

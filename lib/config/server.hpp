@@ -6,11 +6,10 @@
 
 namespace tenon::config {
 
-/// Reads one entry of `servers`. Its own time-outs are laid over `timeouts`.
-/// `server` holds its origin, and the values from the top level.
+/// Reads one entry of `servers` into `server`, which holds its origin and the defaults from the top level.
 Server read_server(const Entry& entry, Server server);
 
-/// An entry under a plugin's `servers`.
+/// Reads an entry that overrides settings of an existing server, such as one under a plugin's `servers`.
 Server read_overlay(const Entry& entry, Server defaults, const UnknownKey& unknown);
 
 }  // namespace tenon::config

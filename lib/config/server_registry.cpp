@@ -9,7 +9,8 @@
 namespace tenon::config {
 namespace {
 
-/// What it reaches, and as whom. Its folder is compared apart, since many entries leave that open.
+/// Returns a key for what the server reaches, and with which credentials. Its folder is compared separately, since many
+/// entries do not set one.
 std::string target_key(const Server& server) {
   json::Array facts;
   facts.add(std::array{server.source, server.command, server.url, server.env_file, server.auth.settings})
@@ -20,16 +21,16 @@ std::string target_key(const Server& server) {
   return facts.take();
 }
 
-void take_limits(Server& kept, const Server& other) {
+void merge_restrictions(Server& kept, const Server& other) {
   add_filters(kept, other);
   kept.enabled = kept.enabled && other.enabled;
 }
 
-void absorb(Server& kept, const Server& twin) {
-  kept.also_in.emplace_back(twin.origin, twin.name.server);
-  if (!kept.origin->is_imported) return;  // what Tenon's own file says of it is the last word
-  if (kept.cwd.empty() && twin.cwd == working_directory) kept.cwd = twin.cwd;
-  take_limits(kept, twin);
+void merge_duplicate(Server& kept, const Server& duplicate) {
+  kept.also_in.emplace_back(duplicate.origin, duplicate.name.server);
+  if (!kept.origin->is_imported) return;  // an entry in Tenon's own file is final
+  if (kept.cwd.empty() && duplicate.cwd == working_directory) kept.cwd = duplicate.cwd;
+  merge_restrictions(kept, duplicate);
 }
 
 }  // namespace
@@ -41,22 +42,23 @@ void ServerRegistry::add(Server server, const Entry& entry) {
     if (earlier->name.text() != name) continue;
     const bool runs_elsewhere = !server.cwd.empty() && !earlier->cwd.empty() && server.cwd != earlier->cwd;
     if (server.origin->is_imported && !earlier->origin->is_panel() && !runs_elsewhere && target_key(*earlier) == target)
-      return absorb(*earlier, server);
+      return merge_duplicate(*earlier, server);
     // In the product the later entry may win, or be merged with the earlier.
     if (!server.origin->product.empty() && server.origin->product == earlier->origin->product)
-      take_limits(*earlier, server);
-    config_.warnings.push_back(entry.where.say(fmt::format("{} is ignored: {} has another server of this name",
-                                                           shown_key(entry.key), os::to_utf8(earlier->origin->file))));
+      merge_restrictions(*earlier, server);
+    config_.warnings.push_back(
+        entry.where.format_message(fmt::format("{} is ignored: {} has another server of this name",
+                                               shown_key(entry.key), os::to_utf8(earlier->origin->file))));
     return;
   }
-  const auto [twin, is_new] = by_target_.try_emplace(target, config_.servers.size());
+  const auto [duplicate, is_new] = by_target_.try_emplace(target, config_.servers.size());
   if (!is_new && server.origin->is_imported) {
-    Server& earlier = config_.servers[twin->second];
+    Server& earlier = config_.servers[duplicate->second];
     if (earlier.origin != server.origin && !earlier.origin->is_panel() && earlier.cwd == server.cwd) {
-      config_.notes.push_back(entry.where.say(
+      config_.notes.push_back(entry.where.format_message(
           fmt::format("{} is listed as '{}', which is the same server", shown_key(entry.key), earlier.name.text())));
-      by_name_.emplace(server.name.server, twin->second);
-      return absorb(earlier, server);
+      by_name_.emplace(server.name.server, duplicate->second);
+      return merge_duplicate(earlier, server);
     }
   }
   by_name_.emplace(name, config_.servers.size());

@@ -7,15 +7,16 @@
 
 namespace tenon::config {
 
-/// Adds servers to a Config, and settles it when two files have one name or one server.
+/// A ServerRegistry adds servers to a Config. It resolves the conflict when two files use the same name, or declare the
+/// same server under different names.
 class ServerRegistry {
  public:
   explicit ServerRegistry(Config& config) : config_(config) {}
 
-  /// The earlier one wins.
+  /// Adds the server, unless it conflicts with an earlier one, which then wins.
   void add(Server server, const Entry& entry);
 
-  /// By its whole name, or without its source.
+  /// Finds servers by their full name, or by the name without its source.
   std::vector<Server*> named(const std::string& name);
 
  private:

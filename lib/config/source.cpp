@@ -20,7 +20,7 @@ Location start_of(const std::filesystem::path& file) {
   return {std::make_shared<const std::string>(os::to_utf8(file))};
 }
 
-/// What Windows PowerShell writes, and what YAML allows beside UTF-8.
+/// Converts UTF-16, which Windows PowerShell writes and YAML allows.
 std::string from_utf16(std::string bytes, const Location& where) {
   os::Converted converted = os::from_utf16(std::move(bytes));
   if (!converted.is_whole) where.after(converted.text).fail("this is not valid UTF-16", save_as_utf8);

@@ -1,4 +1,4 @@
-// JSON's way to write a character beyond U+FFFF: two `\uXXXX` escapes.
+// Helpers for surrogate pairs: the two `\uXXXX` escapes with which JSON writes a character beyond U+FFFF.
 #pragma once
 
 #include <charconv>

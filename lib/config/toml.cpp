@@ -1,4 +1,4 @@
-// All that Tenon asks of toml++.
+// The parser for TOML config files. This is the only file that uses toml++.
 #include <toml++/toml.h>
 
 #include <sstream>

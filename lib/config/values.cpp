@@ -14,7 +14,7 @@
 namespace tenon::config {
 namespace {
 
-/// 0 for what is not a number. Digits may be grouped by `_`, as in YAML 1.1 and TOML.
+/// Parses a number, or returns 0. Digits may be grouped by `_`, as in YAML 1.1 and TOML.
 template <class Number>
 Number number_in(std::string text) {
   std::erase(text, '_');
@@ -23,7 +23,7 @@ Number number_in(std::string text) {
   return std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, value).ptr == end ? value : 0;
 }
 
-/// 0 for what is no length of time.
+/// Parses a duration into seconds, or returns 0.
 double seconds_in(std::string_view text) {
   constexpr auto units = std::to_array<std::pair<std::string_view, double>>({{"", 1},
                                                                              {"ms", 0.001},
@@ -45,7 +45,7 @@ double seconds_in(std::string_view text) {
   return known == units.end() ? 0 : number_in<double>(std::string(text.substr(0, digits_end))) * known->second;
 }
 
-/// Not what may be several items, or a switch's setting.
+/// Whether a scalar can stand for a list of one. It can't if it may be several items, or is a word such as `off`.
 bool is_one_item(const Node& node) {
   constexpr auto settings =
       std::to_array<std::string_view>({"", "true", "false", "yes", "no", "on", "off", "all", "none"});
@@ -157,8 +157,8 @@ std::vector<const Entry*> match_keys(const std::vector<Entry>& entries, std::spa
     }
     const std::string near = nearest(key, std::vector<std::string>(names.begin(), names.end()));
     const std::string warning =
-        entry.where.say(fmt::format("unknown key {}{}", spelled_out(shown_key(entry.key)),
-                                    near.empty() ? "" : fmt::format("; did you mean '{}'?", near)));
+        entry.where.format_message(fmt::format("unknown key {}{}", spelled_out(shown_key(entry.key)),
+                                               near.empty() ? "" : fmt::format("; did you mean '{}'?", near)));
     const bool is_guard = near == "tools" || near == "approvals" || near == "sanitize" || near == "audit";
     if (is_guard && entry.value.kind == Node::Kind::map) refuse_unknown(entry, warning);
     unknown(entry, warning);

@@ -37,7 +37,7 @@ size_t reference_length(std::string_view text) {
 Variables::Variables(const Environment& environment, const Origin& origin)
     : environment_(environment), origin_(origin) {}
 
-std::string Variables::expand(std::string_view text, Unset unset) {
+std::string Variables::expand(std::string_view text, UnsetPolicy unset) {
   unset_ = unset;
   std::string out;
   append_expanded(out, text, 0);
@@ -106,8 +106,8 @@ void Variables::append_reference(std::string& out, std::string_view reference, s
                    "Use shorter values, or set TENON_MAX_CONFIG_BYTES higher.");
   }
   const bool is_unset = use.source == Use::Source::unset;
-  const bool is_optional = unset_ != Unset::is_an_error && use.name.find(':') == std::string::npos;
-  if (!is_optional || !is_unset || unset_ == Unset::stays_as_text)
+  const bool is_optional = unset_ != UnsetPolicy::is_an_error && use.name.find(':') == std::string::npos;
+  if (!is_optional || !is_unset || unset_ == UnsetPolicy::stays_as_text)
     out += is_unset ? reference : std::string_view(use.value);
   if (is_unset && is_optional) use.source = Use::Source::left_out;
   record(std::move(use));

@@ -14,12 +14,13 @@ namespace tenon::config {
 /// Stands for the folder that Tenon is run in.
 inline constexpr std::string_view working_directory = "${PWD}";
 
-/// Expands `${VAR}`, `${VAR:-default}`, `${secret:NAME}`, `${input:ID}`, `${file:PATH}` and `$${` for one entry,
-/// and keeps account of what it read.
+/// A Variables object expands `${VAR}`, `${VAR:-default}`, `${secret:NAME}`, `${input:ID}`, `${file:PATH}` and `$${`
+/// for one config entry, and records which variables it read.
 class Variables {
  public:
+  /// A Use records one variable that was read, and where its value came from.
   struct Use {
-    /// `left_out` is not set either, where the entry can do without it.
+    /// `left_out` means that the variable is not set, and that the entry can do without it.
     enum class Source { environment, dotenv, file, vault, fallback, unset, left_out };
 
     std::string name;
@@ -33,8 +34,9 @@ class Variables {
   /// Both must outlive this. The `.env` beside `origin` is read when a variable first needs it.
   Variables(const Environment& environment, const Origin& origin);
 
-  /// An unset variable stays as written: a trust screen can be shown without it. See require_all_set().
-  std::string expand(std::string_view text, Unset unset = Unset::is_an_error);
+  /// Expands `text`. An unset variable stays as written, so that a trust screen can still be shown. See
+  /// require_all_set().
+  std::string expand(std::string_view text, UnsetPolicy unset = UnsetPolicy::is_an_error);
 
   /// Expands every string value, at any depth.
   std::string expand_json(json::View value);
@@ -63,7 +65,7 @@ class Variables {
   std::vector<Use> uses_;
   std::optional<Error> vault_failure_;
   std::map<std::string, size_t> use_index_;
-  Unset unset_ = Unset::is_an_error;  ///< For the text that is being expanded.
+  UnsetPolicy unset_ = UnsetPolicy::is_an_error;  ///< For the text that is being expanded.
   size_t substituted_bytes_ = 0;
 };
 

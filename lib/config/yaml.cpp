@@ -1,4 +1,5 @@
-// All that Tenon asks of yaml-cpp. It takes the parser's events, so that every limit holds while parsing.
+// The parser for YAML config files. This is the only file that uses yaml-cpp. It works from the parser's events, so
+// that every limit is enforced while parsing.
 #include <fmt/core.h>
 #include <yaml-cpp/anchor.h>
 #include <yaml-cpp/emitterstyle.h>
@@ -21,6 +22,7 @@ Location locate_mark(const Source& source, const YAML::Mark& mark) {
   return {source.start.file, static_cast<size_t>(mark.line) + 1, static_cast<size_t>(mark.column) + 1};
 }
 
+/// YamlEvents builds a tree from yaml-cpp's events.
 class YamlEvents : public YAML::EventHandler {
  public:
   explicit YamlEvents(const Source& source) : source_(source), copies_left_(free_copies + source.text.size()) {}
@@ -98,7 +100,8 @@ class YamlEvents : public YAML::EventHandler {
     return text.substr(std::min(at, text.size()));
   }
 
-  /// The parser drops it, yet `cwd: ~` means the home folder. An empty value has the mark of what follows it.
+  /// Returns how a null was spelled. The parser drops that, yet `cwd: ~` means the home folder. An empty value has the
+  /// mark of what follows it.
   std::string null_spelling(const YAML::Mark& mark) const {
     const std::string_view rest = written_at(mark);
     for (const std::string_view word : {"~", "null", "Null", "NULL"}) {

@@ -34,7 +34,7 @@ void AuditLog::write(std::string_view event, json::View fields) const {
     if (os::append_to_file(settings_.path, line.take() + '\n') >= settings_.max_bytes) rotate();
   } catch (const Error& error) {
     throw Error(Status::denied, "the audit log cannot be written: " + error.message,
-                "Mend that, or change `audit.path`.")
+                "Fix that, or change `audit.path`.")
         .before_it_ran();
   }
 }

@@ -9,7 +9,8 @@
 
 namespace tenon::guard {
 
-/// One JSON line for each event, in files that rotate by size. Safe with many threads and processes.
+/// An AuditLog writes one JSON line for each event, to files that rotate by size. Many threads and processes can use it
+/// at once.
 class AuditLog {
  public:
   /// `config` must outlive this.
@@ -18,10 +19,10 @@ class AuditLog {
   bool is_on() const { return !settings_.path.empty(); }
   bool wants_arguments() const { return settings_.arguments; }
 
-  /// Adds version, time, event and profile to `fields`. Throws Status::denied if it can't be written.
+  /// Writes `fields` with the version, time, event and profile added. Throws Status::denied if it can't.
   void write(std::string_view event, json::View fields) const;
 
-  /// Every line, oldest first, across the rotated files.
+  /// Calls `take` with every line, oldest first, across the rotated files.
   void read(const std::function<void(json::View line)>& take) const;
 
  private:
@@ -32,7 +33,7 @@ class AuditLog {
   const std::string& profile_;
 };
 
-/// `value` with the secrets masked that its members' names point to, or that `known` holds.
+/// Returns `value` with its secrets masked: members whose names suggest a secret, and texts that `known` holds.
 std::string with_secrets_masked(json::View value, const Redactor& known, std::string_view name = {});
 
 }  // namespace tenon::guard

@@ -7,7 +7,6 @@
 #include <tenon/text.hpp>
 
 #include "base/strings.hpp"
-#include "base/terminal_escapes.hpp"
 
 namespace tenon::guard {
 namespace {
@@ -59,15 +58,16 @@ size_t flag_sequence_length(std::string_view text) {
   return 0;
 }
 
-bool is_unseen(int32_t code) {
+bool is_hidden_character(int32_t code) {
   if (code < 0xa0 || within(code, 0xe0000, 0xe0fff) || within(code, 0xfff0, 0xfffb) || code == 0x2065) return true;
   return utf8proc_get_property(code)->ignorable != 0;
 }
 
-/// Decides which invisible characters stay, by what stands before them.
-class Cleaner {
+/// An InvisibleCharacterFilter builds the cleaned text. It decides which invisible characters stay by what precedes
+/// them.
+class InvisibleCharacterFilter {
  public:
-  explicit Cleaner(size_t size) { clean_.reserve(size); }
+  explicit InvisibleCharacterFilter(size_t size) { clean_.reserve(size); }
 
   std::string take() { return std::move(clean_); }
 
@@ -87,9 +87,9 @@ class Cleaner {
       return 1;
     }
     const size_t length = std::max(static_cast<size_t>(decoded), code == 0x1f3f4 ? flag_sequence_length(text) : 0);
-    if (!is_unseen(code) || text.starts_with("\r\n")) {
+    if (!is_hidden_character(code) || text.starts_with("\r\n")) {
       keep(text.substr(0, length));
-    } else if (has_a_use(code, text.substr(length))) {
+    } else if (is_needed(code, text.substr(length))) {
       clean_ += text.substr(0, length);
       after_ = code == 0xfe0f ? After::emoji_selector : After::other;
     }
@@ -99,7 +99,7 @@ class Cleaner {
  private:
   enum class After { script, emoji_selector, other };
 
-  bool has_a_use(int32_t code, std::string_view next) const {
+  bool is_needed(int32_t code, std::string_view next) const {
     if (code == 0x200d && after_ == After::emoji_selector) return true;
     if (code == 0xfe0f && next.starts_with("\u20E3") && !clean_.empty() &&
         contains(std::string_view("0123456789#*"), clean_.back()))
@@ -160,13 +160,13 @@ std::string defuse_envelope_tags(std::string text) {
 }
 
 std::string clean_text(std::string_view text) {
-  Cleaner cleaner(text.size());
+  InvisibleCharacterFilter filter(text.size());
   while (!text.empty()) {
     const size_t harmless = harmless_prefix(text);
-    if (harmless > 0) cleaner.keep(text.substr(0, harmless));
-    text.remove_prefix(harmless > 0 ? harmless : cleaner.examine(text));
+    if (harmless > 0) filter.keep(text.substr(0, harmless));
+    text.remove_prefix(harmless > 0 ? harmless : filter.examine(text));
   }
-  return defuse_envelope_tags(cleaner.take());
+  return defuse_envelope_tags(filter.take());
 }
 
 std::string clean_json(json::View value, size_t max_string_bytes) {

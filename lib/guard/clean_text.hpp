@@ -1,4 +1,4 @@
-// Takes out of a server's text what a person reading it would not see.
+// Removes from a server's text whatever a person reading it would not see.
 #pragma once
 
 #include <string>
@@ -7,14 +7,16 @@
 
 namespace tenon::guard {
 
-/// The tag of the envelope. clean_text() lets no text open or close it.
+/// The tag of the envelope, which marks a server's text as untrusted for a model. clean_text() lets no text open or
+/// close it.
 inline constexpr std::string_view envelope_tag = "untrusted-content";
 
-/// Valid UTF-8, without terminal escapes, controls and invisible characters. The joiners, selectors and
-/// marks that emoji and real scripts need stay, one at a time. Linear in time.
+/// Returns `text` as valid UTF-8, without terminal escapes, controls and invisible characters. The joiners, selectors
+/// and marks that emoji and real scripts need stay, one at a time. It takes linear time.
 std::string clean_text(std::string_view text);
 
-/// The last step of clean_text(), since taking a character out can bring a tag together.
+/// Escapes any envelope tag in `text`. This is the last step of clean_text(), since removing a character can bring a
+/// tag together.
 std::string defuse_envelope_tags(std::string text);
 
 /// `value` with each key and string cleaned, and cut to `max_string_bytes`.

@@ -5,16 +5,16 @@
 
 namespace tenon::guard {
 
-/// One line of something that a person judges.
+/// A Fact is one labelled line that a person is asked to review, such as the command on a trust screen.
 struct Fact {
-  std::string label;  ///< Unique among its fellows.
+  std::string label;  ///< Unique within one list of facts.
   std::string value;
-  std::string digest;  ///< Of the real value, where `value` masks some of it.
+  std::string digest;  ///< The hash of the real value, if `value` masks some of it.
 
   bool operator==(const Fact&) const = default;
 };
 
-/// One sentence for each fact that is new, changed or gone.
+/// Returns one sentence for each fact that is new, changed or gone.
 std::vector<std::string> changes_between(const std::vector<Fact>& before, const std::vector<Fact>& now);
 
 }  // namespace tenon::guard

@@ -66,13 +66,13 @@ bool is_data_argument(const config::Server& entry, const std::string& argument) 
   return contains(entry.data_args, argument) || contains(entry.data_args, argument.substr(argument.find('=') + 1));
 }
 
-void add_variables(TrustFacts& trust_facts, const config::Server& entry, const config::ResolvedServer& resolved) {
+void add_variables(TrustFacts& facts, const config::Server& entry, const config::ResolvedServer& resolved) {
   std::vector<std::string> names;
   for (const auto& use : resolved.variables) names.push_back(use.name);
-  if (!names.empty()) trust_facts.facts.push_back({"reads", joined(names)});
+  if (!names.empty()) facts.lines.push_back({"reads", joined(names)});
   for (const auto& use : resolved.variables) {
     if (use.source == config::Variables::Use::Source::left_out)
-      trust_facts.notes.push_back(
+      facts.notes.push_back(
           fmt::format("${{{}}} is not set, and it goes without, as in {}.", use.name, entry.origin->product));
   }
   if (entry.origin->owner != config::Origin::Owner::project) return;
@@ -80,9 +80,9 @@ void add_variables(TrustFacts& trust_facts, const config::Server& entry, const c
     using Source = config::Variables::Use::Source;
     const bool is_shown = use.source == Source::dotenv && !entry.origin->is_private;
     if (is_shown) {
-      trust_facts.facts.push_back({".env " + use.name, use.value});
+      facts.lines.push_back({".env " + use.name, use.value});
     } else if (use.source == Source::dotenv || use.source == Source::file) {
-      trust_facts.facts.push_back({use.name, std::string(secret_mask), sha256(use.value)});
+      facts.lines.push_back({use.name, std::string(secret_mask), sha256(use.value)});
     }
   }
 }
@@ -92,165 +92,163 @@ void add_variables(TrustFacts& trust_facts, const config::Server& entry, const c
 std::string TrustFacts::fingerprint() const {
   json::Array covered;
   covered.add(subject == TrustScreen::Subject::server ? "server" : "plugin").add(name);
-  for (const Fact& fact : facts) covered.add(std::array{fact.label, fact.value, fact.digest});
+  for (const Fact& fact : lines) covered.add(std::array{fact.label, fact.value, fact.digest});
   return "fp1:" + sha256(covered.raw());
 }
 
 TrustFacts Fingerprinter::examine(const config::Server& entry, const config::ResolvedServer& resolved) const {
-  TrustFacts trust_facts{TrustScreen::Subject::server, entry.name.text(), os::to_utf8(entry.origin->file)};
+  TrustFacts facts{TrustScreen::Subject::server, entry.name.text(), os::to_utf8(entry.origin->file)};
   // A source that a plugin declares, and that reaches no URL, is covered by the plugin's own screen.
-  trust_facts.needs_trust =
-      !entry.command.empty() || (entry.origin->screens_urls && (!entry.package || !entry.url.empty()));
-  if (entry.offers_skills) return trust_facts;
-  if (entry.package) add_package(trust_facts, entry);
-  // One project's yes must not count for the same words in another, where they may mean other files.
+  facts.needs_trust = !entry.command.empty() || (entry.origin->screens_urls && (!entry.package || !entry.url.empty()));
+  if (entry.offers_skills) return facts;
+  if (entry.package) add_package(facts, entry);
+  // An approval in one project must not count for the same entry in another, where it may mean other files.
   if (entry.origin->owner == config::Origin::Owner::project)
-    trust_facts.facts.push_back({"project", os::to_utf8(entry.origin->file.parent_path())});
-  if (!entry.command.empty()) add_command(trust_facts, entry, resolved);
-  if (!entry.url.empty()) trust_facts.facts.push_back(masked_fact("url", entry.url, secrets_in("", entry.url)));
+    facts.lines.push_back({"project", os::to_utf8(entry.origin->file.parent_path())});
+  if (!entry.command.empty()) add_command(facts, entry, resolved);
+  if (!entry.url.empty()) facts.lines.push_back(masked_fact("url", entry.url, secrets_in("", entry.url)));
   if (!entry.source.empty()) {
-    trust_facts.facts.push_back({"source", entry.source});
+    facts.lines.push_back({"source", entry.source});
   } else if (!entry.transport.empty() || entry.command.empty()) {
-    trust_facts.facts.push_back({"transport", entry.transport.empty() ? "auto" : entry.transport});
+    facts.lines.push_back({"transport", entry.transport.empty() ? "auto" : entry.transport});
   }
-  add_network(trust_facts, entry, resolved);
-  if (!entry.roots.empty()) trust_facts.facts.push_back({"roots", json::encode(entry.roots)});
-  if (entry.takes_remote_roots) trust_facts.facts.push_back({"roots", "chosen by each client of the gateway"});
+  add_network(facts, entry, resolved);
+  if (!entry.roots.empty()) facts.lines.push_back({"roots", json::encode(entry.roots)});
+  if (entry.takes_remote_roots) facts.lines.push_back({"roots", "chosen by each client of the gateway"});
   for (const config::ExtraSetting& setting : entry.extra) {
-    trust_facts.facts.push_back(
+    facts.lines.push_back(
         setting_fact(*entry.origin, "setting", setting.name, json::View(setting.value).text(setting.value)));
   }
-  add_variables(trust_facts, entry, resolved);
-  return trust_facts;
+  add_variables(facts, entry, resolved);
+  return facts;
 }
 
-void Fingerprinter::add_command(TrustFacts& trust_facts, const config::Server& entry,
+void Fingerprinter::add_command(TrustFacts& facts, const config::Server& entry,
                                 const config::ResolvedServer& resolved) const {
-  std::vector<Fact>& facts = trust_facts.facts;
-  facts.push_back({"command", entry.command});
+  std::vector<Fact>& lines = facts.lines;
+  lines.push_back({"command", entry.command});
   if (resolved.program.empty()) {
-    facts.push_back({"binary", "not found"});
-    trust_facts.storable = false;
+    lines.push_back({"binary", "not found"});
+    facts.storable = false;
   } else {
-    facts.push_back({"binary", os::to_utf8(resolved.program)});
-    add_hash(trust_facts, "binary sha256", resolved.program);
+    lines.push_back({"binary", os::to_utf8(resolved.program)});
+    add_hash(facts, "binary sha256", resolved.program);
   }
 
   for (size_t index = 0; index < entry.args.size(); ++index) {
     const std::string label = fmt::format("argument {}", index + 1);
-    facts.push_back(masked_fact(label, entry.args[index], hidden_in_argument(entry, index)));
+    lines.push_back(masked_fact(label, entry.args[index], hidden_in_argument(entry, index)));
     if (index >= resolved.args.size() || is_data_argument(entry, entry.args[index])) continue;
     const auto file = file_named_by(resolved.args[index], resolved.cwd);
     // PLUGIN_DATA is the server's to change.
     if (file && !(entry.package && files::is_within(*file, entry.package->data)))
-      add_hash(trust_facts, label + " sha256", *file);
+      add_hash(facts, label + " sha256", *file);
   }
-  facts.push_back({"data_args", entry.data_args.empty() ? "none" : json::encode(entry.data_args)});
+  lines.push_back({"data_args", entry.data_args.empty() ? "none" : json::encode(entry.data_args)});
 
   for (const auto& [name, value] : std::map(entry.env.begin(), entry.env.end())) {
-    facts.push_back(setting_fact(entry.home(), "env", name, value));
+    lines.push_back(setting_fact(entry.effective_origin(), "env", name, value));
   }
-  if (!entry.env_file.empty()) facts.push_back({"env_file", entry.env_file});
-  if (!entry.pass_env.empty()) facts.push_back({"pass_env", joined(entry.pass_env)});
-  facts.push_back({"inherit_env", entry.inherit_env ? "true" : "false"});
+  if (!entry.env_file.empty()) lines.push_back({"env_file", entry.env_file});
+  if (!entry.pass_env.empty()) lines.push_back({"pass_env", joined(entry.pass_env)});
+  lines.push_back({"inherit_env", entry.inherit_env ? "true" : "false"});
   const bool follows_variables = entry.cwd.find("${") != std::string::npos;
-  facts.push_back({"cwd", follows_variables ? entry.cwd : os::to_utf8(resolved.cwd)});
+  lines.push_back({"cwd", follows_variables ? entry.cwd : os::to_utf8(resolved.cwd)});
 
   if (entry.cwd.starts_with(config::working_directory)) {
-    trust_facts.notes.push_back(
+    facts.notes.push_back(
         fmt::format("Its folder follows the one that Tenon is run in, and is now {}. A yes counts in every folder.",
                     os::to_utf8(resolved.cwd)));
   }
   if (config::has_implied_root(entry)) {
-    trust_facts.notes.push_back(
+    facts.notes.push_back(
         fmt::format("Its tools' files go to its client's root, or else to the folder that Tenon is run in: now {}.",
                     os::to_utf8(config::implied_root(environment_))));
   }
   if (environment_.is_in_repository(resolved.cwd))
-    trust_facts.notes.emplace_back("It runs in this repository, and may load files there that no hash covers.");
+    facts.notes.emplace_back("It runs in this repository, and may load files there that no hash covers.");
   if (entry.inherit_env) {
-    trust_facts.notes.emplace_back(entry.withheld
-                                       ? "It gets your environment, but for the secrets that Gemini CLI withholds."
-                                       : "It gets your whole environment, with any secrets in it.");
+    facts.notes.emplace_back(entry.withheld ? "It gets your environment, but for the secrets that Gemini CLI withholds."
+                                            : "It gets your whole environment, with any secrets in it.");
   }
   if (const std::string launcher = fetching_launcher(resolved); !launcher.empty()) {
-    trust_facts.notes.push_back(launcher + " will fetch or pick code that these hashes do not cover.");
+    facts.notes.push_back(launcher + " will fetch or pick code that these hashes do not cover.");
   }
 }
 
-void Fingerprinter::add_package(TrustFacts& trust_facts, const config::Server& entry) const {
+void Fingerprinter::add_package(TrustFacts& facts, const config::Server& entry) const {
   const config::Package& package = *entry.package;
-  trust_facts.facts.push_back({"plugin", os::to_utf8(package.root)});
-  add_folder(trust_facts, package.root);
+  facts.lines.push_back({"plugin", os::to_utf8(package.root)});
+  add_folder(facts, package.root);
   for (const auto& [name, value] : package.env)
-    trust_facts.facts.push_back(setting_fact(*entry.origin, "bundled env", name, value));
+    facts.lines.push_back(setting_fact(*entry.origin, "bundled env", name, value));
   for (const auto& [name, value] : package.headers)
-    trust_facts.facts.push_back(setting_fact(*entry.origin, "bundled header", name, value));
+    facts.lines.push_back(setting_fact(*entry.origin, "bundled header", name, value));
 }
 
-void Fingerprinter::add_network(TrustFacts& trust_facts, const config::Server& entry,
+void Fingerprinter::add_network(TrustFacts& facts, const config::Server& entry,
                                 const config::ResolvedServer& resolved) const {
-  std::vector<Fact>& facts = trust_facts.facts;
-  for (const auto& [name, value] : entry.headers) facts.push_back(setting_fact(entry.home(), "header", name, value));
-  if (!entry.auth.scheme.empty()) facts.push_back({"auth", entry.auth.scheme});
+  std::vector<Fact>& lines = facts.lines;
+  for (const auto& [name, value] : entry.headers)
+    lines.push_back(setting_fact(entry.effective_origin(), "header", name, value));
+  if (!entry.auth.scheme.empty()) lines.push_back({"auth", entry.auth.scheme});
   for (const auto& [name, value] : json::View(entry.auth.settings).members()) {
     if (entry.origin->product.empty() || !contains(entry.auth.implied_callback, name))
-      facts.push_back(setting_fact(entry.home(), "auth", name, value.text(value.raw())));
+      lines.push_back(setting_fact(entry.effective_origin(), "auth", name, value.text(value.raw())));
   }
 
   const config::Tls& tls = entry.tls;
-  if (tls.verify) facts.push_back({"tls verify", json::encode(*tls.verify)});
+  if (tls.verify) lines.push_back({"tls verify", json::encode(*tls.verify)});
   if (tls.verify == false)
-    trust_facts.notes.emplace_back("Its certificate is not checked, so anyone on the way can pose as it.");
-  if (tls.client_cert) facts.push_back({"tls client_cert", *tls.client_cert});
-  if (tls.client_key) facts.push_back({"tls client_key", *tls.client_key});
+    facts.notes.emplace_back("Its certificate is not checked, so anyone on the way can pose as it.");
+  if (tls.client_cert) lines.push_back({"tls client_cert", *tls.client_cert});
+  if (tls.client_key) lines.push_back({"tls client_key", *tls.client_key});
   if (!tls.extra_ca_certs || !resolved.tls.extra_ca_certs) return;
-  facts.push_back({"tls extra_ca_certs", json::encode(*tls.extra_ca_certs)});
+  lines.push_back({"tls extra_ca_certs", json::encode(*tls.extra_ca_certs)});
   size_t number = 0;
   for (const std::string& file : *resolved.tls.extra_ca_certs) {
-    facts.push_back({fmt::format("tls CA {} sha256", ++number), os::file_stamp(os::to_path(file))
-                                                                    ? hash_or_unreadable(trust_facts, os::to_path(file))
-                                                                    : "missing"});
+    lines.push_back({fmt::format("tls CA {} sha256", ++number),
+                     os::file_stamp(os::to_path(file)) ? hash_or_unreadable(facts, os::to_path(file)) : "missing"});
   }
 }
 
-std::string Fingerprinter::hash_or_unreadable(TrustFacts& trust_facts, const fs::path& file) const {
+std::string Fingerprinter::hash_or_unreadable(TrustFacts& facts, const fs::path& file) const {
   try {
     return hash_of(file);
   } catch (const Error& error) {
-    trust_facts.notes.push_back(fmt::format("A yes is not stored: {}.", error.message));
-    trust_facts.storable = false;
+    facts.notes.push_back(fmt::format("A yes is not stored: {}.", error.message));
+    facts.storable = false;
     return "unreadable";
   }
 }
 
-void Fingerprinter::add_hash(TrustFacts& trust_facts, std::string label, const fs::path& file) const {
-  trust_facts.facts.push_back({std::move(label), hash_or_unreadable(trust_facts, file)});
-  if (trust_facts.storable && environment_.is_in_repository(file)) {
-    trust_facts.notes.push_back(
+void Fingerprinter::add_hash(TrustFacts& facts, std::string label, const fs::path& file) const {
+  facts.lines.push_back({std::move(label), hash_or_unreadable(facts, file)});
+  if (facts.storable && environment_.is_in_repository(file)) {
+    facts.notes.push_back(
         fmt::format("A yes is not stored: {} lies in this repository, where the files that it loads can change unseen.",
                     os::to_utf8(file.lexically_normal())));
-    trust_facts.storable = false;
+    facts.storable = false;
   }
 }
 
 TrustFacts Fingerprinter::examine(const plugin::Manifest& manifest) const {
-  TrustFacts trust_facts{TrustScreen::Subject::plugin, manifest.name, os::to_utf8(manifest.directory)};
-  trust_facts.needs_trust = !manifest.shipped && manifest.native;
-  if (manifest.shipped) return trust_facts;
-  trust_facts.facts.push_back({"folder", os::to_utf8(manifest.directory)});
+  TrustFacts facts{TrustScreen::Subject::plugin, manifest.name, os::to_utf8(manifest.directory)};
+  facts.needs_trust = !manifest.shipped && manifest.native;
+  if (manifest.shipped) return facts;
+  facts.lines.push_back({"folder", os::to_utf8(manifest.directory)});
   if (manifest.native) {
-    trust_facts.facts.push_back({"library", os::to_utf8(manifest.library.lexically_relative(manifest.directory))});
-    trust_facts.facts.push_back({"provides", joined(manifest.provides)});
-    trust_facts.facts.push_back({"library sha256", hash_or_unreadable(trust_facts, manifest.library)});
-    if (!manifest.needs.empty()) trust_facts.facts.push_back({"needs", joined(manifest.needs)});
-    trust_facts.notes.emplace_back("Its code runs inside Tenon, with all of your rights.");
+    facts.lines.push_back({"library", os::to_utf8(manifest.library.lexically_relative(manifest.directory))});
+    facts.lines.push_back({"provides", joined(manifest.provides)});
+    facts.lines.push_back({"library sha256", hash_or_unreadable(facts, manifest.library)});
+    if (!manifest.needs.empty()) facts.lines.push_back({"needs", joined(manifest.needs)});
+    facts.notes.emplace_back("Its code runs inside Tenon, with all of your rights.");
   }
-  add_folder(trust_facts, manifest.directory);
-  return trust_facts;
+  add_folder(facts, manifest.directory);
+  return facts;
 }
 
-void Fingerprinter::add_folder(TrustFacts& trust_facts, const fs::path& folder) const {
+void Fingerprinter::add_folder(TrustFacts& facts, const fs::path& folder) const {
   std::map<std::string, std::string> contents;
   try {
     for (auto entry = fs::recursive_directory_iterator(folder); entry != end(entry); ++entry) {
@@ -266,12 +264,12 @@ void Fingerprinter::add_folder(TrustFacts& trust_facts, const fs::path& folder) 
       }
       if (entry->is_regular_file()) contents[name] += hash_of(*entry);
     }
-    trust_facts.facts.push_back({"files", std::to_string(contents.size())});
-    trust_facts.facts.push_back({"files sha256", sha256(json::Object().add_each(contents).raw())});
+    facts.lines.push_back({"files", std::to_string(contents.size())});
+    facts.lines.push_back({"files sha256", sha256(json::Object().add_each(contents).raw())});
   } catch (const std::exception& error) {
-    trust_facts.facts.push_back({"files", "unreadable"});
-    trust_facts.notes.push_back(fmt::format("A yes is not stored: {}.", error.what()));
-    trust_facts.storable = false;
+    facts.lines.push_back({"files", "unreadable"});
+    facts.notes.push_back(fmt::format("A yes is not stored: {}.", error.what()));
+    facts.storable = false;
   }
 }
 

@@ -12,18 +12,22 @@
 
 namespace tenon::guard {
 
+/// TrustFacts holds what the trust screen of one server or plugin shows. Its fingerprint is a hash of the subject, the
+/// name and `lines`.
 struct TrustFacts {
   TrustScreen::Subject subject = TrustScreen::Subject::server;
   std::string name;
   std::string origin;
-  std::vector<Fact> facts;
+  std::vector<Fact> lines;
   std::vector<std::string> notes;
   bool needs_trust = true;  ///< False for a URL that the user wrote, and for a shipped plugin.
+  /// Whether an approval may be stored for later commands.
   bool storable = true;
 
   std::string fingerprint() const;
 };
 
+/// A Fingerprinter collects the TrustFacts of a server or a plugin, and hashes the files that it would run.
 class Fingerprinter {
  public:
   /// Both must outlive this.
@@ -33,19 +37,19 @@ class Fingerprinter {
   TrustFacts examine(const plugin::Manifest& manifest) const;
 
  private:
-  void add_command(TrustFacts& trust_facts, const config::Server& entry, const config::ResolvedServer& resolved) const;
-  void add_package(TrustFacts& trust_facts, const config::Server& entry) const;
-  void add_network(TrustFacts& trust_facts, const config::Server& entry, const config::ResolvedServer& resolved) const;
-  void add_hash(TrustFacts& trust_facts, std::string label, const std::filesystem::path& file) const;
-  void add_folder(TrustFacts& trust_facts, const std::filesystem::path& folder) const;
-  std::string hash_or_unreadable(TrustFacts& trust_facts, const std::filesystem::path& file) const;
+  void add_command(TrustFacts& facts, const config::Server& entry, const config::ResolvedServer& resolved) const;
+  void add_package(TrustFacts& facts, const config::Server& entry) const;
+  void add_network(TrustFacts& facts, const config::Server& entry, const config::ResolvedServer& resolved) const;
+  void add_hash(TrustFacts& facts, std::string label, const std::filesystem::path& file) const;
+  void add_folder(TrustFacts& facts, const std::filesystem::path& folder) const;
+  std::string hash_or_unreadable(TrustFacts& facts, const std::filesystem::path& file) const;
   std::string hash_of(const std::filesystem::path& file) const;
 
   const Environment& environment_;
   const DiskCache& cache_;
 };
 
-/// A server's command line or URL as written, with secrets masked.
+/// Returns a server's command line or URL as written, with secrets masked.
 std::string target_of(const config::Server& entry);
 
 }  // namespace tenon::guard

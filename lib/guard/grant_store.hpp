@@ -10,7 +10,7 @@
 
 namespace tenon::guard {
 
-/// A person's yes to one screen.
+/// A Grant is a person's stored approval of one trust screen.
 struct Grant {
   TrustScreen::Subject subject = TrustScreen::Subject::server;
   std::string name;
@@ -20,13 +20,12 @@ struct Grant {
   std::string profile;
   std::vector<Fact> facts;  ///< Kept so that a later screen can say what changed.
 
-  bool is_about(const TrustFacts& trust_facts, const std::string& in_profile) const {
-    return subject == trust_facts.subject && name == trust_facts.name && origin == trust_facts.origin &&
-           profile == in_profile;
+  bool is_about(const TrustFacts& current, const std::string& in_profile) const {
+    return subject == current.subject && name == current.name && origin == current.origin && profile == in_profile;
   }
 };
 
-/// trust.json. Safe with several processes.
+/// A GrantStore reads and writes the grants in trust.json. Several processes can use it at once.
 class GrantStore {
  public:
   struct Contents {

@@ -10,7 +10,7 @@
 
 namespace tenon::guard {
 
-/// What the cap cut from one result.
+/// An Overflow is the text that the size cap cut from one result.
 struct Overflow {
   std::string source;
   std::string subject;  ///< The tool, prompt or resource.
@@ -20,20 +20,21 @@ struct Overflow {
   size_t page_lines = std::string::npos;
 };
 
-/// Keeps overflows for a while, each for the caller whose result it was. Safe with many threads.
+/// An OverflowStore keeps overflows for a limited time, so that the caller who got the result can read the rest with
+/// `read_more`. It is thread-safe.
 class OverflowStore {
  public:
   static constexpr std::chrono::minutes lifetime{30};
   static constexpr size_t max_entries = 256;
   static constexpr size_t max_bytes = size_t{256} << 20U;
 
-  /// With a folder they are kept there, for later processes. Without, in memory.
+  /// With a folder, overflows are kept there for later processes. Without one, they are kept in memory.
   explicit OverflowStore(std::filesystem::path folder = {}) : folder_(std::move(folder)) {}
 
-  /// Returns its handle. The oldest make room.
+  /// Stores the overflow and returns its handle. The oldest are evicted to make room.
   std::string keep(Overflow overflow, std::string_view owner);
 
-  /// Null if it has expired, or is not that owner's.
+  /// Returns null if the overflow has expired, or belongs to another owner.
   std::shared_ptr<const Overflow> find(std::string_view handle, std::string_view owner);
 
  private:

@@ -31,7 +31,7 @@ void flatten(json::View value, const std::string& path, std::vector<Fact>& facts
 
 }  // namespace
 
-Pins::Contents Pins::read() const {
+ToolPins::Contents ToolPins::read() const {
   const std::optional<std::string> text = files::read(file_, max_pin_file_bytes);
   if (!text) return {};
   const json::View stored(*text);
@@ -49,7 +49,7 @@ Pins::Contents Pins::read() const {
   return contents;
 }
 
-void Pins::write(const Contents& contents) const {
+void ToolPins::write(const Contents& contents) const {
   json::Object tools;
   for (const auto& [name, pin] : contents.pins) {
     tools.add(name, json::Object().add("accepted", json::View(pin.accepted)).add("pending", json::View(pin.pending)));
@@ -61,12 +61,13 @@ void Pins::write(const Contents& contents) const {
   contents.is_damaged ? files::replace_corrupt(file_, text) : files::replace(file_, text);
 }
 
-bool Pins::update(Contents& contents, const std::vector<Tool>& tools, std::vector<Finding>& findings) const {
-  // With the pins lost, nothing can be told from a change, so all of it waits for a person.
+bool ToolPins::update(Contents& contents, const std::vector<Tool>& tools,
+                      std::vector<Difference>& found_changes) const {
+  // If the pins are lost, any tool may have changed, so all of them wait for a person.
   const bool accepts_new = !contents.exists || (!holds_changes_ && !contents.is_damaged);
   bool changed = !contents.exists || contents.is_damaged;
   std::set<std::string_view> differing;
-  findings.clear();
+  found_changes.clear();
   for (const Tool& tool : tools) {
     Pin& pin = contents.pins[tool.name];
     if (pin.accepted.empty() && pin.pending.empty() && accepts_new) {
@@ -74,12 +75,12 @@ bool Pins::update(Contents& contents, const std::vector<Tool>& tools, std::vecto
       changed = true;
     }
     if (is_same_definition(pin.accepted, tool.definition)) continue;
-    const bool is_news = !is_same_definition(pin.pending, tool.definition);
-    if (is_news) pin.pending = tool.definition;
-    changed = changed || is_news;
+    const bool is_first_report = !is_same_definition(pin.pending, tool.definition);
+    if (is_first_report) pin.pending = tool.definition;
+    changed = changed || is_first_report;
     differing.insert(tool.name);
-    findings.push_back(
-        {change_of(tool.name, pin), json::View(pin.accepted)["annotations"]["readOnlyHint"].flag(), is_news});
+    found_changes.push_back(
+        {change_of(tool.name, pin), json::View(pin.accepted)["annotations"]["readOnlyHint"].flag(), is_first_report});
   }
   // An accepted pin outlives its tool, or leaving the list for a moment would be a way round it.
   for (auto& [name, pin] : contents.pins) {
@@ -90,24 +91,24 @@ bool Pins::update(Contents& contents, const std::vector<Tool>& tools, std::vecto
   return changed;
 }
 
-std::vector<Pins::Finding> Pins::compare(const std::vector<Tool>& tools, Endpoint log) const {
-  std::vector<Finding> findings;
+std::vector<ToolPins::Difference> ToolPins::compare(const std::vector<Tool>& tools, Endpoint log) const {
+  std::vector<Difference> found_changes;
   Contents contents = read();
   if (contents.is_damaged)
     log.log(LogLevel::warning, fmt::format("{} is corrupt, so every tool counts as new", os::to_utf8(file_)));
-  if (!update(contents, tools, findings) || !writable_) return findings;
+  if (!update(contents, tools, found_changes) || !writable_) return found_changes;
   try {
     const files::Lock lock(file_.parent_path() / "pins.lock");
     contents = read();
-    if (update(contents, tools, findings)) write(contents);
+    if (update(contents, tools, found_changes)) write(contents);
   } catch (const Error& error) {
     if (holds_changes_) throw;
     log.log(LogLevel::warning, "its tools could not be pinned, so a later change may go unseen: " + error.message);
   }
-  return findings;
+  return found_changes;
 }
 
-ToolChange Pins::change_of(const std::string& tool, const Pin& pin) const {
+ToolChange ToolPins::change_of(const std::string& tool, const Pin& pin) const {
   std::vector<Fact> before;
   std::vector<Fact> now;
   flatten(json::View(pin.accepted), "", before);
@@ -115,14 +116,14 @@ ToolChange Pins::change_of(const std::string& tool, const Pin& pin) const {
   return {server_, tool, pin.accepted.empty(), holds_changes_, changes_between(before, now), sha256(pin.pending)};
 }
 
-std::vector<Pins::Finding> Pins::differences(const std::vector<Tool>& tools) const {
+std::vector<ToolPins::Difference> ToolPins::differences(const std::vector<Tool>& tools) const {
   Contents contents = read();
-  std::vector<Finding> findings;
-  update(contents, tools, findings);
-  return findings;
+  std::vector<Difference> found_changes;
+  update(contents, tools, found_changes);
+  return found_changes;
 }
 
-std::vector<ToolChange> Pins::pending() const {
+std::vector<ToolChange> ToolPins::pending() const {
   std::vector<ToolChange> changes;
   for (const auto& [name, pin] : read().pins) {
     if (!pin.pending.empty()) changes.push_back(change_of(name, pin));
@@ -130,7 +131,7 @@ std::vector<ToolChange> Pins::pending() const {
   return changes;
 }
 
-bool Pins::accept(const ToolChange& change) const {
+bool ToolPins::accept(const ToolChange& change) const {
   const files::Lock lock(file_.parent_path() / "pins.lock");
   Contents contents = read();
   const auto found = contents.pins.find(change.tool);

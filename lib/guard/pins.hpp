@@ -9,30 +9,32 @@
 
 namespace tenon::guard {
 
-/// The definitions of one server's tools as they were first seen, or last accepted. Safe with several processes.
-class Pins {
+/// ToolPins stores the definitions of one server's tools as they were first seen or last accepted, so that a change to
+/// one is noticed. Several processes can use it at once.
+class ToolPins {
  public:
-  struct Finding {
+  /// A Difference is a tool whose definition no longer matches its pin.
+  struct Difference {
     ToolChange change;
     bool was_read_only = false;
-    bool is_news = false;  ///< It has not been found before.
+    bool is_first_report = false;  ///< No earlier comparison has found it.
   };
 
-  Pins(std::string server, std::filesystem::path file, bool holds_changes, bool writable)
+  ToolPins(std::string server, std::filesystem::path file, bool holds_changes, bool writable)
       : server_(std::move(server)), file_(std::move(file)), holds_changes_(holds_changes), writable_(writable) {}
 
   /// Pins what is seen for the first time, and returns the tools that differ from their pins.
-  std::vector<Finding> compare(const std::vector<Tool>& tools, Endpoint log) const;
+  std::vector<Difference> compare(const std::vector<Tool>& tools, Endpoint log) const;
 
-  /// The same, but nothing is pinned.
-  std::vector<Finding> differences(const std::vector<Tool>& tools) const;
+  /// Like compare(), but pins nothing.
+  std::vector<Difference> differences(const std::vector<Tool>& tools) const;
 
   const std::filesystem::path& file() const { return file_; }
 
-  /// What earlier comparisons found, and nobody has accepted.
+  /// Returns the changes that earlier comparisons found, and that nobody has accepted.
   std::vector<ToolChange> pending() const;
 
-  /// Returns false if that change is no longer the pending one.
+  /// Accepts a change. Returns false if it is no longer the pending one.
   bool accept(const ToolChange& change) const;
 
  private:
@@ -50,7 +52,7 @@ class Pins {
   Contents read() const;
   void write(const Contents& contents) const;
   /// Returns whether `contents` changed.
-  bool update(Contents& contents, const std::vector<Tool>& tools, std::vector<Finding>& findings) const;
+  bool update(Contents& contents, const std::vector<Tool>& tools, std::vector<Difference>& found_changes) const;
   ToolChange change_of(const std::string& tool, const Pin& pin) const;
 
   const std::string server_;

@@ -47,7 +47,7 @@ std::vector<std::string> unmatched_globs(const config::ToolRules& rules, const s
 
 ApprovalDecision decide_approval(const Tool& tool, const config::Approvals& approvals, ActionPolicy when_unset) {
   const auto is_named = [&](const std::string& glob) { return names_tool(glob, tool); };
-  // A denial is read generously: whichever of a tool's names its author had in mind, it holds.
+  // A denial applies under any of the tool's names, whichever its author had in mind.
   if (std::any_of(approvals.deny.begin(), approvals.deny.end(), is_named) ||
       any_matches(approvals.deny, tool.wire_name)) {
     return {ActionPolicy::deny, "approvals.deny"};

@@ -1,4 +1,4 @@
-// Filters and approvals, as pure functions.
+// Pure functions that evaluate the config's filters and approval rules.
 #pragma once
 
 #include <string>
@@ -16,12 +16,14 @@ bool passes_filter(const config::Filter& filter, const std::string& name);
 /// Whether a glob under `approvals.deny` matches every tool that the source could have, as `SOURCE:*` does.
 bool denies_source(const config::Approvals& approvals, const SourceName& source);
 
-/// The filter's globs that match none of `tools`, which most likely means a slip.
+/// Returns the filter's globs that match none of `tools`, which most likely means a typo.
 std::vector<std::string> unmatched_globs(const config::ToolRules& rules, const std::vector<Tool>& tools);
 
+/// An ApprovalDecision says whether a call is allowed, denied or put to a person, and which rule decided that.
 struct ApprovalDecision {
   ActionPolicy policy;
-  std::string_view reason;  ///< "approvals.deny", "approvals.allow", "read-only" or "approvals.actions".
+  /// "read-only", or the key that decided: "approvals." and "deny", "allow", "ask" or "actions".
+  std::string_view reason;
 };
 
 ApprovalDecision decide_approval(const Tool& tool, const config::Approvals& approvals, ActionPolicy when_unset);

@@ -3,17 +3,75 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <string>
 #include <tenon/digest.hpp>
+#include <tenon/json/canonical.hpp>
+#include <tenon/json/coerce.hpp>
 #include <tenon/model_errors.hpp>
 #include <tenon/repair_base64.hpp>
+#include <unordered_set>
+#include <vector>
 
 #include "base/strings.hpp"
 #include "guard/clean_text.hpp"
-#include "guard/loose_content.hpp"
-#include "guard/structured_content.hpp"
 
 namespace tenon::guard {
 namespace {
+
+// These three read the content of a result whose server did not follow MCP's types.
+
+/// Calls `visit(View item)` for each item that is not null. A single value counts as an array of one.
+template <class Visit>
+void each_loose_item(json::View items, const Visit& visit) {
+  const json::Edit array = json::as_array(items);
+  array.view(items).each_item([&](json::View item) {
+    if (item) visit(item);
+  });
+}
+
+/// The text of a block or of a resource's contents, which may be a bare string, or have JSON as its `text`.
+std::string loose_text(json::View content) {
+  const json::View text = content.is_string() ? content : content["text"];
+  return text ? text.text(text.raw()) : "";
+}
+
+bool loose_flag(json::View value) {
+  const json::Edit flag = json::as_boolean(value);
+  return flag.view(value).flag();
+}
+
+/// BlockValues holds every value that the content blocks of a result contain, each in canonical form.
+class BlockValues {
+ public:
+  explicit BlockValues(json::View content) {
+    content.each_item([&](json::View block) {
+      values_.insert(json::canonical(block));
+      std::string text = block["text"].text();
+      if (json::is_valid(text)) values_.insert(json::canonical(json::View(text)));
+      values_.insert(std::move(text));
+    });
+  }
+
+  bool cover(json::View value, int depth) const {
+    if (values_.contains(value.is_string() ? value.text() : json::canonical(value))) return true;
+    if (depth == 0) return false;
+    const auto is_covered = [&](json::View part) { return cover(part, depth - 1); };
+    if (value.is_array()) return !value.items().empty() && std::ranges::all_of(value.items(), is_covered);
+    const std::vector<json::Member> members = value.members();
+    return value.is_object() && (members.empty() || (members.size() == 1 && is_covered(members.front().value)));
+  }
+
+ private:
+  std::unordered_set<std::string> values_;
+};
+
+/// Returns whether a result's `content` says all that its `structuredContent` does: as the same JSON, or as the text
+/// that an SDK wrapped in one member, such as `{"result": "..."}`.
+bool content_repeats_structured(json::View result) {
+  constexpr int deepest_wrapping = 2;  // a member, and a list in it
+  return result["content"].raw().size() > 2 &&
+         BlockValues(result["content"]).cover(result["structuredContent"], deepest_wrapping);
+}
 
 /// What each block after the first is charged, so that many small ones can't outgrow the cap.
 constexpr size_t block_charge = 160;
@@ -33,7 +91,7 @@ std::string_view head_within(std::string_view text, size_t max_bytes, size_t max
   return head.substr(0, end);
 }
 
-/// Without the keys that MCP reserves, which are about one connection.
+/// Returns `_meta` cleaned, and without the keys that MCP reserves, which are about one connection.
 std::string clean_meta(json::View meta) {
   json::Object own;
   for (const auto& [key, value] : meta.members()) own.add_if(!key.starts_with("io.modelcontextprotocol/"), key, value);
@@ -49,7 +107,7 @@ std::string attribute_value(std::string_view text) {
   return value;
 }
 
-/// The id can't be guessed, so not even a look-alike of the closing tag can pass for it.
+/// Wraps text in the envelope. Its id can't be guessed, so not even a look-alike of the closing tag can pass for it.
 std::string in_envelope(const Overflow& about, std::string_view clean) {
   if (!about.envelope) return std::string(clean);
   return fmt::format("<{0} server=\"{1}\" tool=\"{2}\" id=\"{3}\">\n{4}\n</{0} id=\"{3}\">", envelope_tag,
@@ -58,12 +116,12 @@ std::string in_envelope(const Overflow& about, std::string_view clean) {
 
 json::Object as_text_block(std::string_view text) { return json::Object().add("type", "text").add("text", text); }
 
-std::string how_to_read_on(std::string_view handle, size_t offset, size_t size) {
+std::string read_more_notice(std::string_view handle, size_t offset, size_t size) {
   return fmt::format(R"([{} more bytes. For them, call read_more with {{"handle": "{}", "offset": {}}}.])",
                      size - offset, handle, offset);
 }
 
-/// Only what has the form of a media type, which leaves no room for a sentence.
+/// Returns `mimeType` only if it has the form of a media type, which leaves no room for a sentence.
 std::string media_type(json::View content) {
   std::string type = content["mimeType"].text();
   type.resize(std::min(type.size(), type.find(';')));
@@ -79,7 +137,7 @@ std::string binary_left_out(json::View data) {
       data.raw().size() / 4 * 3);
 }
 
-/// Its `data` is for the client, which needs it to act on some codes.
+/// Cleans a JSON-RPC error. It keeps `data`, which the client needs in order to act on some codes.
 std::string clean_error_object(const Error& error, size_t max_bytes) {
   const json::View given(error.detail);
   const json::Edit code = json::as_integer(given["code"]);
@@ -100,27 +158,27 @@ Sanitizer::Sanitizer(const config::Sanitize& settings, std::string source, std::
       store_(store),
       owner_(std::move(owner)),
       overflow_{std::move(source), std::move(subject), settings.max_bytes, settings.envelope, {}, reader.max_lines},
-      room_(settings.max_bytes),
-      line_room_(reader.max_lines),
-      binary_room_(settings.max_binary_bytes) {}
+      bytes_left_(settings.max_bytes),
+      lines_left_(reader.max_lines),
+      binary_bytes_left_(settings.max_binary_bytes) {}
 
 bool Sanitizer::charge(size_t label_bytes) {
-  room_ -= std::min(room_, block_charge + label_bytes);
-  return room_ > 0;
+  bytes_left_ -= std::min(bytes_left_, block_charge + label_bytes);
+  return bytes_left_ > 0;
 }
 
 std::optional<std::string> Sanitizer::admit(std::string text, size_t overhead) {
   if (!std::exchange(is_first_, false))
     charge(overflow_.source.size() + std::min(overflow_.subject.size(), longest_label) + overhead);
-  line_room_ -= std::min(line_room_, lines_around_block);
-  if (line_room_ == 0) room_ = 0;
-  if (room_ == 0) {
+  lines_left_ -= std::min(lines_left_, lines_around_block);
+  if (lines_left_ == 0) bytes_left_ = 0;
+  if (bytes_left_ == 0) {
     overflow_.text.append(overflow_.text.empty() ? "" : "\n").append(text);
     return std::nullopt;
   }
-  const std::string_view head = head_within(text, room_, line_room_);
-  if (reader_.max_lines != std::string::npos) line_room_ -= static_cast<size_t>(std::ranges::count(head, '\n'));
-  room_ = head.size() < text.size() ? 0 : room_ - head.size();
+  const std::string_view head = head_within(text, bytes_left_, lines_left_);
+  if (reader_.max_lines != std::string::npos) lines_left_ -= static_cast<size_t>(std::ranges::count(head, '\n'));
+  bytes_left_ = head.size() < text.size() ? 0 : bytes_left_ - head.size();
   std::string wrapped = in_envelope(overflow_, head);
   overflow_.text = std::move(text.erase(0, head.size()));
   return wrapped;
@@ -132,8 +190,8 @@ bool Sanitizer::admit_binary(json::View data) {
   const std::string_view text = data.raw().substr(1, data.raw().size() - 2);
   const size_t padding = text.ends_with("==") ? 2 : text.ends_with('=');
   const size_t size = (text.size() - padding) * 3 / 4;
-  if (size > binary_room_) return false;
-  binary_room_ -= size;
+  if (size > binary_bytes_left_) return false;
+  binary_bytes_left_ -= size;
   return true;
 }
 
@@ -177,18 +235,18 @@ std::optional<std::string> Sanitizer::block(json::View content) {
   for (const char* key : {"type", "uri", "name", "title", "description", "mimeType", "size"})
     link.add(key, content[key]);
   std::string clean = clean_json(link.view());
-  if (clean.size() + block_charge >= room_) return text_block(clean);
-  room_ -= clean.size();
+  if (clean.size() + block_charge >= bytes_left_) return text_block(clean);
+  bytes_left_ -= clean.size();
   is_first_ = false;
   return clean;
 }
 
-std::optional<std::string> Sanitizer::notice() {
+std::optional<std::string> Sanitizer::overflow_notice() {
   if (overflow_.text.empty()) return std::nullopt;
   overflow_.text = defuse_envelope_tags(std::move(overflow_.text));  // blocks that were harmless apart are joined there
   const size_t size = overflow_.text.size();
   try {
-    return how_to_read_on(store_.keep(std::move(overflow_), owner_), 0, size);
+    return read_more_notice(store_.keep(std::move(overflow_), owner_), 0, size);
   } catch (const Error& error) {
     return fmt::format("[{} more bytes could not be kept: {}]", size, error.message);
   }
@@ -211,7 +269,7 @@ std::string Sanitizer::tool_result(json::View result) {
   });
   if (structured && (keeps_structured ? !has_text : !content_repeats_structured(result)))
     add(text_block(clean_structured));
-  if (const std::optional<std::string> more = notice()) content.add(as_text_block(*more));
+  if (const std::optional<std::string> more = overflow_notice()) content.add(as_text_block(*more));
   return with_meta_of(result, json::Object()
                                   .add("content", content)
                                   .add_if(keeps_structured, "structuredContent", json::View(clean_structured))
@@ -228,7 +286,7 @@ std::string Sanitizer::resource_result(json::View result) {
   each_loose_item(result["contents"], [&](json::View item) {
     if (const std::optional<std::string> clean = resource_contents(item)) contents.add(json::View(*clean));
   });
-  if (const std::optional<std::string> more = notice())
+  if (const std::optional<std::string> more = overflow_notice())
     contents.add(json::Object().add("uri", "tenon:notice").add("text", *more));
   return with_meta_of(result, json::Object().add("contents", contents));
 }
@@ -245,7 +303,7 @@ std::string Sanitizer::prompt_result(json::View result) {
       if (const std::optional<std::string> clean = block(content)) add(is_assistant, json::View(*clean));
     });
   });
-  if (const std::optional<std::string> more = notice()) add(false, as_text_block(*more).view());
+  if (const std::optional<std::string> more = overflow_notice()) add(false, as_text_block(*more).view());
   const std::string description = excerpt(clean_text(result["description"].text()), 8 * longest_label);
   return with_meta_of(
       result, json::Object().add_if(!description.empty(), "description", description).add("messages", messages));
@@ -269,7 +327,7 @@ std::string sanitized_definition(json::View definition, const config::Sanitize& 
   json::Object kept;
   kept.add_members(definition, {"outputSchema", "_meta", "icons"});
   if (keeps_meta && definition["_meta"].is_object()) kept.add("_meta", definition["_meta"]);
-  // A name is how its owner is asked for, so a small cap must not cut it.
+  // Clients ask for an item by its name, so a small cap must not cut the name.
   return clean_json(kept.view(), std::max(settings.max_bytes, 8 * longest_label));
 }
 
@@ -297,7 +355,7 @@ CallResult read_more(OverflowStore& store, json::View arguments, std::string_vie
   json::Array content;
   content.add(as_text_block(in_envelope(*overflow, page)));
   if (offset + page.size() < text.size())
-    content.add(as_text_block(how_to_read_on(handle, offset + page.size(), text.size())));
+    content.add(as_text_block(read_more_notice(handle, offset + page.size(), text.size())));
   return {json::Object().add("content", content).take()};
 }
 

@@ -8,7 +8,7 @@
 
 namespace tenon::guard {
 
-/// How the reader of an answer differs from any model.
+/// ReaderTraits describes what the client that will read a result needs, where that differs from a plain model.
 struct ReaderTraits {
   enum class Structured {
     capped,   ///< `structuredContent` stays if it is within the cap.
@@ -21,15 +21,16 @@ struct ReaderTraits {
   bool takes_meta = false;  ///< It is an MCP client, which keeps `_meta` from its model.
 };
 
-/// Makes one answer of one server fit for a model. Answers are built anew from the members that it
-/// knows, so nothing gets past it in another (SanitizerProperty.NothingEscapes).
+/// A Sanitizer makes one answer from a server safe to show to a model: it cleans the text, caps the size and adds the
+/// envelope. It builds a new answer from the members that it knows, so nothing gets past it in another member (see the
+/// test SanitizerProperty.NothingEscapes).
 class Sanitizer {
  public:
   /// `subject` is the tool, prompt or resource. `store` must outlive this; what is cut goes there, for `owner`.
   Sanitizer(const config::Sanitize& settings, std::string source, std::string subject, OverflowStore& store,
             std::string owner, const ReaderTraits& reader = {});
 
-  /// Each takes and gives the MCP result. Use one of them, once.
+  /// Each of these takes an MCP result and returns the sanitised one. Call only one of them, once.
   std::string tool_result(json::View result);
   std::string resource_result(json::View result);
   /// A prompt is meant to be followed, so it gets no envelope.
@@ -44,11 +45,11 @@ class Sanitizer {
   std::optional<std::string> resource_contents(json::View contents);
   std::optional<std::string> admit(std::string text, size_t overhead);
   bool admit_binary(json::View data);
-  /// Takes a block and its labels off the cap. Returns whether there is room left.
+  /// Counts a block and its labels against the cap. Returns whether there is room left.
   bool charge(size_t label_bytes);
 
-  /// Says how to read on, if anything was cut.
-  std::optional<std::string> notice();
+  /// If anything was cut, stores it and returns the text that says how to read the rest.
+  std::optional<std::string> overflow_notice();
 
   /// Finishes an answer, with the `_meta` of `given` if the reader takes that.
   std::string with_meta_of(json::View given, json::Object& answer) const;
@@ -58,16 +59,16 @@ class Sanitizer {
   OverflowStore& store_;
   const std::string owner_;
   Overflow overflow_;
-  size_t room_;
-  size_t line_room_;
-  size_t binary_room_;
+  size_t bytes_left_;
+  size_t lines_left_;
+  size_t binary_bytes_left_;
   bool is_first_ = true;
 };
 
-/// Cleaned and capped, without `outputSchema`: a result may lose its structuredContent.
+/// Returns a definition cleaned and capped. It drops `outputSchema`, since a result may lose its structuredContent.
 std::string sanitized_definition(json::View definition, const config::Sanitize& settings, bool keeps_meta = false);
 
-/// The built-in that pages an overflow.
+/// The definition of `read_more`, the built-in tool that returns an overflow page by page.
 extern const std::string_view read_more_definition;
 CallResult read_more(OverflowStore& store, json::View arguments, std::string_view owner);
 

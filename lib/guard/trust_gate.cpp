@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <tenon/text.hpp>
+#include <tenon/trust.hpp>
+
 #include "base/strings.hpp"
 #include "base/time.hpp"
 #include "os/path.hpp"
@@ -12,9 +16,9 @@ TrustGate::TrustGate(const config::Config& config, const Environment& environmen
                      const AuditLog& audit)
     : config_(config), audit_(audit), options_(options), store_(environment.state_directory() / "trust.json") {}
 
-bool TrustGate::is_trusted(const TrustFacts& trust_facts, const GrantStore::Contents& stored) const {
-  if (!trust_facts.needs_trust) return true;
-  const std::string fingerprint = trust_facts.fingerprint();
+bool TrustGate::is_trusted(const TrustFacts& facts, const GrantStore::Contents& stored) const {
+  if (!facts.needs_trust) return true;
+  const std::string fingerprint = facts.fingerprint();
   if (contains(config_.trusted, fingerprint)) return true;
   const auto covers_it = [&](const Grant& grant) { return grant.fingerprint == fingerprint; };
   if (std::any_of(stored.grants.begin(), stored.grants.end(), covers_it)) return true;
@@ -22,79 +26,78 @@ bool TrustGate::is_trusted(const TrustFacts& trust_facts, const GrantStore::Cont
   return unstored_answers_.contains(fingerprint);
 }
 
-TrustScreen TrustGate::screen(const TrustFacts& trust_facts, const GrantStore::Contents& stored) const {
-  TrustScreen screen{trust_facts.subject, trust_facts.name, trust_facts.origin};
-  screen.fingerprint = trust_facts.fingerprint();
-  for (const Fact& fact : trust_facts.facts) screen.facts.push_back({fact.label, fact.value});
-  screen.notes = trust_facts.notes;
+TrustScreen TrustGate::screen(const TrustFacts& facts, const GrantStore::Contents& stored) const {
+  TrustScreen screen{facts.subject, facts.name, facts.origin};
+  screen.fingerprint = facts.fingerprint();
+  for (const Fact& fact : facts.lines) screen.facts.push_back({fact.label, fact.value});
+  screen.notes = facts.notes;
   if (stored.damage) screen.notes.push_back(*stored.damage);
-  screen.storable = trust_facts.storable && options_.record;
-  if (is_trusted(trust_facts, stored)) screen.trust = Trust::trusted;
+  screen.storable = facts.storable && options_.record;
+  if (is_trusted(facts, stored)) screen.trust = Trust::trusted;
 
   for (const Grant& grant : stored.grants) {
-    if (!grant.is_about(trust_facts, config_.profile)) continue;
+    if (!grant.is_about(facts, config_.profile)) continue;
     screen.grant = {grant.fingerprint, grant.granted_at};
     if (screen.trust == Trust::trusted) break;
     screen.trust = Trust::changed;
-    screen.changes = changes_between(grant.facts, trust_facts.facts);
+    screen.changes = changes_between(grant.facts, facts.lines);
   }
   return screen;
 }
 
-bool TrustGate::review(const TrustFacts& trust_facts, Call call) {
+bool TrustGate::review(const TrustFacts& facts, Call call) {
   const ClockPause pause(call);
-  const auto turn = screens_.take(call);
-  const TrustScreen shown = screen(trust_facts, store_.read());
+  const auto turn = screen_turns_.take(call);
+  const TrustScreen shown = screen(facts, store_.read());
   if (shown.trust == Trust::trusted) return true;
   const bool approved = options_.handlers.trust && options_.handlers.trust(shown);
   call.check();
-  record_answer(trust_facts, approved);
+  record_answer(facts, approved);
   return approved;
 }
 
-void TrustGate::record_answer(const TrustFacts& trust_facts, bool approved) {
-  const std::string fingerprint = trust_facts.fingerprint();
+void TrustGate::record_answer(const TrustFacts& facts, bool approved) {
+  const std::string fingerprint = facts.fingerprint();
   audit_.write("trust", json::Object()
-                            .add("source", trust_facts.name)
+                            .add("source", facts.name)
                             .add("decision", approved ? "granted" : "refused")
                             .add("fingerprint", fingerprint)
                             .view());
   if (!approved) return;
 
-  if (trust_facts.storable && options_.record) {
+  if (facts.storable && options_.record) {
     store_.update([&](std::vector<Grant>& grants) {
-      std::erase_if(grants, [&](const Grant& grant) { return grant.is_about(trust_facts, config_.profile); });
-      grants.push_back({trust_facts.subject, trust_facts.name, trust_facts.origin, fingerprint, timestamp(),
-                        config_.profile, trust_facts.facts});
+      std::erase_if(grants, [&](const Grant& grant) { return grant.is_about(facts, config_.profile); });
+      grants.push_back(
+          {facts.subject, facts.name, facts.origin, fingerprint, timestamp(), config_.profile, facts.lines});
     });
   } else {
     const MutexLock lock(mutex_);
-    unstored_answers_[fingerprint] = trust_facts.name;
+    unstored_answers_[fingerprint] = facts.name;
   }
 }
 
 void TrustGate::require(const std::function<TrustFacts()>& examine, Call call) {
   for (;;) {
-    const TrustFacts trust_facts = examine();
-    if (is_trusted(trust_facts, {}) || is_trusted(trust_facts, store_.read())) return;
+    const TrustFacts facts = examine();
+    if (is_trusted(facts, {}) || is_trusted(facts, store_.read())) return;
     const bool asks = call.is_attended() && options_.handlers.trust;
-    if (!asks || !review(trust_facts, call)) throw refusal(trust_facts, asks);
+    if (!asks || !review(facts, call)) throw refusal(facts, asks);
   }
 }
 
-Error TrustGate::refusal(const TrustFacts& trust_facts, bool declined) const {
-  const std::string what = fmt::format(
-      "the {} '{}'", trust_facts.subject == TrustScreen::Subject::plugin ? "plugin" : "server", trust_facts.name);
+Error TrustGate::refusal(const TrustFacts& facts, bool declined) const {
+  const std::string what =
+      fmt::format("the {} '{}'", facts.subject == TrustScreen::Subject::plugin ? "plugin" : "server", facts.name);
   if (declined)
     return Error(Status::untrusted, what + " is not trusted: the answer was no").at(Stage::trust).before_it_ran();
 
-  const TrustScreen shown = screen(trust_facts, store_.read());
+  const TrustScreen shown = screen(facts, store_.read());
   return Error(Status::untrusted,
                what + (shown.trust == Trust::changed ? " is not trusted: it has changed" : " is not trusted"),
                fmt::format("{}, or add this to {}:\n  trusted: [\"{}\"]",
-                           trust_facts.storable
-                               ? "Run `tenon review` in a terminal"
-                               : "Run this command in a terminal (`tenon review` cannot store this answer)",
+                           facts.storable ? "Run `tenon review` in a terminal"
+                                          : "Run this command in a terminal (`tenon review` cannot store this answer)",
                            os::to_utf8(config_.user_file), shown.fingerprint))
       .at(Stage::trust)
       .before_it_ran()
@@ -124,3 +127,34 @@ size_t TrustGate::revoke(const std::function<bool(const std::string&)>& matches)
 }
 
 }  // namespace tenon::guard
+
+namespace tenon {
+
+std::string_view to_string(Trust trust) {
+  switch (trust) {
+    case Trust::trusted: return "trusted";
+    case Trust::changed: return "changed";
+    default: return "untrusted";
+  }
+}
+
+// Every text is spelled out on one line, so that none can forge or hide another line of the screen.
+std::string to_text(const TrustScreen& screen) {
+  constexpr size_t widest_column = 28;
+  size_t width = std::string_view("fingerprint").size();
+  for (const auto& fact : screen.facts) width = std::max(width, std::min(fact.label.size(), widest_column));
+
+  std::string text =
+      fmt::format("{} '{}', from {}\n", screen.subject == TrustScreen::Subject::plugin ? "Plugin" : "Server",
+                  spelled_out(screen.name), spelled_out(screen.origin));
+  for (const auto& [label, value] : screen.facts) {
+    text += fmt::format("  {:<{}}  {}\n", spelled_out(label), width, spelled_out(value));
+  }
+  text += fmt::format("  {:<{}}  {}\n", "fingerprint", width, screen.fingerprint);
+  for (const std::string& note : screen.notes) text += fmt::format("Note: {}\n", spelled_out(note));
+  if (!screen.changes.empty()) text += "Changed since you approved it:\n";
+  for (const std::string& change : screen.changes) text += fmt::format("  {}\n", spelled_out(change));
+  return text;
+}
+
+}  // namespace tenon

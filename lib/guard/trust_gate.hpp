@@ -12,8 +12,8 @@
 
 namespace tenon::guard {
 
-/// Decides whether something may run. Trust comes from a person's answer or from the user's `trusted:`
-/// list, and from nowhere else.
+/// A TrustGate decides whether a server or a plugin may run. Trust comes from a person's answer or from the user's
+/// `trusted:` list, and from nowhere else.
 class TrustGate {
  public:
   /// All must outlive this.
@@ -23,10 +23,10 @@ class TrustGate {
   /// The stored grants as they are now. Other processes change them.
   GrantStore::Contents grants() const { return store_.read(); }
 
-  TrustScreen screen(const TrustFacts& trust_facts, const GrantStore::Contents& stored) const;
+  TrustScreen screen(const TrustFacts& facts, const GrantStore::Contents& stored) const;
 
-  /// Asks, unless it is trusted already, and records a yes. Returns whether it is trusted now.
-  bool review(const TrustFacts& trust_facts, Call call);
+  /// Asks a person, unless it is trusted already, and records an approval. Returns whether it is trusted now.
+  bool review(const TrustFacts& facts, Call call);
 
   /// Throws Status::untrusted unless it is trusted, or a person says so now. What a person approved
   /// is examined once more, since it may have changed while the screen was up.
@@ -35,18 +35,19 @@ class TrustGate {
   /// Drops the grants that `matches` picks by name, and returns how many were stored.
   size_t revoke(const std::function<bool(const std::string&)>& matches);
 
-  /// For an answer that a person gave in another way than through the trust handler.
-  void record_answer(const TrustFacts& trust_facts, bool approved);
+  /// Records an answer that a person gave in some other way than through the trust handler.
+  void record_answer(const TrustFacts& facts, bool approved);
 
  private:
-  bool is_trusted(const TrustFacts& trust_facts, const GrantStore::Contents& stored) const;
-  Error refusal(const TrustFacts& trust_facts, bool declined) const;
+  bool is_trusted(const TrustFacts& facts, const GrantStore::Contents& stored) const;
+  Error refusal(const TrustFacts& facts, bool declined) const;
 
   const config::Config& config_;
   const AuditLog& audit_;
   const HostOptions& options_;
   GrantStore store_;
-  Turns screens_;
+  /// Lets only one trust screen be shown at a time.
+  Turns screen_turns_;
 
   mutable Mutex mutex_;
   std::map<std::string, std::string> unstored_answers_ TENON_GUARDED_BY(mutex_);  ///< Fingerprint to name.

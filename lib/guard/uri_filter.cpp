@@ -17,7 +17,7 @@ bool has_control_character(std::string_view text) {
   return std::ranges::any_of(text, [](unsigned char c) { return c < ' '; });
 }
 
-/// A URI as a server on a file system would take it.
+/// A ResolvedUri is a URI normalised as a server that maps it to a file system would read it.
 struct ResolvedUri {
   explicit ResolvedUri(std::string_view uri) {
     uri.remove_prefix(std::min(uri.find_first_not_of(' '), uri.size()));
@@ -28,7 +28,7 @@ struct ResolvedUri {
   }
 
   std::string text;
-  bool climbs = false;  ///< It has a `..`.
+  bool has_parent_segment = false;  ///< It has a `..`.
 
  private:
   /// Returns where the path starts.
@@ -49,7 +49,7 @@ struct ResolvedUri {
     while (!path.empty()) {
       const std::string_view segment = path.substr(0, path.find('/'));
       path.remove_prefix(std::min(segment.size() + 1, path.size()));
-      climbs = climbs || segment == "..";
+      has_parent_segment = has_parent_segment || segment == "..";
       if (!segment.empty() && segment != ".") segments.push_back(segment);
     }
     text += (is_absolute ? "/" : "") + joined(segments, "/");
@@ -109,10 +109,10 @@ bool is_denied_uri(const std::vector<std::string>& globs, const std::string& uri
   });
 }
 
-/// Or `*.md` would allow `file:///etc/passwd#.md`.
+/// Ignores the query and fragment unless the glob has one. Otherwise `*.md` would allow `file:///etc/passwd#.md`.
 bool allows_uri(const std::string& glob, const std::string& uri) {
-  const std::string judged = glob.find_first_of("?#") == std::string::npos ? without_query(uri) : uri;
-  return os::matches_glob(glob, judged) || os::matches_glob(glob, percent_decoded(judged));
+  const std::string compared = glob.find_first_of("?#") == std::string::npos ? without_query(uri) : uri;
+  return os::matches_glob(glob, compared) || os::matches_glob(glob, percent_decoded(compared));
 }
 
 bool may_allow_uri(const std::string& glob, const std::string& partial_uri) {
@@ -125,8 +125,8 @@ bool passes_with(const config::Filter& filter, const std::string& uri,
                  bool (*allows)(const std::string& glob, const std::string& uri)) {
   if (filter.empty()) return true;
   if (has_control_character(percent_decoded(uri)) || is_denied_uri(filter.deny, uri)) return false;
-  // Servers differ in where it leads: `a//../b` is `a/b` to a URL parser, and `b` to a file system.
-  if (ResolvedUri(uri).climbs || ResolvedUri(without_query(uri)).climbs) return false;
+  // Servers differ in where `..` leads: `a//../b` is `a/b` to a URL parser, and `b` to a file system.
+  if (ResolvedUri(uri).has_parent_segment || ResolvedUri(without_query(uri)).has_parent_segment) return false;
   return std::ranges::all_of(filter.allow, [&](const std::vector<std::string>& globs) {
     return std::ranges::any_of(globs, [&](const std::string& glob) { return allows(glob, uri); });
   });

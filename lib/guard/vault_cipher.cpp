@@ -29,8 +29,9 @@ std::string to_hex(const Bytes& bytes) {
 Bytes from_hex(std::string_view hex) {
   Bytes bytes(hex.size() / 2 + 1);
   size_t size = 0;
-  const bool whole = sodium_hex2bin(bytes.data(), bytes.size(), hex.data(), hex.size(), nullptr, &size, nullptr) == 0;
-  bytes.resize(whole ? size : 0);
+  const bool is_valid =
+      sodium_hex2bin(bytes.data(), bytes.size(), hex.data(), hex.size(), nullptr, &size, nullptr) == 0;
+  bytes.resize(is_valid ? size : 0);
   return bytes;
 }
 
@@ -64,22 +65,22 @@ VaultCipher::Key VaultCipher::key_for(const std::string& salt) const {
   return keys_[salt] = key;
 }
 
-std::string VaultCipher::seal(std::string_view text, std::string_view label, const std::string& salt) const {
+std::string VaultCipher::encrypt(std::string_view text, std::string_view label, const std::string& salt) const {
   const Bytes nonce = from_hex(random_hex(nonce_bytes));
-  Bytes sealed(text.size() + tag_bytes);
-  crypto_aead_xchacha20poly1305_ietf_encrypt(sealed.data(), nullptr, bytes_of(text), text.size(), bytes_of(label),
+  Bytes ciphertext(text.size() + tag_bytes);
+  crypto_aead_xchacha20poly1305_ietf_encrypt(ciphertext.data(), nullptr, bytes_of(text), text.size(), bytes_of(label),
                                              label.size(), nullptr, nonce.data(), key_for(salt).data());
-  return json::Object().add("salt", salt).add("nonce", to_hex(nonce)).add("ciphertext", to_hex(sealed)).take();
+  return json::Object().add("salt", salt).add("nonce", to_hex(nonce)).add("ciphertext", to_hex(ciphertext)).take();
 }
 
-std::optional<std::string> VaultCipher::open(json::View box, std::string_view label) const {
-  const Bytes nonce = from_hex(box["nonce"].text());
-  const Bytes sealed = from_hex(box["ciphertext"].text());
-  if (nonce.size() != nonce_bytes || sealed.size() < tag_bytes) return std::nullopt;
-  std::string text(sealed.size() - tag_bytes, '\0');
+std::optional<std::string> VaultCipher::decrypt(json::View encrypted, std::string_view label) const {
+  const Bytes nonce = from_hex(encrypted["nonce"].text());
+  const Bytes ciphertext = from_hex(encrypted["ciphertext"].text());
+  if (nonce.size() != nonce_bytes || ciphertext.size() < tag_bytes) return std::nullopt;
+  std::string text(ciphertext.size() - tag_bytes, '\0');
   const int outcome = crypto_aead_xchacha20poly1305_ietf_decrypt(
-      reinterpret_cast<unsigned char*>(text.data()), nullptr, nullptr, sealed.data(), sealed.size(), bytes_of(label),
-      label.size(), nonce.data(), key_for(box["salt"].text()).data());
+      reinterpret_cast<unsigned char*>(text.data()), nullptr, nullptr, ciphertext.data(), ciphertext.size(),
+      bytes_of(label), label.size(), nonce.data(), key_for(encrypted["salt"].text()).data());
   return outcome == 0 ? std::optional(std::move(text)) : std::nullopt;
 }
 

@@ -9,7 +9,7 @@
 
 namespace tenon::guard {
 
-/// Encrypts texts under the user's vault key, with XChaCha20-Poly1305. Safe with many threads.
+/// A VaultCipher encrypts texts under the user's vault key, with XChaCha20-Poly1305. It is thread-safe.
 class VaultCipher {
  public:
   /// 64 hex digits are used as they are. Anything else is a passphrase, and goes through Argon2id.
@@ -20,11 +20,11 @@ class VaultCipher {
 
   static std::string new_salt();
 
-  /// Gives {salt, nonce, ciphertext}. It opens only under the same `label`, so files can't be swapped.
-  std::string seal(std::string_view text, std::string_view label, const std::string& salt) const;
+  /// Returns {salt, nonce, ciphertext} as JSON. It decrypts only under the same `label`, so files can't be swapped.
+  std::string encrypt(std::string_view text, std::string_view label, const std::string& salt) const;
 
-  /// Nothing if the key is wrong or the box is damaged.
-  std::optional<std::string> open(json::View box, std::string_view label) const;
+  /// Returns nothing if the key is wrong or the data is damaged.
+  std::optional<std::string> decrypt(json::View encrypted, std::string_view label) const;
 
  private:
   using Key = std::array<unsigned char, 32>;

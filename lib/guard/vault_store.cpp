@@ -15,14 +15,16 @@ constexpr int64_t vault_format_version = 1;
 constexpr size_t max_secret_bytes = size_t{1} << 20U;
 constexpr size_t max_vault_file_bytes = 16 * max_secret_bytes;
 
-/// Holds nothing. It exists once the vault is encrypted, and only the right key opens it.
+/// An empty entry that is used to check the key. It exists once the vault is encrypted, and only the right key decrypts
+/// it.
 const std::string key_check_entry = "key-check";
 
 Error vault_error(std::string message, std::string hint) {
   return Error(Status::invalid, std::move(message), std::move(hint)).at(Stage::config);
 }
 
-/// 0 if the text is corrupt. What a newer Tenon wrote may be neither read nor replaced.
+/// Returns the file's format version, or 0 if it is corrupt. Throws for a newer Tenon's file, which must be neither
+/// read nor replaced.
 int64_t known_vault_version(const std::filesystem::path& file, std::string_view text) {
   const int64_t version = json::is_valid(text) ? json::View(text)["version"].integer().value_or(0) : 0;
   if (version > vault_format_version)
@@ -87,48 +89,50 @@ std::string VaultStore::user_key() const {
   return key;
 }
 
-std::shared_ptr<const VaultStore::Sealing> VaultStore::sealing(bool may_write) const {
+std::shared_ptr<const VaultStore::Encryption> VaultStore::encryption(bool may_write) const {
   const MutexLock lock(mutex_);
-  if (sealing_) return sealing_;
-  const auto sealing = std::make_shared<Sealing>();
+  if (encryption_) return encryption_;
+  const auto encryption = std::make_shared<Encryption>();
   std::string key = user_key();
   if (key.empty()) {
-    if (!has(key_check_entry)) return sealing;
+    if (!has(key_check_entry)) return encryption;
     throw vault_error(fmt::format("the vault {} is encrypted, and there is no key", os::to_utf8(folder_)),
                       "Set TENON_VAULT_KEY or TENON_VAULT_KEY_FILE.");
   }
-  sealing->cipher = std::make_unique<VaultCipher>(std::move(key));
+  encryption->cipher = std::make_unique<VaultCipher>(std::move(key));
 
-  std::optional<files::Lock> whole;
-  if (may_write) whole.emplace(folder_ / "locks" / "vault");
+  std::optional<files::Lock> vault_lock;
+  if (may_write) vault_lock.emplace(folder_ / "locks" / "vault");
   // If the check has been deleted, any encrypted entry can vouch for the key.
-  std::vector<std::string> witnesses = has(key_check_entry) ? std::vector{key_check_entry} : entries_in("");
-  for (const std::string& entry : witnesses) {
+  std::vector<std::string> entries_to_try = has(key_check_entry) ? std::vector{key_check_entry} : entries_in("");
+  for (const std::string& entry : entries_to_try) {
     const std::string stored = load(entry).value_or("");
-    const json::View box = json::View(stored)["encrypted"];
-    if (!box) continue;
-    if (!sealing->cipher->open(box, entry)) {
+    const json::View encrypted = json::View(stored)["encrypted"];
+    if (!encrypted) continue;
+    if (!encryption->cipher->decrypt(encrypted, entry)) {
       throw vault_error(
           fmt::format("the key is wrong for the vault {}; nothing was changed", os::to_utf8(folder_)),
           "Check TENON_VAULT_KEY or the key file. If the key is lost, delete that folder and sign in again.");
     }
-    sealing->salt = box["salt"].text();
+    encryption->salt = encrypted["salt"].text();
     break;
   }
-  if (sealing->salt.empty()) sealing->salt = VaultCipher::new_salt();
+  if (encryption->salt.empty()) encryption->salt = VaultCipher::new_salt();
   if (!has(key_check_entry)) {
-    sealing->is_applied = may_write;
-    if (!may_write) return sealing;
-    seal_plain_entries(*sealing);
-    save(key_check_entry, json::View("{}"), {}, *sealing);  // last, so that a run that is cut short is taken up again
+    encryption->is_applied = may_write;
+    if (!may_write) return encryption;
+    encrypt_plain_entries(*encryption);
+    save(key_check_entry, json::View("{}"), {},
+         *encryption);  // last, so that a run that is cut short is taken up again
   }
-  return sealing_ = sealing;
+  return encryption_ = encryption;
 }
 
-void VaultStore::seal_plain_entries(const Sealing& sealing) const {
+void VaultStore::encrypt_plain_entries(const Encryption& encryption) const {
   for (const std::string& entry : entries_in("")) {
     const std::string stored = load(entry).value_or("");
-    if (const json::View value = json::View(stored)["value"]) save(entry, value, json::View(stored)["notes"], sealing);
+    if (const json::View value = json::View(stored)["value"])
+      save(entry, value, json::View(stored)["notes"], encryption);
   }
 }
 
@@ -151,13 +155,13 @@ std::optional<std::string> VaultStore::load(const std::string& entry) const {
   return text;
 }
 
-void VaultStore::save(const std::string& entry, json::View value, json::View notes, const Sealing& sealing,
+void VaultStore::save(const std::string& entry, json::View value, json::View notes, const Encryption& encryption,
                       os::ReservedFile* room) const {
   json::Object stored;
   stored.add("version", vault_format_version).add_if(notes.is_object(), "notes", notes);
-  if (sealing.cipher) {
-    const std::string box = sealing.cipher->seal(value.raw(), entry, sealing.salt);
-    stored.add("encrypted", json::View(box));
+  if (encryption.cipher) {
+    const std::string encrypted = encryption.cipher->encrypt(value.raw(), entry, encryption.salt);
+    stored.add("encrypted", json::View(encrypted));
   } else {
     stored.add("value", value);
   }
@@ -172,36 +176,36 @@ std::string VaultStore::stamp(const std::string& entry) const {
 }
 
 std::optional<std::string> VaultStore::read(const std::string& entry) const {
-  const std::shared_ptr<const Sealing> key = sealing(seals_on_read_);
+  const std::shared_ptr<const Encryption> key = encryption(encrypts_on_read_);
   const std::optional<std::string> text = load(entry);
   if (!text) return std::nullopt;
   const json::View stored(*text);
   // In an encrypted vault a plain entry was put there by someone without the key.
   if (stored["value"] && !(key->cipher && key->is_applied)) return std::string(stored["value"].raw());
-  if (std::optional<std::string> value = key->cipher ? key->cipher->open(stored["encrypted"], entry) : std::nullopt)
+  if (std::optional<std::string> value = key->cipher ? key->cipher->decrypt(stored["encrypted"], entry) : std::nullopt)
     return value;
   throw vault_error(
       fmt::format("{} cannot be decrypted: it is damaged, or from another key", os::to_utf8(file_of(entry))),
       "Check the key, or delete the file to start afresh.");
 }
 
-void VaultStore::write(const std::string& entry, json::View value, const Writing& how) const {
+void VaultStore::write(const std::string& entry, json::View value, const WriteOptions& options) const {
   if (value.raw().size() > 4 * max_secret_bytes || !json::is_valid(value.raw())) {
     throw Error(Status::invalid, "the vault takes only JSON of up to 4 MiB");
   }
-  const std::shared_ptr<const Sealing> key = sealing(/*may_write=*/true);
-  const files::Lock whole(folder_ / "locks" / "vault");
+  const std::shared_ptr<const Encryption> key = encryption(/*may_write=*/true);
+  const files::Lock vault_lock(folder_ / "locks" / "vault");
   if (!key->cipher && has(key_check_entry))
     throw vault_error("the vault has just been encrypted, and there is no key", "Set TENON_VAULT_KEY.");
   const std::string present = files::read(file_of(entry), max_vault_file_bytes).value_or("");
   const bool is_new = known_vault_version(file_of(entry), present) < 1;
-  save(entry, value, is_new ? json::View(how.first_notes) : json::View(present)["notes"], *key, how.room);
+  save(entry, value, is_new ? json::View(options.first_notes) : json::View(present)["notes"], *key, options.room);
 }
 
 std::unique_ptr<os::ReservedFile> VaultStore::reserve(const std::string& entry) const {
   constexpr size_t room_to_grow = 32768;
-  sealing(/*may_write=*/true);
-  const files::Lock whole(folder_ / "locks" / "vault");  // the write will need this file too
+  encryption(/*may_write=*/true);
+  const files::Lock vault_lock(folder_ / "locks" / "vault");  // the write will need this file too
   return std::make_unique<os::ReservedFile>(file_of(entry), 2 * load(entry).value_or("").size() + room_to_grow);
 }
 
@@ -218,7 +222,7 @@ std::optional<std::string> VaultStore::notes(const std::string& entry) const {
 }
 
 void VaultStore::change_notes(const std::string& entry, const std::function<std::string(json::View)>& change) const {
-  const files::Lock whole(folder_ / "locks" / "vault");
+  const files::Lock vault_lock(folder_ / "locks" / "vault");
   const std::optional<std::string> text = load(entry);
   if (!text) return;
   const json::View stored(*text);
@@ -228,7 +232,7 @@ void VaultStore::change_notes(const std::string& entry, const std::function<std:
 }
 
 bool VaultStore::erase(const std::string& entry) const {
-  sealing(/*may_write=*/true);
+  encryption(/*may_write=*/true);
   const bool was_there = files::remove(file_of(entry));
   if (was_there) files::remove(os::ReservedFile::spare_of(file_of(entry)));
   return was_there;

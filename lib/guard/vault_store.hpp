@@ -16,19 +16,21 @@
 
 namespace tenon::guard {
 
-/// Sign-ins and named secrets, each in a private file of its own, encrypted if the user has a key.
-/// Safe with many threads and processes. A wrong key is an error, and changes nothing.
+/// A VaultStore keeps sign-ins and named secrets, each in a private file of its own, encrypted if the user has a key.
+/// Many threads and processes can use it at once. A wrong key is an error, and changes nothing.
 class VaultStore {
  public:
-  struct Writing {
+  struct WriteOptions {
     std::string first_notes;           ///< For an entry that is new. One that exists keeps its notes.
     os::ReservedFile* room = nullptr;  ///< From reserve().
   };
 
-  /// Touches no file. `environment` must outlive this.
-  /// A first key encrypts what is there: at any use, or without `seals_on_read` only at a change.
-  explicit VaultStore(const Environment& environment, bool seals_on_read = true)
-      : environment_(environment), folder_(environment.state_directory() / "vault"), seals_on_read_(seals_on_read) {}
+  /// The constructor touches no file. `environment` must outlive this. When the user first sets a key, the existing
+  /// entries are encrypted at the next use, or without `encrypts_on_read` only at the next change.
+  explicit VaultStore(const Environment& environment, bool encrypts_on_read = true)
+      : environment_(environment),
+        folder_(environment.state_directory() / "vault"),
+        encrypts_on_read_(encrypts_on_read) {}
 
   /// The entry for the sign-in at `url`, named so that a person can find it. `project` may be empty.
   /// Without `server` it is the name that the first release gave.
@@ -41,23 +43,24 @@ class VaultStore {
   /// Where the key is looked for if TENON_VAULT_KEY is not set.
   std::filesystem::path key_file() const;
   /// Throws if the key is missing or wrong.
-  void check_key() const { sealing(seals_on_read_); }
+  void check_key() const { encryption(encrypts_on_read_); }
 
-  /// `group` is a folder such as "secrets", or empty for all.
+  /// Lists the entries in `group`, which is a folder such as "secrets", or empty for all.
   std::vector<std::string> entries_in(std::string_view group) const;
   bool has(const std::string& entry) const;
-  /// Changes when the entry does. Empty if there is none.
+  /// Returns a text that changes whenever the entry does. It is empty if there is no such entry.
   std::string stamp(const std::string& entry) const;
-  /// JSON, or nothing.
+  /// Returns the entry's JSON value, or nothing if there is no such entry.
   std::optional<std::string> read(const std::string& entry) const;
-  void write(const std::string& entry, json::View value) const { write(entry, value, Writing()); }
-  void write(const std::string& entry, json::View value, const Writing& how) const;
-  /// Sets aside room for the next write of an entry that exists. The caller holds its lock.
+  void write(const std::string& entry, json::View value) const { write(entry, value, WriteOptions()); }
+  void write(const std::string& entry, json::View value, const WriteOptions& options) const;
+  /// Reserves disk space for the next write of an existing entry. The caller must hold the entry's lock.
   std::unique_ptr<os::ReservedFile> reserve(const std::string& entry) const;
   bool erase(const std::string& entry) const;
   std::unique_ptr<files::Lock> lock(const std::string& entry, Call call) const;
 
-  /// A JSON object beside the value that is never encrypted, so it needs no key. Nothing if there is no such entry.
+  /// Returns the entry's notes: a JSON object beside the value that is never encrypted, so it needs no key. Returns
+  /// nothing if there is no such entry.
   std::optional<std::string> notes(const std::string& entry) const;
   /// Does nothing if there is no such entry.
   void change_notes(const std::string& entry, const std::function<std::string(json::View)>& change) const;
@@ -68,27 +71,27 @@ class VaultStore {
   std::vector<std::string> secret_names() const;
 
  private:
-  struct Sealing {
+  struct Encryption {
     std::unique_ptr<VaultCipher> cipher;  ///< Null without a key.
     std::string salt;
-    bool is_applied = true;  ///< False: there is a first key, and entries are still plain.
+    bool is_applied = true;  ///< False if a key has just been set, and the entries are not encrypted yet.
   };
 
-  /// Checks the key against the vault, and if it `may_write` encrypts all that is there with a first key.
-  std::shared_ptr<const Sealing> sealing(bool may_write) const;
+  /// Checks the key against the vault. If the key is new and it `may_write`, it encrypts all existing entries.
+  std::shared_ptr<const Encryption> encryption(bool may_write) const;
   std::string user_key() const;
-  void seal_plain_entries(const Sealing& sealing) const;
+  void encrypt_plain_entries(const Encryption& encryption) const;
 
   std::filesystem::path file_of(const std::string& entry) const { return folder_ / (os::to_path(entry + ".json")); }
   std::optional<std::string> load(const std::string& entry) const;
-  void save(const std::string& entry, json::View value, json::View notes, const Sealing& sealing,
+  void save(const std::string& entry, json::View value, json::View notes, const Encryption& encryption,
             os::ReservedFile* room = nullptr) const;
 
   const Environment& environment_;
   const std::filesystem::path folder_;
-  const bool seals_on_read_;
+  const bool encrypts_on_read_;
   mutable Mutex mutex_;
-  mutable std::shared_ptr<const Sealing> sealing_ TENON_GUARDED_BY(mutex_);  ///< Kept only with a key.
+  mutable std::shared_ptr<const Encryption> encryption_ TENON_GUARDED_BY(mutex_);  ///< Kept only with a key.
 };
 
 }  // namespace tenon::guard

@@ -1,4 +1,5 @@
-// What sets other products' config files apart, as data. The keys of their servers are one table, in entry.cpp.
+// Describes, as data, how other products' config files differ. The keys of their servers are one table, in
+// server_entry.cpp.
 #pragma once
 
 #include <filesystem>
@@ -11,8 +12,8 @@
 
 namespace tenon::config {
 
-/// The ways to write a variable.
-struct Syntax {
+/// A VariableSyntax says which ways of writing a variable a product supports.
+struct VariableSyntax {
   bool braced = false;     ///< ${V} and ${V:-default}
   bool bare = false;       ///< $V
   bool editor = false;     ///< ${env:V}, ${input:id}, ${file:path}, ${workspaceFolder} and the like
@@ -25,32 +26,33 @@ enum class TimeoutKey { unknown, call_seconds, call_milliseconds, whole_call_mil
 /// Where a server with no `cwd` starts.
 enum class StartFolder { project, beside_file, unspecified };
 
-/// A variable that moves the user's files.
+/// A Relocation is an environment variable that moves a product's user files.
 struct Relocation {
   std::string_view variable;
-  std::string_view replaced;  ///< The start of a place, which its value stands for. Empty: the home folder.
+  std::string_view replaced;  ///< The path prefix that the variable's value replaces. Empty: the home folder.
 };
 
 /// While this file exists, Claude Code loads no other file's servers.
 inline constexpr std::string_view claude_managed_servers = "/etc/claude-code/managed-mcp.json";
 
+/// A Dialect describes one other product: where its config files are, and how to read them.
 struct Dialect {
   using Words = std::vector<std::string_view>;
 
-  std::string_view name;       ///< For `imports`.
+  std::string_view name;       ///< The name to write under `imports`.
   Words user_files;            ///< From the home folder, after `%/` from $XDG_CONFIG_HOME, or from a `$VARIABLE`.
   Words project_files;         ///< From the project's root.
-  Words name_hints;            ///< What a copy's name is likely to hold, as loose_key() has it.
+  Words name_hints;            ///< Words that the name of a copied file is likely to contain, in loose_key() form.
   Words server_paths;          ///< Where the servers are. The first that exists counts.
-  Words telltales;             ///< Keys that few others have: a server's, or after `/` the file's.
-  bool lists_servers = false;  ///< In an array, each with a `name`.
-  Syntax syntax;
+  Words distinctive_keys;      ///< Keys that few other products have: a server's key, or after `/` a top-level one.
+  bool lists_servers = false;  ///< Its servers are an array, each with a `name`.
+  VariableSyntax syntax;
   bool inherits_env = false;
   TimeoutKey timeout = TimeoutKey::unknown;
-  std::string_view untyped_url;  ///< Its transport. Empty: Tenon finds out.
+  std::string_view untyped_url;  ///< The transport of a URL that has no `type`. Empty: Tenon detects it.
   StartFolder start_folder = StartFolder::project;
   UnsetVariables unset;
-  bool withholds_secrets = false;       ///< From the environment that it passes on.
+  bool withholds_secrets = false;       ///< It removes secrets from the environment that it passes on.
   std::vector<Relocation> relocations;  ///< The first that is set and fits counts.
   std::string_view only_file_variable;  ///< It names a file that replaces all others.
   Words user_rule_files;                ///< These two restrict servers that other files may declare.
@@ -61,25 +63,26 @@ struct Dialect {
 
 std::span<const Dialect> all_dialects();
 
-/// In any spelling. Null if there is none.
+/// Finds a dialect by any spelling of its name. Returns null if there is none.
 const Dialect* dialect_named(std::string_view name);
 
-/// For a file with `mcpServers` that could be anyone's.
+/// Returns the dialect for a file with `mcpServers` that could belong to any product.
 const Dialect& common_dialect();
 
-struct Recognition {
+/// A DetectedFormat says which product a config file belongs to.
+struct DetectedFormat {
   const Dialect* dialect = nullptr;  ///< Null: the file is in Tenon's own format.
-  bool is_guess = false;             ///< Its path did not say.
+  bool is_guess = false;             ///< It was guessed from the file's keys, since the path did not tell.
 };
 
-Recognition recognise(const std::filesystem::path& file, const Node& root);
+DetectedFormat detect_format(const std::filesystem::path& file, const Node& root);
 
-/// Nothing if the file does not exist. Another product's JSON is read as that product reads it.
-/// With no `dialect`, the file has to say whose it is.
+/// Reads and parses a file, or returns nothing if it does not exist. Another product's JSON is read as that product
+/// reads it. With no `dialect`, the format is detected.
 std::optional<Node> read_tree(const Environment& environment, const std::filesystem::path& file, Accept accept,
                               const Dialect* dialect = nullptr);
 
-/// The map or list of servers. Null if the file has none.
+/// Returns the map or list of servers, or null if the file has none.
 const Node* servers_in(const Node& root, const Dialect& dialect);
 
 }  // namespace tenon::config

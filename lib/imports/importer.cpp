@@ -8,7 +8,7 @@
 #include "config/source.hpp"
 #include "config/tree.hpp"
 #include "config/variables.hpp"
-#include "imports/places.hpp"
+#include "imports/file_locations.hpp"
 #include "os/files.hpp"
 #include "os/path.hpp"
 
@@ -20,7 +20,7 @@ using files::Path;
 constexpr size_t max_imported_files = 256;
 
 bool lies_in_a_project(const Path& file, const Environment& environment) {
-  if (is_a_users_file(file, environment)) return false;
+  if (is_user_level_file(file, environment)) return false;
   const auto keeps_it_there = [&](const Dialect& dialect) {
     return project_of(file, dialect, environment).has_value();
   };
@@ -28,8 +28,8 @@ bool lies_in_a_project(const Path& file, const Environment& environment) {
          Environment(environment.variables(), file.parent_path()).repository();
 }
 
-/// What an imported file says for all servers holds for its own alone.
-void confine_settings(Node& root) {
+/// Moves an imported file's top-level defaults into its own servers, so that they affect no others.
+void move_defaults_into_servers(Node& root) {
   static constexpr std::array<std::string_view, 6> shared{"enabled",       "connection_timeout", "call_timeout",
                                                           "max_call_time", "idle_timeout",       "tls"};
   std::vector<Entry> settings;
@@ -49,17 +49,17 @@ void confine_settings(Node& root) {
   }
 }
 
-ImportedFile situate(const Path& file, Recognition format, const Environment& environment,
-                     std::vector<std::string>& notes) {
+ImportedFile describe_imported_file(const Path& file, DetectedFormat format, const Environment& environment,
+                                    std::vector<std::string>& notes) {
   ImportedFile from{
       environment, *format.dialect, format.is_guess, file, project_of(file, *format.dialect, environment), false, {},
       notes};
   // An identity profile lies three folders below its project.
   const Path above_profile = file.parent_path().parent_path();
-  if (above_profile.filename() == ".gsloth-settings" && !is_a_users_file(file, environment))
+  if (above_profile.filename() == ".gsloth-settings" && !is_user_level_file(file, environment))
     from.workspace = above_profile.parent_path().parent_path();
-  from.is_projects = from.workspace.has_value();
-  if (!from.workspace && !is_a_users_file(file, environment)) from.workspace = file.parent_path();
+  from.is_project_file = from.workspace.has_value();
+  if (!from.workspace && !is_user_level_file(file, environment)) from.workspace = file.parent_path();
   return from;
 }
 
@@ -67,7 +67,7 @@ ImportedFile situate(const Path& file, Recognition format, const Environment& en
 
 void Importer::apply_profile_to(Node& root) {
   Config& config = reader_.config();
-  config.profiles = survey_profiles(root, config.profile);
+  config.profiles = list_profiles(root, config.profile);
   unknown_profile_ = apply_profile(root, config.profile);
 }
 
@@ -78,7 +78,7 @@ void Importer::read_own(const Node& root, const Origin& origin, bool may_trust) 
 }
 
 void Importer::read_chosen(Node root, Origin origin, bool may_trust) {
-  const Recognition format = recognise(origin.file, root);
+  const DetectedFormat format = detect_format(origin.file, root);
   if (!format.dialect) {
     apply_profile_to(root);
     return read_own(root, origin, may_trust);
@@ -95,7 +95,7 @@ void Importer::read_chosen(Node root, Origin origin, bool may_trust) {
 
 void Importer::finish() {
   size_t next = 0;
-  while (next < of_projects_.size()) read_import(of_projects_[next++]);  // the list may grow
+  while (next < project_imports_.size()) read_import(project_imports_[next++]);  // the list may grow
   for (const auto& [dialect, project] : imported_products_) {
     for (const Path& file : rule_files_of(*dialect, environment_, project)) read_rules(file, *dialect);
   }
@@ -107,8 +107,8 @@ void Importer::finish() {
 void Importer::apply(const ProductRules& rules) {
   Config& config = reader_.config();
   const auto apply_to = [&](Server& server, const std::string& name) {
-    const auto renamed = products_names_.find(name);
-    rules.apply_to(server, renamed == products_names_.end() ? name : renamed->second, config.approvals, environment_);
+    const auto renamed = original_names_.find(name);
+    rules.apply_to(server, renamed == original_names_.end() ? name : renamed->second, config.approvals, environment_);
   };
   for (Server& server : config.servers) {
     if (server.origin->product == rules.dialect->name) apply_to(server, server.name.server);
@@ -123,56 +123,56 @@ void Importer::follow(const Node& import, const Origin& importer) {
   Config& config = reader_.config();
   Variables variables(environment_, importer);
   const Path file = environment_.resolve(variables.expand(import.text), importer.file.parent_path());
-  if (std::error_code ignored; std::filesystem::exists(file, ignored)) return want(file, nullptr, importer);
+  if (std::error_code ignored; std::filesystem::exists(file, ignored)) return add_import(file, nullptr, importer);
 
-  config.sought.push_back(file);
+  config.searched_paths.push_back(file);
   std::vector<std::string> products;
   for (const Dialect& dialect : all_dialects()) products.emplace_back(dialect.name);
   const std::string near = nearest(import.text, products);
-  config.warnings.push_back(
-      import.where.say(fmt::format("the import {} is no file and no product{}", spelled_out(json::quote(import.text)),
-                                   near.empty() ? "" : fmt::format("; did you mean '{}'?", near))));
+  config.warnings.push_back(import.where.format_message(
+      fmt::format("the import {} is no file and no product{}", spelled_out(json::quote(import.text)),
+                  near.empty() ? "" : fmt::format("; did you mean '{}'?", near))));
 }
 
 void Importer::follow_product(const Dialect& dialect, const Node& import, const Origin& importer) {
   Config& config = reader_.config();
   bool has_any = false;
   for (const Path& place : server_files_of(dialect, environment_)) {
-    config.sought.push_back(place);
+    config.searched_paths.push_back(place);
     if (!os::file_stamp(identity_profile_for(place, dialect))) continue;
-    want(place, &dialect, importer);
+    add_import(place, &dialect, importer);
     has_any = true;
   }
   if (!has_any && importer.product.empty())
     config.notes.push_back(
-        import.where.say(fmt::format("{} has no config for this user or this project", dialect.name)));
+        import.where.format_message(fmt::format("{} has no config for this user or this project", dialect.name)));
 }
 
-void Importer::want(const Path& file, const Dialect* dialect, const Origin& importer) {
-  const bool is_projects = importer.owner == Origin::Owner::project || lies_in_a_project(file, environment_);
-  const bool is_private = is_a_users_file(file, environment_);
-  Wanted wanted{{.file = file,
-                 .owner = is_projects ? Origin::Owner::project : Origin::Owner::user,
-                 .screens_urls = is_projects || (importer.screens_urls && !is_private),
-                 .is_imported = true,
-                 .is_private = is_private},
-                dialect};
-  if (is_projects) return of_projects_.push_back(std::move(wanted));
-  read_import(std::move(wanted));
+void Importer::add_import(const Path& file, const Dialect* dialect, const Origin& importer) {
+  const bool is_project_file = importer.owner == Origin::Owner::project || lies_in_a_project(file, environment_);
+  const bool is_private = is_user_level_file(file, environment_);
+  PendingImport pending{{.file = file,
+                         .owner = is_project_file ? Origin::Owner::project : Origin::Owner::user,
+                         .screens_urls = is_project_file || (importer.screens_urls && !is_private),
+                         .is_imported = true,
+                         .is_private = is_private},
+                        dialect};
+  if (is_project_file) return project_imports_.push_back(std::move(pending));
+  read_import(std::move(pending));
 }
 
-// A file that another program owns may be broken or half written, and then costs only its own servers.
-void Importer::read_import(Wanted wanted) {
-  Origin& origin = wanted.origin;
+// A file that another program owns may be broken or half written. Then only its own servers are lost.
+void Importer::read_import(PendingImport pending) {
+  Origin& origin = pending.origin;
   std::optional<Node> root;
   try {
-    if (wanted.dialect) origin.file = identity_profile_for(origin.file, *wanted.dialect);
+    if (pending.dialect) origin.file = identity_profile_for(origin.file, *pending.dialect);
     std::error_code ignored;
     if (!seen_.insert(std::filesystem::weakly_canonical(origin.file, ignored)).second) return;
     count_import(origin.file);
-    root = read_file(origin.file, wanted.dialect);
+    root = read_file(origin.file, pending.dialect);
     if (!root) return;
-    const Recognition format = wanted.dialect ? Recognition{wanted.dialect} : recognise(origin.file, *root);
+    const DetectedFormat format = pending.dialect ? DetectedFormat{pending.dialect} : detect_format(origin.file, *root);
     if (format.dialect && identity_profile_for(origin.file, *format.dialect) != origin.file)
       return read_import({origin, format.dialect});
     if (format.dialect) root = translated(*root, origin, format);
@@ -181,22 +181,22 @@ void Importer::read_import(Wanted wanted) {
     reader_.config().warnings.push_back(error.message + "; nothing of this file is imported");
     return;
   }
-  confine_settings(*root);
+  move_defaults_into_servers(*root);
   read_own(*root, origin, /*may_trust=*/false);
 }
 
-Node Importer::translated(const Node& root, Origin& origin, Recognition format) {
+Node Importer::translated(const Node& root, Origin& origin, DetectedFormat format) {
   Config& config = reader_.config();
   origin.product = format.dialect->name;
   origin.unset = format.dialect->unset;
   origin.starts_servers_in_project = format.dialect->start_folder == StartFolder::project;
-  ImportedFile from = situate(origin.file, format, environment_, config.notes);
+  ImportedFile from = describe_imported_file(origin.file, format, environment_, config.notes);
   from.lies_in_a_project = !origin.is_written_by_user();
   Translation translation = translate(root, from);
   config.input_labels.merge(translation.input_labels);
-  products_names_.merge(translation.products_names);
+  original_names_.merge(translation.original_names);
   rules_.push_back(std::move(translation.rules));
-  const std::pair product(format.dialect, from.is_projects ? from.workspace : std::nullopt);
+  const std::pair product(format.dialect, from.is_project_file ? from.workspace : std::nullopt);
   if (!format.is_guess && !contains(imported_products_, product)) imported_products_.push_back(product);
   return std::move(translation.root);
 }
@@ -211,13 +211,13 @@ void Importer::count_import(const Path& file) {
 void Importer::read_rules(const Path& file, const Dialect& dialect) {
   std::error_code ignored;
   if (!seen_.insert(std::filesystem::weakly_canonical(file, ignored)).second) return;
-  reader_.config().sought.push_back(file);
+  reader_.config().searched_paths.push_back(file);
   try {
     const std::optional<Node> root = read_tree(environment_, file, Accept::regular_file, &dialect);
     if (!root) return;
     count_import(file);
     std::vector<std::string> of_other_servers;
-    ImportedFile from = situate(file, {&dialect}, environment_, of_other_servers);
+    ImportedFile from = describe_imported_file(file, {&dialect}, environment_, of_other_servers);
     rules_.push_back(translate(*root, from).rules);
   } catch (const Error& error) {
     reader_.config().warnings.push_back(
@@ -226,7 +226,7 @@ void Importer::read_rules(const Path& file, const Dialect& dialect) {
   }
 }
 
-/// One that is given no other config would read this very import again.
+/// Removes an entry that starts Tenon's gateway with no other config, since it would read this same import again.
 void Importer::skip_own_gateway(Node& root) {
   const auto is_gateway = [&](const Entry& entry) {
     const Entry* command = find_key(entry.value, "command");
@@ -240,7 +240,7 @@ void Importer::skip_own_gateway(Node& root) {
     };
     if (!is_tenons_gateway(server) || std::ranges::any_of(server.args, chooses_config)) return false;
     reader_.config().notes.push_back(
-        entry.where.say(spelled_out(shown_key(entry.key)) + " is skipped: it is Tenon's own gateway"));
+        entry.where.format_message(spelled_out(shown_key(entry.key)) + " is skipped: it is Tenon's own gateway"));
     return true;
   };
   for (Entry& top : root.entries) {
@@ -249,7 +249,7 @@ void Importer::skip_own_gateway(Node& root) {
 }
 
 std::optional<Node> Importer::read_file(const Path& file, const Dialect* dialect) {
-  reader_.config().sought.push_back(file);
+  reader_.config().searched_paths.push_back(file);
   std::optional<Node> root = read_tree(environment_, file, Accept::regular_file, dialect);
   if (root) reader_.config().files.push_back(file);
   return root;
@@ -277,7 +277,7 @@ std::vector<FoundConfig> find_other_configs(const Environment& environment) {
     for (const Path& file : server_files_of(dialect, environment)) {
       try {
         std::vector<std::string> notes;
-        ImportedFile from = situate(file, {&dialect}, environment, notes);
+        ImportedFile from = describe_imported_file(file, {&dialect}, environment, notes);
         const Node own =
             translate(read_tree(environment, file, Accept::regular_file, &dialect).value_or(Node()), from).root;
         const size_t count = find_key(own, "servers")->value.entries.size();

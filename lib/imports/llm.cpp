@@ -1,4 +1,4 @@
-// Gaunt Sloth's `llm` block.
+// Translates Gaunt Sloth's `llm` block.
 #include "config/model.hpp"
 #include "config/tree.hpp"
 #include "config/values.hpp"

@@ -1,4 +1,4 @@
-// Other products' OAuth settings.
+// Translates other products' OAuth settings.
 #include <array>
 #include <tenon/url.hpp>
 
@@ -21,7 +21,7 @@ constexpr auto oauth_names = std::to_array<std::pair<std::string_view, std::stri
     {"tokenendpointauthmethod", "token_endpoint_auth_method"},
 });
 
-/// Where a product has the browser come back, unless its file says otherwise.
+/// A ProductCallback is the OAuth redirect address that a product uses unless its file sets another.
 struct ProductCallback {
   std::string_view product;
   std::string_view host;

@@ -1,5 +1,4 @@
-#include "imports/permissions.hpp"
-
+// Reads each product's way of restricting servers and tools into ProductRules.
 #include <algorithm>
 #include <functional>
 #include <map>
@@ -7,31 +6,32 @@
 #include "base/strings.hpp"
 #include "config/tree.hpp"
 #include "config/values.hpp"
+#include "imports/translation.hpp"
 #include "os/path.hpp"
 
 namespace tenon::config {
 namespace {
 
-/// Each is tried on each server.
-const Entry& few_rules(const Entry& rules) {
+/// Returns `rules`, or throws if there are too many: every rule is tried on every server.
+const Entry& within_rule_limit(const Entry& rules) {
   constexpr size_t most = 1000;
   if (rules.value.items.size() + rules.value.entries.size() > most) fail_expecting(rules, "at most 1000 rules");
   return rules;
 }
 
-const Entry* set_at(const Node& map, std::string_view path) {
+const Entry* non_null_at(const Node& map, std::string_view path) {
   const Entry* entry = find_path(map, path);
   return entry && entry->value.kind != Node::Kind::null ? entry : nullptr;
 }
 
 std::string text_at(const Node& map, std::string_view path) {
-  const Entry* entry = set_at(map, path);
+  const Entry* entry = non_null_at(map, path);
   return entry ? entry->value.text : "";
 }
 
 std::vector<std::string> texts_at(const Node& map, std::string_view path) {
-  const Entry* entry = set_at(map, path);
-  return entry ? as_texts(few_rules(*entry)) : std::vector<std::string>();
+  const Entry* entry = non_null_at(map, path);
+  return entry ? as_texts(within_rule_limit(*entry)) : std::vector<std::string>();
 }
 
 ActionPolicy policy_named(std::string_view word) {
@@ -42,11 +42,11 @@ ActionPolicy policy_named(std::string_view word) {
 ServerList read_server_list(const Entry& entry) {
   if (entry.value.kind != Node::Kind::list) fail_expecting(entry, "a list");
   ServerList list;
-  for (const Node& item : few_rules(entry).value.items) {
+  for (const Node& item : within_rule_limit(entry).value.items) {
     if (item.kind == Node::Kind::scalar) list.names.insert(item.text);
-    if (const Entry* name = set_at(item, "serverName")) list.names.insert(as_text(*name));
-    if (const Entry* line = set_at(item, "serverCommand")) list.command_lines.insert(as_texts(*line));
-    if (const Entry* url = set_at(item, "serverUrl")) list.urls.push_back(as_text(*url));
+    if (const Entry* name = non_null_at(item, "serverName")) list.names.insert(as_text(*name));
+    if (const Entry* line = non_null_at(item, "serverCommand")) list.command_lines.insert(as_texts(*line));
+    if (const Entry* url = non_null_at(item, "serverUrl")) list.urls.push_back(as_text(*url));
   }
   return list;
 }
@@ -66,30 +66,30 @@ void read_claude_permissions(const Node& root, const ImportedFile& from, Product
   for (const std::string& rule : texts_at(root, "permissions.deny")) add_claude_rule(rules, ActionPolicy::deny, rule);
   for (const std::string& rule : texts_at(root, "permissions.ask")) add_claude_rule(rules, ActionPolicy::ask, rule);
   for (std::string& name : texts_at(root, "disabledMcpjsonServers")) rules.switched_off.insert(std::move(name));
-  if (const Entry* list = set_at(root, "allowedMcpServers")) rules.allowed_servers = read_server_list(*list);
-  if (const Entry* list = set_at(root, "deniedMcpServers")) rules.denied_servers = read_server_list(*list);
+  if (const Entry* list = non_null_at(root, "allowedMcpServers")) rules.allowed_servers = read_server_list(*list);
+  if (const Entry* list = non_null_at(root, "deniedMcpServers")) rules.denied_servers = read_server_list(*list);
   if (from.file != os::to_path(claude_managed_servers)) return;
-  rules.only_these.emplace();
-  if (const Entry* servers = set_at(root, "mcpServers")) {
-    for (const Entry& server : as_map(*servers)) rules.only_these->insert(server.key);
+  rules.only_servers.emplace();
+  if (const Entry* servers = non_null_at(root, "mcpServers")) {
+    for (const Entry& server : as_map(*servers)) rules.only_servers->insert(server.key);
   }
 }
 
-/// Tenon looks at no call's arguments or hints here, so a denial that depends on them asks, and such an exception is
-/// none.
+/// Tenon does not look at a call's arguments or hints here. So a rule that depends on them asks if it would deny, and
+/// is dropped if it would allow.
 std::optional<ActionPolicy> policy_of_gemini_rule(const Node& rule) {
   const std::vector<std::string> modes = texts_at(rule, "modes");
-  if ((!modes.empty() && !contains(modes, "default")) || set_at(rule, "subagent") || set_at(rule, "commandPrefix") ||
-      set_at(rule, "commandRegex"))
+  if ((!modes.empty() && !contains(modes, "default")) || non_null_at(rule, "subagent") ||
+      non_null_at(rule, "commandPrefix") || non_null_at(rule, "commandRegex"))
     return std::nullopt;
   const ActionPolicy policy = policy_named(text_at(rule, "decision"));
-  if (!set_at(rule, "argsPattern") && !set_at(rule, "toolAnnotations")) return policy;
+  if (!non_null_at(rule, "argsPattern") && !non_null_at(rule, "toolAnnotations")) return policy;
   return policy == ActionPolicy::allow ? std::nullopt : std::optional(ActionPolicy::ask);
 }
 
 void read_gemini_policies(const Entry& list, ProductRules& rules) {
   std::multimap<std::pair<double, ActionPolicy>, ToolRule, std::greater<>> by_priority;
-  for (const Node& rule : few_rules(list).value.items) {
+  for (const Node& rule : within_rule_limit(list).value.items) {
     const std::optional<ActionPolicy> policy = policy_of_gemini_rule(rule);
     if (!policy) continue;
     const std::string priority = text_at(rule, "priority");
@@ -107,7 +107,7 @@ void read_gemini_policies(const Entry& list, ProductRules& rules) {
 
 void read_gemini_enablement(const Node& root, ProductRules& rules) {
   for (const Entry& server : root.entries) {
-    const Entry* enabled = set_at(server.value, "enabled");
+    const Entry* enabled = non_null_at(server.value, "enabled");
     if (enabled && !as_flag(*enabled)) rules.switched_off_in_any_case.insert(ascii_lower(server.key));
   }
 }
@@ -115,7 +115,7 @@ void read_gemini_enablement(const Node& root, ProductRules& rules) {
 void read_gemini_settings(const Node& root, const ImportedFile& from, ProductRules& rules) {
   for (const char* path : {"allowMCPServers", "mcp.allowed"}) {
     const std::vector<std::string> names = texts_at(root, path);
-    if (set_at(root, path)) rules.only_these.emplace(names.begin(), names.end());
+    if (non_null_at(root, path)) rules.only_servers.emplace(names.begin(), names.end());
   }
   for (const char* path : {"excludeMCPServers", "mcp.excluded"}) {
     for (const std::string& name : texts_at(root, path)) rules.switched_off_in_any_case.insert(ascii_lower(name));
@@ -131,7 +131,7 @@ void read_gemini_settings(const Node& root, const ImportedFile& from, ProductRul
     rules.tool_rules.push_back({ActionPolicy::ask, tool});
   for (const std::string& name : texts_at(root, "security.environmentVariableRedaction.blocked"))
     rules.variables.blocked.insert(ascii_lower(name));
-  if (from.is_projects || from.lies_in_a_project) return;  // a project cannot ask for the user's secrets
+  if (from.is_project_file || from.lies_in_a_project) return;  // a project cannot ask for the user's secrets
   for (const std::string& name : texts_at(root, "security.environmentVariableRedaction.allowed"))
     rules.variables.allowed.insert(ascii_lower(name));
 }
@@ -139,16 +139,16 @@ void read_gemini_settings(const Node& root, const ImportedFile& from, ProductRul
 void read_gemini_permissions(const Node& root, const ImportedFile& from, ProductRules& rules) {
   if (from.file.filename() == "mcp-server-enablement.json") return read_gemini_enablement(root, rules);
   if (from.file.extension() != ".toml") return read_gemini_settings(root, from, rules);
-  if (const Entry* list = set_at(root, "rule")) read_gemini_policies(*list, rules);
+  if (const Entry* list = non_null_at(root, "rule")) read_gemini_policies(*list, rules);
 }
 
 /// Maps from `SERVER_TOOL` to a verdict, in which the last match decides. `permission` is laid over `tools`.
 void read_opencode_permissions(const Node& root, ProductRules& rules) {
   for (const char* key : {"tools", "permission"}) {
-    const Entry* map = set_at(root, key);
+    const Entry* map = non_null_at(root, key);
     if (!map) continue;
     if (map->value.kind == Node::Kind::scalar) rules.tool_rules.push_back({policy_named(map->value.text), "*"});
-    for (const Entry& rule : few_rules(*map).value.entries) {
+    for (const Entry& rule : within_rule_limit(*map).value.entries) {
       const std::string verdict = rule.value.kind == Node::Kind::map ? text_at(rule.value, "*") : rule.value.text;
       if (!verdict.empty()) rules.tool_rules.push_back({policy_named(verdict), rule.key});
     }
@@ -165,12 +165,13 @@ void read_permissions(const Node& root, const ImportedFile& from, ProductRules& 
   if (product == "claude-code") read_claude_permissions(root, from, rules);
   if (product == "gemini") read_gemini_permissions(root, from, rules);
   if (product == "opencode") read_opencode_permissions(root, rules);
-  if (product == "gaunt-sloth" && set_at(root, "allowedTools")) rules.allowed_tools = texts_at(root, "allowedTools");
+  if (product == "gaunt-sloth" && non_null_at(root, "allowedTools"))
+    rules.allowed_tools = texts_at(root, "allowedTools");
 }
 
-bool read_entrys_limits(const Entry& server, ProductRules& rules) {
-  const Entry* enabled = set_at(server.value, "enabled");
-  const Entry* disabled = set_at(server.value, "disabled");
+bool read_entry_restrictions(const Entry& server, ProductRules& rules) {
+  const Entry* enabled = non_null_at(server.value, "enabled");
+  const Entry* disabled = non_null_at(server.value, "disabled");
   const bool is_off = (enabled && !as_flag(*enabled)) || (disabled && as_flag(*disabled));
   if (is_off) rules.switched_off.insert(server.key);
 
@@ -182,13 +183,13 @@ bool read_entrys_limits(const Entry& server, ProductRules& rules) {
   read_approval_modes(server, rules);
   for (const char* key : {"enabled_tools", "includeTools", "allowedTools"}) {
     for (const std::string& tool : texts_at(server.value, key)) rules.only_tools[server.key].push_back(tool);
-    if (set_at(server.value, key)) rules.only_tools.try_emplace(server.key);
+    if (non_null_at(server.value, key)) rules.only_tools.try_emplace(server.key);
   }
   return is_off || rules.tool_rules.size() > before || rules.only_tools.contains(server.key);
 }
 
 void read_approval_modes(const Entry& server, ProductRules& rules) {
-  if (const Entry* tools = set_at(server.value, "tools")) {
+  if (const Entry* tools = non_null_at(server.value, "tools")) {
     for (const Entry& tool : tools->value.entries) {
       if (text_at(tool.value, "approval_mode") == "prompt")
         rules.tool_rules.push_back({ActionPolicy::ask, tool.key, server.key});

@@ -38,8 +38,8 @@ std::string glob_for(std::string_view text, std::string_view kept = {}) {
   return glob;
 }
 
-/// A server as a ServerList sees it.
-struct Listed {
+/// A ListedServer holds the parts of a server that a ServerList is matched against.
+struct ListedServer {
   bool is_reached_by(const ServerList& list) const {
     if (url.empty()) return list.command_lines.contains(command_line);
     return std::ranges::any_of(list.urls, [&](const std::string& pattern) {
@@ -51,7 +51,7 @@ struct Listed {
 
   bool is_denied_by(const ServerList& list) const { return list.names.contains(name) || is_reached_by(list); }
 
-  /// A name is anyone's choice, and counts only where the list has no address of that kind.
+  /// Anyone can choose any name, so a name counts only if the list has no address of this server's kind.
   bool is_allowed_by(const ServerList& list) const {
     const bool has_addresses = url.empty() ? !list.command_lines.empty() : !list.urls.empty();
     return has_addresses ? is_reached_by(list) : list.names.contains(name);
@@ -70,12 +70,12 @@ bool passes_server_lists(const ProductRules& rules, const Server& server, const 
   const auto expanded = [&](const std::string& text) {
     return expand_plain_variables(text, server.origin->file, environment);
   };
-  Listed listed{name, {expanded(server.command)}, expanded(server.url)};
+  ListedServer listed{name, {expanded(server.command)}, expanded(server.url)};
   for (const std::string& argument : server.args) listed.command_line.push_back(expanded(argument));
   return !listed.is_denied_by(denied) && (!rules.allowed_servers || listed.is_allowed_by(*rules.allowed_servers));
 }
 
-/// Over the own names of that server's tools.
+/// Returns the rule as globs over the own names of that server's tools.
 std::vector<std::string> globs_of(const ToolRule& rule, const std::string& name, const Dialect& dialect) {
   if (!rule.server.empty())
     return rule.server == "*" || rule.server == name ? std::vector{rule.glob} : std::vector<std::string>();
@@ -86,10 +86,11 @@ std::vector<std::string> globs_of(const ToolRule& rule, const std::string& name,
   return globs.empty() ? after(name) : globs;
 }
 
-/// Turns rules, of which the first match decides, into filters and approvals, of which each must let a call pass.
-class Restrictor {
+/// A ToolRuleApplier converts a product's rules, where the first match decides, into Tenon's filters and approvals,
+/// where a call must pass every one.
+class ToolRuleApplier {
  public:
-  Restrictor(Server& server, Approvals& approvals) : server_(server), approvals_(approvals) {}
+  ToolRuleApplier(Server& server, Approvals& approvals) : server_(server), approvals_(approvals) {}
 
   void add(ActionPolicy policy, const std::string& glob) {
     if (is_decided_ || contains(exceptions_, glob)) return;
@@ -112,7 +113,7 @@ class Restrictor {
   Server& server_;
   Approvals& approvals_;
   std::vector<std::string> exceptions_;
-  bool is_decided_ = false;  ///< For every tool.
+  bool is_decided_ = false;  ///< A `*` rule has decided for every tool.
 };
 
 }  // namespace
@@ -138,15 +139,15 @@ std::vector<std::string> globs_after(std::string_view glob, std::string_view pre
 void ProductRules::apply_to(Server& server, const std::string& name, Approvals& approvals,
                             const Environment& environment) const {
   if (are_all_off || switched_off.contains(name) || switched_off_in_any_case.contains(ascii_lower(name)) ||
-      (only_these && !only_these->contains(name)) || !passes_server_lists(*this, server, name, environment))
+      (only_servers && !only_servers->contains(name)) || !passes_server_lists(*this, server, name, environment))
     server.enabled = false;
   if (const auto only = only_tools.find(name); only != only_tools.end()) server.tools.allow.push_back(only->second);
   if (allowed_tools)
     server.tools.allow.push_back(server.source.empty() ? all_after(*allowed_tools, "mcp__" + name + "__")
                                                        : for_an_agent(*allowed_tools));
-  Restrictor restrictor(server, approvals);
+  ToolRuleApplier applier(server, approvals);
   for (const ToolRule& rule : tool_rules) {
-    for (const std::string& glob : globs_of(rule, name, *dialect)) restrictor.add(rule.policy, glob);
+    for (const std::string& glob : globs_of(rule, name, *dialect)) applier.add(rule.policy, glob);
   }
   if (!dialect->withholds_secrets || !server.inherit_env) return;
   WithheldVariables& withheld = server.withheld ? *server.withheld : server.withheld.emplace();

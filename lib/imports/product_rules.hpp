@@ -1,4 +1,4 @@
-// What a product's files say of servers by their names. It holds for the servers from all of that product's files.
+// The restrictions that another product's files put on servers and tools.
 #pragma once
 
 #include <map>
@@ -13,10 +13,12 @@
 
 namespace tenon::config {
 
+/// A ToolRule allows, denies or asks about the tools that match a glob.
 struct ToolRule {
   ActionPolicy policy = ActionPolicy::deny;
   std::string glob;
-  /// With a name or `*`, `glob` is about a tool's own name. Without, it is about the product's name for the tool.
+  /// If this is a server's name or `*`, `glob` matches a tool's own name. If it is empty, `glob` matches the product's
+  /// name for the tool.
   std::string server;
 };
 
@@ -27,15 +29,17 @@ struct ServerList {
   std::vector<std::string> urls;  ///< Globs
 };
 
+/// ProductRules holds what one of a product's files says about servers by name. The rules apply to the servers from all
+/// of that product's files.
 struct ProductRules {
-  /// `name` is the server's in that product.
+  /// Applies the rules to a server, which that product knows as `name`.
   void apply_to(Server& server, const std::string& name, Approvals& approvals, const Environment& environment) const;
 
   const Dialect* dialect = nullptr;
   bool are_all_off = false;
   std::set<std::string> switched_off;
   std::set<std::string> switched_off_in_any_case;  ///< In lower case.
-  std::optional<std::set<std::string>> only_these;
+  std::optional<std::set<std::string>> only_servers;
   std::optional<ServerList> allowed_servers;
   ServerList denied_servers;
   std::optional<std::vector<std::string>> allowed_tools;  ///< Globs of `mcp__SERVER__TOOL` and `a2a_agent_ID`.
@@ -44,7 +48,8 @@ struct ProductRules {
   WithheldVariables variables;
 };
 
-/// What `glob` asks of the rest of a name that starts with `prefix`. Empty if it can match no such name.
+/// Returns the globs that the rest of a name must match, for a name that starts with `prefix` to match `glob`. The list
+/// is empty if no such name can match.
 std::vector<std::string> globs_after(std::string_view glob, std::string_view prefix);
 
 }  // namespace tenon::config

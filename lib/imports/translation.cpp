@@ -1,4 +1,4 @@
-// What other products' files say beside their servers' own keys.
+// Translates the top level of another product's file. server_entry.cpp translates each server's own keys.
 #include "imports/translation.hpp"
 
 #include <fmt/core.h>
@@ -9,7 +9,6 @@
 #include "config/server.hpp"
 #include "config/tree.hpp"
 #include "config/values.hpp"
-#include "imports/permissions.hpp"
 #include "os/path.hpp"
 
 namespace tenon::config {
@@ -17,13 +16,14 @@ namespace {
 
 constexpr size_t max_tool_rules = 4000;
 
-/// An entry with none only changes the entry of that name in another of the product's files.
+/// An entry with no address only changes the entry of that name in another of the product's files.
 bool has_address(const Node& server) {
   constexpr std::array<std::string_view, 4> more_keys{"command", "path", "executable", "agentUrl"};
   return looks_like_server(server) ||
          std::ranges::any_of(more_keys, [&](std::string_view key) { return find_key(server, key) != nullptr; });
 }
 
+/// A Translator walks one imported file and builds its Translation.
 class Translator {
  public:
   Translator(const Node& root, ImportedFile& from) : root_(root), from_(from) {
@@ -34,7 +34,7 @@ class Translator {
     if (root_.kind != Node::Kind::map && root_.kind != Node::Kind::null) root_.where.fail("a config must be a map");
     read_permissions(root_, from_, out_.rules);
     take_inputs();
-    take_this_projects_section();
+    take_current_project_section();
     const Node* own = servers_in(root_, from_.dialect);
     const Entry* agents = find_key(root_, "a2aAgents");
     if (own && (!agents || own != &agents->value)) take_servers(*own, "");
@@ -74,7 +74,7 @@ class Translator {
   }
 
   /// Claude Code keeps a user's own servers and switches for each project in the user's file.
-  void take_this_projects_section() {
+  void take_current_project_section() {
     const Entry* projects = from_.dialect.name == "claude-code" ? find_key(root_, "projects") : nullptr;
     if (!projects) return;
     const std::filesystem::path& here = from_.environment.working_directory();
@@ -91,7 +91,7 @@ class Translator {
       }
       ImportedFile local = from_;
       local.workspace = project.key;
-      local.is_projects = true;
+      local.is_project_file = true;
       if (const Entry* servers = find_key(project.value, "mcpServers")) {
         for (const Entry& server : as_map(*servers)) take_server(server, "", local);
       }
@@ -114,7 +114,7 @@ class Translator {
   }
 
   void take_server(const Entry& server, std::string_view source, const ImportedFile& from) try {
-    const bool only_restricts = !has_address(server.value) && read_entrys_limits(server, out_.rules);
+    const bool only_restricts = !has_address(server.value) && read_entry_restrictions(server, out_.rules);
     if (only_restricts && !find_key(server.value, "args") && !find_key(server.value, "env")) return;
     const size_t earlier_notes = from.notes.size();
     Entry translated{server.key, server.where, translate_server(server, from)};
@@ -127,7 +127,7 @@ class Translator {
     read_approval_modes(server, out_.rules);
     if (translated.key != server.key) {
       from.note(server, "gets '-' for each ':', which Tenon's names can't hold");
-      out_.products_names[translated.key] = server.key;
+      out_.original_names[translated.key] = server.key;
     }
     servers_.entries.push_back(std::move(translated));
   } catch (const Error& error) {
@@ -177,12 +177,12 @@ class Translator {
 
   /// `check` throws now, under the key's own name, what the reader would throw later.
   template <class Check>
-  void keep(const std::string& key, const Entry& entry, Check check) {
+  void copy_setting(const std::string& key, const Entry& entry, Check check) {
     check(entry);
     put(out_.root, key, entry.value);
   }
 
-  void leave(const Entry& entry) const { from_.note(entry, "is ignored: set it in Tenon's own file"); }
+  void note_ignored(const Entry& entry) const { from_.note(entry, "is ignored: set it in Tenon's own file"); }
 
   const Node& root_;
   ImportedFile& from_;
@@ -195,14 +195,16 @@ std::span<const Translator::Setting> Translator::settings() {
   static constexpr auto table = std::to_array<Setting>({
       {"gaunt-sloth", "tls", [](Translator& t, In e) { t.take_tls(e); }},
       {"gaunt-sloth", "llm", [](Translator& t, In e) { t.take_llm(e); }},
-      {"aetheris", "mcp.enabled", [](Translator& t, In e) { t.keep("enabled", e, as_flag); }},
-      {"aetheris", "mcp.connection_timeout", [](Translator& t, In e) { t.keep("connection_timeout", e, as_seconds); }},
-      {"aetheris", "mcp.override_builtins", [](Translator& t, In e) { t.keep("override_builtins", e, as_flag); }},
+      {"aetheris", "mcp.enabled", [](Translator& t, In e) { t.copy_setting("enabled", e, as_flag); }},
+      {"aetheris", "mcp.connection_timeout",
+       [](Translator& t, In e) { t.copy_setting("connection_timeout", e, as_seconds); }},
+      {"aetheris", "mcp.override_builtins",
+       [](Translator& t, In e) { t.copy_setting("override_builtins", e, as_flag); }},
       {"aetheris", "safety.audit_log_path", [](Translator& t, In e) { t.take_audit_path(e); }},
-      {"codex", "mcp_oauth_callback_port", [](Translator& t, In e) { t.leave(e); }},
-      {"codex", "mcp_oauth_callback_url", [](Translator& t, In e) { t.leave(e); }},
-      {"zed", "context_server_timeout", [](Translator& t, In e) { t.keep("call_timeout", e, as_seconds); }},
-      {"mcporter", "imports", [](Translator& t, In e) { t.keep("imports", e, as_texts); }},
+      {"codex", "mcp_oauth_callback_port", [](Translator& t, In e) { t.note_ignored(e); }},
+      {"codex", "mcp_oauth_callback_url", [](Translator& t, In e) { t.note_ignored(e); }},
+      {"zed", "context_server_timeout", [](Translator& t, In e) { t.copy_setting("call_timeout", e, as_seconds); }},
+      {"mcporter", "imports", [](Translator& t, In e) { t.copy_setting("imports", e, as_texts); }},
   });
   return table;
 }
@@ -210,7 +212,7 @@ std::span<const Translator::Setting> Translator::settings() {
 }  // namespace
 
 void ImportedFile::note(const Entry& entry, std::string_view what) const {
-  notes.push_back(entry.where.say(fmt::format("{} {}", spelled_out(shown_key(entry.key)), what)));
+  notes.push_back(entry.where.format_message(fmt::format("{} {}", spelled_out(shown_key(entry.key)), what)));
 }
 
 bool is_tenons_gateway(const Server& server) {

@@ -108,7 +108,7 @@ void check_stores(const Environment& environment, Report& report) {
                  stored.from_newer_release ? "Upgrade Tenon." : "Run `tenon review`, or restore the file.");
   }
 
-  const guard::VaultStore vault(environment, /*seals_on_read=*/false);
+  const guard::VaultStore vault(environment, /*encrypts_on_read=*/false);
   if (!report.attempt("vault", [&] { vault.check_key(); })) return;
   for (const std::string& entry : vault.entries_in("")) report.attempt("vault", [&] { vault.read(entry); });
 }
@@ -125,7 +125,7 @@ std::set<std::filesystem::path> files_with_secrets(const HostContext& context) {
   const config::Config& config = context.config;
   std::set<std::filesystem::path> found;
   for (const config::Server& entry : context.entries.servers) {
-    if (has_written_secret(entry)) found.insert(entry.home().file);
+    if (has_written_secret(entry)) found.insert(entry.effective_origin().file);
   }
   for (const auto& [name, plugin] : config.plugins) {
     if (plugin.origin && has_any_value(secrets_in("", plugin.settings))) found.insert(plugin.origin->file);

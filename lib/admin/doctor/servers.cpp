@@ -53,7 +53,7 @@ class ServerCheck {
       const std::string reference = "${" + use.name + '}';
       if (resolved_.problem->message.find(reference) != std::string::npos) continue;
       report_.attempt(name(), [&] {
-        config::Variables alone(context_.environment, entry_.home());
+        config::Variables alone(context_.environment, entry_.effective_origin());
         alone.expand(reference);
         alone.require_all_set();
       });

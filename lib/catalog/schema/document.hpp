@@ -1,4 +1,4 @@
-// A whole schema, for following its references.
+// Fast lookups in a JSON Schema.
 #pragma once
 
 #include <functional>
@@ -10,7 +10,8 @@
 
 namespace tenon::schema {
 
-/// It indexes each object and array when it is first asked about it, so that no lookup reads the text again.
+/// A Document is a whole schema, in which members can be looked up and references followed. It indexes each object and
+/// array on first use, so that no lookup reads the text again.
 class Document {
  public:
   using Parts = std::map<std::string, json::View, std::less<>>;

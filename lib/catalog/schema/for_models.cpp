@@ -48,7 +48,7 @@ Edit adapt_array(View schema) {
   return Edit::to(adapted.add("items", rest.is_object() ? rest : View("{}")).take());
 }
 
-/// For the schema and all that are inside it.
+/// Adapts the keywords of the schema and of all schemas inside it.
 Edit adapt_keywords(View schema) {
   const auto adapt_property = [](View, View property) {
     if (!property.is_bool()) return adapt_keywords(property);
@@ -79,7 +79,7 @@ bool has_plain_root(View schema, ModelRules rules) {
   return is_object && is_plain;
 }
 
-/// A schema whose root is a plain object, which is all that any provider takes there.
+/// A PlainRoot rebuilds a schema so that its root is a plain object, which is all that any provider accepts there.
 class PlainRoot {
  public:
   PlainRoot(View schema, ModelRules rules) : schema_(schema), document_(schema), rules_(rules) {
@@ -116,13 +116,13 @@ class PlainRoot {
   struct Property {
     std::vector<View> forms;  ///< Branches may each have their own, as for the tag of a union.
     std::set<std::string_view> seen;
-    bool is_settled = false;  ///< By a branch that always applies.
+    bool is_final = false;  ///< A branch that always applies has set the form.
 
     void add(View form, bool always) {
-      if (is_settled) return;
+      if (is_final) return;
       if (always) forms.clear();
       if (seen.insert(form.raw()).second || always) forms.push_back(form);
-      is_settled = always;
+      is_final = always;
     }
 
     std::string text() const {
@@ -165,7 +165,8 @@ class PlainRoot {
 
 bool mentions(View schema, std::string_view text) { return schema.raw().find(text) != std::string_view::npos; }
 
-/// Providers refuse a `$ref` that leads nowhere, as one into a part that has moved now does.
+/// A ReferenceRepair inlines or removes each `$ref` that leads nowhere, such as one into a part that has moved.
+/// Providers refuse such references.
 class ReferenceRepair {
  public:
   ReferenceRepair(View before, View after)
@@ -192,7 +193,7 @@ class ReferenceRepair {
 
  private:
   Document before_, after_;
-  bool has_names_;  ///< Which a reference that is no pointer may lead to.
+  bool has_names_;  ///< It has an `$id` or `$anchor`, which a reference that is not a pointer may lead to.
 };
 
 }  // namespace

@@ -7,7 +7,7 @@
 namespace tenon::schema {
 
 /// What a keyword's value is.
-enum class Holds : uint8_t {
+enum class ValueKind : uint8_t {
   anything,
   schema,
   schema_list,
@@ -27,17 +27,17 @@ enum class Holds : uint8_t {
   count,
 };
 
-Holds value_of(json::View keyword);
+ValueKind value_kind_of(json::View keyword);
 
 /// Applies `Edit edit(View subschema)` to the schemas directly inside one keyword of a repaired schema.
 template <class EditSchema>
 json::Edit edit_subschemas(json::View keyword, json::View value, const EditSchema& edit) {
-  switch (value_of(keyword)) {
-    case Holds::schema: return edit(value);
-    case Holds::schema_list:
-    case Holds::items: return value.is_array() ? json::edit_items(value, edit) : edit(value);
-    case Holds::schema_map:
-    case Holds::dependencies:
+  switch (value_kind_of(keyword)) {
+    case ValueKind::schema: return edit(value);
+    case ValueKind::schema_list:
+    case ValueKind::items: return value.is_array() ? json::edit_items(value, edit) : edit(value);
+    case ValueKind::schema_map:
+    case ValueKind::dependencies:
       return json::edit_members(
           value, [&](json::View, json::View inner) { return inner.is_array() ? json::Edit() : edit(inner); });
     default: return {};

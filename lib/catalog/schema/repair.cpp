@@ -1,4 +1,4 @@
-// Schemas as languages and generators really write them, turned into JSON Schema.
+// Repairs schemas, as languages and generators really write them, into valid JSON Schema.
 #include <array>
 #include <cmath>
 #include <set>
@@ -91,7 +91,7 @@ Edit repair_count(View count) {
   });
 }
 
-/// Draft 4's `exclusiveMinimum: true` speaks of `minimum`.
+/// Draft 4's `exclusiveMinimum: true` takes its value from `minimum`.
 Edit repair_exclusive_bound(Document& schema, View keyword, View value) {
   constexpr size_t longest_number = 400;
   if (!value.flag()) return json::as_number(value);
@@ -101,26 +101,26 @@ Edit repair_exclusive_bound(Document& schema, View keyword, View value) {
 }
 
 Edit repair_keyword(Document& schema, View keyword, View value) {
-  switch (value_of(keyword)) {
-    case Holds::schema: return value.is_object() ? repair_schema(value) : json::as_boolean(value);
-    case Holds::schema_list: return repair_schema_list(value);
-    case Holds::schema_map: return repair_map(value, repair_schema);
-    case Holds::items:
+  switch (value_kind_of(keyword)) {
+    case ValueKind::schema: return value.is_object() ? repair_schema(value) : json::as_boolean(value);
+    case ValueKind::schema_list: return repair_schema_list(value);
+    case ValueKind::schema_map: return repair_map(value, repair_schema);
+    case ValueKind::items:
       return value.is_array() && !json::is_empty_container(value) ? repair_schema_list(value) : repair_schema(value);
-    case Holds::dependencies:
+    case ValueKind::dependencies:
       return repair_map(value, [](View one) { return one.is_array() ? repair_names(one) : repair_schema(one); });
-    case Holds::names: return repair_names(value);
-    case Holds::names_map: return repair_map(value, repair_names);
-    case Holds::types: return repair_types(value);
-    case Holds::choices: return json::as_array(value).then(value, unless_empty);
-    case Holds::array: return json::as_array(value);
-    case Holds::string: return value.is_string() ? Edit() : Edit::remove();
-    case Holds::boolean: return json::as_boolean(value);
-    case Holds::number: return json::as_number(value);
-    case Holds::exclusive_bound: return repair_exclusive_bound(schema, keyword, value);
-    case Holds::divisor:
+    case ValueKind::names: return repair_names(value);
+    case ValueKind::names_map: return repair_map(value, repair_names);
+    case ValueKind::types: return repair_types(value);
+    case ValueKind::choices: return json::as_array(value).then(value, unless_empty);
+    case ValueKind::array: return json::as_array(value);
+    case ValueKind::string: return value.is_string() ? Edit() : Edit::remove();
+    case ValueKind::boolean: return json::as_boolean(value);
+    case ValueKind::number: return json::as_number(value);
+    case ValueKind::exclusive_bound: return repair_exclusive_bound(schema, keyword, value);
+    case ValueKind::divisor:
       return json::as_number(value).then(value, [](View by) { return by.number() > 0.0 ? Edit() : Edit::remove(); });
-    case Holds::count: return repair_count(value);
+    case ValueKind::count: return repair_count(value);
     default: return {};
   }
 }

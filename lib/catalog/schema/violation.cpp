@@ -1,4 +1,4 @@
-// Finds what is certainly wrong with a value. Where it can't tell, the value passes.
+// Checks a value against a schema, and reports only what is certainly wrong. Where it can't tell, the value passes.
 #include <fmt/core.h>
 
 #include <algorithm>

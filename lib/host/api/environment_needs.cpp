@@ -96,7 +96,7 @@ EnvironmentNeeds environment_needs(HostOptions options) {
     // The user may have chosen a pipe, which can't be read again.
     if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored)) continue;
     std::optional<config::Node> root = config::read_tree(context.environment, file, config::Accept::regular_file);
-    if (!root || config::recognise(file, *root).dialect) continue;
+    if (!root || config::detect_format(file, *root).dialect) continue;
     std::ignore = config::apply_profile(*root, config.profile);  // only the user's file has it
     names.add_settings(*root);
   }

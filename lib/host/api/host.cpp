@@ -33,7 +33,7 @@ std::vector<std::filesystem::path> watched_files(const HostContext& context, con
   const std::filesystem::path state = context.environment.state_directory();
   std::vector<std::filesystem::path> paths{state / "trust.json", state / "vault" / "secrets",
                                            context.plugins.users_folder()};
-  paths.insert(paths.end(), context.config.sought.begin(), context.config.sought.end());
+  paths.insert(paths.end(), context.config.searched_paths.begin(), context.config.searched_paths.end());
   for (const std::filesystem::path& file : context.config.files) paths.push_back(file.parent_path() / ".env");
   for (const Server* server : servers.all()) {
     if (server->entry().tools.hold_changes) paths.push_back(server->pins().file());

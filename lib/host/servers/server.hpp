@@ -23,7 +23,7 @@ class Server {
   /// Whether one of its tools could have that name for a model.
   bool may_own(std::string_view wire_name) const;
   ServerLog& log() { return pool_->log(); }
-  const guard::Pins& pins() const { return pins_; }
+  const guard::ToolPins& pins() const { return pins_; }
   bool accept(const ToolChange& change);
 
   guard::TrustFacts trust_facts() const;
@@ -119,7 +119,7 @@ class Server {
   const config::Server& entry_;
   const std::string name_;
   const std::string wire_prefix_;
-  const guard::Pins pins_;
+  const guard::ToolPins pins_;
   std::shared_ptr<InstancePool> pool_;
 };
 

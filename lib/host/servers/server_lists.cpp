@@ -25,7 +25,7 @@ Change::What change_to(const mcp::ListKind& kind) {
   return kind.capability == "prompts" ? Change::What::prompts : Change::What::resources;
 }
 
-void report_change(const guard::Pins::Finding& finding, const HostContext& context, Endpoint endpoint) {
+void report_change(const guard::ToolPins::Difference& finding, const HostContext& context, Endpoint endpoint) {
   constexpr size_t most_lines = 8;
   const ToolChange& change = finding.change;
   std::string text = fmt::format("the tool '{}' {}{}; `tenon review` accepts it", change.tool,
@@ -34,7 +34,7 @@ void report_change(const guard::Pins::Finding& finding, const HostContext& conte
     text += "\n  " + spelled_out(excerpt(change.diff[line], 600));
   }
   endpoint.log(LogLevel::warning, text);
-  if (finding.is_news)
+  if (finding.is_first_report)
     context.audit.write("tool-change", json::Object()
                                            .add("source", change.server)
                                            .add("tool", change.tool)
@@ -57,7 +57,7 @@ std::vector<std::string> unmatched_approval_globs(const config::Approvals& appro
 /// Applies the server's filter and pins to a listing, and reports what they find to `log`.
 /// `log` is null for a listing from the cache, which may be old, and so is neither reported nor pinned.
 std::shared_ptr<const catalog::ToolSet> build_tool_set(std::vector<std::string> definitions,
-                                                       const config::Server& entry, const guard::Pins& pins,
+                                                       const config::Server& entry, const guard::ToolPins& pins,
                                                        const HostContext& context, ServerLog* log) {
   tenon_endpoint only_a_log{sizeof(tenon_endpoint), log};
   only_a_log.log = [](void* target, int32_t level, tenon_str text) noexcept {
@@ -74,8 +74,8 @@ std::shared_ptr<const catalog::ToolSet> build_tool_set(std::vector<std::string> 
                  fmt::format("the pattern '{}:{}' under `approvals` matches no tool", entry.name.text(), glob));
   }
 
-  std::map<std::string, guard::Pins::Finding> changed;
-  std::vector<guard::Pins::Finding> findings;
+  std::map<std::string, guard::ToolPins::Difference> changed;
+  std::vector<guard::ToolPins::Difference> findings;
   if (!entry.offers_skills) findings = log ? pins.compare(tools, endpoint) : pins.differences(tools);
   for (const auto& finding : findings) {
     if (log && guard::passes_filter(entry.tools, finding.change.tool)) report_change(finding, context, endpoint);

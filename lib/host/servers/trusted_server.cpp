@@ -94,7 +94,7 @@ TrustedServer require_trusted_server(HostContext& context, const config::Server&
   identity_parts.add(std::array{limits.max_message_bytes, limits.max_json_depth, limits.max_input_rounds});
   TrustedServer trusted{std::move(*resolved), std::move(fingerprint), sha256(identity_parts.raw()), std::move(sign_in)};
   if (entry.keep_alive) {
-    trusted.kept_identity = sha256(json::encode(std::array{trusted.identity, os::to_utf8(entry.home().file),
+    trusted.kept_identity = sha256(json::encode(std::array{trusted.identity, os::to_utf8(entry.effective_origin().file),
                                                            os::to_utf8(context.environment.state_directory())}));
   }
   return trusted;

@@ -16,7 +16,7 @@ namespace {
 using files::Path;
 
 std::optional<Node> read_main_file(const Environment& environment, const Path& file, Accept accept, Config& config) {
-  config.sought.push_back(file);
+  config.searched_paths.push_back(file);
   std::optional<Node> tree = read_tree(environment, file, accept);
   if (tree) config.files.push_back(file);
   return tree;
@@ -27,12 +27,12 @@ void read_panel_state(const Environment& environment, Reader& reader) {
   Config& config = reader.config();
   const Path file = PanelState::file_in(environment);
   PanelState state = PanelState::read(environment);
-  config.sought.push_back(file);
+  config.searched_paths.push_back(file);
   config.servers_off = std::move(state.servers_off);
   config.tools_off = std::move(state.tools_off);
   if (!os::file_stamp(file)) return;
   const size_t first = config.servers.size();
-  reader.read_panels(state.as_config(file), {.file = file, .product = "panel"});
+  reader.read_panel_servers(state.as_config(file), {.file = file, .product = "panel"});
   for (Server& server : std::span(config.servers).subspan(first)) {
     server.inherited_tls.client_cert.reset();  // the user's identity is not for a URL that anyone with the panel chose
     server.private_origins = private_origins_of(config.gateway, environment);
@@ -45,7 +45,7 @@ std::optional<Path> find_project_file(const Environment& environment, Config& co
   std::error_code ignored;
   for (Path folder = environment.working_directory();; folder = folder.parent_path()) {
     if (Path file = folder / "tenon.yaml"; std::filesystem::exists(file, ignored)) return file;
-    config.sought.push_back(folder / "tenon.yaml");
+    config.searched_paths.push_back(folder / "tenon.yaml");
     if (folder == top || !folder.has_relative_path()) return std::nullopt;
   }
 }
@@ -75,7 +75,7 @@ void read_chosen_file(const Environment& environment, const Path& file, Reader& 
                 "Check the path given by --config or TENON_CONFIG.")
         .at(Stage::config);
   }
-  const bool is_own_format = !recognise(file, *tree).dialect;
+  const bool is_own_format = !detect_format(file, *tree).dialect;
   importer.read_chosen(std::move(*tree), {file, Origin::Owner::user, in_repository}, is_default || !in_repository);
   read_panel_state(environment, reader);
   if (is_default) return;

@@ -85,8 +85,8 @@ void take_filters_from_settings(config::Server& server, const plugin::Directory&
   std::erase_if(server.extra, [&](const config::ExtraSetting& setting) {
     if (!setting.as_filter || is_setting_of_its_plugin(setting.name, server, plugins)) return false;
     // It may be the setting of a plugin that is off or gone, which must cost only this server.
-    if (setting.fault_as_filter && lacks_its_source(server, plugins)) return false;
-    if (setting.fault_as_filter) throw Error(*setting.fault_as_filter);
+    if (setting.filter_error && lacks_its_source(server, plugins)) return false;
+    if (setting.filter_error) throw Error(*setting.filter_error);
     config::tighten(setting.name == "resources" ? server.resources : server.prompts, *setting.as_filter);
     return true;
   });

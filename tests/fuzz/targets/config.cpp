@@ -90,7 +90,7 @@ void check_dialect(std::string_view input) {
   const std::optional<Node> root = parsed(config::parse_json, input);
   if (!root || names_a_file(config::to_json(*root))) return;
   const std::filesystem::path file = home() / "mcp.json";
-  if (!dialect) dialect = config::recognise(file, *root).dialect;
+  if (!dialect) dialect = config::detect_format(file, *root).dialect;
   if (!dialect) return;
   std::vector<std::string> notes;
   config::ImportedFile from{.environment = home_environment(), .dialect = *dialect, .file = file, .notes = notes};

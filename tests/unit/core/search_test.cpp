@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "catalog/terms.hpp"
+#include "catalog/tokenizer.hpp"
 
 namespace tenon::catalog {
 namespace {

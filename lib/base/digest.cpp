@@ -2,6 +2,8 @@
 
 #include <array>
 #include <tenon/digest.hpp>
+#include <tenon/error.hpp>
+#include <vector>
 
 #include "os/files.hpp"
 
@@ -39,6 +41,16 @@ std::string sha256_of_file(const std::filesystem::path& file) {
   Sha256 hash;
   os::stream_file(file, [&](std::string_view piece) { hash.add(piece); });
   return hash.finish();
+}
+
+std::string random_hex(size_t bytes) {
+  static const bool is_ready = sodium_init() >= 0;
+  if (!is_ready) throw Error(Status::internal, "libsodium could not start");
+  std::vector<unsigned char> random(bytes);
+  randombytes_buf(random.data(), bytes);
+  std::string hex(bytes * 2, '\0');
+  sodium_bin2hex(hex.data(), hex.size() + 1, random.data(), bytes);
+  return hex;
 }
 
 }  // namespace tenon

@@ -1,4 +1,4 @@
-#include "catalog/terms.hpp"
+#include "catalog/tokenizer.hpp"
 
 #include <libstemmer.h>
 #include <utf8proc.h>
@@ -10,24 +10,24 @@
 namespace tenon::catalog {
 namespace {
 
-enum class Glyph { separator, small, capital, digit, unspaced };
+enum class CharacterClass { separator, small, capital, digit, unspaced };
 
-Glyph glyph_of(char32_t character) {
+CharacterClass character_class_of(char32_t character) {
   const auto point = static_cast<utf8proc_int32_t>(character);
   switch (utf8proc_category(point)) {
-    case UTF8PROC_CATEGORY_LU: return Glyph::capital;
-    case UTF8PROC_CATEGORY_LL: return Glyph::small;
-    case UTF8PROC_CATEGORY_ND: return Glyph::digit;
+    case UTF8PROC_CATEGORY_LU: return CharacterClass::capital;
+    case UTF8PROC_CATEGORY_LL: return CharacterClass::small;
+    case UTF8PROC_CATEGORY_ND: return CharacterClass::digit;
     case UTF8PROC_CATEGORY_LM:
     case UTF8PROC_CATEGORY_LO: {
       const bool is_thai_or_lao = character >= U'\u0E00' && character <= U'\u0EFF';
-      return utf8proc_charwidth(point) == 2 || is_thai_or_lao ? Glyph::unspaced : Glyph::small;
+      return utf8proc_charwidth(point) == 2 || is_thai_or_lao ? CharacterClass::unspaced : CharacterClass::small;
     }
-    default: return Glyph::separator;
+    default: return CharacterClass::separator;
   }
 }
 
-/// In NFKC, without accents.
+/// Returns the characters of `text` in NFKC, without accents.
 std::u32string plain_characters(std::string_view text) {
   constexpr auto options = static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_STRIPMARK);
   const std::string valid = printable(text);
@@ -54,14 +54,15 @@ std::string lower_utf8(std::u32string_view characters) {
   return text;
 }
 
-/// As in `read|File`, `HTTP|Server` and `utf|8`, but not `UR|Ls`.
+/// Whether a new part of an identifier starts at `at`, as in `read|File`, `HTTP|Server` and `utf|8`, but not `UR|Ls`.
 bool starts_a_part(std::u32string_view word, size_t at) {
-  const Glyph before = glyph_of(word[at - 1]);
-  const Glyph here = glyph_of(word[at]);
-  if (before == Glyph::digit || here == Glyph::digit) return before != here;
-  if (here != Glyph::capital) return false;
+  const CharacterClass before = character_class_of(word[at - 1]);
+  const CharacterClass here = character_class_of(word[at]);
+  if (before == CharacterClass::digit || here == CharacterClass::digit) return before != here;
+  if (here != CharacterClass::capital) return false;
   const std::u32string_view rest = word.substr(at + 1);
-  return before == Glyph::small || (!rest.empty() && glyph_of(rest[0]) == Glyph::small && rest != U"s");
+  return before == CharacterClass::small ||
+         (!rest.empty() && character_class_of(rest[0]) == CharacterClass::small && rest != U"s");
 }
 
 void add_singles_and_pairs(std::u32string_view run, std::vector<std::string>& terms) {
@@ -81,14 +82,15 @@ std::vector<std::string> Tokenizer::terms_of(std::string_view text) {
   const std::u32string characters = plain_characters(text);
   std::vector<std::string> terms;
   for (auto start = characters.begin(); start != characters.end();) {
-    const Glyph first = glyph_of(*start);
+    const CharacterClass first = character_class_of(*start);
     const auto end = std::find_if(start, characters.end(), [&](char32_t character) {
-      const Glyph next = glyph_of(character);
-      return next == Glyph::separator || (next == Glyph::unspaced) != (first == Glyph::unspaced);
+      const CharacterClass next = character_class_of(character);
+      return next == CharacterClass::separator ||
+             (next == CharacterClass::unspaced) != (first == CharacterClass::unspaced);
     });
-    if (first == Glyph::unspaced) add_singles_and_pairs({start, end}, terms);
-    if (first != Glyph::unspaced && first != Glyph::separator) add_word({start, end}, terms);
-    start = first == Glyph::separator ? start + 1 : end;
+    if (first == CharacterClass::unspaced) add_singles_and_pairs({start, end}, terms);
+    if (first != CharacterClass::unspaced && first != CharacterClass::separator) add_word({start, end}, terms);
+    start = first == CharacterClass::separator ? start + 1 : end;
   }
   return terms;
 }

@@ -1,4 +1,5 @@
-// The keys of a server. Products hardly ever give one key two meanings, and people mix them, so one table serves all.
+// Translates one server's entry from another product's format. Products hardly ever give one key two meanings, and
+// people mix their keys, so one table serves them all.
 #include <fmt/core.h>
 
 #include <unordered_map>
@@ -8,7 +9,6 @@
 #include "config/values.hpp"
 #include "config/variables.hpp"
 #include "imports/command_line.hpp"
-#include "imports/relative_paths.hpp"
 #include "imports/translation.hpp"
 #include "os/files.hpp"
 #include "os/path.hpp"
@@ -43,9 +43,10 @@ Entry as_named_value(const Node& item, const Entry& list) {
   return {item.text.substr(0, equals), item.where, text_node(item.where, item.text.substr(equals + 1))};
 }
 
-class ServerDraft {
+/// A ServerTranslator reads the keys of one imported server, and builds the same entry in Tenon's format.
+class ServerTranslator {
  public:
-  ServerDraft(const Entry& server, const ImportedFile& from)
+  ServerTranslator(const Entry& server, const ImportedFile& from)
       : server_(server), from_(from), out_{Node::Kind::map, server.where} {}
 
   Node finish() && {
@@ -58,7 +59,7 @@ class ServerDraft {
   }
 
  private:
-  using Take = void (*)(ServerDraft&, const Entry&);
+  using Take = void (*)(ServerTranslator&, const Entry&);
   static const std::unordered_map<std::string, Take>& keys();
 
   void take_all(const Entry& map) {
@@ -73,7 +74,7 @@ class ServerDraft {
     }
   }
 
-  /// Between a command and a URL, as the entry's `type` says.
+  /// Chooses between a command and a URL, as the entry's `type` says.
   void choose_address() {
     if (!is_local_) server_.where.fail("it has both a command and a URL, and no 'type'");
     from_.note(server_, *is_local_ ? "is a command, so its URL is ignored" : "is a URL, so its command is ignored");
@@ -176,7 +177,8 @@ class ServerDraft {
   }
 
   void take_auth(const Entry& entry) {
-    const bool holds_state = from_.dialect.name == "cline" && entry.key == "oauth";  // of its own sign-in
+    // Cline keeps its own sign-in there
+    const bool holds_state = from_.dialect.name == "cline" && entry.key == "oauth";
     const Entry* enabled = find_key(entry.value, "enabled");
     const std::string word = ascii_lower(enabled ? enabled->value.text : entry.value.text);
     if (word == "false" || word == "none") return set("auth", entry, "none");
@@ -228,21 +230,21 @@ class ServerDraft {
       drop(entry, why);
   }
 
-  /// A wish to be asked is read with the product's rules.
+  /// The mode `prompt` is not dropped: read_approval_modes() reads it.
   void drop_unless_prompt(const Entry& mode) const {
     if (mode.value.text != "prompt") drop_if_set(mode, "trust and approvals are set in Tenon alone");
   }
 
   void take_folder(const Entry& entry) {
     const std::string folder = translate_text(as_text(entry), entry, from_);
-    if (folder.empty() && !from_.is_projects) return;
+    if (folder.empty() && !from_.is_project_file) return;
     if (!from_.workspace && follows_working_directory() && is_relative(folder))
       return set("cwd", entry, path_below(std::string(working_directory), folder));
     set("cwd", entry, translate_path(as_text(entry), entry, from_));
   }
 
   bool follows_working_directory() const {
-    return from_.dialect.start_folder == StartFolder::project && !from_.is_projects && !from_.lies_in_a_project;
+    return from_.dialect.start_folder == StartFolder::project && !from_.is_project_file && !from_.lies_in_a_project;
   }
 
   std::string expanded(const std::string& text) const {
@@ -258,10 +260,11 @@ class ServerDraft {
            (!from_.workspace && is_relative_program(words_.front()));
   }
 
-  /// Empty for the home folder, where no project can supply the code that a launcher such as `npx` picks.
+  /// Returns the folder to start the server in. Empty means the home folder, where no project can supply the code that
+  /// a launcher such as `npx` picks.
   std::string start_folder() const {
     if (from_.dialect.start_folder == StartFolder::beside_file) return literal(os::to_utf8(from_.file.parent_path()));
-    if (from_.is_projects) return literal(os::to_utf8(*from_.workspace));
+    if (from_.is_project_file) return literal(os::to_utf8(*from_.workspace));
     if (from_.lies_in_a_project || !has_relative_paths()) return {};
     if (follows_working_directory()) return std::string(working_directory);
     from_.note(server_, fmt::format("has a relative path, but {} has no project folder: it starts in your home folder",
@@ -274,11 +277,12 @@ class ServerDraft {
     arguments_.insert(arguments_.begin(), words_.begin() + 1, words_.end());
     const Entry* cwd = find_key(out_, "cwd");
     const std::string folder = cwd ? cwd->value.text : start_folder();
-    // To these products a relative program lies in the folder that it runs in. That of a copy lies beside the copy.
-    const bool is_copys = !cwd && from_.workspace && folder == working_directory;
+    // These products look for a relative program in the folder that it runs in. For a copied config file, the program
+    // is beside the copy.
+    const bool is_copied_file = !cwd && from_.workspace && folder == working_directory;
     std::string& program = words_.front();
     const bool is_plain_path = program.starts_with('/') || is_relative_program(program);
-    if (!folder.empty() && !is_copys && is_plain_path) program = path_below(folder, program);
+    if (!folder.empty() && !is_copied_file && is_plain_path) program = path_below(folder, program);
     if (!cwd && !folder.empty()) put(out_, "cwd", text_node(where, folder));
     put(out_, "command", text_node(where, program));
     put(out_, "args", list_node(where, arguments_));
@@ -329,79 +333,78 @@ std::unordered_map<std::string, Value> by_loose_key(
   return table;
 }
 
-const std::unordered_map<std::string, ServerDraft::Take>& ServerDraft::keys() {
-  using Draft = ServerDraft;
+const std::unordered_map<std::string, ServerTranslator::Take>& ServerTranslator::keys() {
+  using Self = ServerTranslator;
   using In = const Entry&;
   static const auto table = by_loose_key<Take>({
-      {{"command", "path", "executable"}, [](Draft& d, In e) { d.take_command(e); }},
-      {{"args"}, [](Draft& d, In e) { d.take_arguments(e); }},
-      {{"env", "environment"}, [](Draft& d, In e) { d.take_variables(e); }},
-      {{"env_vars"}, [](Draft& d, In e) { d.take_passed_variables(e); }},
-      {{"envFile"}, [](Draft& d, In e) { d.set("env_file", e, translate_path(as_text(e), e, d.from_)); }},
-      {{"cwd"}, [](Draft& d, In e) { d.take_folder(e); }},
-      {{"url", "httpUrl", "serverUrl", "baseUrl", "agentUrl"}, [](Draft& d, In e) { d.take_url(e); }},
-      {{"agentId"}, [](Draft& d, In e) { d.set("agent_id", e, d.text_of(e)); }},
-      {{"type", "transport", "transportType"}, [](Draft& d, In e) { d.take_transport(e); }},
+      {{"command", "path", "executable"}, [](Self& d, In e) { d.take_command(e); }},
+      {{"args"}, [](Self& d, In e) { d.take_arguments(e); }},
+      {{"env", "environment"}, [](Self& d, In e) { d.take_variables(e); }},
+      {{"env_vars"}, [](Self& d, In e) { d.take_passed_variables(e); }},
+      {{"envFile"}, [](Self& d, In e) { d.set("env_file", e, translate_path(as_text(e), e, d.from_)); }},
+      {{"cwd"}, [](Self& d, In e) { d.take_folder(e); }},
+      {{"url", "httpUrl", "serverUrl", "baseUrl", "agentUrl"}, [](Self& d, In e) { d.take_url(e); }},
+      {{"agentId"}, [](Self& d, In e) { d.set("agent_id", e, d.text_of(e)); }},
+      {{"type", "transport", "transportType"}, [](Self& d, In e) { d.take_transport(e); }},
       {{"headers", "http_headers"},
-       [](Draft& d, In e) {
+       [](Self& d, In e) {
          for (In header : as_map(e)) d.set_header(header, header.key, d.text_of(header));
        }},
       {{"env_http_headers"},
-       [](Draft& d, In e) {
+       [](Self& d, In e) {
          for (In header : as_map(e)) d.set_header(header, header.key, "${" + as_text(header) + '}');
        }},
       {{"bearer_token_env_var", "bearerTokenEnv"},
-       [](Draft& d, In e) { d.set_header(e, "Authorization", "Bearer ${" + as_text(e) + '}'); }},
-      {{"bearerToken"}, [](Draft& d, In e) { d.set_header(e, "Authorization", "Bearer " + d.text_of(e)); }},
-      {{"auth", "oauth", "oauthClient", "authProvider"}, [](Draft& d, In e) { d.take_auth(e); }},
-      {{"scopes"}, [](Draft& d, In e) { translate_oauth_setting(d.out_, "scopes", e, d.from_); }},
+       [](Self& d, In e) { d.set_header(e, "Authorization", "Bearer ${" + as_text(e) + '}'); }},
+      {{"bearerToken"}, [](Self& d, In e) { d.set_header(e, "Authorization", "Bearer " + d.text_of(e)); }},
+      {{"auth", "oauth", "oauthClient", "authProvider"}, [](Self& d, In e) { d.take_auth(e); }},
+      {{"scopes"}, [](Self& d, In e) { translate_oauth_setting(d.out_, "scopes", e, d.from_); }},
       {{"authProviderType"},
-       [](Draft& d, In e) {
+       [](Self& d, In e) {
          if (as_word(e) != "dynamic_discovery") d.drop(e, "Tenon has no such scheme");
        }},
-      {{"description"}, [](Draft& d, In e) { d.set("description", e, as_text(e)); }},
+      {{"description"}, [](Self& d, In e) { d.set("description", e, as_text(e)); }},
       {{"enabled", "disabled"},
-       [](Draft& d, In e) {
+       [](Self& d, In e) {
          if (as_flag(e) == (loose_key(e.key) == "disabled")) d.set("enabled", e, "false");
        }},
-      {{"timeout"}, [](Draft& d, In e) { d.take_timeout(e); }},
-      {{"startup_timeout_sec"}, [](Draft& d, In e) { d.set_seconds("connection_timeout", e, 1); }},
+      {{"timeout"}, [](Self& d, In e) { d.take_timeout(e); }},
+      {{"startup_timeout_sec"}, [](Self& d, In e) { d.set_seconds("connection_timeout", e, 1); }},
       {{"startup_timeout_ms", "startup"},
-       [](Draft& d, In e) {
+       [](Self& d, In e) {
          if (!find_key(d.server_.value, "startup_timeout_sec")) d.set_seconds("connection_timeout", e, 1000);
        }},
-      {{"tool_timeout_sec"}, [](Draft& d, In e) { d.set_seconds("call_timeout", e, 1); }},
-      {{"request"}, [](Draft& d, In e) { d.set_seconds("call_timeout", e, 1000); }},
-      {{"enabled_tools", "includeTools", "allowedTools"}, [](Draft& d, In e) { d.take_filter("allow", e); }},
-      {{"disabled_tools", "excludeTools", "blockedTools"}, [](Draft& d, In e) { d.take_filter("deny", e); }},
+      {{"tool_timeout_sec"}, [](Self& d, In e) { d.set_seconds("call_timeout", e, 1); }},
+      {{"request"}, [](Self& d, In e) { d.set_seconds("call_timeout", e, 1000); }},
+      {{"enabled_tools", "includeTools", "allowedTools"}, [](Self& d, In e) { d.take_filter("allow", e); }},
+      {{"disabled_tools", "excludeTools", "blockedTools"}, [](Self& d, In e) { d.take_filter("deny", e); }},
       {{"tools"},
-       [](Draft& d, In e) {
+       [](Self& d, In e) {
          if (e.value.kind == Node::Kind::list) return d.take_filter("allow", e);
          for (In tool : e.value.entries) {
            const Entry* mode = find_key(tool.value, "approval_mode");
            d.drop_unless_prompt(mode ? *mode : tool);
          }
        }},
-      {{"lifecycle"}, [](Draft& d, In e) { d.take_lifecycle(e); }},
+      {{"lifecycle"}, [](Self& d, In e) { d.take_lifecycle(e); }},
       {{"alwaysLoad"},
-       [](Draft& d, In e) {
+       [](Self& d, In e) {
          if (as_flag(e)) put(d.out_, "always_list", list_node(e.where, {"*"}));
        }},
-      {{"default_tools_approval_mode"}, [](Draft& d, In e) { d.drop_unless_prompt(e); }},
+      {{"default_tools_approval_mode"}, [](Self& d, In e) { d.drop_unless_prompt(e); }},
       {{"trust", "autoApprove", "alwaysAllow"},
-       [](Draft& d, In e) { d.drop_if_set(e, "trust and approvals are set in Tenon alone"); }},
-      {{"headersHelper", "http_headers_helper"},
-       [](Draft& d, In e) { d.drop(e, "Tenon runs no command for headers"); }},
-      {{"sandbox", "sandboxEnabled"}, [](Draft& d, In e) { d.drop_if_set(e, "the server runs with no sandbox"); }},
-      {{"settings", "required", "remote"}, [](Draft& d, In e) { d.drop_if_set(e, "Tenon has no such setting"); }},
+       [](Self& d, In e) { d.drop_if_set(e, "trust and approvals are set in Tenon alone"); }},
+      {{"headersHelper", "http_headers_helper"}, [](Self& d, In e) { d.drop(e, "Tenon runs no command for headers"); }},
+      {{"sandbox", "sandboxEnabled"}, [](Self& d, In e) { d.drop_if_set(e, "the server runs with no sandbox"); }},
+      {{"settings", "required", "remote"}, [](Self& d, In e) { d.drop_if_set(e, "Tenon has no such setting"); }},
       // Labels, which change nothing in those products either.
-      {{"name", "source", "gallery", "version", "registry", "metadata", "remoteConfigured"}, [](Draft&, In) {}},
+      {{"name", "source", "gallery", "version", "registry", "metadata", "remoteConfigured"}, [](Self&, In) {}},
   });
   return table;
 }
 
 }  // namespace
 
-Node translate_server(const Entry& server, const ImportedFile& from) { return ServerDraft(server, from).finish(); }
+Node translate_server(const Entry& server, const ImportedFile& from) { return ServerTranslator(server, from).finish(); }
 
 }  // namespace tenon::config

@@ -1,10 +1,10 @@
-// Whose a file is: by its place, else its name, else its keys.
+// Detects which product a config file belongs to: by its location, else by its name, else by its keys.
 #include <set>
 
 #include "base/strings.hpp"
 #include "config/tree.hpp"
 #include "imports/dialect.hpp"
-#include "imports/places.hpp"
+#include "imports/file_locations.hpp"
 #include "os/path.hpp"
 
 namespace tenon::config {
@@ -23,7 +23,7 @@ bool is_named_for(const fs::path& file, const Dialect& dialect) {
                              [&](std::string_view hint) { return name.find(hint) != std::string::npos; });
 }
 
-size_t count_telltales(const Node& root, const Node& servers, const Dialect& dialect) {
+size_t count_distinctive_keys(const Node& root, const Node& servers, const Dialect& dialect) {
   std::set<std::string> keys;
   for (const Entry& entry : root.entries) keys.insert('/' + loose_key(entry.key));
   for (const Entry& server : servers.entries) {
@@ -32,27 +32,27 @@ size_t count_telltales(const Node& root, const Node& servers, const Dialect& dia
       if (entry.key == "type") keys.insert("type=" + entry.value.text);
     }
   }
-  return static_cast<size_t>(
-      std::ranges::count_if(dialect.telltales, [&](std::string_view key) { return keys.contains(loose_key(key)); }));
+  return static_cast<size_t>(std::ranges::count_if(
+      dialect.distinctive_keys, [&](std::string_view key) { return keys.contains(loose_key(key)); }));
 }
 
-bool uses_editors_variables(const Node& node) {
+bool uses_editor_variables(const Node& node) {
   const auto has = [&](const char* start) { return node.text.find(start) != std::string::npos; };
   return has("${workspaceFolder") || has("${env:") || has("${userHome}") ||
-         std::ranges::any_of(node.items, uses_editors_variables) ||
-         std::ranges::any_of(node.entries, uses_editors_variables, &Entry::value);
+         std::ranges::any_of(node.items, uses_editor_variables) ||
+         std::ranges::any_of(node.entries, uses_editor_variables, &Entry::value);
 }
 
-/// Only VS Code shares Tenon's top key.
-bool is_tenons_own(const fs::path& file, const Node& root) {
+/// Whether the file is in Tenon's format. Only VS Code also has a top-level `servers`.
+bool is_tenon_format(const fs::path& file, const Node& root) {
   const Entry* servers = find_key(root, "servers");
   if (!servers) return false;
   const Dialect& vscode = *dialect_named("vscode");
   const bool is_json = ascii_lower(os::to_utf8(file.extension())).starts_with(".json");
   const bool has_own_keys = find_key(root, "trusted") || find_key(root, "imports");
   return !is_json || has_own_keys ||
-         (!is_named_for(file, vscode) && count_telltales(root, servers->value, vscode) == 0 &&
-          !uses_editors_variables(servers->value));
+         (!is_named_for(file, vscode) && count_distinctive_keys(root, servers->value, vscode) == 0 &&
+          !uses_editor_variables(servers->value));
 }
 
 }  // namespace
@@ -76,22 +76,22 @@ const Node* servers_in(const Node& root, const Dialect& dialect) {
   return may_be_bare && holds_servers(root) && std::ranges::all_of(root.entries, is_server) ? &root : nullptr;
 }
 
-Recognition recognise(const fs::path& file, const Node& root) {
+DetectedFormat detect_format(const fs::path& file, const Node& root) {
   for (const Dialect& dialect : all_dialects()) {
-    if (lies_in_its_place(file, dialect) && (servers_in(root, dialect) || !find_key(root, "servers")))
+    if (is_at_standard_path(file, dialect) && (servers_in(root, dialect) || !find_key(root, "servers")))
       return {&dialect};
   }
-  if (is_tenons_own(file, root)) return {};
+  if (is_tenon_format(file, root)) return {};
 
   const Dialect* likeliest = servers_in(root, common_dialect()) ? &common_dialect() : nullptr;
-  size_t most_telltales = 0;
+  size_t best_key_count = 0;
   for (const Dialect& dialect : all_dialects()) {
     const Node* servers = servers_in(root, dialect);
     if (!servers) continue;
     if (is_named_for(file, dialect)) return {&dialect};
-    const size_t telltales = count_telltales(root, *servers, dialect);
-    if (!likeliest || telltales > most_telltales) likeliest = &dialect;
-    most_telltales = std::max(most_telltales, telltales);
+    const size_t key_count = count_distinctive_keys(root, *servers, dialect);
+    if (!likeliest || key_count > best_key_count) likeliest = &dialect;
+    best_key_count = std::max(best_key_count, key_count);
   }
   return {likeliest, true};
 }
@@ -101,8 +101,8 @@ std::optional<Node> read_tree(const Environment& environment, const fs::path& fi
   const std::optional<Source> source = read_source(environment, file, accept);
   if (!source) return std::nullopt;
   if (!is_json_file(file)) return parse_by_name(*source, file);
-  Node root = parse_javascripts_json(*source);
-  if (dialect || recognise(file, root).dialect) return root;
+  Node root = parse_json_like_javascript(*source);
+  if (dialect || detect_format(file, root).dialect) return root;
   return parse_json(*source);
 }
 

@@ -1,4 +1,4 @@
-#include "imports/places.hpp"
+#include "imports/file_locations.hpp"
 
 #include <algorithm>
 
@@ -20,8 +20,8 @@ fs::path with_rest(const fs::path& start, std::string_view rest) {
   return rest.empty() ? start : start / os::to_path(rest);
 }
 
-/// Nothing if it starts with a variable that is not set.
-std::optional<fs::path> usual_path_of(std::string_view place, const Environment& environment) {
+/// Returns the path before any Relocation, or nothing if it starts with a variable that is not set.
+std::optional<fs::path> default_path_of(std::string_view place, const Environment& environment) {
   if (place.starts_with("%/")) return environment.config_directory().parent_path() / os::to_path(place.substr(2));
   if (!place.starts_with('$')) return environment.home() / os::to_path(place);
   const size_t slash = std::min(place.find('/'), place.size());
@@ -36,7 +36,7 @@ std::optional<fs::path> path_of(std::string_view place, const Dialect& dialect, 
     const bool fits = replaced.empty() ? !place.starts_with('/') : place.starts_with(replaced);
     if (moved && fits) return with_rest(*moved, place.substr(replaced.size()));
   }
-  return usual_path_of(place, environment);
+  return default_path_of(place, environment);
 }
 
 /// A file's name may be `*` and an extension.
@@ -65,9 +65,9 @@ std::vector<fs::path> files_at(const Dialect::Words& users, const Dialect::Words
   return files;
 }
 
-bool is_users_file_of(const fs::path& file, const Dialect& dialect, const Environment& environment) {
+bool is_user_level_file_of(const fs::path& file, const Dialect& dialect, const Environment& environment) {
   return std::ranges::any_of(dialect.user_files, [&](std::string_view place) {
-    return path_of(place, dialect, environment) == file || usual_path_of(place, environment) == file;
+    return path_of(place, dialect, environment) == file || default_path_of(place, environment) == file;
   });
 }
 
@@ -93,21 +93,21 @@ std::vector<fs::path> rule_files_of(const Dialect& dialect, const Environment& e
   return files;
 }
 
-bool is_a_users_file(const fs::path& file, const Environment& environment) {
+bool is_user_level_file(const fs::path& file, const Environment& environment) {
   return os::to_utf8(file).starts_with(os::to_utf8(environment.home() / ".gsloth/")) ||
          std::ranges::any_of(all_dialects(),
-                             [&](const Dialect& one) { return is_users_file_of(file, one, environment); });
+                             [&](const Dialect& one) { return is_user_level_file_of(file, one, environment); });
 }
 
 std::optional<fs::path> project_of(const fs::path& file, const Dialect& dialect, const Environment& environment) {
-  if (is_users_file_of(file, dialect, environment)) return std::nullopt;
+  if (is_user_level_file_of(file, dialect, environment)) return std::nullopt;
   for (const std::string_view place : dialect.project_files) {
     if (auto folder = folder_above(file, place)) return folder == environment.home() ? std::nullopt : folder;
   }
   return std::nullopt;
 }
 
-bool lies_in_its_place(const fs::path& file, const Dialect& dialect) {
+bool is_at_standard_path(const fs::path& file, const Dialect& dialect) {
   const auto ends_it = [&](std::string_view place) {
     return folder_above(file, place.substr(place.starts_with("%/") ? 2 : 0)).has_value();
   };

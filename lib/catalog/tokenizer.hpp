@@ -10,13 +10,13 @@ struct sb_stemmer;
 
 namespace tenon::catalog {
 
-/// Turns text into what a search compares: words without case, accents or English endings, and the parts of
-/// identifiers. Scripts without spaces give each character and each pair. For one thread at a time.
+/// A Tokenizer turns text into search terms: words without case, accents or English endings, and the parts of
+/// identifiers. Scripts without spaces give each character and each pair. It is not thread-safe.
 class Tokenizer {
  public:
   Tokenizer();
 
-  /// Any bytes will do.
+  /// `text` need not be valid UTF-8.
   std::vector<std::string> terms_of(std::string_view text);
 
  private:

@@ -1,4 +1,4 @@
-// Other products' variables and paths.
+// Translates other products' variables and paths into Tenon's syntax.
 #include <fmt/core.h>
 
 #include "base/strings.hpp"
@@ -39,7 +39,7 @@ std::string workspace_folder(const ImportedFile& from) {
   return from.workspace ? literal(os::to_utf8(*from.workspace)) : std::string(working_directory);
 }
 
-std::optional<std::string> editors_variable(std::string_view inside, const ImportedFile& from) {
+std::optional<std::string> editor_variable(std::string_view inside, const ImportedFile& from) {
   if (inside == "workspaceFolderBasename")
     return literal(os::to_utf8(from.workspace.value_or(from.environment.working_directory()).filename()));
   if (inside == "workspaceRoot" || (inside == "cwd" && !from.dialect.syntax.braced)) return workspace_folder(from);
@@ -48,9 +48,9 @@ std::optional<std::string> editors_variable(std::string_view inside, const Impor
   return environment_or_file(inside, from);
 }
 
-/// For what stands between `${` and `}`. Nothing if the dialect has no such variable.
+/// Translates the text between `${` and `}`. Returns nothing if the dialect has no such variable.
 std::optional<std::string> braced_variable(std::string_view inside, const ImportedFile& from) {
-  const Syntax& syntax = from.dialect.syntax;
+  const VariableSyntax& syntax = from.dialect.syntax;
   if (!syntax.braced && !syntax.editor) return std::nullopt;
   if (inside == "CLAUDE_PLUGIN_ROOT" || inside == "extensionPath") return literal(os::to_utf8(from.file.parent_path()));
   if (inside == "workspaceFolder" || inside == "workspacePath" || inside == "CLAUDE_PROJECT_DIR")
@@ -58,7 +58,7 @@ std::optional<std::string> braced_variable(std::string_view inside, const Import
   if (inside == "/" || inside == "pathSeparator") return "/";
   if (constexpr std::string_view asked = "user_config."; inside.starts_with(asked))
     return input_reference(inside.substr(asked.size()), from);
-  if (auto known = syntax.editor ? editors_variable(inside, from) : std::nullopt) return known;
+  if (auto known = syntax.editor ? editor_variable(inside, from) : std::nullopt) return known;
   return syntax.braced && is_variable_with_default(inside) ? std::optional(reference_to(inside)) : std::nullopt;
 }
 
@@ -69,7 +69,7 @@ struct Replacement {
 
 Replacement variable_at(std::string_view text, const Entry& entry, const ImportedFile& from) {
   constexpr size_t longest_variable = 4096;
-  const Syntax& syntax = from.dialect.syntax;
+  const VariableSyntax& syntax = from.dialect.syntax;
   if (text.starts_with("${") || (syntax.no_dollar && text.starts_with('{'))) {
     const size_t start = text.find('{') + 1;
     const size_t end = text.substr(0, longest_variable).find('}');
