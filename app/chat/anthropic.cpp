@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <map>
 
-#include "chat/wire.hpp"
+#include "chat/api_format.hpp"
 
 namespace tenon::chat {
 namespace {
@@ -55,7 +55,7 @@ class MessageReader final : public ReplyReader {
       if (std::string kept = read_block(block, reply); !kept.empty()) content.push_back(std::move(kept));
     }
     reply.messages = {assistant_message(content)};
-    reply.judge(reason_);
+    reply.check_stop_reason(reason_);
     return reply;
   }
 
@@ -148,8 +148,8 @@ std::string messages_url(std::string base) {
 
 }  // namespace
 
-const Wire& anthropic_wire() {
-  static constexpr Wire wire{
+const ApiFormat& anthropic_format() {
+  static constexpr ApiFormat format{
       .url = messages_url,
       .headers =
           [] {
@@ -160,7 +160,7 @@ const Wire& anthropic_wire() {
       .outcome_messages = result_message,
       .plain_message = without_thinking_blocks,
       .binds_reasoning = true};
-  return wire;
+  return format;
 }
 
 }  // namespace tenon::chat

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <map>
 
-#include "chat/wire.hpp"
+#include "chat/api_format.hpp"
 
 namespace tenon::chat {
 namespace {
@@ -96,25 +96,25 @@ class CompletionReader final : public ReplyReader {
     if (!is_complete() && !(has_end_mark && looks_whole())) return std::nullopt;
     Reply reply{.text = text_, .ran_out_of_tokens = is_token_limit(reason_)};
     json::Array calls;
-    for (const Draft& draft : drafts_) {
-      const ToolCall& call = reply.add_call(draft.call);
+    for (const PartialCall& partial : partial_calls_) {
+      const ToolCall& call = reply.add_call(partial.call);
       calls.add(
           json::Object()
               .add("id", call.id)
               .add("type", "function")
               .add("function", json::Object().add("name", call.name).add("arguments", call.arguments_to_keep().raw()))
-              .add("extra_content", json::View(draft.extra)));
+              .add("extra_content", json::View(partial.extra)));
     }
     json::Object message;
     add_content(message.add("role", "assistant"));
     reasoning_.add_to(message.add("extra_content", json::View(extra_)));
     reply.messages = {message.add_if(!calls.empty(), "tool_calls", calls).take()};
-    reply.judge(reason_);
+    reply.check_stop_reason(reason_);
     return reply;
   }
 
  private:
-  struct Draft {
+  struct PartialCall {
     std::optional<int64_t> index;
     ToolCall call;
     std::string extra;  ///< JSON: Gemini's signature.
@@ -122,12 +122,13 @@ class CompletionReader final : public ReplyReader {
 
   /// For servers that give no reason for stopping.
   bool looks_whole() const {
-    if (drafts_.empty()) return !text_.empty();
-    return std::ranges::all_of(drafts_, [](const Draft& draft) { return draft.call.is_well_formed(); });
+    if (partial_calls_.empty()) return !text_.empty();
+    return std::ranges::all_of(partial_calls_,
+                               [](const PartialCall& partial) { return partial.call.is_well_formed(); });
   }
 
   void add_content(json::Object& message) const {
-    const std::string_view text = text_.empty() && drafts_.empty() ? no_reply : text_;
+    const std::string_view text = text_.empty() && partial_calls_.empty() ? no_reply : text_;
     if (reasoning_.thinking().empty()) {
       text.empty() ? message.add("content", nullptr) : message.add("content", text);
       return;
@@ -145,25 +146,25 @@ class CompletionReader final : public ReplyReader {
     const std::optional<int64_t> index = part["index"].integer();
     const std::string id = part["id"].text();
     const std::string name = part["function"]["name"].text();
-    auto known =
-        std::find_if(drafts_.rbegin(), drafts_.rend(), [&](const Draft& draft) { return draft.index == index; });
+    auto known = std::find_if(partial_calls_.rbegin(), partial_calls_.rend(),
+                              [&](const PartialCall& partial) { return partial.index == index; });
     const auto starts_another = [&](const ToolCall& call) {
       if (name.empty() || call.name.empty()) return false;
       return id.empty() ? !index || call.is_well_formed() : id != call.id;
     };
-    const bool is_new = is_whole || known == drafts_.rend() || starts_another(known->call);
-    Draft& draft = is_new ? drafts_.emplace_back(Draft{index}) : *known;
-    if (draft.call.id.empty()) draft.call.id = id;
-    if (!name.empty()) draft.call.name = name;
-    draft.call.arguments += arguments_text(part["function"]["arguments"]);
-    if (part["extra_content"]) draft.extra = part["extra_content"].raw();
+    const bool is_new = is_whole || known == partial_calls_.rend() || starts_another(known->call);
+    PartialCall& partial = is_new ? partial_calls_.emplace_back(PartialCall{index}) : *known;
+    if (partial.call.id.empty()) partial.call.id = id;
+    if (!name.empty()) partial.call.name = name;
+    partial.call.arguments += arguments_text(part["function"]["arguments"]);
+    if (part["extra_content"]) partial.extra = part["extra_content"].raw();
   }
 
   std::string text_;
   Reasoning reasoning_;
   std::string extra_;
   std::string reason_;
-  std::vector<Draft> drafts_;
+  std::vector<PartialCall> partial_calls_;
 };
 
 void complete_completion_body(json::Object& body, const Request& request, const ModelConnection& connection) {
@@ -198,15 +199,15 @@ std::string without_reasoning_members(json::View message) {
 
 }  // namespace
 
-const Wire& completions_wire() {
-  static constexpr Wire wire{
+const ApiFormat& completions_format() {
+  static constexpr ApiFormat format{
       .url = [](std::string base) { return with_openai_path(std::move(base), "/chat/completions"); },
       .headers = [] { return Pairs(); },
       .complete_body = complete_completion_body,
       .reader = []() -> std::unique_ptr<ReplyReader> { return std::make_unique<CompletionReader>(); },
       .outcome_messages = tool_messages,
       .plain_message = without_reasoning_members};
-  return wire;
+  return format;
 }
 
 }  // namespace tenon::chat

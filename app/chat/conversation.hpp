@@ -1,10 +1,38 @@
+// The agent loop: it asks a model, runs the tools that the model calls, and asks again.
 #pragma once
 
-#include "chat/history.hpp"
+#include "chat/api_format.hpp"
 #include "chat/model.hpp"
-#include "chat/toolbox.hpp"
+#include "chat/model_tools.hpp"
 
 namespace tenon::chat {
+
+/// All that has been said, in one API's format.
+class History {
+ public:
+  explicit History(const ApiFormat& format) : format_(&format) {}
+
+  std::span<const std::string> messages() const { return messages_; }
+  void add(std::vector<std::string> messages);
+  void add_text(std::string_view role, std::string_view text) { messages_.push_back(text_message(role, text)); }
+  void remove_last() { messages_.pop_back(); }
+
+  /// Whether some of it is valid only with the system prompt and the tools of the last request.
+  bool is_bound() const { return is_bound_; }
+
+  /// Call before each request. If either has changed, it drops the reasoning that was bound to them.
+  void use_with(std::string_view system, std::string_view tools);
+
+  /// Drops all reasoning and images, and says whether there were any.
+  bool make_plain();
+
+ private:
+  const ApiFormat* format_;
+  std::vector<std::string> messages_;
+  std::string system_;
+  std::string tools_;
+  bool is_bound_ = false;
+};
 
 /// Told what happens in a turn, on the turn's thread.
 struct TurnObserver {
@@ -20,12 +48,12 @@ class Conversation {
  public:
   /// Both must outlive this. `tools_changed` may be set from any thread.
   Conversation(Host& host, const Model& model, std::atomic<bool>& tools_changed)
-      : model_(model), toolbox_(host, model), tools_changed_(tools_changed), history_(model.wire()) {}
+      : model_(model), tools_(host, model), tools_changed_(tools_changed), history_(model.format()) {}
 
   /// Returns the model's last reply. Whatever is thrown, the history stays fit for another turn.
   Reply take_turn(std::string_view said, RequestOptions options, const TurnObserver& observer);
 
-  void forget() { history_ = History(model_.wire()); }
+  void forget() { history_ = History(model_.format()); }
 
  private:
   Reply take_steps(const RequestOptions& options, const TurnObserver& observer);
@@ -35,7 +63,7 @@ class Conversation {
                                      const TurnObserver& observer);
 
   const Model& model_;
-  Toolbox toolbox_;
+  ModelTools tools_;
   std::atomic<bool>& tools_changed_;
   bool has_listed_ = false;
   bool has_replied_ = false;  ///< In this turn.

@@ -6,16 +6,15 @@
 #include <tenon/sdk/event_stream.hpp>
 #include <tenon/text.hpp>
 
-#include "chat/refusal.hpp"
-#include "chat/reply_stream.hpp"
-#include "chat/request_body.hpp"
+#include "chat/api_format.hpp"
+#include "chat/provider_error.hpp"
 
 namespace tenon::chat {
 
-Model::Model(ModelConnection connection) : connection_(std::move(connection)), wire_(wire_of(connection_.api)) {
+Model::Model(ModelConnection connection) : connection_(std::move(connection)), format_(format_of(connection_.api)) {
   const std::string_view base = connection_.access.endpoint.url();
   const std::string_view path = base.substr(0, base.find('?'));
-  url_ = wire_.url(std::string(path.substr(0, path.find_last_not_of('/') + 1))).append(base.substr(path.size()));
+  url_ = format_.url(std::string(path.substr(0, path.find_last_not_of('/') + 1))).append(base.substr(path.size()));
 }
 
 bool Model::is_told_to_think() const {
@@ -24,9 +23,9 @@ bool Model::is_told_to_think() const {
 }
 
 Reply Model::ask(Request request, const TakeText& take_text, Call call) const try {
-  bool has_spoken = false;
+  bool has_streamed_text = false;
   const auto pass_on = [&](std::string_view text) {
-    has_spoken = true;
+    has_streamed_text = true;
     take_text(text);
   };
   constexpr Millis longest_pause = std::chrono::seconds(8);
@@ -34,16 +33,16 @@ Reply Model::ask(Request request, const TakeText& take_text, Call call) const tr
     try {
       request.asks_for_reasoning = !lacks_reasoning_;
       Reply reply = ask_once(request_body(connection_, request), pass_on, call);
-      if (!has_spoken && !reply.text.empty()) take_text(reply.text);
+      if (!has_streamed_text && !reply.text.empty()) take_text(reply.text);
       return reply;
-    } catch (const Refusal& refusal) {
-      if (refusal.member == "include" && request.asks_for_reasoning && !has_spoken) {
+    } catch (const ProviderError& failure) {
+      if (failure.member == "include" && request.asks_for_reasoning && !has_streamed_text) {
         lacks_reasoning_ = true;
         continue;
       }
-      if (!refusal.is_transient || has_spoken || pause > longest_pause) throw;
-      connection_.access.endpoint.log(LogLevel::warning, fmt::format("{}; trying again", refusal.message));
-      call.sleep(refusal.pause.value_or(pause));
+      if (!failure.is_transient || has_streamed_text || pause > longest_pause) throw;
+      connection_.access.endpoint.log(LogLevel::warning, fmt::format("{}; trying again", failure.message));
+      call.sleep(failure.pause.value_or(pause));
     }
   }
 } catch (Error& error) {
@@ -56,19 +55,20 @@ Reply Model::ask(Request request, const TakeText& take_text, Call call) const tr
 Reply Model::ask_once(std::string_view body, const TakeText& take_text, Call call) const {
   constexpr size_t longest_reason = 200;
   const ModelAccess& access = connection_.access;
-  CallScope silence(call, settings().timeout);
-  Pairs headers = wire_.headers();
+  CallScope idle_timeout(call, settings().timeout);
+  Pairs headers = format_.headers();
   headers.insert(headers.end(),
                  {{"Content-Type", "application/json"}, {"Accept", std::string(sdk::event_stream_type)}});
-  HttpResponse response = access.http.send(access.endpoint, {"POST", url_, std::move(headers), body}, silence);
+  HttpResponse response = access.http.send(access.endpoint, {"POST", url_, std::move(headers), body}, idle_timeout);
   if (!response.ok())
-    throw refusal_of(connection_, response, response.read_all(access.endpoint.max_message_bytes(), silence));
+    throw error_in_response(connection_, response,
+                            response.read_all(access.endpoint.max_message_bytes(), idle_timeout));
 
   const auto on_event = [&](std::string_view text) {
     if (!text.empty()) take_text(text);
-    silence.restart(settings().timeout);
+    idle_timeout.restart(settings().timeout);
   };
-  Reply reply = read_reply(connection_, std::move(response), on_event, silence);
+  Reply reply = read_reply(connection_, std::move(response), on_event, idle_timeout);
   if (reply.failure.empty()) return reply;
   const std::string reason = excerpt(printable(access.without_secrets(reply.failure)), longest_reason);
   throw Error(Status::remote, "the provider stopped the reply: " + reason, "No tool of that reply was called.");

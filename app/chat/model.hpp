@@ -3,7 +3,7 @@
 #include <atomic>
 #include <tenon/input.hpp>
 
-#include "chat/wire.hpp"
+#include "chat/api_format.hpp"
 
 namespace tenon::chat {
 
@@ -15,7 +15,7 @@ class Model {
   explicit Model(ModelConnection connection);
 
   const ModelSettings& settings() const { return connection_.access.settings; }
-  const Wire& wire() const { return wire_; }
+  const ApiFormat& format() const { return format_; }
 
   /// Whether `llm.body` switches thinking on. Some models think without that.
   bool is_told_to_think() const;
@@ -30,7 +30,7 @@ class Model {
   Reply ask_once(std::string_view body, const TakeText& take_text, Call call) const;
 
   const ModelConnection connection_;
-  const Wire& wire_;
+  const ApiFormat& format_;
   std::string url_;
   mutable std::atomic<bool> lacks_reasoning_ = false;  ///< It has refused to include any.
 };

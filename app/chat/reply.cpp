@@ -29,7 +29,7 @@ const ToolCall& Reply::add_call(ToolCall call) {
 }
 
 // Providers keep adding reasons. One that is not known fails only a reply that has nothing in it.
-void Reply::judge(std::string_view reason) {
+void Reply::check_stop_reason(std::string_view reason) {
   const bool is_stopped =
       mentions(reason, {"filter", "safety", "guardrail", "refusal", "recitation", "prohibited", "blocklist", "spii",
                         "sensitive", "malformed", "unexpected", "error", "fail", "abort", "cancel", "insufficient"});

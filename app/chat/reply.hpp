@@ -35,7 +35,7 @@ struct Reply {
   const ToolCall& add_call(ToolCall call);
 
   /// Sets `failure` if the provider's reason for stopping says so. Add the text and the calls first.
-  void judge(std::string_view reason);
+  void check_stop_reason(std::string_view reason);
 };
 
 /// Whether a reason for stopping, in any provider's words, is a limit on tokens.

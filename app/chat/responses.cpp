@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <map>
 
-#include "chat/wire.hpp"
+#include "chat/api_format.hpp"
 
 namespace tenon::chat {
 namespace {
@@ -192,8 +192,8 @@ std::vector<std::string> call_outputs(std::span<const ToolOutcome> outcomes) {
 
 }  // namespace
 
-const Wire& responses_wire() {
-  static constexpr Wire wire{
+const ApiFormat& responses_format() {
+  static constexpr ApiFormat format{
       .url = [](std::string base) { return with_openai_path(std::move(base), "/responses"); },
       .headers = [] { return Pairs(); },
       .complete_body = complete_response_body,
@@ -201,7 +201,7 @@ const Wire& responses_wire() {
       .outcome_messages = call_outputs,
       .plain_message = plain_item,
       .takes_images = true};
-  return wire;
+  return format;
 }
 
 }  // namespace tenon::chat

@@ -17,9 +17,9 @@
 namespace tenon::cli::console {
 namespace {
 
-Mutex reaction_mutex;
-std::function<void()> reaction TENON_GUARDED_BY(reaction_mutex);
-std::atomic<bool> has_reacted = false;
+Mutex interrupt_mutex;
+std::function<void()> interrupt_handler TENON_GUARDED_BY(interrupt_mutex);
+std::atomic<bool> has_handled_interrupt = false;
 
 Mutex output_mutex;
 bool progress_showing TENON_GUARDED_BY(output_mutex) = false;
@@ -49,14 +49,14 @@ std::optional<std::string> read_typed_line(Call call) {
 }
 
 void watch_for_signal() {
-  has_reacted = false;
+  has_handled_interrupt = false;
   std::thread([] {
     os::wait_for_interrupt();
-    UniqueLock lock(reaction_mutex);
-    const std::function<void()> react = reaction;
-    has_reacted = true;
+    UniqueLock lock(interrupt_mutex);
+    const std::function<void()> handler = interrupt_handler;
+    has_handled_interrupt = true;
     lock.unlock();
-    react();
+    handler();
   }).detach();
 }
 
@@ -64,17 +64,18 @@ void watch_for_signal() {
 
 void start(std::function<void()> on_interrupt) {
   os::start_console(static_cast<int>(Exit::interrupted));
-  const MutexLock lock(reaction_mutex);
-  reaction = std::move(on_interrupt);
+  const MutexLock lock(interrupt_mutex);
+  interrupt_handler = std::move(on_interrupt);
   watch_for_signal();
 }
 
 bool resume(std::function<void()> on_interrupt) {
   const bool was_signalled = os::is_interrupted();
-  while (was_signalled && !has_reacted) std::this_thread::yield();  // or the new reaction would get the old signal
-  const MutexLock lock(reaction_mutex);
+  while (was_signalled && !has_handled_interrupt)
+    std::this_thread::yield();  // or the new reaction would get the old signal
+  const MutexLock lock(interrupt_mutex);
   if (os::is_told_to_terminate()) return false;
-  reaction = std::move(on_interrupt);
+  interrupt_handler = std::move(on_interrupt);
   if (!was_signalled) return true;
   os::forget_interrupt();
   watch_for_signal();
@@ -97,7 +98,7 @@ void print(std::string_view text) {
   }
 }
 
-bool reader_left() { return stdout_closed; }
+bool is_stdout_closed() { return stdout_closed; }
 
 void tell(std::string_view text) {
   constexpr size_t most_held_back = 1 << 20;

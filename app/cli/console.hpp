@@ -29,7 +29,7 @@ std::string styled(Stream stream, Style style, std::string_view text);
 void print(std::string_view text);
 
 /// Whether print() has found that nobody reads stdout any more.
-bool reader_left();
+bool is_stdout_closed();
 
 /// Writes to stderr.
 void tell(std::string_view text);

@@ -5,14 +5,13 @@
 #include <set>
 #include <tenon/text.hpp>
 
-#include "cli/approval.hpp"
 #include "cli/console.hpp"
 #include "cli/elicitation.hpp"
 #include "cli/failure.hpp"
 #include "cli/layout.hpp"
-#include "cli/sign_in.hpp"
+#include "cli/questions.hpp"
 #include "cli/utf8.hpp"
-#include "daemon/kept_source.hpp"
+#include "daemon/daemon.hpp"
 #include "os/console.hpp"
 #include "os/path.hpp"
 
@@ -84,7 +83,7 @@ HostOptions Context::unattended_options() const {
 Host& Context::host() {
   if (host_) return *host_;
   HostOptions options = unattended_options();
-  options.open_browser = !invocation.has("--no-browser") && browser_is_in_sight();
+  options.open_browser = !invocation.has("--no-browser") && can_show_browser();
   options.handlers.log = log_display(invocation, {LogLevel::warning});  // an error is also thrown
   options.overflow_on_disk = true;
   options.keeper = daemon::keeper_started_with(daemon_arguments(invocation));

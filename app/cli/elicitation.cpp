@@ -36,42 +36,42 @@ class FormPrompter {
 
   ElicitationAnswer run() && {
     try {
-      return {Action::accept, question_.wants_url() ? await_visit() : fill_form()};
-    } catch (const Refusal& refusal) {
-      return {refusal.action};
+      return {Action::accept, question_.wants_url() ? await_page() : fill_form()};
+    } catch (const Dismissed& dismissed) {
+      return {dismissed.action};
     }
   }
 
  private:
   /// The person may leave at any prompt.
-  struct Refusal {
+  struct Dismissed {
     Action action;
   };
 
   std::string next_line(std::string_view prompt) {
     std::optional<std::string> line = ask_(std::exchange(unshown_, {}).append(prompt));
-    if (!line || trimmed(*line) == "!cancel") throw Refusal{Action::cancel};
-    if (trimmed(*line) == "!decline") throw Refusal{Action::decline};
+    if (!line || trimmed(*line) == "!cancel") throw Dismissed{Action::cancel};
+    if (trimmed(*line) == "!decline") throw Dismissed{Action::decline};
     return std::move(*line);
   }
 
   /// One of `verbs`, typed whole or by its initial. Enter alone chooses nothing.
   std::string_view choose(std::vector<std::string_view> verbs) {
     verbs.insert(verbs.end(), {"decline", "cancel"});
-    std::vector<std::string> offers;
-    offers.reserve(verbs.size());
-    for (const std::string_view verb : verbs) offers.push_back(fmt::format("[{}]{}", verb[0], verb.substr(1)));
+    std::vector<std::string> labels;
+    labels.reserve(verbs.size());
+    for (const std::string_view verb : verbs) labels.push_back(fmt::format("[{}]{}", verb[0], verb.substr(1)));
     for (;;) {
-      const std::string word = lowered(trimmed(next_line(joined(offers, ", ") + "? ")));
+      const std::string word = lowered(trimmed(next_line(joined(labels, ", ") + "? ")));
       const auto verb = std::ranges::find_if(verbs, [&](auto one) { return word == one || word == one.substr(0, 1); });
       if (verb == verbs.end()) continue;
-      if (*verb == "decline") throw Refusal{Action::decline};
-      if (*verb == "cancel") throw Refusal{Action::cancel};
+      if (*verb == "decline") throw Dismissed{Action::decline};
+      if (*verb == "cancel") throw Dismissed{Action::cancel};
       return *verb;
     }
   }
 
-  std::string await_visit() {
+  std::string await_page() {
     unshown_ += "Tenon does not open it. If you trust it, open it in your browser, and say when you have finished.\n";
     choose({"finished"});
     return "{}";

@@ -1,10 +1,20 @@
 // serve --print-config: what an agent needs to reach the gateway that the other flags describe.
 #pragma once
 
+#include <map>
+#include <string>
+
 #include "cli/context.hpp"
+#include "gateway/agents.hpp"
 
 namespace tenon::cli {
 
 Exit print_agent_config(Context& context);
+
+using VariableValues = std::map<std::string, std::string>;
+
+/// For a variable that its entry refers to and that is not set, an agent passes an empty text or the reference itself.
+/// That would hide a value in `.env`, or the error that names the variable.
+VariableValues without_unset_references(const gateway::Agent& agent, VariableValues received);
 
 }  // namespace tenon::cli

@@ -97,21 +97,21 @@ json::View InputSchema::resolve(json::View reference) const {
 
 void InputSchema::collect(json::View schema, std::vector<Alternative>& found, int& steps_left) const {
   const size_t before = found.size();
-  const auto settled = [&] { return found.size() > before; };
+  const auto has_found = [&] { return found.size() > before; };
   if (steps_left-- > 0) {
     add_own_alternatives(schema, found);
-    if (!settled() && schema["$ref"]) collect(resolve(schema["$ref"]), found, steps_left);
+    if (!has_found() && schema["$ref"]) collect(resolve(schema["$ref"]), found, steps_left);
     for (const char* choice : {"anyOf", "oneOf"}) {
-      if (!settled()) schema[choice].each_item([&](json::View part) { collect(part, found, steps_left); });
+      if (!has_found()) schema[choice].each_item([&](json::View part) { collect(part, found, steps_left); });
     }
     // A value has to fit every part, so the first that names a type will do.
     schema["allOf"].each_item([&](json::View part) {
-      if (settled()) return;
+      if (has_found()) return;
       collect(part, found, steps_left);
       if (found.size() == before + 1 && is_untyped(found.back())) found.pop_back();
     });
   }
-  if (!settled()) found.emplace_back();
+  if (!has_found()) found.emplace_back();
 }
 
 std::vector<Alternative> InputSchema::alternatives(const std::vector<json::View>& schemas) const {

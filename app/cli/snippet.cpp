@@ -38,7 +38,7 @@ std::string yaml_scalar(std::string_view text) {
 }
 
 /// In a config file a relative path starts at that file's folder, which is not where it was typed.
-std::string anchored(const std::string& word) {
+std::string made_absolute(const std::string& word) {
   const bool is_relative = word == "." || word == ".." || word.starts_with("./") || word.starts_with("../");
   return is_relative ? os::to_utf8(std::filesystem::absolute(os::to_path(word)).lexically_normal()) : word;
 }
@@ -81,9 +81,9 @@ std::string server_snippet(const std::string& name, std::span<const std::string>
     if (target.size() > 1) throw Error(Status::invalid, "a URL takes no arguments", "add headers in the config file");
     return text + fmt::format("    url: {}\n", yaml_quoted(target.front()));
   }
-  text += fmt::format("    command: {}\n", yaml_scalar(anchored(target.front())));
+  text += fmt::format("    command: {}\n", yaml_scalar(made_absolute(target.front())));
   std::vector<std::string> arguments;
-  for (const std::string& word : target.subspan(1)) arguments.push_back(yaml_quoted(anchored(word)));
+  for (const std::string& word : target.subspan(1)) arguments.push_back(yaml_quoted(made_absolute(word)));
   return arguments.empty() ? text : text + fmt::format("    args: [{}]\n", joined(arguments, ", "));
 }
 

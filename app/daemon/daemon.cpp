@@ -1,15 +1,69 @@
 #include "daemon/daemon.hpp"
 
+#include <atomic>
 #include <ctime>
 #include <list>
 #include <tenon/mutex.hpp>
+#include <tenon/options.hpp>
 #include <thread>
 
-#include "daemon/command_peer.hpp"
+#include "daemon/control.hpp"
 #include "os/process.hpp"
 
 namespace tenon::daemon {
 namespace {
+
+/// What the `tenon` command can answer.
+constexpr std::string_view command_capabilities = R"({"elicitation":{"form":{},"url":{}}})";
+
+/// One connection of a command, as its server sees it.
+class CommandPeer final : public Peer {
+ public:
+  CommandPeer(os::LocalSocket socket, int process) : channel(std::move(socket)), id_(std::to_string(process)) {}
+
+  std::string_view id() const override { return id_; }
+  json::View capabilities() const override { return json::View(command_capabilities); }
+  void notify(std::string_view method, json::View params) noexcept override;
+  std::string ask(std::string_view method, json::View params, Call call) override;
+
+  MessageChannel channel;
+  const Cancellation ended;
+  std::atomic<bool> is_using_server = false;  ///< It has come for the server, and not only for a look at the daemon.
+  std::atomic<bool> wants_logs = false;
+  std::atomic<bool> wants_changes = false;
+
+ private:
+  const std::string id_;
+  int64_t questions_ = 0;
+};
+
+void CommandPeer::notify(std::string_view method, json::View params) noexcept {
+  if (method == "notifications/message") return;  // it has come by way of the log
+  try {
+    channel.send(json::Object().add("notify", method).add("params", params), ended.call());
+  } catch (const std::exception&) {
+    // The command has gone.
+  }
+}
+
+std::string CommandPeer::ask(std::string_view method, json::View params, Call call) {
+  const int64_t number = ++questions_;
+  channel.send(json::Object().add("ask", method).add("params", params).add("question", number), ended.call());
+  for (;;) {
+    std::optional<std::string> message;
+    try {
+      message = channel.receive(call);
+    } catch (const Error&) {
+      channel.send(json::Object().add("withdrawn", number), ended.call());
+      throw;
+    }
+    if (!message) throw Error(Status::cancelled, "cancelled");
+    const json::View answer(*message);
+    if (answer["question"].integer() != number) continue;
+    if (answer["error"]) throw decode_error(answer["error"]);
+    return std::string(answer["result"].raw());
+  }
+}
 
 /// To the Host all commands are one client, so that they share a process.
 class AllCommands final : public Peer {
@@ -45,11 +99,11 @@ class Daemon {
  public:
   Daemon(HostOptions options, std::string server) : server_(std::move(server)), profile_(options.profile) {
     options.handlers.log = [this](const LogEntry& entry) {
-      broadcast(&CommandPeer::hears_logs, json::Object().add("log", encode_log(entry)));
+      broadcast(&CommandPeer::wants_logs, json::Object().add("log", encode_log(entry)));
     };
     options.handlers.changed = [this](const Change& change) {
       const json::Object params = json::Object().add("uri", change.uri);
-      broadcast(&CommandPeer::hears_changes,
+      broadcast(&CommandPeer::wants_changes,
                 json::Object().add("notify", notification_for(change.what)).add("params", params));
     };
     options.timeout = std::chrono::days(1);  // each command keeps its own time
@@ -58,7 +112,7 @@ class Daemon {
       host_ = std::make_shared<Host>(std::move(options));
       identity_ = host_->kept_identity(server_);
     } catch (const Error& error) {
-      unfit_ = error.status == Status::untrusted ? "it is trusted for this run only" : error.message;
+      unusable_reason_ = error.status == Status::untrusted ? "it is trusted for this run only" : error.message;
     }
     listener_.folder().enter();  // so as to hold on to no folder of the first caller
   }
@@ -66,35 +120,35 @@ class Daemon {
   ~Daemon() {
     listener_.close();
     end_peers();
-    attendants_.clear();
+    command_threads_.clear();
     host_.reset();  // before those who asked for the stop are hung up on
   }
   Daemon(const Daemon&) = delete;
   Daemon& operator=(const Daemon&) = delete;
 
   void serve(Call stop) {
-    constexpr Millis chore_interval(250);
-    const OnCancel on_stop(stop, [this] { leaving_.cancel(); });
-    while (!leaving_.cancelled()) {
-      if (std::optional<os::LocalSocket> socket = listener_.accept(CallScope(leaving_.call(), chore_interval))) {
-        admit(std::move(*socket));
+    constexpr Millis check_interval(250);
+    const OnCancel on_stop(stop, [this] { stopping_.cancel(); });
+    while (!stopping_.cancelled()) {
+      if (std::optional<os::LocalSocket> socket = listener_.accept(CallScope(stopping_.call(), check_interval))) {
+        accept_command(std::move(*socket));
       } else if (!has_work()) {
         break;
       }
-      attendants_.remove_if([](const Attendant& attendant) { return attendant.peer->ended.cancelled(); });
+      command_threads_.remove_if([](const CommandThreads& threads) { return threads.peer->ended.cancelled(); });
     }
     listener_.close();
     while (!stop.cancelled() && !is_urgent_ && count_users() > 0) std::this_thread::sleep_for(Millis(20));
   }
 
  private:
-  struct Attendant {
+  struct CommandThreads {
     std::shared_ptr<CommandPeer> peer;
     std::jthread worker;
-    std::jthread lookout;  ///< Cancels the worker's request when the command hangs up.
+    std::jthread hang_up_watcher;  ///< Cancels the worker's request when the command hangs up.
   };
 
-  void admit(os::LocalSocket socket) {
+  void accept_command(os::LocalSocket socket) {
     const std::optional<int> process = socket.peer_process();
     if (!process) return;
     const auto peer = std::make_shared<CommandPeer>(std::move(socket), *process);
@@ -103,13 +157,13 @@ class Daemon {
       std::erase_if(peers_, [](const auto& known) { return known->ended.cancelled(); });
       peers_.push_back(peer);
     }
-    attendants_.push_back({peer, std::jthread([this, peer] { attend(peer); }), std::jthread([peer] {
-                             peer->channel.socket().await_hang_up(peer->ended.call());
-                             peer->ended.cancel();
-                           })});
+    command_threads_.push_back({peer, std::jthread([this, peer] { serve_command(peer); }), std::jthread([peer] {
+                                  peer->channel.socket().await_hang_up(peer->ended.call());
+                                  peer->ended.cancel();
+                                })});
   }
 
-  void attend(const std::shared_ptr<CommandPeer>& peer) {
+  void serve_command(const std::shared_ptr<CommandPeer>& peer) {
     const Call call = peer->ended.call();
     std::shared_ptr<Peer> subscriber;
     try {
@@ -117,9 +171,9 @@ class Daemon {
       while (const std::optional<std::string> message = peer->channel.receive(call)) {
         const json::View request(*message);
         if (request["stop"].is("now")) is_urgent_ = true;
-        if (request["stop"]) return leaving_.cancel();  // it learns of the end by the hang-up
-        if (request["question"]) continue;              // an answer that came too late
-        peer->is_using = true;
+        if (request["stop"]) return stopping_.cancel();  // it learns of the end by the hang-up
+        if (request["question"]) continue;               // an answer that came too late
+        peer->is_using_server = true;
         peer->channel.send(reply_to(request, *peer, subscriber), call);
       }
     } catch (const std::exception&) {
@@ -127,7 +181,7 @@ class Daemon {
     }
     peer->channel.socket().hang_up();
     // After a failure the next command starts afresh, as it would without a daemon.
-    if (peer->is_using.exchange(false) && count_users() == 0 && !runs_server()) leaving_.cancel();
+    if (peer->is_using_server.exchange(false) && count_users() == 0 && !runs_server()) stopping_.cancel();
   }
 
   json::Object reply_to(json::View request, CommandPeer& peer, std::shared_ptr<Peer>& subscriber) try {
@@ -138,12 +192,12 @@ class Daemon {
                                  .relay = Relay{.client = is_subscription ? subscriber : commands_, .request = &peer}};
     json::Object reply;
     if (request["follow"]) {
-      peer.hears_changes = true;
+      peer.wants_changes = true;
       return reply.add("result", true);
     }
     if (const json::View identity = request["open"]) {
-      if (const std::string why = why_unfit_for(identity.text()); !why.empty()) return reply.add("unfit", why);
-      peer.hears_logs = true;
+      if (const std::string why = why_unusable_for(identity.text()); !why.empty()) return reply.add("unfit", why);
+      peer.wants_logs = true;
       const std::string description = description_of(host()->info(server_, options));
       return reply.add("result", json::View(description));
     }
@@ -171,9 +225,10 @@ class Daemon {
         .add("busy", count_users());
   }
 
-  std::string why_unfit_for(const std::string& identity) {
+  std::string why_unusable_for(const std::string& identity) {
     refresh();
-    return unfit_.empty() && identity != identity_ ? "the daemon reads the config differently" : unfit_;
+    return unusable_reason_.empty() && identity != identity_ ? "the daemon reads the config differently"
+                                                             : unusable_reason_;
   }
 
   /// A server that has changed or lost its trust is not kept.
@@ -184,29 +239,27 @@ class Daemon {
     std::shared_ptr<Host> next;
     try {
       next = old->reloaded();
-      if (next->kept_identity(server_) != identity_) leaving_.cancel();
+      if (next->kept_identity(server_) != identity_) stopping_.cancel();
     } catch (const Error&) {
       if (!next) return;  // an edit that broke the config may yet be mended
-      leaving_.cancel();
+      stopping_.cancel();
     }
     const MutexLock lock(mutex_);
-    if (!leaving_.cancelled()) host_ = std::move(next);
+    if (!stopping_.cancelled()) host_ = std::move(next);
   }
 
   bool has_work() {
     refresh();
     if (runs_server()) host()->tidy();
-    return listener_.is_reachable() && (!attendants_.empty() || runs_server());
+    return listener_.is_reachable() && (!command_threads_.empty() || runs_server());
   }
 
-  bool runs_server() {
-    return host_is_whole() && std::ranges::any_of(host()->activity(), &ServerActivity::connections);
-  }
+  bool runs_server() { return is_usable() && std::ranges::any_of(host()->activity(), &ServerActivity::connections); }
 
-  bool host_is_whole() const { return unfit_.empty(); }
+  bool is_usable() const { return unusable_reason_.empty(); }
 
   std::shared_ptr<Host> host() {
-    if (!host_is_whole()) throw Error(Status::unavailable, unfit_);
+    if (!is_usable()) throw Error(Status::unavailable, unusable_reason_);
     return host_if_any();
   }
 
@@ -221,16 +274,17 @@ class Daemon {
   }
 
   int64_t count_users() {
-    return std::ranges::count_if(peers(), [](const auto& peer) { return peer->is_using && !peer->ended.cancelled(); });
+    return std::ranges::count_if(peers(),
+                                 [](const auto& peer) { return peer->is_using_server && !peer->ended.cancelled(); });
   }
 
   void end_peers() {
     for (const auto& peer : peers()) peer->ended.cancel();
   }
 
-  void broadcast(std::atomic<bool> CommandPeer::*hears, const json::Object& message) {
+  void broadcast(std::atomic<bool> CommandPeer::*wants, const json::Object& message) {
     for (const auto& peer : peers()) {
-      if (*peer.*hears) peer->channel.offer(message);
+      if (*peer.*wants) peer->channel.try_send(message);
     }
   }
 
@@ -238,18 +292,18 @@ class Daemon {
   const std::string profile_;
   const int64_t started_ = std::time(nullptr);
   const std::shared_ptr<Peer> commands_ = std::make_shared<AllCommands>();
-  const Cancellation leaving_;
+  const Cancellation stopping_;
   std::atomic<bool> is_urgent_ = false;
   os::LocalListener listener_ = inherited_listener();
   std::string identity_;
-  std::string unfit_;  ///< Why it can't run the server.
+  std::string unusable_reason_;  ///< Why it can't run the server.
 
   Mutex reloading_;  ///< Only lets one refresh() run at a time.
   Mutex mutex_;
   std::vector<std::shared_ptr<CommandPeer>> peers_ TENON_GUARDED_BY(mutex_);
   std::weak_ptr<Peer> subscribers_ TENON_GUARDED_BY(mutex_);
   std::shared_ptr<Host> host_ TENON_GUARDED_BY(mutex_);
-  std::list<Attendant> attendants_;
+  std::list<CommandThreads> command_threads_;
 };
 
 }  // namespace

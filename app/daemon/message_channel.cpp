@@ -15,12 +15,12 @@ bool MessageChannel::send(const json::Object& message, Call call) {
   return send_locked(message, call);
 }
 
-void MessageChannel::offer(const json::Object& message) noexcept {
-  constexpr Millis patience(50);
+void MessageChannel::try_send(const json::Object& message) noexcept {
+  constexpr Millis timeout(50);
   try {
-    if (!sending_.try_lock_for(patience)) return;
+    if (!sending_.try_lock_for(timeout)) return;
     const MutexLock lock(sending_, std::adopt_lock);
-    if (socket_.has_room()) send_locked(message, CallScope(patience));
+    if (socket_.has_room()) send_locked(message, CallScope(timeout));
   } catch (const std::exception&) {
     // The reader finds out.
   }

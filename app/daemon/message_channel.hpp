@@ -12,11 +12,15 @@
 //              {result} | {error} | {unfit: WHY}
 #pragma once
 
+#include <filesystem>
+#include <string>
+#include <tenon/call.hpp>
 #include <tenon/json.hpp>
 #include <tenon/mutex.hpp>
 #include <tenon/roster.hpp>
+#include <vector>
 
-#include "daemon/socket.hpp"
+#include "os/local_socket.hpp"
 
 namespace tenon::daemon {
 
@@ -28,7 +32,7 @@ class MessageChannel {
   /// False if the other end has gone.
   bool send(const json::Object& message, Call call);
   /// For what had better be lost than waited for.
-  void offer(const json::Object& message) noexcept;
+  void try_send(const json::Object& message) noexcept;
 
   /// Nothing once the other end has gone, or has sent what is no message.
   std::optional<std::string> receive(Call call);

@@ -8,7 +8,7 @@
 namespace tenon::gateway {
 namespace {
 
-using Variables = EntryForm::Variables;
+using Variables = EntryFormat::Variables;
 
 // Model APIs take names of 64 characters, which must hold the agent's prefix too. A limit on results leaves room for
 // the envelope and the note about `read_more`. An entry's time-out leaves it to Tenon's own to end a call.

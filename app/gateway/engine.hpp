@@ -1,13 +1,61 @@
-// The parts that every way in shares.
+// The part of the gateway that does not depend on a transport: the shared state, and dispatch(), which answers a
+// request.
 #pragma once
 
+#include <atomic>
+#include <functional>
+#include <string>
+#include <tenon/mutex.hpp>
+#include <unordered_set>
+
 #include "gateway/backends/resource_uris.hpp"
+#include "gateway/errors.hpp"
+#include "gateway/gateway.hpp"
 #include "gateway/input/input_rounds.hpp"
-#include "gateway/outgoing/omission_log.hpp"
-#include "gateway/request_stats.hpp"
 #include "gateway/sessions/clients.hpp"
+#include "gateway/threads.hpp"
 
 namespace tenon::gateway {
+
+class RequestStats {
+ public:
+  enum class Outcome { ok, error, cancelled };
+
+  Clock::time_point begin();
+  void end(std::string_view method, Outcome outcome, Clock::time_point began);
+
+  /// All but the sessions.
+  Stats read() const;
+
+ private:
+  // A fixed set, so that no client can make the metrics grow.
+  static constexpr auto methods = std::to_array<std::string_view>(
+      {"tools/call", "tools/list", "prompts/get", "prompts/list", "resources/read", "resources/list",
+       "resources/templates/list", "resources/subscribe", "resources/unsubscribe", "subscriptions/listen",
+       "completion/complete", "logging/setLevel", "initialize", "server/discover", "ping", "other"});
+  static constexpr auto outcomes = std::to_array<std::string_view>({"ok", "error", "cancelled"});
+
+  using Counter = std::atomic<uint64_t>;
+
+  std::array<std::array<Counter, outcomes.size()>, methods.size()> requests_{};
+  std::array<Counter, Stats::latency_bounds.size() + 1> latencies_{};
+  Counter microseconds_ = 0;
+  Counter in_flight_ = 0;
+};
+
+class OmissionLog {
+ public:
+  /// Whether this line is still to be written. Past the bound none is, so that no server can fill the log.
+  bool is_new(const std::string& line) {
+    constexpr size_t most_lines = 4096;
+    const MutexLock lock(mutex_);
+    return written_.size() < most_lines && written_.insert(std::hash<std::string>()(line)).second;
+  }
+
+ private:
+  Mutex mutex_;
+  std::unordered_set<size_t> written_ TENON_GUARDED_BY(mutex_);
+};
 
 /// Each member may use those above it.
 struct Engine {
@@ -19,7 +67,7 @@ struct Engine {
   const Cancellation draining;
   const ResourceUris resource_uris;
   RequestStats request_stats;
-  outgoing::OmissionLog omissions;
+  OmissionLog omissions;
   Clients clients;
   std::atomic<bool> has_reloaded = false;  ///< Since subscriptions were last renewed.
   Hosts hosts;
@@ -30,5 +78,16 @@ struct Engine {
   std::unique_ptr<Backend> make_backend(const Options& options);
   void reloaded(const std::string& profile);
 };
+
+struct Reply {
+  std::string text;  ///< Empty if the client has cancelled the request.
+  int status = http_status::ok;
+};
+
+/// Blocks until the request is done. What must reach the client before the reply goes to `channel`.
+Reply dispatch(Engine& engine, Request& request, Channel& channel);
+
+/// Tells the client's servers. May block.
+void roots_changed(Engine& engine, const std::shared_ptr<Client>& client);
 
 }  // namespace tenon::gateway

@@ -16,7 +16,7 @@ Error invalid_request(const std::string& message, int status) {
 }
 
 Error unknown_method(std::string_view method) {
-  return rpc_error(mcp::code::method_not_found, "Method not found: " + shown(method));
+  return rpc_error(mcp::code::method_not_found, "Method not found: " + quotable(method));
 }
 
 std::string_view without_byte_order_mark(std::string_view text) {
@@ -34,12 +34,12 @@ json::View parse_message(std::string_view text) {
   return json::View(text);
 }
 
-std::string shown(std::string_view text) {
+std::string quotable(std::string_view text) {
   constexpr size_t longest = 200;
   return printable(text.substr(0, longest));
 }
 
-std::string explained(const Error& failure) {
+std::string message_with_hint(const Error& failure) {
   const Error error = without_trust_instructions(failure);
   std::string text = error.server.empty() ? error.message : error.server + ": " + error.message;
   if (!error.hint.empty()) text += '\n' + error.hint;
@@ -51,8 +51,8 @@ std::string explained(const Error& failure) {
 std::string error_response(json::View id, const Error& error) {
   if (!id.is_string() && !id.is_number()) id = {};
   if (mcp::code_of(error)) return mcp::error_text(id, error);
-  return mcp::error_text(id,
-                         Error(error.status == Status::not_found ? Status::invalid : error.status, explained(error)));
+  return mcp::error_text(
+      id, Error(error.status == Status::not_found ? Status::invalid : error.status, message_with_hint(error)));
 }
 
 }  // namespace tenon::gateway

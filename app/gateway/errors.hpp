@@ -1,10 +1,11 @@
-// Failures, as a client gets them.
+// The gateway's own errors, and the words in which it reports a failure to a client.
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <tenon/json.hpp>
 #include <tenon/mcp/protocol.hpp>
+#include <tenon/roster.hpp>
 
 namespace tenon::gateway {
 
@@ -34,12 +35,24 @@ std::string_view without_byte_order_mark(std::string_view text);
 json::View parse_message(std::string_view text);
 
 /// The start of a client's text, fit to be quoted in an error.
-std::string shown(std::string_view text);
+std::string quotable(std::string_view text);
 
 /// The cause and what to do about it.
-std::string explained(const Error& failure);
+std::string message_with_hint(const Error& failure);
 
 /// The JSON-RPC response. It has no id unless `id` is a string or a number: no revision allows null there.
 std::string error_response(json::View id, const Error& error);
+
+inline std::string_view state_after(const Error& failure) {
+  if (failure.status == Status::untrusted) return "untrusted";
+  return failure.status == Status::auth_required ? "sign-in-needed" : "failed";
+}
+
+inline std::string_view state_of(const ServerActivity& server, bool is_trusted) {
+  if (!server.enabled) return "disabled";
+  if (server.failure) return state_after(*server.failure);
+  if (server.connections > 0) return "connected";
+  return is_trusted ? "idle" : "untrusted";
+}
 
 }  // namespace tenon::gateway

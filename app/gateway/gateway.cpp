@@ -1,8 +1,6 @@
 #include "gateway/gateway.hpp"
 
-#include "gateway/http/mcp_endpoint.hpp"
-#include "gateway/http/sse_endpoint.hpp"
-#include "gateway/sessions/stdio_endpoint.hpp"
+#include "gateway/endpoints.hpp"
 #include "gateway/sessions/subscriptions.hpp"
 #include "os/process.hpp"
 
@@ -12,7 +10,7 @@ struct Gateway::State {
   explicit State(const Options& options) : engine(options) {}
 
   /// None of this blocks for long.
-  void keep_time() {
+  void expire_and_reload() {
     engine.hosts.refresh();
     engine.rounds.expire();
     const Millis session_timeout = engine.hosts.settings()->session_timeout;
@@ -20,17 +18,17 @@ struct Gateway::State {
     engine.clients.end_if([&](const Client& client) {
       return is_drained || (!client.traits().is_on_stream && client.idle_for() > session_timeout);
     });
-    engine.backend->tidy();
+    engine.backend->tick();
   }
 
   void renew() {
     if (engine.has_reloaded.exchange(false)) renew_subscriptions(engine, closing);
   }
 
-  Ticker every(Millis pause, std::function<void()> chore) {
-    return {pause, [this, chore = std::move(chore)] {
+  Ticker every(Millis pause, std::function<void()> task) {
+    return {pause, [this, task = std::move(task)] {
               try {
-                chore();
+                task();
               } catch (const std::exception& error) {
                 engine.hosts.log(LogLevel::error, std::string("housekeeping failed: ") + error.what());
               }
@@ -42,11 +40,11 @@ struct Gateway::State {
   SseEndpoint sse{engine, keep_alives};
   const Cancellation closing;
   std::atomic<Clock::time_point> drained_at = Clock::time_point::max();
-  // A thread each, because the renewer and the tidier wait for servers.
-  Ticker timekeeper = every(Millis(250), [this] { keep_time(); });
+  // A thread each, because the renewer and the releaser wait for servers.
+  Ticker expirer = every(Millis(250), [this] { expire_and_reload(); });
   Ticker keep_alive_sender = every(Millis(250), [this] { keep_alives.send_due(); });
   Ticker renewer = every(Millis(250), [this] { renew(); });
-  Ticker tidier = every(Millis(500), [this] { engine.hosts.tidy(); });
+  Ticker releaser = every(Millis(500), [this] { engine.hosts.release_unused(); });
   Ticker trimmer = every(std::chrono::seconds(3), os::release_free_memory);
 };
 
@@ -64,7 +62,7 @@ std::shared_ptr<Host> Gateway::host(const std::string& profile) { return state_-
 void Gateway::refresh() { state_->engine.hosts.refresh(); }
 
 void Gateway::serve_http(const HttpExchange& exchange, const Principal& principal) {
-  serve_exchange(state_->engine, state_->keep_alives, exchange, principal);
+  serve_streamable_http(state_->engine, state_->keep_alives, exchange, principal);
 }
 
 void Gateway::serve_sse(const HttpExchange& exchange, const Principal& principal, std::string_view post_path) {
@@ -72,7 +70,7 @@ void Gateway::serve_sse(const HttpExchange& exchange, const Principal& principal
 }
 
 void Gateway::serve_stream(int in, int out, const Principal& principal, Call stop) {
-  serve_lines(state_->engine, in, out, principal, stop);
+  serve_stdio(state_->engine, in, out, principal, stop);
 }
 
 void Gateway::keep_only(const std::function<bool(const Principal&)>& is_authorized) {
@@ -89,7 +87,7 @@ std::optional<Error> Gateway::config_failure() const { return state_->engine.hos
 Stats Gateway::stats() const {
   Stats stats = state_->engine.request_stats.read();
   stats.sessions = state_->engine.clients.session_count();
-  stats.parked = state_->engine.rounds.parked();
+  stats.suspended = state_->engine.rounds.suspended();
   return stats;
 }
 

@@ -52,7 +52,7 @@ struct Stats {
 
   std::vector<Requests> requests;  ///< Those that have happened.
   uint64_t in_flight = 0;
-  uint64_t parked = 0;  ///< Calls that wait for a stateless client to come back with an answer.
+  uint64_t suspended = 0;  ///< Calls that wait for a stateless client to come back with an answer.
   uint64_t sessions = 0;
   /// Not cumulative. The last is for what took longer than every bound.
   std::array<uint64_t, latency_bounds.size() + 1> latency_counts{};

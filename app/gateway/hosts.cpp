@@ -10,7 +10,7 @@ void require_source(const Host& host, const std::string& name) {
   for (const ServerActivity& source : host.activity()) {
     if (source.name == name) return;
   }
-  throw Error(Status::not_found, fmt::format("no server is named '{}'", shown(name)), "See `tenon list`.")
+  throw Error(Status::not_found, fmt::format("no server is named '{}'", quotable(name)), "See `tenon list`.")
       .at(Stage::config);
 }
 
@@ -47,7 +47,7 @@ void Hosts::refresh() {
   }
 }
 
-void Hosts::tidy() {
+void Hosts::release_unused() {
   std::vector<std::shared_ptr<Host>> unused;
   {
     const MutexLock lock(mutex_);
@@ -89,7 +89,7 @@ void Hosts::reload(const std::string& profile, Host& outdated) {
   try {
     install(profile, outdated.reloaded());
   } catch (const Error& error) {
-    log(LogLevel::error, "the last good config stays in use: " + explained(error));
+    log(LogLevel::error, "the last good config stays in use: " + message_with_hint(error));
     UniqueLock lock(mutex_);
     const bool is_news = failures_.insert_or_assign(profile, error).second;
     lock.unlock();

@@ -32,7 +32,7 @@ class Hosts {
   void refresh();
 
   /// May take seconds.
-  void tidy();
+  void release_unused();
 
   void log(LogLevel level, std::string text) const;
 

@@ -2,7 +2,7 @@
 
 #include <tenon/mcp/protocol.hpp>
 
-#include "gateway/outgoing/messages.hpp"
+#include "gateway/outgoing/outgoing.hpp"
 
 namespace tenon::gateway {
 
@@ -24,7 +24,7 @@ RequestOptions options_for(const std::shared_ptr<Client>& client, const Cancella
           .bare_names = false,
           .relay = Relay{.client = client,
                          .is_alone = client->traits().is_on_stream,
-                         .exact_capabilities = client->traits().is_bridged}};
+                         .exact_capabilities = client->traits().is_passthrough}};
 }
 
 RequestPeer::RequestPeer(const Request& request, Channel& channel) : request_(request), channel_(channel) {

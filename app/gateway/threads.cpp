@@ -57,14 +57,14 @@ std::thread Workers::retire() {
   return earlier;
 }
 
-Ticker::Ticker(Millis pause, std::function<void()> chore)
-    : thread_([this, pause, chore = std::move(chore)] {
+Ticker::Ticker(Millis pause, std::function<void()> task)
+    : thread_([this, pause, task = std::move(task)] {
         Mutex mutex;  // only for the wait
         std::condition_variable never;
         while (true) {
           wait_quietly(CallScope(life_.call(), pause), mutex, never, [] { return false; });
           if (life_.call().cancelled()) return;
-          chore();
+          task();
         }
       }) {}
 

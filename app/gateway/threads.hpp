@@ -62,7 +62,7 @@ class Workers {
 class Ticker {
  public:
   /// `chore` must not throw.
-  Ticker(Millis pause, std::function<void()> chore);
+  Ticker(Millis pause, std::function<void()> task);
   ~Ticker();
   Ticker(const Ticker&) = delete;
   Ticker& operator=(const Ticker&) = delete;

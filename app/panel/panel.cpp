@@ -2,9 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <tenon/digest.hpp>
 
-#include "gateway/http/listening_address.hpp"
+#include "gateway/http/addresses.hpp"
 #include "gateway/threads.hpp"
 
 namespace tenon::panel {
@@ -29,12 +30,47 @@ RequestOptions panel_options(const Cancellation& cancellation) {
 
 }  // namespace
 
+std::string AdminSessions::issue(Credentials& credentials, Clock::duration lifetime) {
+  constexpr size_t most_credentials = 256;
+  constexpr size_t secret_bytes = 32;
+  if (credentials.size() == most_credentials)
+    credentials.erase(
+        std::ranges::min_element(credentials, {}, [](const auto& credential) { return credential.second.until; }));
+  std::string secret = random_hex(secret_bytes);
+  credentials[sha256(secret)] = {Clock::now() + lifetime, random_hex(secret_bytes)};
+  return secret;
+}
+
+std::string AdminSessions::create_login_key(Clock::duration lifetime) {
+  const MutexLock lock(mutex_);
+  return issue(keys_, lifetime);
+}
+
+std::optional<std::string> AdminSessions::redeem_login_key(std::string_view key) {
+  const MutexLock lock(mutex_);
+  const auto spent = keys_.extract(sha256(key));
+  if (!spent || spent.mapped().until < Clock::now()) return std::nullopt;
+  return issue(sessions_, session_lifetime);
+}
+
+std::optional<std::string> AdminSessions::csrf_token_of(std::string_view cookie) {
+  const MutexLock lock(mutex_);
+  const auto found = sessions_.find(sha256(cookie));
+  if (found == sessions_.end() || found->second.until < Clock::now()) return std::nullopt;
+  return found->second.csrf_token;
+}
+
+void AdminSessions::end_session(std::string_view cookie) {
+  const MutexLock lock(mutex_);
+  sessions_.erase(sha256(cookie));
+}
+
 std::string Panel::open_at(const Url& address) {
   port_ = address.port;
   is_on_loopback_ = address.is_loopback();
   const std::string base = base_for(gateway::reachable(address));
   sign_ins_.return_to(base);
-  return base + "/login?key=" + admins_.invite(forever);  // nobody could get another
+  return base + "/login?key=" + admins_.create_login_key(forever);  // nobody could get another
 }
 
 void Panel::serve(const HttpExchange& exchange, const Url& addressed) {
@@ -45,36 +81,36 @@ void Panel::serve(const HttpExchange& exchange, const Url& addressed) {
   }
 }
 
-void Panel::route(const PageRequest& page_request) {
-  const std::string_view path = page_request.exchange.path();
-  const bool is_get = page_request.exchange.method() == "GET";
-  if (is_get && send_page_file(page_request.exchange, path)) return;
-  if (is_get && path == "/login") return log_in(page_request);
-  if (is_get && path == callback_path) return finish_sign_in(page_request);
+void Panel::route(const PageRequest& request) {
+  const std::string_view path = request.exchange.path();
+  const bool is_get = request.exchange.method() == "GET";
+  if (is_get && send_page_file(request.exchange, path)) return;
+  if (is_get && path == "/login") return log_in(request);
+  if (is_get && path == callback_path) return finish_sign_in(request);
   if (!path.starts_with("/api/")) throw Error(Status::not_found, "there is nothing here", "MCP is served at /mcp");
-  serve_api(page_request, require_admin(page_request));
+  serve_api(request, require_admin(request));
 }
 
 // Redirects are relative, as the page's own addresses are, so a proxy may add a prefix.
-void Panel::log_in(const PageRequest& page_request) {
-  if (const auto cookie = admins_.admit(query_value(page_request.exchange.target(), "key")))
-    return redirect(page_request.exchange, "./", {cookie_header(page_request, *cookie)});
-  redirect(page_request.exchange, admins_.csrf_token_of(page_request.cookie) ? "./" : "./#bad-link");
+void Panel::log_in(const PageRequest& request) {
+  if (const auto cookie = admins_.redeem_login_key(query_value(request.exchange.target(), "key")))
+    return redirect(request.exchange, "./", {cookie_header(request, *cookie)});
+  redirect(request.exchange, admins_.csrf_token_of(request.cookie) ? "./" : "./#bad-link");
 }
 
 /// Returns the session's CSRF token.
-std::string Panel::require_admin(const PageRequest& page_request) {
-  const std::optional<std::string> token = admins_.csrf_token_of(page_request.cookie);
+std::string Panel::require_admin(const PageRequest& request) {
+  const std::optional<std::string> token = admins_.csrf_token_of(request.cookie);
   if (!token)
     throw refusal(401, "only an admin may do this",
                   "Open the link that the gateway printed, or one from another admin.");
-  const std::string_view origin = page_request.exchange.header("Origin");
+  const std::string_view origin = request.exchange.header("Origin");
   const bool is_own_page =
-      origin.empty() || origin == page_request.addressed.origin() || origin == Url::parse(page_request.base).origin();
+      origin.empty() || origin == request.addressed.origin() || origin == Url::parse(request.base).origin();
   const bool is_proven =
-      page_request.exchange.method() == "GET" || sha256(page_request.exchange.header("X-Tenon-CSRF")) == sha256(*token);
+      request.exchange.method() == "GET" || sha256(request.exchange.header("X-Tenon-CSRF")) == sha256(*token);
   // The cookie also goes along when another site, or another port, merely leads the browser here.
-  const std::string_view fetch_site = page_request.exchange.header("Sec-Fetch-Site");
+  const std::string_view fetch_site = request.exchange.header("Sec-Fetch-Site");
   if (!is_own_page || !is_proven || fetch_site == "cross-site" || fetch_site == "same-site") {
     throw refusal(403, "the request is not from the panel's page",
                   "Reload the page. Behind a proxy, set gateway.public_url or gateway.trusted_proxies.");
@@ -82,21 +118,21 @@ std::string Panel::require_admin(const PageRequest& page_request) {
   return *token;
 }
 
-void Panel::serve_api(const PageRequest& page_request, const std::string& csrf_token) {
-  const HttpExchange& exchange = page_request.exchange;
+void Panel::serve_api(const PageRequest& request, const std::string& csrf_token) {
+  const HttpExchange& exchange = request.exchange;
   const std::string route = fmt::format("{} {}", exchange.method(), exchange.path());
-  sign_ins_.return_to(page_request.base);
+  sign_ins_.return_to(request.base);
   if (route == "GET /api/session") {
     json::Object session;
     session.add("csrf", csrf_token).add("version", version()).add("callback_url", sign_ins_.callback_url());
     return send(exchange, 200, json_type, session.add("allows_commands", allows_commands()).raw());
   }
   if (route == "DELETE /api/session") {
-    admins_.dismiss(page_request.cookie);
+    admins_.end_session(request.cookie);
     return send(exchange, 200, json_type, "{}");
   }
   if (route == "POST /api/invitations") {
-    const std::string url = page_request.base + "/login?key=" + admins_.invite(std::chrono::days(1));
+    const std::string url = request.base + "/login?key=" + admins_.create_login_key(std::chrono::days(1));
     return send(exchange, 200, json_type, json::Object().add("url", url).raw());
   }
 
@@ -113,23 +149,23 @@ void Panel::serve_api(const PageRequest& page_request, const std::string& csrf_t
 }
 
 // Its `state` stands in for the CSRF token: only this panel's admins have been shown it.
-void Panel::finish_sign_in(const PageRequest& page_request) {
-  const std::string_view target = page_request.exchange.target();
+void Panel::finish_sign_in(const PageRequest& request) {
+  const std::string_view target = request.exchange.target();
   const std::optional<std::string> server =
-      admins_.csrf_token_of(page_request.cookie) ? sign_ins_.finish(query_value(target, "state")) : std::nullopt;
+      admins_.csrf_token_of(request.cookie) ? sign_ins_.finish(query_value(target, "state")) : std::nullopt;
   if (!server) {
-    return send(page_request.exchange, 403, "text/plain; charset=utf-8",
+    return send(request.exchange, 403, "text/plain; charset=utf-8",
                 "No sign-in of this browser is waiting. Open Tenon's panel as an admin, test the server, and follow "
                 "its link.\n");
   }
   try {
-    gateway_.host()->login(*server, {.callback = page_request.base + std::string(target)}, panel_options({}));
+    gateway_.host()->login(*server, {.callback = request.base + std::string(target)}, panel_options({}));
   } catch (Error& error) {
     if (error.status == Status::auth_required) error.hint = "Test the connection again, and follow its link.";
     sign_ins_.note_failure(*server, error);
   }
   gateway_.refresh();
-  redirect(page_request.exchange, "../#servers/" + percent_encoded(*server));
+  redirect(request.exchange, "../#servers/" + percent_encoded(*server));
 }
 
 std::string Panel::base_for(const Url& addressed) const {
@@ -142,11 +178,10 @@ std::string Panel::cookie_name() const { return fmt::format("tenon_admin_{}", po
 
 // Lax, since it has to come along when a provider sends the browser back. With no Path it is for the
 // link's folder, and so stays from others behind the same proxy.
-std::pair<std::string, std::string> Panel::cookie_header(const PageRequest& page_request,
-                                                         const std::string& value) const {
+std::pair<std::string, std::string> Panel::cookie_header(const PageRequest& request, const std::string& value) const {
   return {"Set-Cookie",
           fmt::format("{}={}; Max-Age={}; HttpOnly; SameSite=Lax{}", cookie_name(), value,
-                      Admins::session_lifetime.count(), page_request.base.starts_with("https:") ? "; Secure" : "")};
+                      AdminSessions::session_lifetime.count(), request.base.starts_with("https:") ? "; Secure" : "")};
 }
 
 bool Panel::allows_commands() const {

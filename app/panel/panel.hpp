@@ -1,12 +1,48 @@
-// The Integrations panel: its page, and who may use its API.
+// The Integrations panel: a web page for managing the gateway, and the sessions of those who may use it.
 #pragma once
 
+#include <chrono>
+#include <map>
+#include <optional>
+#include <string>
+#include <tenon/mutex.hpp>
 #include <tenon/url.hpp>
 
-#include "panel/admins.hpp"
 #include "panel/api.hpp"
 
 namespace tenon::panel {
+
+/// Who may use the panel. It is all in memory, so a restart signs everyone out. Thread-safe.
+class AdminSessions {
+ public:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::seconds session_lifetime = std::chrono::days(30);
+
+  /// Returns a key that works once.
+  std::string create_login_key(Clock::duration lifetime);
+
+  /// Returns the new session's cookie. Nothing if the key is unknown, used or too old.
+  std::optional<std::string> redeem_login_key(std::string_view key);
+
+  /// Nothing if the cookie is no session's.
+  std::optional<std::string> csrf_token_of(std::string_view cookie);
+
+  void end_session(std::string_view cookie);
+
+ private:
+  struct Credential {
+    Clock::time_point until;
+    std::string csrf_token;
+  };
+  /// By the secret's hash, so that the time of a look-up tells nothing of it.
+  using Credentials = std::map<std::string, Credential>;
+
+  static std::string issue(Credentials& credentials, Clock::duration lifetime);
+
+  Mutex mutex_;
+  Credentials keys_ TENON_GUARDED_BY(mutex_);
+  Credentials sessions_ TENON_GUARDED_BY(mutex_);
+};
 
 /// Thread-safe.
 class Panel {
@@ -29,20 +65,20 @@ class Panel {
     std::string_view cookie;
   };
 
-  void route(const PageRequest& page_request);
-  void log_in(const PageRequest& page_request);
-  std::string require_admin(const PageRequest& page_request);
-  void serve_api(const PageRequest& page_request, const std::string& csrf_token);
-  void finish_sign_in(const PageRequest& page_request);
+  void route(const PageRequest& request);
+  void log_in(const PageRequest& request);
+  std::string require_admin(const PageRequest& request);
+  void serve_api(const PageRequest& request, const std::string& csrf_token);
+  void finish_sign_in(const PageRequest& request);
 
   std::string base_for(const Url& addressed) const;
   std::string cookie_name() const;
-  std::pair<std::string, std::string> cookie_header(const PageRequest& page_request, const std::string& value) const;
+  std::pair<std::string, std::string> cookie_header(const PageRequest& request, const std::string& value) const;
   bool allows_commands() const;
 
   gateway::Gateway& gateway_;
   SignIns& sign_ins_;
-  Admins admins_;
+  AdminSessions admins_;
   std::atomic<uint16_t> port_ = 0;
   std::atomic<bool> is_on_loopback_ = false;
 };

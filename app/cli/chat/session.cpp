@@ -5,15 +5,15 @@
 #include <sstream>
 #include <tenon/text.hpp>
 
-#include "cli/approval.hpp"
 #include "cli/console.hpp"
 #include "cli/layout.hpp"
+#include "cli/questions.hpp"
 #include "os/console.hpp"
 
 namespace tenon::cli {
 namespace {
 
-void tell_aside(std::string_view text) {
+void show_activity(std::string_view text) {
   constexpr size_t longest = 160;
   console::tell(console::styled(console::Stream::err, console::Style::faint, excerpt(one_line(text), longest)) + '\n');
 }
@@ -116,13 +116,13 @@ chat::Reply ChatSession::take_turn(std::string_view said, bool streams) {
       .calling =
           [&](const chat::ToolCall& call) {
             shown.end_line();
-            tell_aside(fmt::format("[{} {}]", call.name, call.arguments));
+            show_activity(fmt::format("[{} {}]", call.name, call.arguments));
           },
       .called =
           [&](const chat::ToolOutcome& outcome) {
             trace_.add(trace_entry(outcome));
             if (outcome.is_error)
-              tell_aside(fmt::format("[{} failed: {}]", outcome.call.name, without_envelope(outcome.text)));
+              show_activity(fmt::format("[{} failed: {}]", outcome.call.name, without_envelope(outcome.text)));
           },
       .server_failed = [&](const Error& error) { context_.tell_failure(error); },
       .warn =

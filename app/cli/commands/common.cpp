@@ -70,11 +70,11 @@ Exit print_result(const Context& context, const RenderedResult& rendered) {
   return exit_status(*rendered.unsaved);
 }
 
-Exit report_deed(const Context& context, std::string_view deed, std::string_view key) {
+Exit report_done(const Context& context, std::string_view action, std::string_view key) {
   if (context.wants_json()) {
     Context::print_json(json::Object().add("name", context.operand(0)).add(key, true));
   } else {
-    console::print(fmt::format("{} {}.\n", deed, one_line(context.operand(0))));
+    console::print(fmt::format("{} {}.\n", action, one_line(context.operand(0))));
   }
   return Exit::done;
 }

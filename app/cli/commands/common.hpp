@@ -43,6 +43,6 @@ std::optional<SaveFolder> chosen_folder(const Context& context);
 Exit print_result(const Context& context, const RenderedResult& rendered);
 
 /// Says that `deed` is done to the first operand: `key` is the same for scripts.
-Exit report_deed(const Context& context, std::string_view deed, std::string_view key);
+Exit report_done(const Context& context, std::string_view action, std::string_view key);
 
 }  // namespace tenon::cli

@@ -6,7 +6,7 @@
 #include "cli/console.hpp"
 #include "cli/context.hpp"
 #include "cli/layout.hpp"
-#include "cli/sign_in.hpp"
+#include "cli/questions.hpp"
 #include "os/console.hpp"
 
 namespace tenon::cli {
@@ -47,12 +47,12 @@ Exit run_login(Context& context) {
   context.allow_sign_in(true);
   const LoginOptions how = {.device = context.invocation.has("--device"), .callback = given_callback(context)};
   context.host().login(context.operand(0), how, context.request);
-  return report_deed(context, "Signed in to", "signed_in");
+  return report_done(context, "Signed in to", "signed_in");
 }
 
 Exit run_logout(Context& context) {
   context.host().logout(context.operand(0), context.request);
-  return report_deed(context, "Signed out of", "signed_out");
+  return report_done(context, "Signed out of", "signed_out");
 }
 
 Exit run_secret_list(Context& context) {
@@ -77,12 +77,12 @@ Exit run_secret_set(Context& context) {
   const std::string value = os::is_terminal(console::Stream::in) ? typed_secret(context) : piped_credential();
   if (value.empty()) throw Error(Status::invalid, "the value is empty", "type it at the prompt, or pipe it in");
   host.set_secret(context.operand(0), value);
-  return report_deed(context, "Stored", "stored");
+  return report_done(context, "Stored", "stored");
 }
 
 Exit run_secret_remove(Context& context) {
   context.host().remove_secret(context.operand(0));
-  return report_deed(context, "Removed", "removed");
+  return report_done(context, "Removed", "removed");
 }
 
 }  // namespace

@@ -13,11 +13,13 @@
 namespace tenon::cli {
 namespace {
 
-std::string start_time_of(const daemon::Running& one) { return fmt::format("{:%FT%TZ}", fmt::gmtime(one.started)); }
+std::string start_time_of(const daemon::RunningDaemon& one) {
+  return fmt::format("{:%FT%TZ}", fmt::gmtime(one.started));
+}
 
-json::Array daemons_json(const std::vector<daemon::Running>& all) {
+json::Array daemons_json(const std::vector<daemon::RunningDaemon>& all) {
   json::Array list;
-  for (const daemon::Running& one : all) {
+  for (const daemon::RunningDaemon& one : all) {
     list.add(json::Object()
                  .add("name", one.server)
                  .add("profile", one.profile)
@@ -30,13 +32,13 @@ json::Array daemons_json(const std::vector<daemon::Running>& all) {
 }
 
 Exit run_daemon_status(Context& context) {
-  const std::vector<daemon::Running> all = daemon::running_daemons(context.interruption());
+  const std::vector<daemon::RunningDaemon> all = daemon::running_daemons(context.interruption());
   if (context.wants_json()) {
     Context::print_json(json::Object().add("running", !all.empty()).add("servers", daemons_json(all)));
     return Exit::done;
   }
   Rows rows = {{"SERVER", "PROFILE", "PID", "SINCE", "COMMANDS"}};
-  for (const daemon::Running& one : all) {
+  for (const daemon::RunningDaemon& one : all) {
     rows.push_back(one.server.empty()
                        ? std::vector<std::string>{"(not answering)", "-", std::to_string(one.pid), "-", "-"}
                        : std::vector{one.server, one.profile.empty() ? "-" : one.profile, std::to_string(one.pid),
@@ -48,10 +50,10 @@ Exit run_daemon_status(Context& context) {
 }
 
 Exit run_daemon_stop(Context& context) {
-  std::vector<daemon::Running> chosen = daemon::running_daemons(context.interruption());
+  std::vector<daemon::RunningDaemon> chosen = daemon::running_daemons(context.interruption());
   if (!context.invocation.operands.empty())
-    std::erase_if(chosen, [&](const daemon::Running& one) { return one.server != context.operand(0); });
-  for (const daemon::Running& one : chosen) daemon::stop_daemon(one, context.interruption());
+    std::erase_if(chosen, [&](const daemon::RunningDaemon& one) { return one.server != context.operand(0); });
+  for (const daemon::RunningDaemon& one : chosen) daemon::stop_daemon(one, context.interruption());
   if (context.wants_json()) {
     Context::print_json(json::Object().add("stopped", daemons_json(chosen)));
   } else {

@@ -5,7 +5,7 @@
 #include "cli/console.hpp"
 #include "cli/context.hpp"
 #include "cli/layout.hpp"
-#include "cli/screen.hpp"
+#include "cli/questions.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -24,7 +24,7 @@ json::Object& add_plugin_facts(json::Object& object, const PluginEntry& plugin) 
       .add_if(!plugin.problem.empty(), "problem", plugin.problem);
 }
 
-std::string offer_of(const PluginEntry& plugin) {
+std::string provides_summary(const PluginEntry& plugin) {
   std::vector<std::string> parts = plugin.provides;
   if (!plugin.servers.empty()) parts.push_back(counted(plugin.servers.size(), "server"));
   if (!plugin.skills.empty()) parts.push_back(counted(plugin.skills.size(), "skill"));
@@ -44,8 +44,8 @@ Exit run_plugins_list(Context& context) {
   }
   Rows rows = {{"NAME", "VERSION", "STATE", "PROVIDES", "FROM"}};
   for (const PluginEntry& plugin : plugins) {
-    rows.push_back(
-        {plugin.name, plugin.version, plugin.state, offer_of(plugin), plugin.shipped ? "shipped" : plugin.directory});
+    rows.push_back({plugin.name, plugin.version, plugin.state, provides_summary(plugin),
+                    plugin.shipped ? "shipped" : plugin.directory});
     if (!plugin.problem.empty()) Context::warn(plugin.name + ": " + plugin.problem);
   }
   console::print(columns(rows));

@@ -22,7 +22,7 @@ constexpr std::array<std::string_view, 4> step_outcome_names = {"begun", "passed
 constexpr std::string_view last_check_step = "exit";
 
 /// Longer than the time that the Host gives a step, so that a plugin can time out cleanly.
-constexpr Millis usual_step_patience = std::chrono::seconds(15);
+constexpr Millis usual_step_timeout = std::chrono::seconds(15);
 
 json::Object check_step_json(const CheckStep& step) {
   constexpr size_t longest_detail = 8192;
@@ -61,7 +61,7 @@ class PluginCheck {
  public:
   explicit PluginCheck(const Context& context) : context_(context), child_({child_words(context)}) {
     if (const std::optional<double> seconds = context.invocation.amount("--timeout")) {
-      step_patience_ = std::chrono::ceil<Millis>(std::chrono::duration<double>(*seconds));
+      step_timeout_ = std::chrono::ceil<Millis>(std::chrono::duration<double>(*seconds));
     }
   }
 
@@ -69,10 +69,10 @@ class PluginCheck {
     try {
       while (const std::optional<std::string> line = child_.read_line(clock_)) take(*line);
       const os::Subprocess::Ending ending = child_.wait(clock_);
-      if (!ending.is_success || running_ != last_check_step) blame_running_step("the process " + ending.text);
+      if (!ending.is_success || running_ != last_check_step) fail_running_step("the process " + ending.text);
     } catch (const Error& error) {
       if (error.status != Status::timeout) throw;
-      blame_running_step(fmt::format("it hangs: no result after {} s", static_cast<double>(patience().count()) / 1000));
+      fail_running_step(fmt::format("it hangs: no result after {} s", static_cast<double>(timeout().count()) / 1000));
     }
   }
 
@@ -89,7 +89,7 @@ class PluginCheck {
     return words;
   }
 
-  Millis patience() const { return running_.empty() ? std::max(step_patience_, usual_step_patience) : step_patience_; }
+  Millis timeout() const { return running_.empty() ? std::max(step_timeout_, usual_step_timeout) : step_timeout_; }
 
   void take(const std::string& line) {
     constexpr size_t most_lines = 10'000;
@@ -105,7 +105,7 @@ class PluginCheck {
       steps_.push_back({message["step"].text(), static_cast<StepOutcome>(outcome - step_outcome_names.begin()),
                         message["detail"].text()});
     }
-    clock_.restart(patience());
+    clock_.restart(timeout());
   }
 
   void ask_trust(json::View question) {
@@ -129,15 +129,15 @@ class PluginCheck {
     child_.write_line("yes");
   }
 
-  void blame_running_step(std::string mishap) {
+  void fail_running_step(std::string reason) {
     const std::string gap = steps_.empty() ? "start" : "after " + steps_.back().name;
-    steps_.push_back({running_.empty() ? gap : running_, StepOutcome::failed, std::move(mishap)});
+    steps_.push_back({running_.empty() ? gap : running_, StepOutcome::failed, std::move(reason)});
   }
 
   const Context& context_;
   os::Subprocess child_;
-  CallScope clock_{context_.interruption(), usual_step_patience};
-  Millis step_patience_ = usual_step_patience;
+  CallScope clock_{context_.interruption(), usual_step_timeout};
+  Millis step_timeout_ = usual_step_timeout;
   std::string running_;
   std::vector<CheckStep> steps_;
   size_t lines_ = 0;

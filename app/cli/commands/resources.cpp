@@ -74,7 +74,7 @@ Exit run_read(Context& context) {
   context.host().subscribe(source, uri, context.request);  // before the first read, so that no update is missed
   for (;;) {
     const Exit status = read_and_print();
-    if (status != Exit::done || console::reader_left()) return status;
+    if (status != Exit::done || console::is_stdout_closed()) return status;
     update->await(context.interruption());
     if (form == ResultForm::readable) console::tell("[updated]\n");
   }

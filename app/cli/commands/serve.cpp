@@ -1,7 +1,6 @@
 // serve: the gateway.
 #include <fmt/core.h>
 
-#include "cli/agent_variables.hpp"
 #include "cli/commands/all.hpp"
 #include "cli/console.hpp"
 #include "cli/context.hpp"
@@ -107,7 +106,7 @@ Exit serve_on_http(Context& context) {
                     "To prevent that, give it `roots` in the config.\n",
                     invocation.text("--passthrough")));
   }
-  frontend.attend(context.interruption());
+  frontend.run(context.interruption());
   return Exit::done;
 }
 

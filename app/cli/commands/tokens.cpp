@@ -58,7 +58,7 @@ Exit run_token_show(Context& context) {
 
 Exit run_token_revoke(Context& context) {
   gateway::TokenStore(context.host()).revoke(context.operand(0));
-  return report_deed(context, "Revoked", "revoked");
+  return report_done(context, "Revoked", "revoked");
 }
 
 }  // namespace

@@ -1,12 +1,11 @@
 // show, review and untrust.
 #include <fmt/core.h>
 
-#include "cli/approval.hpp"
 #include "cli/commands/all.hpp"
 #include "cli/console.hpp"
 #include "cli/context.hpp"
 #include "cli/layout.hpp"
-#include "cli/screen.hpp"
+#include "cli/questions.hpp"
 
 namespace tenon::cli {
 namespace {
@@ -21,7 +20,7 @@ Exit run_show(Context& context) {
   return Exit::done;
 }
 
-Error nobody_to_ask(const std::vector<TrustScreen>& pending, const std::vector<ToolChange>& changes) {
+Error no_terminal_error(const std::vector<TrustScreen>& pending, const std::vector<ToolChange>& changes) {
   std::vector<std::string> screens;
 
   for (const TrustScreen& screen : pending) screens.push_back(to_text(screen));
@@ -39,7 +38,7 @@ Exit run_review(Context& context) {
   const std::vector<TrustScreen> pending = context.host().pending_screens();
   const std::vector<ToolChange> changes = context.host().pending_changes();
   const bool has_work = !pending.empty() || !changes.empty();
-  if (has_work && !Context::can_ask()) throw nobody_to_ask(pending, changes);
+  if (has_work && !Context::can_ask()) throw no_terminal_error(pending, changes);
   std::vector<std::string> trusted;
   std::vector<std::string> declined;
   for (const TrustScreen& screen : pending) {

@@ -1,3 +1,5 @@
+// Each script hands the line to `tenon __complete`, and treats the answer as data only. commands/completion.cpp
+// describes that answer.
 #include "cli/completion/shell.hpp"
 
 #include <fmt/core.h>
@@ -8,6 +10,71 @@
 
 namespace tenon::cli {
 namespace {
+
+constexpr std::string_view bash_script = R"script(# Completion for tenon. In ~/.bashrc: source <(tenon completion bash)
+_tenon() {
+  local kind word program=$1
+  [[ $program == '~/'* ]] && program=$HOME/${program:2}
+  COMPREPLY=()
+  # Without the `:`, bash lowers SHLVL, and the stored list of a server with inherit_env is not found.
+  {
+    read -r kind
+    while IFS= read -r word; do COMPREPLY+=("$word"); done
+  } < <("$program" __complete bash "${COMP_LINE:0:COMP_POINT}" "$2" 2>/dev/null </dev/null; :)
+  case $kind in
+    stems) compopt -o nospace ;;
+    files | files=) compopt -o default ;;
+    folders | folders=) compopt -o dirnames ;;
+  esac
+}
+complete -F _tenon tenon
+)script";
+
+constexpr std::string_view zsh_script = R"script(#compdef tenon
+# Completion for tenon. In ~/.zshrc, after compinit: source <(tenon completion zsh)
+_tenon() {
+  local line program=${(Q)words[1]}
+  local -a answer matches shown suffix
+  [[ $program == '~/'* ]] && program=$HOME/${program:2}
+  answer=("${(@f)$("$program" __complete zsh "${(j: :)words[1,CURRENT]}" 2>/dev/null </dev/null)}")
+  [[ $answer[1] == *= ]] && compset -P 1 '*='
+  case $answer[1] in
+    stems) suffix=(-S '') ;;
+    files*) _files; return ;;
+    folders*) _files -/; return ;;
+  esac
+  for line in "${(@)answer[2,-1]}"; do
+    matches+=("${line%%$'\t'*}")
+    shown+=("${line/$'\t'/  -- }")
+  done
+  compadd "${suffix[@]}" -l -d shown -a matches
+}
+if [[ $funcstack[1] == _tenon ]]; then _tenon "$@"; else compdef _tenon tenon; fi
+)script";
+
+constexpr std::string_view fish_script = R"script(# Completion for tenon. In config.fish: tenon completion fish | source
+function __tenon_complete
+    set -l words (commandline --current-process --cut-at-cursor --tokenize)
+    set -l typed (commandline --current-token --cut-at-cursor)
+    set -l program (string replace --regex -- '^~/' $HOME/ $words[1])
+    set -l line (string join -- ' ' (string escape -- $words) "$typed")
+    set -l answer ($program __complete fish "$line" 2>/dev/null </dev/null)
+    set -l before ''
+    if string match --quiet -- '*=' "$answer[1]"
+        set before (string match --regex -- '^[^=]*=' "$typed")
+        set typed (string replace --regex -- '^[^=]*=' '' "$typed")
+    end
+    switch "$answer[1]"
+        case 'files*'
+            string join -- \n $before(__fish_complete_path "$typed")
+        case 'folders*'
+            string join -- \n $before(__fish_complete_directories "$typed")
+        case '*'
+            string join -- \n $answer[2..]
+    end
+end
+complete --command tenon --no-files --arguments '(__tenon_complete)'
+)script";
 
 bool is_among(char c, std::string_view set) { return set.find(c) != std::string_view::npos; }
 
@@ -23,6 +90,11 @@ bool is_plain_in_bash(char c) {
 }
 
 }  // namespace
+
+std::string_view completion_script(Shell shell) {
+  if (shell == Shell::bash) return bash_script;
+  return shell == Shell::zsh ? zsh_script : fish_script;
+}
 
 Shell shell_named(std::string_view name) {
   if (name == "bash") return Shell::bash;

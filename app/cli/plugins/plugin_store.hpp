@@ -1,15 +1,26 @@
-// The user's plugin directory.
+// Installs, updates and removes the plugins in the user's plugin directory. Nothing here runs any of their code.
 #pragma once
 
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <tenon/call.hpp>
 #include <tenon/files.hpp>
 #include <tenon/host.hpp>
 
-#include "cli/plugins/origin.hpp"
-
 namespace tenon::cli {
+
+struct PluginOrigin {
+  bool is_git = false;
+  std::string location;     ///< An absolute path or a URL. It holds no credential.
+  std::string credentials;  ///< `user:password`, from the URL. Never stored or shown.
+
+  /// From the command line. Throws Status::invalid.
+  static PluginOrigin parse(const std::string& word);
+
+  /// Makes the folder `copy`, and may leave others beside it.
+  void fetch(const std::filesystem::path& copy, Call call) const;
+};
 
 /// While it lives, no other process changes the directory. A plugin comes, changes or goes in one rename.
 class PluginStore {

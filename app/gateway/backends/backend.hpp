@@ -10,12 +10,12 @@ class Backend {
  public:
   /// How a request is to be relayed.
   struct RelayOptions {
-    Relay::Leave leave = Relay::Leave::nothing;
+    Relay::Leave left_to_client = Relay::Leave::nothing;
     bool passes_all_meta = false;
     std::string implementation;  ///< The serverInfo, as JSON.
 
     /// Whether the client gets the server's answer as it is.
-    bool is_verbatim() const { return leave == Relay::Leave::everything; }
+    bool is_verbatim() const { return left_to_client == Relay::Leave::everything; }
   };
 
   Backend() = default;
@@ -32,14 +32,14 @@ class Backend {
   virtual std::string answer(const Request& request, RequestOptions options) = 0;
 
   /// Called every second or so.
-  virtual void tidy() {}
+  virtual void tick() {}
 
   /// That profile has a new Host.
   virtual void reloaded(const std::string& /*profile*/) {}
 };
 
 /// The most that can be left to a client whose server may be of the other era.
-inline Relay::Leave translating_for(const Client& client) {
+inline Relay::Leave left_to_client_across_eras(const Client& client) {
   return client.is_stateless() ? Relay::Leave::input_required : Relay::Leave::nothing;
 }
 

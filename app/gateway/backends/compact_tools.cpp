@@ -7,11 +7,8 @@
 #include "gateway/agents.hpp"
 #include "gateway/backends/instructions.hpp"
 #include "gateway/backends/merged_tools.hpp"
-#include "gateway/backends/paged_text.hpp"
-#include "gateway/backends/status_tool.hpp"
 #include "gateway/errors.hpp"
-#include "gateway/input/approval.hpp"
-#include "gateway/outgoing/tools.hpp"
+#include "gateway/outgoing/outgoing.hpp"
 
 namespace tenon::gateway {
 namespace {
@@ -56,7 +53,7 @@ std::string text_argument(json::View arguments, std::string_view name) {
 void refuse_unknown_arguments(json::View arguments, const compact::Definition& tool) {
   for (const json::Member& given : arguments.members()) {
     if (json::View(tool.properties)[given.name]) continue;
-    throw Error(Status::invalid, std::string(tool.name) + " takes no `" + shown(given.name) + '`',
+    throw Error(Status::invalid, std::string(tool.name) + " takes no `" + quotable(given.name) + '`',
                 "The arguments of the tool that you call belong inside `arguments`.");
   }
 }
@@ -170,7 +167,8 @@ bool CompactTools::has(std::string_view name) const {
 
 ListAggregator::MergedList CompactTools::list(const Request& request) {
   ListAggregator::MergedList merged;
-  if (mode_ == Mode::search) merged = aggregator_.take(always_listed_tools, request, &ServerActivity::has_always_list);
+  if (mode_ == Mode::search)
+    merged = aggregator_.gather(always_listed_tools, request, &ServerActivity::has_always_list);
   const std::vector<std::string> own = definitions(request);
   merged.items.insert(merged.items.begin(), own.begin(), own.end());
   return merged;
@@ -205,7 +203,7 @@ std::string CompactTools::call(const Request& request, std::string_view name, Re
   const std::optional<int64_t> code = mcp::code_of(error);
   const bool is_for_the_client = code == mcp::code::url_elicitation_required || code == mcp::code::missing_capability;
   if (error.status == Status::cancelled || is_for_the_client) throw;
-  return CallResult::of_text(explained(error), /*is_error=*/true).raw;  // the model can mend its own slips
+  return CallResult::of_text(message_with_hint(error), /*is_error=*/true).raw;  // the model can mend its own slips
 }
 
 std::string CompactTools::use_single(const Request& request, json::View arguments, const RequestOptions& options) {
@@ -236,7 +234,7 @@ std::string CompactTools::search(const Request& request, json::View arguments) {
   }
   json::Object result;
   result.add("tools", tools).add_if(!found.errors.empty(), "unavailable", describe_failures(found.errors));
-  if (const auto broken = hosts_.failure()) result.add("configError", printable(explained(*broken)));
+  if (const auto broken = hosts_.failure()) result.add("configError", printable(message_with_hint(*broken)));
   return CallResult::of_text(result.raw()).raw;
 }
 
@@ -247,7 +245,7 @@ SearchResult CompactTools::find(const Request& request, std::string_view query, 
   const auto is_unlisted = [&](const ServerActivity& source) {
     return std::ranges::count(found.unlisted, source.name) > 0;
   };
-  const std::vector<Error> failures = aggregator_.take(searchable_tools, request, is_unlisted).errors;
+  const std::vector<Error> failures = aggregator_.gather(searchable_tools, request, is_unlisted).errors;
   found = request.host->search(query, limit, stored);
   found.errors.insert(found.errors.end(), failures.begin(), failures.end());
   return found;

@@ -10,7 +10,6 @@
 
 #include "gateway/agents.hpp"
 #include "gateway/backends/merged_tools.hpp"
-#include "gateway/backends/paged_text.hpp"
 
 namespace tenon::gateway {
 namespace {
@@ -66,6 +65,17 @@ std::string sections_within(const std::vector<InstructionsSection>& sections, si
 
 }  // namespace
 
+std::string page_of(const Request& request, std::string_view text, const std::string& handle, size_t offset) {
+  offset = whole_characters(text, offset).size();
+  const std::string_view page = whole_characters(text.substr(offset), request.client->agent().max_result_bytes);
+  const size_t end = offset + page.size();
+  if (end == text.size()) return CallResult::of_text(page).raw;
+  return CallResult::of_text(fmt::format("{}\n[{} more bytes. For them, call read_more with {}.]", page,
+                                         text.size() - end,
+                                         json::Object().add("handle", handle).add("offset", end).raw()))
+      .raw;
+}
+
 std::string stored_instructions(const Request& request, const std::string& source) {
   return known_instructions(request, source).value_or("");
 }
@@ -106,7 +116,7 @@ std::string merged_instructions(const Request& request, ListAggregator& aggregat
   const std::vector<ServerActivity> sources = request.host->activity();
   for (const ServerActivity& source : sources)
     known[source.name] = source.enabled ? known_instructions(request, source.name) : "";
-  aggregator.take(server_infos, request, [&](const ServerActivity& source) { return !known[source.name]; });
+  aggregator.gather(server_infos, request, [&](const ServerActivity& source) { return !known[source.name]; });
 
   std::vector<InstructionsSection> sections;
   for (const ServerActivity& source : sources) {

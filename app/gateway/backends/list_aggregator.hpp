@@ -38,7 +38,7 @@ class ListAggregator {
   ListAggregator& operator=(const ListAggregator&) = delete;
 
   /// `list` must outlive this.
-  MergedList take(const List& list, const Request& request, const Filter& is_wanted = {});
+  MergedList gather(const List& list, const Request& request, const Filter& is_wanted = {});
 
   /// Tries failed sources again, ever more rarely, while a client that missed them is there.
   void retry();
@@ -62,7 +62,8 @@ class ListAggregator {
     std::vector<std::shared_ptr<Fetch>> running TENON_GUARDED_BY(&ListAggregator::mutex_);  ///< The oldest comes first.
     std::shared_ptr<Fetch> late
         TENON_GUARDED_BY(&ListAggregator::mutex_);  ///< Finished, and kept for the client that it was too late for.
-    std::optional<Error> trouble TENON_GUARDED_BY(&ListAggregator::mutex_);  ///< Why the last list went out without it.
+    std::optional<Error> last_error
+        TENON_GUARDED_BY(&ListAggregator::mutex_);  ///< Why the last list went out without it.
     bool is_slow TENON_GUARDED_BY(&ListAggregator::mutex_) =
         false;  ///< It has let a list wait in vain, and not answered since.
     std::vector<std::weak_ptr<Client>> missed_by TENON_GUARDED_BY(&ListAggregator::mutex_);
@@ -71,7 +72,7 @@ class ListAggregator {
   };
 
   struct Pending {
-    std::shared_ptr<SourceList> subject;
+    std::shared_ptr<SourceList> source_list;
     std::shared_ptr<Fetch> fetch;  ///< May be null if it is not worth waiting for.
     Clock::time_point deadline;
   };
@@ -79,13 +80,14 @@ class ListAggregator {
   Pending begin(const List& list, const std::string& source, const Request& request, Millis list_wait)
       TENON_REQUIRES(mutex_);
   /// When its oldest running fetch began, or the wait for its source to start.
-  Clock::time_point waited_for_since(const SourceList& subject) const TENON_REQUIRES(mutex_);
-  std::shared_ptr<Fetch> start(const std::shared_ptr<SourceList>& subject, std::shared_ptr<Host> host,
+  Clock::time_point waited_for_since(const SourceList& source_list) const TENON_REQUIRES(mutex_);
+  std::shared_ptr<Fetch> start(const std::shared_ptr<SourceList>& source_list, std::shared_ptr<Host> host,
                                std::shared_ptr<Client> client) TENON_REQUIRES(mutex_);
   static void collect(const Pending& pending, const Request& request, MergedList& merged)
       TENON_REQUIRES(&ListAggregator::mutex_);
 
-  void run(SourceList& subject, const std::shared_ptr<Fetch>& fetch, Host& host, const std::shared_ptr<Client>& client);
+  void run(SourceList& source_list, const std::shared_ptr<Fetch>& fetch, Host& host,
+           const std::shared_ptr<Client>& client);
 
   static constexpr size_t max_fetches = 256;
   static constexpr size_t max_waiting_fetches = 16384;
@@ -95,7 +97,7 @@ class ListAggregator {
   const Cancellation closing_;
   Mutex mutex_;
   std::condition_variable fetched_;
-  std::map<std::tuple<std::string, std::string, std::string_view>, std::shared_ptr<SourceList>> subjects_
+  std::map<std::tuple<std::string, std::string, std::string_view>, std::shared_ptr<SourceList>> source_lists_
       TENON_GUARDED_BY(mutex_);
   Workers workers_{max_fetches, max_waiting_fetches};
 };

@@ -3,12 +3,9 @@
 #include <tenon/mcp/apps.hpp>
 
 #include "gateway/agents.hpp"
-#include "gateway/backends/apps.hpp"
 #include "gateway/backends/instructions.hpp"
 #include "gateway/backends/merged_tools.hpp"
-#include "gateway/backends/resource_links.hpp"
 #include "gateway/backends/resource_uris.hpp"
-#include "gateway/backends/status_tool.hpp"
 #include "gateway/errors.hpp"
 
 namespace tenon::gateway {
@@ -72,14 +69,15 @@ std::string read_merged_resource(const Request& request, RequestOptions& options
     options.for_model = false;  // the result is for the page
     return request.host->read_resource(*server, uri, options);
   }
-  const ResourceUris::Place place = ResourceUris().locate(uri);
+  const ResourceUris::Location location = ResourceUris().locate(uri);
   try {
-    return ResourceUris().with_public_uris(place.server, request.host->read_resource(place.server, place.uri, options));
+    return ResourceUris().with_public_uris(location.server,
+                                           request.host->read_resource(location.server, location.uri, options));
   } catch (const Error& error) {
     if (error.status == Status::not_found || mcp::is_unknown_method(error)) throw unknown_resource(uri);
     if (!mcp::code_of(error) || !json::View(error.detail)["data"]["uri"]) throw;
     const json::View object(error.detail);
-    const std::string data = ResourceUris().with_public_uri(place.server, object["data"]);
+    const std::string data = ResourceUris().with_public_uri(location.server, object["data"]);
     throw Error(error).with_detail(json::Object().add_members(object, {"data"}).add("data", json::View(data)).take());
   }
 }
@@ -96,10 +94,10 @@ std::string complete_merged(const Request& request, const RequestOptions& option
     source = prompt.source.text();
     query.name = prompt.name;
   } else if (ref["type"].is("ref/resource")) {
-    const ResourceUris::Place place = ResourceUris().locate(ref["uri"].text());
-    source = place.server;
+    const ResourceUris::Location location = ResourceUris().locate(ref["uri"].text());
+    source = location.server;
     query.of = CompletionQuery::Of::resource_template;
-    query.name = place.uri;
+    query.name = location.uri;
   } else {
     throw Error(Status::invalid, "`ref.type` must be ref/prompt or ref/resource");
   }
@@ -132,7 +130,7 @@ ServerInfo MergedBackend::describe(const Request& request) {
 }
 
 Backend::RelayOptions MergedBackend::relay_options_for(const Request& request) {
-  return {.leave = translating_for(*request.client), .implementation = own_implementation()};
+  return {.left_to_client = left_to_client_across_eras(*request.client), .implementation = own_implementation()};
 }
 
 std::string MergedBackend::answer(const Request& request, RequestOptions options) {
@@ -177,7 +175,7 @@ std::string MergedBackend::call(const Request& request, RequestOptions& options)
 
 ListAggregator::MergedList MergedBackend::list_tools(const Request& request) {
   ListAggregator::MergedList merged =
-      mode_ == Mode::all ? aggregator_.take(tool_list, request) : compact_.list(request);
+      mode_ == Mode::all ? aggregator_.gather(tool_list, request) : compact_.list(request);
   Items& tools = merged.items;
   if (mode_ == Mode::all) {
     for (const Tool& tool : request.host->built_in_tools(lookup_options(request, Freshness::stored)))
@@ -187,14 +185,15 @@ ListAggregator::MergedList MergedBackend::list_tools(const Request& request) {
       for (std::string& tool : compact_.definitions(request)) tools.push_back(std::move(tool));
     }
   }
-  fit_list_to_apps(request, tools);
+  adapt_list_to_apps(request, tools);
   return merged;
 }
 
 std::string MergedBackend::list(const ListAggregator::List& list, const Request& request) {
   if (!request.params["cursor"].text().empty())
     throw Error(Status::invalid, "the cursor is unknown: lists have one page");
-  const ListAggregator::MergedList merged = &list == &tool_list ? list_tools(request) : aggregator_.take(list, request);
+  const ListAggregator::MergedList merged =
+      &list == &tool_list ? list_tools(request) : aggregator_.gather(list, request);
   json::Array items;
   for (const std::string& item : merged.items) items.add(json::View(item));
   return json::Object()
@@ -204,7 +203,7 @@ std::string MergedBackend::list(const ListAggregator::List& list, const Request&
 }
 
 std::string MergedBackend::report_status(const Request& request) {
-  const std::vector<Error> failures = aggregator_.take(tool_list, request).errors;
+  const std::vector<Error> failures = aggregator_.gather(tool_list, request).errors;
   return status_report(request.host->activity(), failures, hosts_.failure()).raw;
 }
 

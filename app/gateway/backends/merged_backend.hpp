@@ -14,7 +14,7 @@ class MergedBackend : public Backend {
   ServerInfo describe(const Request& request) override;
   RelayOptions relay_options_for(const Request& request) override;
   std::string answer(const Request& request, RequestOptions options) override;
-  void tidy() override { aggregator_.retry(); }
+  void tick() override { aggregator_.retry(); }
   void reloaded(const std::string& profile) override { aggregator_.forget(profile); }
 
  private:

@@ -1,5 +1,11 @@
-// The merged tools as a model gets them, in whichever mode they are offered.
+// The tools of merged servers as a model gets them in any mode: their definitions, calls to them, MCP Apps and the tool
+// `tenon_status`.
 #pragma once
+
+#include <optional>
+#include <string>
+#include <tenon/host.hpp>
+#include <vector>
 
 #include "gateway/request.hpp"
 
@@ -29,5 +35,29 @@ class CallArguments {
   const std::string unquoted_;
   json::View object_;
 };
+
+/// A tool's `_meta`, with the URI of the page that it names made public.
+std::string with_public_page(const std::string& server, json::View meta);
+
+/// For a client that shows apps. Adds their servers' tools under their own names, for pages alone, and keeps pages
+/// from calling the tools of all other servers.
+void adapt_list_to_apps(const Request& request, std::vector<std::string>& tools);
+
+/// The id of the tool that a page means by `name`. Throws if that could be either of two.
+std::optional<std::string> tool_of_app(const Request& request, const std::string& name);
+
+/// The server whose page means one of its resources by `uri`. Nothing for a URI that the gateway has made public.
+std::optional<std::string> server_of_app_resource(const Request& request, const std::string& uri);
+
+inline constexpr std::string_view status_tool_name = "tenon_status";
+
+std::string status_tool_definition();
+
+/// An array of {server, state, cause, hint, signInUrl}.
+json::Array describe_failures(const std::vector<Error>& failures);
+
+/// `failures` are those of a listing of tools. `config_failure` is a broken edit.
+CallResult status_report(const std::vector<ServerActivity>& sources, const std::vector<Error>& failures,
+                         const std::optional<Error>& config_failure);
 
 }  // namespace tenon::gateway

@@ -1,7 +1,7 @@
 #include "gateway/backends/passthrough_backend.hpp"
 
 #include "gateway/errors.hpp"
-#include "gateway/outgoing/tools.hpp"
+#include "gateway/outgoing/outgoing.hpp"
 
 namespace tenon::gateway {
 namespace {
@@ -50,7 +50,8 @@ ServerInfo PassthroughBackend::describe(const Request& request) {
 
 Backend::RelayOptions PassthroughBackend::relay_options_for(const Request& request) {
   ServerInfo info = info_for(request);
-  return {.leave = share_an_era(*request.client, info) ? Relay::Leave::everything : translating_for(*request.client),
+  return {.left_to_client = share_an_era(*request.client, info) ? Relay::Leave::everything
+                                                                : left_to_client_across_eras(*request.client),
           .passes_all_meta = true,
           .implementation = std::move(info.implementation)};
 }
@@ -72,7 +73,7 @@ std::string PassthroughBackend::answer(const Request& request, RequestOptions op
                                             request.client->traits().revision);
   } catch (const Error& error) {
     if (error.status != Status::denied || request.method != "tools/call") throw;
-    return CallResult::of_text(explained(error), /*is_error=*/true).raw;
+    return CallResult::of_text(message_with_hint(error), /*is_error=*/true).raw;
   }
 }
 

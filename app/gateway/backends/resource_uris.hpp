@@ -1,9 +1,11 @@
-// Resource URIs as clients see them.
+// Translates between a server's resource URIs and the public ones that clients see.
 #pragma once
 
 #include <functional>
 #include <string>
 #include <tenon/json.hpp>
+
+#include "gateway/request.hpp"
 
 namespace tenon::gateway {
 
@@ -11,7 +13,7 @@ namespace tenon::gateway {
 /// `ui://PAGE` becomes `ui://SERVER/PAGE`. Those of a bridged server stay as they are.
 class ResourceUris {
  public:
-  struct Place {
+  struct Location {
     std::string server;
     std::string uri;
   };
@@ -29,7 +31,7 @@ class ResourceUris {
   std::string public_uri(std::string_view server, std::string_view uri) const;
 
   /// Throws MCP's error for an unknown resource.
-  Place locate(const std::string& uri) const;
+  Location locate(const std::string& uri) const;
 
   /// `object`, with the URI in its member `key` made public.
   std::string with_public_uri(std::string_view server, json::View object, std::string_view key = "uri") const;
@@ -45,5 +47,9 @@ class ResourceUris {
 };
 
 Error unknown_resource(const std::string& uri);
+
+/// The result of a merged server's tool or prompt, with the URIs that a client is to use. A link stays as it is if
+/// the client has to follow it by itself. It may ask the server for its list of resources.
+std::string with_public_links(const Request& request, const std::string& server, std::string result);
 
 }  // namespace tenon::gateway

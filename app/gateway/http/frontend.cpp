@@ -4,14 +4,14 @@
 
 #include <thread>
 
-#include "gateway/http/listening_address.hpp"
+#include "gateway/http/addresses.hpp"
 #include "os/path.hpp"
 #include "os/process.hpp"
 
 namespace tenon::gateway {
 namespace {
 
-constexpr Millis follow_interval{500};
+constexpr Millis poll_interval{500};
 constexpr Millis drain_interval{10};
 
 constexpr Refusal foreign_host{"host", 403, "the Host header does not name this gateway",
@@ -103,33 +103,34 @@ void HttpFrontend::listen(const GatewaySettings& settings) {
 Url HttpFrontend::url() const { return address_; }
 
 void HttpFrontend::handle(const HttpExchange& exchange) {
-  const std::shared_ptr<const HostOriginPolicy> known = host_policy();
-  const std::optional<Url> addressed = known->addressed_by(exchange);
+  const std::shared_ptr<const HostOriginPolicy> policy = host_policy();
+  const std::optional<Url> addressed = policy->addressed_by(exchange);
   if (!addressed) return route_context_.refuse(exchange, foreign_host);
   const Route* route = find_route(exchange.path());
-  if (!route) route = find_route(known->without_prefix(exchange.path()));
+  if (!route) route = find_route(policy->without_prefix(exchange.path()));
   if (options_.other_paths && !route) return options_.other_paths(exchange, *addressed);
   const std::string_view origin = exchange.header("Origin");
-  if (origin.empty()) return dispatch(exchange, route, *known);
-  if (!known->admits(origin, *addressed)) return route_context_.refuse(exchange, foreign_origin);
+  if (origin.empty()) return dispatch(exchange, route, *policy);
+  if (!policy->allows_origin(origin, *addressed)) return route_context_.refuse(exchange, foreign_origin);
   const Pairs cors = cors_headers(origin);
-  dispatch(exchange.adding(cors), route, *known);
+  dispatch(exchange.adding(cors), route, *policy);
 }
 
-void HttpFrontend::dispatch(const HttpExchange& exchange, const Route* route, const HostOriginPolicy& known) {
+void HttpFrontend::dispatch(const HttpExchange& exchange, const Route* route, const HostOriginPolicy& policy) {
   if (!route) return route_context_.refuse(exchange, no_route);
-  if (route->takes(exchange.method())) return admit(exchange, *route, known);
+  if (route->takes(exchange.method())) return authenticate_and_serve(exchange, *route, policy);
   if (exchange.method() == "OPTIONS") return answer_preflight(exchange, *route);
   route_context_.refuse(exchange, wrong_method, {{"Allow", std::string(route->methods)}});
 }
 
-void HttpFrontend::admit(const HttpExchange& exchange, const Route& route, const HostOriginPolicy& known) {
+void HttpFrontend::authenticate_and_serve(const HttpExchange& exchange, const Route& route,
+                                          const HostOriginPolicy& policy) {
   const std::string_view authorization = exchange.header("Authorization");
   std::optional<Principal> principal;
   try {
     principal = authenticator_ ? authenticator_->identify(authorization) : local_principal();
   } catch (const Error&) {
-    return route_context_.refuse(exchange, no_vault);  // follow_changes() tells the operator why
+    return route_context_.refuse(exchange, no_vault);  // apply_changes() tells the operator why
   }
   if (!principal && !authorization.empty()) {
     return route_context_.refuse(exchange, wrong_token,
@@ -145,14 +146,14 @@ void HttpFrontend::admit(const HttpExchange& exchange, const Route& route, const
       return route_context_.refuse(exchange, {"profile", 403, error.message, error.hint});
     }
   }
-  route.serve(route_context_, {exchange, principal ? &*principal : nullptr, known});
+  route.serve(route_context_, {exchange, principal ? &*principal : nullptr, policy});
 }
 
-void HttpFrontend::attend(Call stop) {
+void HttpFrontend::run(Call stop) {
   try {
     for (;;) {
-      stop.sleep(follow_interval);
-      follow_changes();
+      stop.sleep(poll_interval);
+      apply_changes();
     }
   } catch (const Error&) {
     if (!stop.cancelled()) throw;
@@ -160,7 +161,7 @@ void HttpFrontend::attend(Call stop) {
   drain();
 }
 
-void HttpFrontend::follow_changes() {
+void HttpFrontend::apply_changes() {
   try {
     if (authenticator_) authenticator_->evict_revoked();
     const GatewaySettings settings = route_context_.gateway.settings();
@@ -176,12 +177,12 @@ void HttpFrontend::follow_changes() {
 
 // The port stays open meanwhile: a running call may need its client's answer, and /health has news.
 void HttpFrontend::drain() {
-  const CallScope allowance(route_context_.gateway.settings().drain_timeout);
+  const CallScope drain_scope(route_context_.gateway.settings().drain_timeout);
   route_context_.draining = true;
   route_context_.gateway.begin_drain();
-  const auto is_busy = [&] { return route_context_.exchanges > 0 || route_context_.gateway.stats().parked > 0; };
-  while (is_busy() && !allowance.expired()) std::this_thread::sleep_for(drain_interval);
-  if (listener_) listener_->stop(allowance.call().remaining());
+  const auto is_busy = [&] { return route_context_.exchanges > 0 || route_context_.gateway.stats().suspended > 0; };
+  while (is_busy() && !drain_scope.expired()) std::this_thread::sleep_for(drain_interval);
+  if (listener_) listener_->stop(drain_scope.call().remaining());
 }
 
 std::shared_ptr<const HostOriginPolicy> HttpFrontend::host_policy() {

@@ -3,9 +3,9 @@
 
 #include <tenon/mutex.hpp>
 
-#include "gateway/http/host_origin_policy.hpp"
+#include "gateway/http/addresses.hpp"
 #include "gateway/http/routes.hpp"
-#include "gateway/http/token_authenticator.hpp"
+#include "gateway/http/tokens.hpp"
 
 namespace tenon::gateway {
 
@@ -30,14 +30,14 @@ class HttpFrontend {
   Url url() const;
 
   /// Follows the config and the tokens until `stop` is cancelled, and then drains.
-  void attend(Call stop);
+  void run(Call stop);
 
  private:
   void listen(const GatewaySettings& settings);
   void handle(const HttpExchange& exchange);
-  void dispatch(const HttpExchange& exchange, const Route* route, const HostOriginPolicy& known);
-  void admit(const HttpExchange& exchange, const Route& route, const HostOriginPolicy& known);
-  void follow_changes();
+  void dispatch(const HttpExchange& exchange, const Route* route, const HostOriginPolicy& policy);
+  void authenticate_and_serve(const HttpExchange& exchange, const Route& route, const HostOriginPolicy& policy);
+  void apply_changes();
   void drain();
   std::shared_ptr<const HostOriginPolicy> host_policy();
 

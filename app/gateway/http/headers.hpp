@@ -1,8 +1,11 @@
-// What the headers of a client's request say.
+// Reads and checks the HTTP headers of a client's request. A stateless request repeats (mirrors) parts of its body in
+// headers. A proxy may have trusted those, so they must agree with the body.
 #pragma once
 
 #include <string_view>
 #include <tenon/services/http_server.hpp>
+
+#include "gateway/request.hpp"
 
 namespace tenon::gateway {
 
@@ -23,5 +26,11 @@ json::View json_body(const HttpExchange& exchange);
 
 /// `traceparent` and its companions.
 Pairs trace_headers(const HttpExchange& exchange);
+
+/// Checks MCP-Protocol-Version, Mcp-Method and Mcp-Name, and that the revision is the stateless one.
+void check_standard_headers(const HttpExchange& exchange, const mcp::Envelope& message, json::View meta);
+
+/// Checks Mcp-Param-*.
+void check_param_headers(const Request& request, const Tool& tool);
 
 }  // namespace tenon::gateway

@@ -1,9 +1,7 @@
-#include "gateway/http/mcp_endpoint.hpp"
-
-#include "gateway/http/mirrored_headers.hpp"
+#include "gateway/endpoints.hpp"
+#include "gateway/http/headers.hpp"
 #include "gateway/http/reply.hpp"
 #include "gateway/sessions/client_message.hpp"
-#include "gateway/sessions/revisions.hpp"
 #include "gateway/sessions/subscriptions.hpp"
 
 namespace tenon::gateway {
@@ -112,7 +110,7 @@ class McpExchange {
       });
       return answer(request);
     }
-    if (message.is_response()) client->questions().take_response(message);
+    if (message.is_response()) client->requests_to_client().take_response(message);
     if (message.method.is("notifications/cancelled")) client->in_flight().cancel(message.params["requestId"]);
     if (message.method.is("notifications/roots/list_changed")) roots_changed(engine_, client);
     return {.status = http_status::accepted};
@@ -168,7 +166,7 @@ class McpExchange {
 
   void require_handshake_revision() const {
     if (!has_handshake_revision())
-      throw invalid_request("this request is not supported under MCP-Protocol-Version " + shown(revision_));
+      throw invalid_request("this request is not supported under MCP-Protocol-Version " + quotable(revision_));
   }
 
   std::shared_ptr<Client> session() const {
@@ -198,7 +196,8 @@ class McpExchange {
 
 }  // namespace
 
-void serve_exchange(Engine& engine, KeepAlives& keep_alives, const HttpExchange& exchange, const Principal& principal) {
+void serve_streamable_http(Engine& engine, KeepAlives& keep_alives, const HttpExchange& exchange,
+                           const Principal& principal) {
   McpExchange(engine, keep_alives, exchange, principal).serve();
 }
 

@@ -4,14 +4,14 @@
 #include <tenon/text.hpp>
 
 #include "gateway/errors.hpp"
-#include "gateway/http/listening_address.hpp"
+#include "gateway/http/addresses.hpp"
 
 namespace tenon::gateway {
 namespace {
 
 constexpr std::string_view sse_path = "/sse";
 
-constexpr Refusal too_late{"draining", 503, "the gateway is shutting down", "send the request again"};
+constexpr Refusal shutting_down{"draining", 503, "the gateway is shutting down", "send the request again"};
 
 void send_page(const HttpExchange& exchange, int status, std::string_view type, std::string_view body,
                Pairs headers = {}) {
@@ -30,37 +30,35 @@ bool brings_new_work(const HttpExchange& exchange) {
 
 /// A drain waits for `serve`, and lets no new work reach it.
 template <class Serve>
-void unless_draining(RouteContext& route_context, const HttpExchange& exchange, Serve serve) {
-  ++route_context.exchanges;
-  const auto leave = [](RouteContext* left) { --left->exchanges; };
-  const std::unique_ptr<RouteContext, decltype(leave)> presence(&route_context, leave);
-  if (route_context.draining && brings_new_work(exchange))
-    return route_context.refuse(exchange, too_late, {{"Retry-After", "1"}});
+void unless_draining(RouteContext& context, const HttpExchange& exchange, Serve serve) {
+  ++context.exchanges;
+  const auto count_down = [](RouteContext* counted) { --counted->exchanges; };
+  const std::unique_ptr<RouteContext, decltype(count_down)> counter(&context, count_down);
+  if (context.draining && brings_new_work(exchange))
+    return context.refuse(exchange, shutting_down, {{"Retry-After", "1"}});
   serve();
 }
 
-void serve_mcp(RouteContext& route_context, const RouteRequest& routed) {
-  unless_draining(route_context, routed.exchange,
-                  [&] { route_context.gateway.serve_http(routed.exchange, *routed.principal); });
+void serve_mcp(RouteContext& context, const RouteRequest& request) {
+  unless_draining(context, request.exchange, [&] { context.gateway.serve_http(request.exchange, *request.principal); });
 }
 
-void serve_sse(RouteContext& route_context, const RouteRequest& routed) {
-  unless_draining(route_context, routed.exchange, [&] {
-    route_context.gateway.serve_sse(routed.exchange, *routed.principal,
-                                    routed.host_policy.reference_to(sse_path, routed.exchange));
+void serve_sse(RouteContext& context, const RouteRequest& request) {
+  unless_draining(context, request.exchange, [&] {
+    context.gateway.serve_sse(request.exchange, *request.principal,
+                              request.host_policy.reference_to(sse_path, request.exchange));
   });
 }
 
-void serve_health(RouteContext& route_context, const RouteRequest& routed) {
-  const Health health = route_context.health(routed.principal ? routed.principal->profile : "");
-  send_page(routed.exchange, health.is_serving() ? 200 : 503, "application/json",
-            health.describe(routed.principal != nullptr));
+void serve_health(RouteContext& context, const RouteRequest& request) {
+  const Health health = context.health(request.principal ? request.principal->profile : "");
+  send_page(request.exchange, health.is_serving() ? 200 : 503, "application/json",
+            health.describe(request.principal != nullptr));
 }
 
-void serve_metrics(RouteContext& route_context, const RouteRequest& routed) {
-  send_page(routed.exchange, 200, metrics_media_type,
-            metrics_text(route_context.gateway.stats(), route_context.health(routed.principal->profile),
-                         route_context.refusals()));
+void serve_metrics(RouteContext& context, const RouteRequest& request) {
+  send_page(request.exchange, 200, metrics_media_type,
+            metrics_text(context.gateway.stats(), context.health(request.principal->profile), context.refusals()));
 }
 
 constexpr auto routes = std::to_array<Route>({

@@ -4,8 +4,8 @@
 #include <atomic>
 #include <tenon/mutex.hpp>
 
-#include "gateway/http/host_origin_policy.hpp"
-#include "gateway/http/metrics.hpp"
+#include "gateway/http/addresses.hpp"
+#include "gateway/http/monitoring.hpp"
 
 namespace tenon::gateway {
 

@@ -1,5 +1,3 @@
-#include "gateway/http/sse_endpoint.hpp"
-
 #include <algorithm>
 #include <condition_variable>
 #include <optional>
@@ -7,9 +5,10 @@
 #include <tenon/mutex.hpp>
 #include <vector>
 
+#include "gateway/endpoints.hpp"
 #include "gateway/http/reply.hpp"
+#include "gateway/sessions/client_message.hpp"
 #include "gateway/sessions/message_stream.hpp"
-#include "gateway/sessions/revisions.hpp"
 
 namespace tenon::gateway {
 namespace {
@@ -66,8 +65,8 @@ size_t count_requests(json::View body) {
 /// What the GET shares with the POSTs, which may outlive it.
 class SseEndpoint::Session {
  public:
-  Session(Engine& engine, Channel& out, const std::shared_ptr<Client>& presence)
-      : principal(presence->principal()), stream_(std::in_place, engine, out, presence) {}
+  Session(Engine& engine, Channel& out, const std::shared_ptr<Client>& stream_client)
+      : principal(stream_client->principal()), stream_(std::in_place, engine, out, stream_client) {}
 
   void take(const MessageStream::Text& text, json::View body, const Pairs& trace) {
     const MutexLock lock(mutex_);
@@ -107,12 +106,12 @@ void SseEndpoint::serve(const HttpExchange& exchange, const Principal& principal
 void SseEndpoint::stream(const HttpExchange& exchange, HttpReply& reply, const Principal& principal,
                          std::string_view post_path) {
   const auto settings = engine_.hosts.settings();
-  const std::shared_ptr<Client> presence =
+  const std::shared_ptr<Client> stream_client =
       engine_.clients.add({.principal = principal, .revision = mcp::stateless_revision, .capabilities = "{}"});
-  const Client::Activity activity(*presence);
-  const auto session = std::make_shared<Session>(engine_, reply, presence);
+  const Client::Activity activity(*stream_client);
+  const auto session = std::make_shared<Session>(engine_, reply, stream_client);
   // This counts it among the sessions. That id stays secret, as it would be valid at /mcp.
-  const std::string counted_as = engine_.clients.open_session(presence, settings->max_sessions);
+  const std::string counted_as = engine_.clients.open_session(stream_client, settings->max_sessions);
   const std::string id = random_hex(sse_session_id_bytes);
   const auto close = [&](Session* closed) {
     forget(id);
@@ -128,14 +127,14 @@ void SseEndpoint::stream(const HttpExchange& exchange, HttpReply& reply, const P
   if (!reply.send_event("endpoint", std::string(post_path).append("?").append(session_parameter).append(id)))
     throw invalid_request("Accept must list text/event-stream", http_status::not_acceptable);
   const KeepAlives::Entry kept_alive(keep_alives_, reply, *settings);
-  const CancelLink to_connection(exchange.call(), presence->ended());
+  const CancelLink to_connection(exchange.call(), stream_client->ended());
   const Cancellation waiting;
-  const CancelLink to_end(presence->ended(), waiting);
+  const CancelLink to_end(stream_client->ended(), waiting);
   const CancelLink to_drain(engine_.draining, waiting);
   Mutex mutex;  // only for the wait
   std::condition_variable never;
   wait_quietly(waiting.call(), mutex, never, [] { return false; });
-  session->wait_until_idle(presence->ended().call());  // in a drain, running calls have no other way back
+  session->wait_until_idle(stream_client->ended().call());  // in a drain, running calls have no other way back
 }
 
 void SseEndpoint::post(const HttpExchange& exchange, const Principal& principal) {

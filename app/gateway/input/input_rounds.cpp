@@ -1,13 +1,53 @@
 #include "gateway/input/input_rounds.hpp"
 
+#include <fmt/format.h>
+
 #include <tenon/http_syntax.hpp>
 #include <tenon/mcp/protocol.hpp>
+#include <tenon/text.hpp>
 
-#include "gateway/http/mirrored_headers.hpp"
-#include "gateway/input/approval.hpp"
+#include "gateway/http/headers.hpp"
+#include "gateway/sessions/client.hpp"
 
 namespace tenon::gateway {
 namespace {
+
+bool is_accepted(json::View answer) { return answer["action"].is("accept"); }
+
+/// The params of a form without fields. Throws Status::denied if `client` can't show one.
+std::string approval_form(const Client& client, const Approval& approval) {
+  const std::string tool = spelled_out(approval.tool.id());
+  const json::View modes = client.capabilities()["elicitation"];
+  if (!modes || (modes["url"] && !modes["form"])) {
+    throw Error(
+        Status::denied,
+        fmt::format("the call to {} is denied: it needs approval, and this client offers no elicitation to ask with",
+                    tool),
+        "Tell the user, who alone may list the tool under `approvals.allow`, or can use a client with elicitation.")
+        .at(Stage::call)
+        .before_it_ran();
+  }
+  std::string message = fmt::format("Allow the call to {}?", tool);
+  if (approval.tool.destructive) message += " Its server marks it as destructive.";
+  for (const auto& [name, value] : approval.arguments.members())
+    message += fmt::format("\n{}: {}", spelled_out(name), spelled_out(value.raw()));
+  return json::Object()
+      .add("message", message)
+      .add("requestedSchema", json::View(R"({"type":"object","properties":{}})"))
+      .take();
+}
+
+/// Whether `answer` is a yes or a no. Throws Status::denied if it is neither, as from an agent with no person at it.
+bool is_approved_by(json::View answer, const Approval& approval) {
+  if (is_accepted(answer) || answer["action"].is("decline")) return is_accepted(answer);
+  throw Error(Status::denied,
+              fmt::format("the call to {} did not run: it needs approval, and nobody answered. The question was "
+                          "dismissed, as it is by an agent that runs with no person at it",
+                          spelled_out(approval.tool.id())),
+              "Tell the user, who alone may approve it or list the tool under `approvals.allow`.")
+      .at(Stage::call)
+      .before_it_ran();
+}
 
 constexpr std::string_view approval_key = "tenon-approval";
 
@@ -52,7 +92,7 @@ RequestOptions relaying_options(const Request& request, const Backend::RelayOpti
                                 json::View more_params) {
   RequestOptions options = options_for(request.client, request.cancellation);
   options.relay->request = &peer;
-  options.relay->leave = relaying.leave;
+  options.relay->leave = relaying.left_to_client;
   options.relay->more_params = more_params;
   if (request.headers) options.admit = [&request](const Tool& tool) { check_param_headers(request, tool); };
   return options;
@@ -70,14 +110,14 @@ std::string InputRounds::answer(const Request& request, const Backend::RelayOpti
     carried = is_the_servers ? json::Object().add("state", state).take() : cipher_.open(request, state);
   }
   if (const json::View ticket = json::View(carried)["parked"])
-    return attend(suspended_calls_.take(ticket.text()), request, peer);
+    return resume(suspended_calls_.take(ticket.text()), request, peer);
   if (relaying.is_verbatim() || !request.client->can_answer_anything())
-    return play_round(request, relaying, peer, json::View(carried));
+    return run_round(request, relaying, peer, json::View(carried));
 
-  const auto work = [this, relaying, carried](const Request& kept, Peer& parked) {
-    return play_round(kept, relaying, parked, json::View(carried));
+  const auto work = [this, relaying, carried](const Request& kept, Peer& call) {
+    return run_round(kept, relaying, call, json::View(carried));
   };
-  return attend(suspended_calls_.start(request, peer.id(), work), request, peer);
+  return resume(suspended_calls_.start(request, peer.id(), work), request, peer);
 }
 
 std::string InputRounds::answer_in_one_round(const Request& request, const Backend::RelayOptions& relaying,
@@ -89,27 +129,27 @@ std::string InputRounds::answer_in_one_round(const Request& request, const Backe
   options.approve = [&](const Approval& approval) {
     const std::string form = approval_form(*request.client, approval);
     const std::string answer = peer.ask(elicitation_method, json::View(form), approval.call);
-    return verdict_in(json::View(answer), approval);
+    return is_approved_by(json::View(answer), approval);
   };
   return backend_.answer(request, std::move(options));
 }
 
-std::string InputRounds::play_round(const Request& request, const Backend::RelayOptions& relaying, Peer& peer,
-                                    json::View carried) {
+std::string InputRounds::run_round(const Request& request, const Backend::RelayOptions& relaying, Peer& peer,
+                                   json::View carried) {
   const bool was_asked = carried["approval"].is("asked");
   const json::View given = request.params["inputResponses"];
-  const json::View verdict = was_asked ? given[approval_key] : json::View();
+  const json::View approval_answer = was_asked ? given[approval_key] : json::View();
   const json::View responses = was_asked ? carried["responses"] : given;
-  const bool is_approved = carried["approval"].is("given") || is_accepted(verdict);
+  const bool is_approved = carried["approval"].is("given") || is_accepted(approval_answer);
 
-  if (is_approved) cipher_.spend(request.params["requestState"]);
+  if (is_approved) cipher_.mark_used(request.params["requestState"]);
 
   json::Object more = more_params_for(request, relaying);
   more.add("inputResponses", responses).add("requestState", carried["state"]);
   RequestOptions options = relaying_options(request, relaying, peer, more.view());
   std::string form;
   options.approve = [&](const Approval& approval) {
-    if (is_approved || verdict) return is_approved || verdict_in(verdict, approval);
+    if (is_approved || approval_answer) return is_approved || is_approved_by(approval_answer, approval);
     form = approval_form(*request.client, approval);
     throw Error(Status::cancelled, "put off until it is approved");  // no denial, so none is audited
   };
@@ -132,12 +172,12 @@ std::string InputRounds::play_round(const Request& request, const Backend::Relay
   return json::Object()
       .add_members(view, {"requestState"})
       .add("requestState",
-           cipher_.close(request, json::Object().add_if(is_approved, "approval", "given").add("state", state).view()))
+           cipher_.seal(request, json::Object().add_if(is_approved, "approval", "given").add("state", state).view()))
       .take();
 }
 
-std::string InputRounds::attend(std::shared_ptr<SuspendedCall> call, const Request& request, Peer& peer) {
-  auto outcome = call->attend(request, peer);
+std::string InputRounds::resume(std::shared_ptr<SuspendedCall> call, const Request& request, Peer& peer) {
+  auto outcome = call->resume(request, peer);
   if (auto* result = std::get_if<std::string>(&outcome)) return std::move(*result);
   const auto& question = std::get<SuspendedCall::Question>(outcome);
   const std::string ticket = suspended_calls_.suspend(std::move(call), request.client->traits().input_timeout);
@@ -150,7 +190,7 @@ std::string InputRounds::input_required(const Request& request, std::string_view
   return json::Object()
       .add("resultType", "input_required")
       .add("inputRequests", json::Object().add(key, question))
-      .add("requestState", cipher_.close(request, carried))
+      .add("requestState", cipher_.seal(request, carried))
       .take();
 }
 

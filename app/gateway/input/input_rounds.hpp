@@ -21,12 +21,12 @@ class InputRounds {
   std::string answer(const Request& request, const Backend::RelayOptions& relaying, Peer& peer);
 
   void expire() { suspended_calls_.expire(); }
-  size_t parked() { return suspended_calls_.size(); }
+  size_t suspended() { return suspended_calls_.size(); }
 
  private:
   std::string answer_in_one_round(const Request& request, const Backend::RelayOptions& relaying, Peer& peer);
-  std::string play_round(const Request& request, const Backend::RelayOptions& relaying, Peer& peer, json::View carried);
-  std::string attend(std::shared_ptr<SuspendedCall> call, const Request& request, Peer& peer);
+  std::string run_round(const Request& request, const Backend::RelayOptions& relaying, Peer& peer, json::View carried);
+  std::string resume(std::shared_ptr<SuspendedCall> call, const Request& request, Peer& peer);
   std::string input_required(const Request& request, std::string_view key, json::View question, json::View carried);
 
   Backend& backend_;

@@ -18,11 +18,11 @@ constexpr size_t seal_key_bytes = crypto_aead_xchacha20poly1305_ietf_KEYBYTES;
 
 /// As libsodium takes them.
 const unsigned char* bytes_of(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
-unsigned char* room_in(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
+unsigned char* writable_bytes_of(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
 
 std::string key_from(std::string_view secret) {
   std::string key(seal_key_bytes, '\0');
-  crypto_generichash(room_in(key), key.size(), bytes_of(secret), secret.size(), nullptr, 0);
+  crypto_generichash(writable_bytes_of(key), key.size(), bytes_of(secret), secret.size(), nullptr, 0);
   return key;
 }
 
@@ -49,8 +49,9 @@ std::optional<std::string> decrypt_state(std::string_view box, std::string_view 
   if (box.size() < seal_nonce_bytes + seal_tag_bytes) return std::nullopt;
   const std::string_view cipher = box.substr(seal_nonce_bytes);
   std::string plain(cipher.size() - seal_tag_bytes, '\0');
-  if (crypto_aead_xchacha20poly1305_ietf_decrypt(room_in(plain), nullptr, nullptr, bytes_of(cipher), cipher.size(),
-                                                 bytes_of(binding), binding.size(), bytes_of(box), bytes_of(key)) != 0)
+  if (crypto_aead_xchacha20poly1305_ietf_decrypt(writable_bytes_of(plain), nullptr, nullptr, bytes_of(cipher),
+                                                 cipher.size(), bytes_of(binding), binding.size(), bytes_of(box),
+                                                 bytes_of(key)) != 0)
     return std::nullopt;
   return plain;
 }
@@ -63,15 +64,16 @@ StateCipher::StateCipher(Hosts& hosts) : hosts_(hosts) {
 
 bool StateCipher::looks_sealed(json::View state) { return state.text().starts_with(sealed_prefix); }
 
-std::string StateCipher::close(const Request& request, json::View content) {
+std::string StateCipher::seal(const Request& request, json::View content) {
   const int64_t expires = epoch_milliseconds() + hosts_.settings()->input_timeout.count();
   const std::string plain = json::Object().add("expires", expires).add("content", content).take();
   const std::string binding = binding_of(request);
   const std::string key = key_from(secret());
   std::string box(seal_nonce_bytes + plain.size() + seal_tag_bytes, '\0');
   randombytes_buf(box.data(), seal_nonce_bytes);
-  crypto_aead_xchacha20poly1305_ietf_encrypt(room_in(box) + seal_nonce_bytes, nullptr, bytes_of(plain), plain.size(),
-                                             bytes_of(binding), binding.size(), nullptr, bytes_of(box), bytes_of(key));
+  crypto_aead_xchacha20poly1305_ietf_encrypt(writable_bytes_of(box) + seal_nonce_bytes, nullptr, bytes_of(plain),
+                                             plain.size(), bytes_of(binding), binding.size(), nullptr, bytes_of(box),
+                                             bytes_of(key));
   return std::string(sealed_prefix) + to_base64(box);
 }
 
@@ -90,16 +92,16 @@ std::string StateCipher::open(const Request& request, json::View state) {
   return std::string(opened["content"].raw());
 }
 
-void StateCipher::spend(json::View state) {
+void StateCipher::mark_used(json::View state) {
   const std::string digest = sha256(from_base64(state.text().substr(sealed_prefix.size())).value_or(""));
   const Clock::time_point now = Clock::now();
   const Millis lifetime = hosts_.settings()->input_timeout;
   const MutexLock lock(mutex_);
-  for (; !spent_until_.empty() && spent_until_.front().first < now; spent_until_.pop_front())
-    spent_.erase(spent_until_.front().second);
-  if (!spent_.insert(digest).second)
+  for (; !used_until_.empty() && used_until_.front().first < now; used_until_.pop_front())
+    used_.erase(used_until_.front().second);
+  if (!used_.insert(digest).second)
     throw Error(Status::invalid, "that approval has been used", "Send the request again without its requestState.");
-  spent_until_.emplace_back(now + lifetime, digest);
+  used_until_.emplace_back(now + lifetime, digest);
 }
 
 std::string StateCipher::secret() {

@@ -17,13 +17,13 @@ class StateCipher {
   static bool looks_sealed(json::View state);
 
   /// `content` is a JSON object. The state lasts for `input_timeout`.
-  std::string close(const Request& request, json::View content);
+  std::string seal(const Request& request, json::View content);
 
   /// The content. Throws Status::invalid if `state` was not made for such a request, or is too old.
   std::string open(const Request& request, json::View state);
 
   /// For a state that open() has taken. Throws if this gateway has been brought it before.
-  void spend(json::View state);
+  void mark_used(json::View state);
 
  private:
   std::string secret();
@@ -31,8 +31,8 @@ class StateCipher {
   Hosts& hosts_;
   Mutex mutex_;
   std::string vault_secret_ TENON_GUARDED_BY(mutex_);
-  std::set<std::string> spent_ TENON_GUARDED_BY(mutex_);
-  std::deque<std::pair<Clock::time_point, std::string>> spent_until_ TENON_GUARDED_BY(mutex_);
+  std::set<std::string> used_ TENON_GUARDED_BY(mutex_);
+  std::deque<std::pair<Clock::time_point, std::string>> used_until_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon::gateway

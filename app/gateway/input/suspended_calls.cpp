@@ -2,7 +2,7 @@
 
 #include <tenon/digest.hpp>
 
-#include "gateway/outgoing/messages.hpp"
+#include "gateway/outgoing/outgoing.hpp"
 
 namespace tenon::gateway {
 
@@ -63,7 +63,7 @@ void SuspendedCall::run(const Work& work) noexcept {
   changed_.notify_all();
 }
 
-std::variant<std::string, SuspendedCall::Question> SuspendedCall::attend(const Request& request, Peer& peer) {
+std::variant<std::string, SuspendedCall::Question> SuspendedCall::resume(const Request& request, Peer& peer) {
   const CancelLink to_request(request.cancellation, request_.cancellation);
   UniqueLock lock(mutex_);
   if (const json::View answer = question_ ? request.params["inputResponses"][question_->key] : json::View();
@@ -100,17 +100,17 @@ std::string SuspendedCalls::suspend(std::shared_ptr<SuspendedCall> call, Millis 
   constexpr size_t ticket_bytes = 16;
   std::string ticket = random_hex(ticket_bytes);
   const MutexLock lock(mutex_);
-  if (parked_.size() >= max_calls) {
+  if (suspended_.size() >= max_calls) {
     call->cancel();
     throw Error(Status::unavailable, "too many calls are waiting for their clients' answers");
   }
-  parked_.emplace(ticket, Place{std::move(call), Clock::now() + at_most});
+  suspended_.emplace(ticket, Entry{std::move(call), Clock::now() + at_most});
   return ticket;
 }
 
 std::shared_ptr<SuspendedCall> SuspendedCalls::take(const std::string& ticket) {
   const MutexLock lock(mutex_);
-  if (auto place = parked_.extract(ticket)) return std::move(place.mapped().call);
+  if (auto entry = suspended_.extract(ticket)) return std::move(entry.mapped().call);
   throw Error(Status::invalid, "the call that this requestState belongs to is not waiting at this gateway",
               "It has been answered, has expired, or waits at another replica: a server older than 2026-07-28 "
               "that asks questions needs affinity.");
@@ -118,12 +118,12 @@ std::shared_ptr<SuspendedCall> SuspendedCalls::take(const std::string& ticket) {
 
 size_t SuspendedCalls::size() {
   const MutexLock lock(mutex_);
-  return parked_.size();
+  return suspended_.size();
 }
 
 void SuspendedCalls::expire() {
   const MutexLock lock(mutex_);
-  std::erase_if(parked_, [](const auto& entry) {
+  std::erase_if(suspended_, [](const auto& entry) {
     if (Clock::now() < entry.second.until) return false;
     entry.second.call->cancel();
     return true;

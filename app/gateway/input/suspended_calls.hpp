@@ -34,7 +34,7 @@ class SuspendedCall : public Peer {
 
   /// Hands over the answer in `request`, if any, and relays to `peer` until there is a result or a question.
   /// Throws what the call throws.
-  std::variant<std::string, Question> attend(const Request& request, Peer& peer);
+  std::variant<std::string, Question> resume(const Request& request, Peer& peer);
 
  private:
   const std::string peer_id_;
@@ -73,7 +73,7 @@ class SuspendedCalls {
   size_t size();
 
  private:
-  struct Place {
+  struct Entry {
     std::shared_ptr<SuspendedCall> call;
     Clock::time_point until;
   };
@@ -82,7 +82,7 @@ class SuspendedCalls {
 
   const Cancellation closing_;
   Mutex mutex_;
-  std::map<std::string, Place> parked_ TENON_GUARDED_BY(mutex_);
+  std::map<std::string, Entry> suspended_ TENON_GUARDED_BY(mutex_);
   Workers workers_{max_calls, 0};
 };
 

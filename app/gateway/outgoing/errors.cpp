@@ -1,12 +1,9 @@
-#include "gateway/outgoing/errors.hpp"
-
 #include <array>
 #include <string>
 #include <tenon/mcp/protocol.hpp>
 #include <utility>
 
-#include "gateway/outgoing/elicitation.hpp"
-#include "gateway/outgoing/encodings.hpp"
+#include "gateway/outgoing/outgoing.hpp"
 
 namespace tenon::gateway::outgoing {
 namespace {
@@ -37,8 +34,8 @@ class ErrorObject {
   }
 
   /// For a code whose `data` MCP prescribes. With other data, the code would mislead.
-  bool fit_data(std::span<const Member> members, Fitting& fitting) {
-    const Edit edit = fit_object(member("data"), members, fitting);
+  bool repair_data(std::span<const Member> members, RepairContext& context) {
+    const Edit edit = repair_object(member("data"), members, context);
     if (edit.removes()) set_code(code::internal_error);
     if (edit.changes() && !edit.removes()) set("data", edit.view({}));
     return !edit.removes();
@@ -50,12 +47,12 @@ class ErrorObject {
 };
 
 /// Only revision 2025-11-25 has this error. Other clients will not look for the pages in its data.
-void fit_visit_required(ErrorObject& object, const Client& client, Fitting& fitting) {
+void repair_url_required(ErrorObject& object, const Client& client, RepairContext& context) {
   static constexpr std::array members{required("elicitations", array_of<url_elicitation>)};
-  if (!object.fit_data(members, fitting) || client.traits().revision == since::url_elicitation) return;
+  if (!object.repair_data(members, context) || client.traits().revision == since::url_elicitation) return;
   std::string message = object.member("message").text();
-  object.member("data")["elicitations"].each_item([&](View visit) {
-    const std::string url = visit["url"].text();
+  object.member("data")["elicitations"].each_item([&](View page) {
+    const std::string url = page["url"].text();
     message += "\nVisit " + url.substr(0, url.find_first_of(" \t\r\n")) + ", then try again.";
   });
   object.set("message", message);
@@ -76,18 +73,18 @@ Error error_for(const Client& client, std::string_view method, bool is_verbatim,
   if (error.status != Status::remote) return error;
 
   ErrorObject object(error);
-  Fitting fitting{.revision = client.traits().revision};
+  RepairContext context{.revision = client.traits().revision};
   const bool is_missing_resource =
       object.code() == code::resource_not_found ||
       (!is_verbatim && object.code() == code::invalid_params && method == "resources/read");
   if (is_missing_resource) {
     object.set_code(client.is_stateless() ? code::invalid_params : code::resource_not_found);
   } else if (object.code() == code::url_elicitation_required) {
-    fit_visit_required(object, client, fitting);
+    repair_url_required(object, client, context);
   } else if (object.code() == code::missing_capability && client.is_stateless()) {
-    object.fit_data(capabilities, fitting);
+    object.repair_data(capabilities, context);
   } else if (object.code() == code::unsupported_version && client.is_stateless()) {
-    object.fit_data(versions, fitting);
+    object.repair_data(versions, context);
   }
   error.detail = object.take();
   return error;

@@ -1,4 +1,3 @@
-#include "gateway/outgoing/tools.hpp"
 
 #include <array>
 #include <map>
@@ -7,14 +6,14 @@
 #include <tenon/schema.hpp>
 #include <vector>
 
-#include "gateway/outgoing/content.hpp"
+#include "gateway/outgoing/outgoing.hpp"
 
 namespace tenon::gateway::outgoing {
 namespace {
 
 /// Before 2026-07-28, the schema of a root's property can't be `true` or `false`.
-Edit without_boolean_properties(View schema, const Fitting& fitting) {
-  if (fitting.has(since::any_structure)) return {};
+Edit without_boolean_properties(View schema, const RepairContext& context) {
+  if (context.has(since::any_structure)) return {};
   return json::edit_members(schema, [](View keyword, View properties) {
     if (!keyword.is("properties")) return Edit();
     return json::edit_members(properties, [](View, View property) {
@@ -28,25 +27,25 @@ Edit with_object_type(View schema) {
   return schema["type"].is("object") ? Edit() : json::set_member(schema, "type", "object");
 }
 
-Edit input_schema(View value, Fitting& fitting) {
+Edit input_schema(View value, RepairContext& context) {
   if (!value.is_object()) return Edit::remove();
-  if (fitting.is_merged) return adapt_schema_for_models(value);
+  if (context.is_merged) return adapt_schema_for_models(value);
   return repair_schema(value).then(value, with_object_type).then(value, [&](View schema) {
-    return without_boolean_properties(schema, fitting);
+    return without_boolean_properties(schema, context);
   });
 }
 
-Edit output_schema(View value, Fitting& fitting) {
+Edit output_schema(View value, RepairContext& context) {
   if (!value.is_object()) return Edit::remove();
   return repair_schema(value).then(value, [&](View schema) {
-    if (fitting.has(since::any_structure)) return Edit();
+    if (context.has(since::any_structure)) return Edit();
     const bool is_object = schema["type"] ? schema["type"].is("object") : schema["properties"].exists();
     const std::optional<std::string> obstacle =
         is_object ? obstacle_to_validation(schema) : "this revision of MCP needs one of the type \"object\"";
     if (!obstacle)
       return with_object_type(schema).then(schema,
-                                           [&](View typed) { return without_boolean_properties(typed, fitting); });
-    fitting.omissions.push_back({.cause = "its output schema is left out: " + *obstacle});
+                                           [&](View typed) { return without_boolean_properties(typed, context); });
+    context.omissions.push_back({.cause = "its output schema is left out: " + *obstacle});
     return Edit::remove();
   });
 }
@@ -85,7 +84,7 @@ std::string json_in_text(View result) {
 
 }  // namespace
 
-Edit tool(View value, Fitting& fitting) {
+Edit tool(View value, RepairContext& context) {
   static constexpr std::array hints{Member{"title", string}, Member{"readOnlyHint", boolean},
                                     Member{"destructiveHint", boolean}, Member{"idempotentHint", boolean},
                                     Member{"openWorldHint", boolean}};
@@ -100,10 +99,10 @@ Edit tool(View value, Fitting& fitting) {
                                       Member{"execution", object_of<execution>},
                                       Member{"icons", icons},
                                       Member{"_meta", any_object}};
-  return fit_object(value, members, fitting);
+  return repair_object(value, members, context);
 }
 
-Edit without_clashing_schemas(View tools, Fitting& fitting) {
+Edit without_clashing_schemas(View tools, RepairContext& context) {
   if (tools.raw().find("\"$id\"") == std::string_view::npos) return {};
   std::map<std::string, std::string_view> schemas;
   return json::edit_items(tools, [&](View definition) {
@@ -111,14 +110,14 @@ Edit without_clashing_schemas(View tools, Fitting& fitting) {
     std::string id = schema["$id"].text();
     if (id.ends_with('#')) id.pop_back();
     if (id.empty() || schemas.emplace(id, schema.raw()).first->second == schema.raw()) return Edit();
-    fitting.omissions.push_back({definition["name"].text(), "its output schema is left out: another has its `$id`"});
+    context.omissions.push_back({definition["name"].text(), "its output schema is left out: another has its `$id`"});
     return json::set_member(definition, "outputSchema", View());
   });
 }
 
 std::string definition_for_models(std::string definition) {
-  Fitting fitting{.revision = mcp::stateless_revision, .is_merged = true};
-  Edit edit = tool(View(definition), fitting);
+  RepairContext context{.revision = mcp::stateless_revision, .is_merged = true};
+  Edit edit = tool(View(definition), context);
   return std::move(edit).take(std::move(definition));
 }
 
@@ -129,13 +128,13 @@ std::string matching_output_schema(std::string result, View given_schema, std::s
   const Edit repaired = repair_schema(given_schema);
   if (structured.is_object() && !schema_violation(repaired.view(given_schema), structured)) return result;
 
-  Fitting fitting{.revision = revision};
-  const Edit as_listed = output_schema(given_schema, fitting);
+  RepairContext context{.revision = revision};
+  const Edit as_listed = output_schema(given_schema, context);
   const View schema = as_listed.view(given_schema);
   const bool is_unfinished = view["task"] || view["resultType"].text("complete") != "complete";
   if (!schema || is_unfinished) return result;
 
-  const bool has_structure = structured || (structured.exists() && fitting.has(since::any_structure));
+  const bool has_structure = structured || (structured.exists() && context.has(since::any_structure));
   if (!has_structure && view["isError"].flag()) return result;
   const std::optional<std::string> violation =
       has_structure ? schema_violation(schema, structured) : "it has no `structuredContent`";

@@ -1,7 +1,12 @@
+// The ways in which the gateway sends messages to a client.
 #pragma once
 
+#include <deque>
+#include <set>
 #include <string_view>
 #include <tenon/call.hpp>
+#include <tenon/mutex.hpp>
+#include <tenon/options.hpp>
 
 namespace tenon::gateway {
 
@@ -20,6 +25,39 @@ class Channel {
   virtual bool send(std::string_view message) noexcept = 0;
 
   virtual void keep_alive() noexcept {}
+};
+
+/// A bounded queue: sending never blocks, and a message that is waiting already is not added again.
+class NotificationQueue : public Channel {
+ public:
+  /// `subscription` is the id of a `subscriptions/listen`, as JSON. The handshake era has none.
+  explicit NotificationQueue(std::string subscription = {}) : subscription_(std::move(subscription)) {}
+
+  void follow(Change::What list);
+  /// Returns whether the URI is new here. Throws if there are too many.
+  bool follow(const std::string& uri);
+  bool unfollow(const std::string& uri);
+  std::set<std::string> uris() const;
+
+  /// Queues the notification, if it is followed.
+  void announce(Change::What what, const std::string& uri);
+
+  bool send(std::string_view message) noexcept override;
+
+  /// Passes messages on until `until` ends, `out` fails or another pump takes over.
+  void forward_to(Channel& out, Call until);
+
+ private:
+  bool follows(Change::What what, const std::string& uri) const;
+
+  const std::string subscription_;
+  mutable Mutex mutex_;
+  std::condition_variable changed_;
+  std::set<Change::What> lists_ TENON_GUARDED_BY(mutex_);
+  std::set<std::string> uris_ TENON_GUARDED_BY(mutex_);
+  std::deque<std::string> waiting_ TENON_GUARDED_BY(mutex_);
+  size_t waiting_bytes_ TENON_GUARDED_BY(mutex_) = 0;
+  uint64_t forwarder_ TENON_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace tenon::gateway

@@ -4,7 +4,8 @@
 #include <tenon/mcp/protocol.hpp>
 
 #include "gateway/agents.hpp"
-#include "gateway/outgoing/messages.hpp"
+#include "gateway/outgoing/outgoing.hpp"
+#include "gateway/threads.hpp"
 
 namespace tenon::gateway {
 namespace {
@@ -14,7 +15,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 3> capabilit
 
 ClientNeeds needs_of(const Client& client) {
   const Agent& agent = client.agent();
-  return {.is_remote = !client.traits().is_on_stream && !client.traits().is_bridged,
+  return {.is_remote = !client.traits().is_on_stream && !client.traits().is_passthrough,
           .max_name_length = agent.max_name_length,
           .max_result_bytes = agent.max_result_bytes,
           .max_result_lines = agent.max_result_lines,
@@ -22,6 +23,53 @@ ClientNeeds needs_of(const Client& client) {
 }
 
 }  // namespace
+
+Error unanswered(std::string_view method) {
+  return {Status::timeout, "the client did not answer " + std::string(method) + " in time (gateway.input_timeout)"};
+}
+
+std::string ClientRequests::ask(Channel& channel, std::string_view method, json::View params, Call call,
+                                Millis timeout) {
+  UniqueLock lock(mutex_);
+  const int64_t id = ++last_id_;
+  const std::optional<Response>& slot = open_[id];
+  lock.unlock();
+
+  const ClockPause pause(call);
+  const CallScope waiting(call, timeout);
+  const bool sent = channel.send(mcp::request_text(id, method, params));
+  const auto is_finished = [&]() TENON_REQUIRES(mutex_) { return slot || closed_; };
+  while (sent && !wait_quietly(CallScope(waiting.call(), keep_alive_pause), mutex_, changed_, is_finished)) {
+    if (call.cancelled() || waiting.call().remaining() <= Millis::zero()) break;
+    channel.keep_alive();
+  }
+
+  lock.lock();
+  std::optional<Response> response = std::move(open_.extract(id).mapped());
+  const bool is_gone = closed_ || !sent;
+  lock.unlock();
+  if (response && response->is_error) throw mcp::remote_error(json::View(response->body));
+  if (response) return std::move(response->body);
+  if (is_gone) throw Error(Status::unavailable, "the client can't be reached for " + std::string(method));
+  channel.send(mcp::notification_text("notifications/cancelled", json::Object().add("requestId", id).view()));
+  call.check();
+  throw unanswered(method);
+}
+
+void ClientRequests::take_response(const mcp::Envelope& response) {
+  const MutexLock lock(mutex_);
+  const auto found = open_.find(response.id.integer().value_or(0));
+  if (found == open_.end() || found->second) return;
+  const bool is_error = static_cast<bool>(response.error);
+  found->second = Response{is_error, std::string((is_error ? response.error : response.result).raw())};
+  changed_.notify_all();
+}
+
+void ClientRequests::close() {
+  const MutexLock lock(mutex_);
+  closed_ = true;
+  changed_.notify_all();
+}
 
 bool is_change(std::string_view method) {
   return method.ends_with("/list_changed") || method == "notifications/resources/updated";
@@ -51,7 +99,7 @@ std::string Client::ask(std::string_view method, json::View params, Call call) {
 std::string Client::ask_through(Channel& channel, std::string_view method, json::View params, Call call) {
   if (is_stateless()) throw Error(Status::unsupported, "the client can't be asked for " + std::string(method) + " now");
   const std::string valid = outgoing::request_params(traits_.revision, method, params);
-  return questions_.ask(channel, method, json::View(valid), call, traits_.input_timeout);
+  return requests_to_client_.ask(channel, method, json::View(valid), call, traits_.input_timeout);
 }
 
 const Agent& Client::agent() const { return traits_.agent ? *traits_.agent : agent_of({}); }
@@ -88,7 +136,7 @@ std::vector<std::shared_ptr<NotificationQueue>> Client::queues() {
 }
 
 void Client::hang_up() {
-  questions_.close();
+  requests_to_client_.close();
   hung_up_.cancel();
 }
 

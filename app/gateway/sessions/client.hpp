@@ -1,27 +1,111 @@
-// One client of the gateway, for longer than a request.
+// One client of the gateway, with the state that lasts longer than one of its requests.
 #pragma once
 
 #include <atomic>
+#include <map>
+#include <optional>
 #include <tenon/client_needs.hpp>
+#include <tenon/json.hpp>
+#include <tenon/json/canonical.hpp>
+#include <tenon/mcp/json_rpc.hpp>
+#include <tenon/mcp/protocol.hpp>
 #include <tenon/mutex.hpp>
+#include <tenon/options.hpp>
 
 #include "gateway/gateway.hpp"
-#include "gateway/input/client_requests.hpp"
-#include "gateway/sessions/in_flight.hpp"
-#include "gateway/sessions/log_level.hpp"
-#include "gateway/sessions/notification_queue.hpp"
+#include "gateway/sessions/channel.hpp"
 #include "gateway/threads.hpp"
 
 namespace tenon::gateway {
+
+using mcp::log_levels;
+
+inline constexpr int no_log_level = -1;
+
+/// An index into log_levels, or no_log_level.
+inline int severity_of(json::View level) {
+  const auto* found = std::find_if(log_levels.begin(), log_levels.end(), [&](auto name) { return level.is(name); });
+  return found == log_levels.end() ? no_log_level : static_cast<int>(found - log_levels.begin());
+}
+
+/// Throws Status::invalid for anything but a level.
+inline int required_severity(json::View level) {
+  const int severity = severity_of(level);
+  if (severity == no_log_level) throw Error(Status::invalid, "the log level is none of MCP's, from debug to emergency");
+  return severity;
+}
+
+inline constexpr std::string_view elicitation_method = "elicitation/create";
+
+/// The running requests of one session or stream, by the ids that `notifications/cancelled` names.
+class InFlight {
+  using Table = std::multimap<std::string, Cancellation>;
+
+ public:
+  class Entry {
+   public:
+    Entry(InFlight& owner, json::View id, const Cancellation& cancellation) : owner_(owner) {
+      const MutexLock lock(owner_.mutex_);
+      position_ = owner_.requests_.emplace(json::canonical(id), cancellation);
+    }
+    ~Entry() {
+      const MutexLock lock(owner_.mutex_);
+      owner_.requests_.erase(position_);
+    }
+    Entry(const Entry&) = delete;
+    Entry& operator=(const Entry&) = delete;
+
+   private:
+    InFlight& owner_;
+    Table::iterator position_;
+  };
+
+  void cancel(json::View id) {
+    const MutexLock lock(mutex_);
+    const auto [first, last] = requests_.equal_range(json::canonical(id));
+    std::for_each(first, last, [](const auto& request) { request.second.cancel(); });
+  }
+
+ private:
+  Mutex mutex_;
+  Table requests_ TENON_GUARDED_BY(mutex_);
+};
+
+/// They go out under ids of the gateway's own, whatever ids the servers chose.
+class ClientRequests {
+ public:
+  /// Returns the client's result, or throws its error.
+  std::string ask(Channel& channel, std::string_view method, json::View params, Call call, Millis timeout);
+
+  /// One that nobody waits for is dropped.
+  void take_response(const mcp::Envelope& response);
+
+  /// Fails the open questions, and all later ones.
+  void close();
+
+ private:
+  struct Response {
+    bool is_error;
+    std::string body;
+  };
+
+  Mutex mutex_;
+  std::condition_variable changed_;
+  std::map<int64_t, std::optional<Response>> open_ TENON_GUARDED_BY(mutex_);
+  int64_t last_id_ TENON_GUARDED_BY(mutex_) = 0;
+  bool closed_ TENON_GUARDED_BY(mutex_) = false;
+};
+
+Error unanswered(std::string_view method);
 
 class Client : public ClientWithNeeds {
  public:
   struct Traits {
     Principal principal;
-    std::string_view revision;  ///< One of those in <tenon/mcp/protocol.hpp>.
-    std::string capabilities;   ///< JSON
-    bool is_on_stream = false;  ///< Rather than on HTTP.
-    bool is_bridged = false;    ///< To one server, which is told its capabilities as they are.
+    std::string_view revision;    ///< One of those in <tenon/mcp/protocol.hpp>.
+    std::string capabilities;     ///< JSON
+    bool is_on_stream = false;    ///< Rather than on HTTP.
+    bool is_passthrough = false;  ///< To one server, which is told its capabilities as they are.
     Millis input_timeout{};
     const Agent* agent = nullptr;  ///< Null if it has not said what it is.
   };
@@ -65,14 +149,14 @@ class Client : public ClientWithNeeds {
 
   /// These three are for the handshake era.
   NotificationQueue& queue() { return *queue_; }
-  ClientRequests& questions() { return questions_; }
+  ClientRequests& requests_to_client() { return requests_to_client_; }
   InFlight& in_flight() { return in_flight_; }
 
   /// It gets changes for as long as it lives.
   void add_queue(const std::shared_ptr<NotificationQueue>& queue);
   std::vector<std::shared_ptr<NotificationQueue>> queues();
   /// Held while its subscriptions at servers change, because its feeds share them.
-  Mutex& subscribing() { return subscribing_; }
+  Mutex& subscription_mutex() { return subscription_mutex_; }
 
   /// It will send no more: its questions fail and its feeds stop, but its requests may finish.
   void hang_up();
@@ -90,12 +174,12 @@ class Client : public ClientWithNeeds {
   const Cancellation hung_up_;
   const Cancellation ended_;
   const std::shared_ptr<NotificationQueue> queue_ = std::make_shared<NotificationQueue>();
-  ClientRequests questions_;
+  ClientRequests requests_to_client_;
   InFlight in_flight_;
   std::atomic<int> log_level_ = no_log_level;
   std::atomic<int> activities_ = 0;
   std::atomic<Clock::time_point> last_seen_ = Clock::now();
-  Mutex subscribing_;  ///< Only orders the changes to its subscriptions.
+  Mutex subscription_mutex_;  ///< Only orders the changes to its subscriptions.
   Mutex queues_mutex_;
   std::vector<std::weak_ptr<NotificationQueue>> queues_ TENON_GUARDED_BY(queues_mutex_);
 };

@@ -5,13 +5,13 @@
 #include <tenon/eviction.hpp>
 
 #include "gateway/errors.hpp"
-#include "gateway/sessions/revisions.hpp"
+#include "gateway/sessions/client_message.hpp"
 
 namespace tenon::gateway {
 namespace {
 
 /// Lets the Host stop the processes of a session that seems abandoned, when it needs their room.
-class DisplaceableClient final : public Client, public Evictable {
+class EvictableClient final : public Client, public Evictable {
  public:
   using Client::Client;
 
@@ -24,8 +24,8 @@ class DisplaceableClient final : public Client, public Evictable {
 std::string key_of(const Principal& principal) { return principal.name + '\0' + principal.profile + '\0'; }
 
 /// Removes the client that gives way to a new one of `principal`. Null if none does.
-std::shared_ptr<Client> take_displaced(std::unordered_map<std::string, std::shared_ptr<Client>>& table,
-                                       const Principal& principal) {
+std::shared_ptr<Client> take_evicted(std::unordered_map<std::string, std::shared_ptr<Client>>& table,
+                                     const Principal& principal) {
   std::vector<SlotUsage> holders;
   holders.reserve(table.size());
   for (const auto& [key, client] : table) holders.push_back({client->principal().name, client->idle_for()});
@@ -42,10 +42,10 @@ std::shared_ptr<Client> Clients::add(Client::Traits traits) {
 }
 
 std::shared_ptr<Client> Clients::add_locked(Client::Traits traits) {
-  traits.is_bridged = are_bridged_;
+  traits.is_passthrough = is_passthrough_;
   if (agent_) traits.agent = agent_;
   std::shared_ptr<Client> client =
-      std::make_shared<DisplaceableClient>("client-" + std::to_string(++last_id_), std::move(traits));
+      std::make_shared<EvictableClient>("client-" + std::to_string(++last_id_), std::move(traits));
   std::erase_if(all_, [](const auto& known) { return known.expired(); });
   all_.push_back(client);
   return client;
@@ -56,14 +56,14 @@ std::string Clients::open_session(std::shared_ptr<Client> client, size_t limit) 
   std::string id = random_hex(session_id_bytes);
   UniqueLock lock(mutex_);
   const bool is_full = sessions_.size() >= limit;
-  const std::shared_ptr<Client> displaced = is_full ? take_displaced(sessions_, client->principal()) : nullptr;
-  if (is_full && !displaced) {
+  const std::shared_ptr<Client> evicted = is_full ? take_evicted(sessions_, client->principal()) : nullptr;
+  if (is_full && !evicted) {
     throw rpc_error(mcp::code::internal_error, "the gateway has too many sessions in use (gateway.max_sessions)",
                     http_status::unavailable);
   }
   sessions_.emplace(id, std::move(client));
   lock.unlock();
-  if (displaced) displaced->end();
+  if (evicted) evicted->end();
   return id;
 }
 
@@ -93,23 +93,23 @@ std::shared_ptr<Client> Clients::stateless(const Principal& principal, json::Vie
   key.append("stateless ").append(capabilities.raw()).append(meta[mcp::meta::client_info].raw());
   constexpr size_t longest_plain_key = 1024;
   if (key.size() > longest_plain_key) key = sha256(key);
-  return known_by(std::move(key), principal, settings.max_sessions,
-                  [&] { return stateless_traits(principal, meta, settings); });
+  return find_or_add(std::move(key), principal, settings.max_sessions,
+                     [&] { return stateless_traits(principal, meta, settings); });
 }
 
 std::shared_ptr<Client> Clients::sessionless(const Principal& principal, std::string_view revision,
                                              const GatewaySettings& settings) {
-  return known_by(key_of(principal).append("handshake ").append(revision), principal, settings.max_sessions,
-                  [&] { return traits_without_handshake(principal, revision, settings); });
+  return find_or_add(key_of(principal).append("handshake ").append(revision), principal, settings.max_sessions,
+                     [&] { return traits_without_handshake(principal, revision, settings); });
 }
 
 // Such a client is never refused: if all are busy, their connections bound the table.
-std::shared_ptr<Client> Clients::known_by(std::string key, const Principal& principal, size_t limit,
-                                          const std::function<Client::Traits()>& describe) {
+std::shared_ptr<Client> Clients::find_or_add(std::string key, const Principal& principal, size_t limit,
+                                             const std::function<Client::Traits()>& describe) {
   const MutexLock lock(mutex_);
   if (const auto found = without_session_.find(key); found != without_session_.end()) return found->second;
   auto client = add_locked(describe());
-  if (without_session_.size() >= limit) take_displaced(without_session_, principal);
+  if (without_session_.size() >= limit) take_evicted(without_session_, principal);
   without_session_.emplace(std::move(key), client);
   return client;
 }

@@ -10,7 +10,7 @@ namespace tenon::gateway {
 
 class Clients {
  public:
-  explicit Clients(const Options& options) : are_bridged_(!options.passthrough.empty()), agent_(options.agent) {}
+  explicit Clients(const Options& options) : is_passthrough_(!options.passthrough.empty()), agent_(options.agent) {}
 
   /// It lasts for as long as the caller keeps it.
   std::shared_ptr<Client> add(Client::Traits traits);
@@ -37,10 +37,10 @@ class Clients {
   using Table = std::unordered_map<std::string, std::shared_ptr<Client>>;
 
   std::shared_ptr<Client> add_locked(Client::Traits traits) TENON_REQUIRES(mutex_);
-  std::shared_ptr<Client> known_by(std::string key, const Principal& principal, size_t limit,
-                                   const std::function<Client::Traits()>& describe);
+  std::shared_ptr<Client> find_or_add(std::string key, const Principal& principal, size_t limit,
+                                      const std::function<Client::Traits()>& describe);
 
-  const bool are_bridged_;
+  const bool is_passthrough_;
   const Agent* const agent_;
   mutable Mutex mutex_;
   uint64_t last_id_ TENON_GUARDED_BY(mutex_) = 0;

@@ -19,8 +19,8 @@ class MessageStream {
   using Text = std::shared_ptr<const std::string>;
 
   /// `presence` stands for the stream itself, and tells its principal and whether it is on stdio.
-  MessageStream(Engine& engine, Channel& out, std::shared_ptr<Client> presence)
-      : engine_(engine), out_(out), presence_(std::move(presence)) {}
+  MessageStream(Engine& engine, Channel& out, std::shared_ptr<Client> stream_client)
+      : engine_(engine), out_(out), stream_client_(std::move(stream_client)) {}
   /// Ends its clients, which cancels what still runs.
   ~MessageStream();
   MessageStream(const MessageStream&) = delete;
@@ -36,7 +36,7 @@ class MessageStream {
   void wait_until_idle(Call call) { workers_.wait_until_idle(call); }
 
  private:
-  class Arrival;
+  class Incoming;
   struct Job;
 
   /// The client of the handshake era.
@@ -48,8 +48,8 @@ class MessageStream {
     Client::Activity activity{*client};
   };
 
-  void take_message(const ClientMessage& message, const std::shared_ptr<Arrival>& arrival);
-  void start(const ClientMessage& message, const std::shared_ptr<Arrival>& arrival);
+  void take_message(const ClientMessage& message, const std::shared_ptr<Incoming>& incoming);
+  void start(const ClientMessage& message, const std::shared_ptr<Incoming>& incoming);
   bool is_stateless(const mcp::Envelope& message) const;
   void open_session(json::View params);
   std::shared_ptr<Client> stateless_client(json::View meta);
@@ -62,7 +62,7 @@ class MessageStream {
 
   Engine& engine_;
   Channel& out_;
-  const std::shared_ptr<Client> presence_;
+  const std::shared_ptr<Client> stream_client_;
   InFlight in_flight_;
   std::optional<Session> session_;
   std::map<std::string, std::shared_ptr<Client>> stateless_;

@@ -36,7 +36,7 @@ json::Object follow_filter(Engine& engine, const Request& request, NotificationQ
     try {
       subscribe(engine, request, queue, uri);
     } catch (const Error& error) {
-      engine.hosts.log(LogLevel::debug, "a subscription is left out: " + explained(error));
+      engine.hosts.log(LogLevel::debug, "a subscription is left out: " + message_with_hint(error));
     }
   }
   const std::set<std::string> uris = queue.uris();
@@ -48,13 +48,13 @@ json::Object follow_filter(Engine& engine, const Request& request, NotificationQ
 std::vector<std::string> renew_subscriptions_of(Engine& engine, const std::shared_ptr<Client>& client,
                                                 const Cancellation& stop) {
   std::vector<std::string> forbidden;
-  const MutexLock lock(client->subscribing());
+  const MutexLock lock(client->subscription_mutex());
   for (const std::string& uri : uris_followed_by(*client)) {
     try {
-      const ResourceUris::Place place = engine.resource_uris.locate(uri);
-      engine.hosts.of(client->principal().profile)->subscribe(place.server, place.uri, options_for(client, stop));
+      const ResourceUris::Location location = engine.resource_uris.locate(uri);
+      engine.hosts.of(client->principal().profile)->subscribe(location.server, location.uri, options_for(client, stop));
     } catch (const Error& error) {
-      engine.hosts.log(LogLevel::warning, "a subscription was not renewed: " + explained(error));
+      engine.hosts.log(LogLevel::warning, "a subscription was not renewed: " + message_with_hint(error));
       if (error.status == Status::denied) forbidden.push_back(uri);
     }
   }
@@ -64,11 +64,11 @@ std::vector<std::string> renew_subscriptions_of(Engine& engine, const std::share
 }  // namespace
 
 void subscribe(Engine& engine, const Request& request, NotificationQueue& queue, const std::string& uri) {
-  const ResourceUris::Place place = engine.resource_uris.locate(uri);
-  const MutexLock lock(request.client->subscribing());
+  const ResourceUris::Location location = engine.resource_uris.locate(uri);
+  const MutexLock lock(request.client->subscription_mutex());
   const bool is_new = queue.follow(uri);  // first, because an update may come before the answer
   try {
-    request.host->subscribe(place.server, place.uri, options_for(request.client, request.cancellation));
+    request.host->subscribe(location.server, location.uri, options_for(request.client, request.cancellation));
   } catch (const Error&) {
     if (is_new) queue.unfollow(uri);
     throw;
@@ -77,15 +77,15 @@ void subscribe(Engine& engine, const Request& request, NotificationQueue& queue,
 
 void unsubscribe(Engine& engine, const std::shared_ptr<Client>& client, NotificationQueue& queue,
                  const std::string& uri) {
-  const MutexLock lock(client->subscribing());
+  const MutexLock lock(client->subscription_mutex());
   if (!queue.unfollow(uri) || uris_followed_by(*client).contains(uri)) return;
   try {
-    const ResourceUris::Place place = engine.resource_uris.locate(uri);
+    const ResourceUris::Location location = engine.resource_uris.locate(uri);
     engine.hosts.of(client->principal().profile)
-        ->unsubscribe(place.server, place.uri, options_for(client, client->ended()));
+        ->unsubscribe(location.server, location.uri, options_for(client, client->ended()));
   } catch (const Error& error) {
     // The client hears no more of it either way.
-    engine.hosts.log(LogLevel::debug, "a subscription was not ended at its server: " + explained(error));
+    engine.hosts.log(LogLevel::debug, "a subscription was not ended at its server: " + message_with_hint(error));
   }
 }
 
@@ -109,7 +109,7 @@ void send_queued(Engine& engine, const Client& client, NotificationQueue& queue,
   const CancelLink to_stop(stop, until);
   const CancelLink to_drain(engine.draining, until);
   const CancelLink to_client(client.hung_up(), until);
-  queue.pump(channel, until.call());
+  queue.forward_to(channel, until.call());
 }
 
 void renew_subscriptions(Engine& engine, const Cancellation& stop) {

@@ -53,4 +53,4 @@ let lastId = 0;
 export const newId = () => `id-${++lastId}`;
 
 /** @param {string} id Of an element in index.html. */
-export const part = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));

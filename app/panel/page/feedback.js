@@ -1,7 +1,7 @@
 // What the page tells the person: notices, waits, toasts and questions.
 /** @import {Child} from "./dom.js" */
 /** @import {Problem} from "./types.js" */
-import { el, fill, newId, part } from "./dom.js";
+import { byId, el, fill, newId } from "./dom.js";
 import { headlineOf } from "./format.js";
 
 const TOAST_MS = 8000;
@@ -60,8 +60,8 @@ let toastTimer = 0;
 /** @param {HTMLElement} content */
 export function toast(content) {
   clearTimeout(toastTimer);
-  fill(part("toast"), content);
-  toastTimer = setTimeout(() => fill(part("toast")), TOAST_MS);
+  fill(byId("toast"), content);
+  toastTimer = setTimeout(() => fill(byId("toast")), TOAST_MS);
 }
 
 /**

@@ -14,7 +14,7 @@ let reported = 0;
 let timer = 0;
 
 /** @returns {Promise<Report>} */
-async function look() {
+async function poll() {
   try {
     if (!hasSession) await loadSession();
     hasSession = true;
@@ -30,7 +30,7 @@ async function look() {
 export async function refresh() {
   clearTimeout(timer);
   const turn = ++newest;
-  const report = await look();
+  const report = await poll();
   if (turn < reported) return;
   reported = turn;
   if (turn === newest && !("signedOut" in report) && !document.hidden) timer = setTimeout(refresh, POLL_MS);

@@ -2,7 +2,7 @@
 /** @import {Overview, View} from "./types.js" */
 import { adminView, signedOutView } from "./admin-view.js";
 import { auditView } from "./audit-view.js";
-import { fill, part, region } from "./dom.js";
+import { byId, fill, region } from "./dom.js";
 import { addView, editView } from "./entry-view.js";
 import { notice, toast } from "./feedback.js";
 import { watch } from "./live.js";
@@ -32,7 +32,7 @@ function viewFor([first, name, action]) {
 
 /** @param {string} first */
 function markSection(first) {
-  const links = [...part("nav").querySelectorAll("a")];
+  const links = [...byId("nav").querySelectorAll("a")];
   const current = links.find((link) => link.hash === `#${first}`) ?? links[0];
   for (const link of links) link.ariaCurrent = link === current ? "page" : null;
 }
@@ -46,16 +46,16 @@ function render() {
   const isFirst = !view;
   view = overview ? viewFor(route) : signedOutView(cameByBadLink);
   document.title = `${view.title} · Tenon`;
-  part("nav").hidden = !overview;
+  byId("nav").hidden = !overview;
   markSection(route[0]);
-  fill(part("main"), view.node);
+  fill(byId("main"), view.node);
   if (overview) view.update?.(overview);
   if (isFirst) return;
   window.scrollTo(0, 0);
   view.node.querySelector("h1")?.focus({ preventScroll: true });
 }
 
-part("outage").append(outage.node);
+byId("outage").append(outage.node);
 window.addEventListener("hashchange", () => view && render());
 
 watch((report) => {

@@ -91,12 +91,12 @@ export function serverView(name) {
   const actions = region((/** @type {boolean} */ editable) => [
     editable && el("div", { class: "actions" }, ...entryActions(name)),
   ]);
-  const power = toggle("Enabled", async (on) => {
+  const onOff = toggle("Enabled", async (on) => {
     await send("PUT", serverPath(name, "switch"), { on });
     await refresh();
   });
-  const powerLabel = el("label", { class: "choice" }, power.node, "Enabled");
-  const head = pageHead(name, powerLabel, actions.node);
+  const onOffLabel = el("label", { class: "choice" }, onOff.node, "Enabled");
+  const head = pageHead(name, onOffLabel, actions.node);
   const stage = page();
   const body = page(card(facts.node), stage, logsPanel(name));
   const missing = empty("There is no such server", "It may have been removed.");
@@ -123,11 +123,11 @@ export function serverView(name) {
     update({ servers }) {
       const server = servers.find((each) => each.name === name);
       missing.hidden = Boolean(server);
-      body.hidden = powerLabel.hidden = !server;
+      body.hidden = onOffLabel.hidden = !server;
       actions.show(Boolean(server && isEditable(server)));
       if (!server) return;
       facts.show(server);
-      power.set(server.switch);
+      onOff.set(server.switch);
       showStage(server);
     },
   };

@@ -38,13 +38,13 @@ export function toolRow(tool, { withServer = false } = {}) {
     "aria-expanded": "false",
   });
 
-  const power = toggle(label, async (on) => {
+  const onOff = toggle(label, async (on) => {
     await send("PUT", serverPath(tool.server, "tools", tool.name, "switch"), { on });
     tool.switch = on ? "on" : "off";
     refresh();
   });
-  power.set(tool.switch);
-  if (reason) power.node.setAttribute("aria-describedby", reason.id);
+  onOff.set(tool.switch);
+  if (reason) onOff.node.setAttribute("aria-describedby", reason.id);
 
   const heading = el(
     "div",
@@ -63,7 +63,7 @@ export function toolRow(tool, { withServer = false } = {}) {
     "li",
     { class: "row tool" },
     el("div", { class: "row-main" }, heading, tool.description && description, reason),
-    el("div", { class: "row-side" }, opener, power.node),
+    el("div", { class: "row-side" }, opener, onOff.node),
     drawer,
   );
 }

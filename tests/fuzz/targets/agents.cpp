@@ -4,7 +4,7 @@
 
 #include "a2a/card.hpp"
 #include "a2a/task.hpp"
-#include "chat/wire.hpp"
+#include "chat/api_format.hpp"
 #include "readers/canned_http.hpp"
 #include "target.hpp"
 
@@ -49,15 +49,16 @@ void check_a2a_events(std::string_view input) {
 
 void check_model_stream(std::string_view input) {
   const std::vector<std::string> events = events_in(input);
-  for (const chat::Wire* wire : {&chat::completions_wire(), &chat::responses_wire(), &chat::anthropic_wire()}) {
-    const std::unique_ptr<chat::ReplyReader> reader = wire->reader();
+  for (const chat::ApiFormat* format :
+       {&chat::completions_format(), &chat::responses_format(), &chat::anthropic_format()}) {
+    const std::unique_ptr<chat::ReplyReader> reader = format->reader();
     for (const std::string& event : events) reader->take(json::View(event)["type"].text(), json::View(event));
     const std::optional<chat::Reply> reply = reader->finish(/*has_end_mark=*/true);
     if (!reply) continue;
     for (const std::string& message : reply->messages) {
       require(json::is_valid(message, 2 * json::default_max_depth));
       // The history of the Responses API also has items with no role, such as calls.
-      require(wire == &chat::responses_wire() || json::View(message)["role"].is("assistant"));
+      require(format == &chat::responses_format() || json::View(message)["role"].is("assistant"));
     }
   }
 }

@@ -6,9 +6,8 @@
 
 #include "gateway/backends/resource_uris.hpp"
 #include "gateway/errors.hpp"
-#include "gateway/outgoing/results.hpp"
+#include "gateway/outgoing/outgoing.hpp"
 #include "gateway/sessions/client_message.hpp"
-#include "gateway/sessions/revisions.hpp"
 #include "target.hpp"
 
 namespace tenon::fuzz {
@@ -103,10 +102,10 @@ void check_gateway_message(json::View text) {
     gateway::require_method_of_era(client, method);
     const gateway::ResourceUris resource_uris;
     if (const json::View uri = message.params["uri"]; uri.is_string()) {
-      const gateway::ResourceUris::Place place = resource_uris.locate(uri.text());
-      const gateway::ResourceUris::Place again =
-          resource_uris.locate(resource_uris.public_uri(place.server, place.uri));
-      require(again.server == place.server && again.uri == place.uri);
+      const gateway::ResourceUris::Location location = resource_uris.locate(uri.text());
+      const gateway::ResourceUris::Location again =
+          resource_uris.locate(resource_uris.public_uri(location.server, location.uri));
+      require(again.server == location.server && again.uri == location.uri);
     }
     const std::string result = gateway::outgoing::result_for(
         {.revision = client.traits().revision, .method = method, .implementation = json::View("{}")},

@@ -91,7 +91,7 @@ TEST(Arguments, ComeFromJsonFilesAndStdin) {
   EXPECT_EQ(compose({"b=x"}, "{}", R"({"a": 1, "b": 2})"), R"({"a":1,"b":"x"})");
 }
 
-TEST(Arguments, NameTheSlip) {
+TEST(Arguments, NameTheMistake) {
   const std::vector<std::pair<std::vector<std::string>, std::string>> cases = {
       {{"word"}, "no name"},
       {{":=1"}, "no name"},

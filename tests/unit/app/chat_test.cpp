@@ -4,7 +4,7 @@
 #include <random>
 #include <tenon/host.hpp>
 
-#include "chat/request_body.hpp"
+#include "chat/api_format.hpp"
 #include "support/scratch.hpp"
 
 namespace tenon::chat {
@@ -81,12 +81,12 @@ std::string with_odd_parts(json::View value, std::mt19937& random) {
   return std::string(value.is_object() ? members.raw() : value.is_array() ? items.raw() : value.raw());
 }
 
-void expect_fit_for_history(const Wire& wire, const Reply& reply) {
+void expect_fit_for_history(const ApiFormat& format, const Reply& reply) {
   EXPECT_FALSE(reply.messages.empty());
   std::string all;
   for (const std::string& message : reply.messages) {
     EXPECT_TRUE(json::is_valid(message) && json::View(message).is_object()) << message;
-    const std::string plain = wire.plain_message(json::View(message));
+    const std::string plain = format.plain_message(json::View(message));
     EXPECT_TRUE(plain.empty() || json::is_valid(plain)) << plain;
     all += message;
   }
@@ -119,13 +119,13 @@ TEST(ReplyReader, GivesAHistoryThatIsValidWhateverTheEvents) {
   for (const auto& [api, events] : streams) {
     size_t with_calls = 0;
     for (int round = 0; round < 500; ++round) {
-      const std::unique_ptr<ReplyReader> reader = wire_of(api).reader();
+      const std::unique_ptr<ReplyReader> reader = format_of(api).reader();
       for (const json::View event : json::View(events).items()) {
         const std::string odd = with_odd_parts(event, random);
         reader->take(json::View(odd)["type"].text(), json::View(odd));
       }
       const std::optional<Reply> reply = reader->finish(true);
-      if (reply) expect_fit_for_history(wire_of(api), *reply);
+      if (reply) expect_fit_for_history(format_of(api), *reply);
       if (reply && !reply->calls.empty()) ++with_calls;
     }
     EXPECT_GT(with_calls, 100U);

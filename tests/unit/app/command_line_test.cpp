@@ -43,7 +43,7 @@ TEST(CommandLine, FindsCommandsInGroups) {
   EXPECT_TRUE(parse_command_line({"help", "call"}).has("--help"));
 }
 
-TEST(CommandLine, NamesTheSlip) {
+TEST(CommandLine, NamesTheMistake) {
   const auto complaint = [](const Words& words) {
     const Error error = error_from([&] { parse_command_line(words).amount("--timeout"); });
     EXPECT_EQ(exit_status(error), Exit::usage);

@@ -83,14 +83,14 @@ TEST(Field, ReadsAnyLineAsJsonOrAsNothing) {
   EXPECT_GT(accepted, 1000U);
 }
 
-TEST(Interview, LetsAnAnswerBeTakenBackOrEmptied) {
+TEST(FormPrompter, LetsAnAnswerBeTakenBackOrEmptied) {
   const Transcript run = answer_form(R"({"properties": {"a": {"type": "string"}, "b": {"default": "x"}}})",
                                      {"typed", "", "", "e", "1", "!reset", "e", "9", "e", "2", "!empty", "send"});
   EXPECT_EQ(run.answer.action, ElicitationAnswer::Action::accept);
   EXPECT_EQ(run.answer.content, R"({"b":""})");
 }
 
-TEST(Interview, SendsNothingUnlessToldTo) {
+TEST(FormPrompter, SendsNothingUnlessToldTo) {
   const std::string schema = R"({"properties": {"a": {"type": "string"}}})";
   EXPECT_EQ(answer_form(schema, {"typed", "", ""}).answer.action, ElicitationAnswer::Action::cancel);
   const Transcript declined = answer_form(schema, {"typed", "d"});
@@ -98,7 +98,7 @@ TEST(Interview, SendsNothingUnlessToldTo) {
   EXPECT_EQ(declined.answer.content, "{}");
 }
 
-TEST(Interview, KeepsTheServersTextAsText) {
+TEST(FormPrompter, KeepsTheServersTextAsText) {
   const Transcript run = answer_form(R"({"properties": {"a": {"title": "\u001b[2J", "description": "\u001b[2J",
       "enum": ["\u001b[2J"], "default": "\u001b[2J"}}})",
                                      {""});
@@ -106,7 +106,7 @@ TEST(Interview, KeepsTheServersTextAsText) {
   EXPECT_THAT(run.shown, HasSubstr("\n  | Server bank asks\n"));
 }
 
-TEST(Interview, RefusesANestedForm) {
+TEST(FormPrompter, RefusesANestedForm) {
   EXPECT_THROW(answer_form(R"({"properties": {"a": {"type": "object"}}})", {}), Error);
 }
 

@@ -1,0 +1,44 @@
+// The three MCP transports that the gateway serves: Streamable HTTP, HTTP+SSE and stdio. Each is implemented in a file
+// named *_endpoint.cpp.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+#include <tenon/mutex.hpp>
+#include <unordered_map>
+
+#include "gateway/engine.hpp"
+#include "gateway/http/reply.hpp"
+
+namespace tenon::gateway {
+
+void serve_streamable_http(Engine& engine, KeepAlives& keep_alives, const HttpExchange& exchange,
+                           const Principal& principal);
+
+/// Thread-safe.
+class SseEndpoint {
+ public:
+  SseEndpoint(Engine& engine, KeepAlives& keep_alives) : engine_(engine), keep_alives_(keep_alives) {}
+
+  /// `post_path` is this endpoint's path, as the client has to write it.
+  void serve(const HttpExchange& exchange, const Principal& principal, std::string_view post_path);
+
+ private:
+  class Session;
+
+  void stream(const HttpExchange& exchange, HttpReply& reply, const Principal& principal, std::string_view post_path);
+  void post(const HttpExchange& exchange, const Principal& principal);
+  std::shared_ptr<Session> find(const std::string& id, const Principal& principal);
+  void forget(const std::string& id);
+
+  Engine& engine_;
+  KeepAlives& keep_alives_;
+  std::atomic<size_t> running_requests_ = 0;
+  Mutex mutex_;
+  std::unordered_map<std::string, std::shared_ptr<Session>> sessions_ TENON_GUARDED_BY(mutex_);
+};
+
+void serve_stdio(Engine& engine, int in, int out, const Principal& principal, Call stop);
+
+}  // namespace tenon::gateway

@@ -1,0 +1,146 @@
+#include "gateway/http/monitoring.hpp"
+
+#include <fmt/core.h>
+
+#include <tenon/digest.hpp>
+#include <tenon/text.hpp>
+
+#include "gateway/errors.hpp"
+#include "os/process.hpp"
+
+namespace tenon::gateway {
+namespace {
+
+bool is_failing(const Health::Server& server) { return server.is_enabled() && !server.works(); }
+
+json::Object& add_cause(json::Object& object, std::string_view key, const std::optional<Error>& cause) {
+  if (!cause) return object;
+  return object.add(key, json::Object().add("message", printable(cause->message)).add("hint", printable(cause->hint)));
+}
+
+constexpr size_t most_labelled_servers = 500;
+constexpr size_t longest_label_value = 128;
+
+std::string label(std::string_view name, std::string_view value) {
+  constexpr size_t hash_digits = 16;
+  // A value that is cut or cleaned must still differ from every other.
+  std::string shown = printable(value.substr(0, longest_label_value));
+  if (shown != value) shown += '~' + sha256(value).substr(0, hash_digits);
+  std::string text = std::string(name) + "=\"";
+  for (const char c : shown) {
+    if (c == '"' || c == '\\' || c == '\n') text += '\\';
+    text += c == '\n' ? 'n' : c;
+  }
+  return text + '"';
+}
+
+/// The samples of one metric, appended to a page.
+class Family {
+ public:
+  Family(std::string& page, std::string_view name, std::string_view type, std::string_view help)
+      : page_(page), name_(name) {
+    page_ += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name, help, type);
+  }
+
+  template <class Number>
+  void add(Number value, const std::string& labels = {}, std::string_view suffix = {}) const {
+    page_ += fmt::format("{}{}{} {}\n", name_, suffix, labels.empty() ? "" : '{' + labels + '}', value);
+  }
+
+ private:
+  std::string& page_;
+  std::string_view name_;
+};
+
+void append_latency(std::string& page, const Stats& stats) {
+  const Family latency(page, "tenon_request_duration_seconds", "histogram", "How long MCP requests took.");
+  uint64_t so_far = 0;
+  for (size_t i = 0; i < stats.latency_counts.size(); ++i) {
+    const bool is_last = i == Stats::latency_bounds.size();
+    so_far += stats.latency_counts.at(i);
+    latency.add(so_far, label("le", is_last ? "+Inf" : fmt::format("{}", Stats::latency_bounds.at(i))), "_bucket");
+  }
+  latency.add(stats.latency_seconds, {}, "_sum");
+  latency.add(so_far, {}, "_count");
+}
+
+void append_servers(std::string& page, std::vector<Health::Server> servers) {
+  std::erase_if(servers, [](const Health::Server& server) { return !server.is_enabled(); });
+  servers.resize(std::min(servers.size(), most_labelled_servers));
+  const Family up(page, "tenon_server_up", "gauge", "0 if the server is untrusted or failed when last tried.");
+  for (const Health::Server& server : servers) up.add(server.works() ? 1 : 0, label("server", server.name));
+  const Family connections(page, "tenon_server_connections", "gauge", "Its connections, or processes for a command.");
+  for (const Health::Server& server : servers) connections.add(server.connections, label("server", server.name));
+}
+
+}  // namespace
+
+std::string_view Health::status() const {
+  if (draining) return "draining";
+  return config_failure || std::ranges::any_of(servers, is_failing) ? "degraded" : "ok";
+}
+
+bool Health::is_serving() const {
+  return !draining && (std::ranges::any_of(servers, &Server::works) || std::ranges::none_of(servers, is_failing));
+}
+
+std::string Health::describe(bool in_detail) const {
+  json::Object report;
+  report.add("status", status());
+  if (!in_detail) return report.take();
+  json::Array list;
+  for (const Server& server : servers) {
+    json::Object item;
+    item.add("name", server.name).add("state", server.state).add("connections", server.connections);
+    list.add(add_cause(item, "error", server.failure));
+  }
+  return add_cause(report.add("servers", list), "config_error", config_failure).take();
+}
+
+Health HealthCheck::of(const std::string& profile) {
+  const std::shared_ptr<Host> host = gateway_.host(profile);
+  const std::set<std::string> untrusted = untrusted_in(host, profile);
+  Health health{.config_failure = gateway_.config_failure()};
+  for (const ServerActivity& server : host->activity()) {
+    const std::string_view state = state_of(server, !untrusted.contains(server.name));
+    health.servers.push_back({server.name, state, server.connections, server.failure});
+  }
+  if (!passthrough_.empty()) {
+    std::erase_if(health.servers, [&](const Health::Server& server) { return server.name != passthrough_; });
+    if (health.servers.empty())
+      health.servers.push_back({passthrough_, "failed", 0, Error(Status::not_found, "it is gone from the config")});
+  }
+  return health;
+}
+
+std::set<std::string> HealthCheck::untrusted_in(const std::shared_ptr<Host>& host, const std::string& profile) {
+  const MutexLock lock(mutex_);
+  CachedTrust& known = cached_trust_[profile];
+  if (known.host.lock() == host) return known.untrusted;
+  std::set<std::string> untrusted;
+  for (const ServerEntry& server : host->roster().servers) {
+    if (server.trust != Trust::trusted) untrusted.insert(server.name);
+  }
+  known = {host, untrusted};
+  return untrusted;
+}
+
+std::string metrics_text(const Stats& stats, const Health& health, const RefusalCounts& refusals) {
+  std::string page;
+  Family(page, "tenon_build_info", "gauge", "Tenon's version.").add(1, label("version", version()));
+  const Family requests(page, "tenon_requests_total", "counter", "MCP requests that have ended.");
+  for (const Stats::Requests& kind : stats.requests) {
+    requests.add(kind.count, label("method", kind.method) + ',' + label("outcome", kind.outcome));
+  }
+  append_latency(page, stats);
+  Family(page, "tenon_requests_in_flight", "gauge", "MCP requests that are running.").add(stats.in_flight);
+  Family(page, "tenon_sessions", "gauge", "Open sessions.").add(stats.sessions);
+  Family(page, "tenon_heap_bytes", "gauge", "Memory that is allocated and not freed.").add(os::heap_bytes_in_use());
+  const Family refused(page, "tenon_http_refusals_total", "counter", "HTTP requests that were turned away.");
+  for (const auto& [reason, count] : refusals) refused.add(count, label("reason", reason));
+  Family(page, "tenon_config_ok", "gauge", "0 while the last reload has failed.").add(health.config_failure ? 0 : 1);
+  append_servers(page, health.servers);
+  return page;
+}
+
+}  // namespace tenon::gateway
