@@ -1,4 +1,4 @@
-// What a fuzz target is, and what targets share.
+// The fuzz Target type, and the helpers that targets share.
 #pragma once
 
 #include <map>
@@ -11,10 +11,10 @@
 
 namespace tenon::fuzz {
 
-/// Takes any bytes. A crash, an exception or a failed require() is a finding.
+/// A Check tests one input of any bytes. A crash, an exception or a failed require() is a finding.
 using Check = void (*)(std::string_view input);
 
-/// Defining one at namespace scope adds a target. Its inputs are in inputs/NAME/.
+/// A Target is a named Check. Defining one at namespace scope registers it. Its inputs are in inputs/NAME/.
 struct Target {
   Target(const char* name, Check check) { all().emplace(name, check); }
 
@@ -24,7 +24,7 @@ struct Target {
 /// Aborts unless the property holds.
 void require(bool holds, std::source_location where = std::source_location::current());
 
-/// Nothing if `parse` throws an Error, which is how a parser is meant to refuse.
+/// Returns what `parse` does, or nothing if it throws an Error, which is how a parser is meant to refuse.
 template <class Parse>
 auto unless_refused(Parse&& parse) -> std::optional<decltype(parse())> {
   try {
@@ -39,7 +39,7 @@ auto unless_refused(Parse&& parse) -> std::optional<decltype(parse())> {
 std::string take_line(std::string_view& input);
 std::vector<std::string> lines_of(std::string_view input);
 
-/// A stream, as it arrives. Each piece has its own memory, so that a read past its end is caught.
+/// Pieces is a stream, cut as it might arrive. Each piece has its own memory, so that a read past its end is caught.
 using Pieces = std::vector<std::string>;
 Pieces in_pieces(std::string_view input, size_t piece_bytes);
 
@@ -54,7 +54,7 @@ auto however_split(std::string_view input, Read&& read) {
 
 inline bool has(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
-/// UTF-8 with no control character but tab and line breaks, and no direction override.
+/// Returns whether `text` is UTF-8 with no control character but tab and line breaks, and no direction override.
 bool is_safe_to_show(std::string_view text);
 
 }  // namespace tenon::fuzz

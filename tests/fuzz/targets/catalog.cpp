@@ -1,4 +1,4 @@
-// Tools' definitions, and searches in them.
+// Fuzzes tool definitions, and the search over them.
 #include <set>
 #include <tenon/http_syntax.hpp>
 #include <tenon/mcp/header_params.hpp>
@@ -30,7 +30,7 @@ void check_tool(std::string_view input) {
     require(is_http_token(name));
 }
 
-/// A query, and one description a line.
+/// The input is a query, then one description a line.
 void check_search(std::string_view input) {
   const std::string query = take_line(input);
   std::vector<Tool> tools;

@@ -1,4 +1,4 @@
-// Config files: their syntaxes, their variables and their keys.
+// Fuzzes config files: their syntaxes, their variables and their keys.
 #include <tenon/json/canonical.hpp>
 
 #include "admin/panel_entry.hpp"
@@ -84,7 +84,7 @@ void check_config(std::string_view input) {
     require(server.sanitize.envelope && server.sanitize.max_bytes <= usual.sanitize.max_bytes);
 }
 
-/// A product's name, and its file. With no such product, the file has to say whose it is.
+/// The input is a product's name on one line, then its file. With no such product, the format is detected.
 void check_dialect(std::string_view input) {
   const config::Dialect* dialect = config::dialect_named(take_line(input));
   const std::optional<Node> root = parsed(config::parse_json, input);

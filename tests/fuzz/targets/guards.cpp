@@ -1,4 +1,4 @@
-// The sanitiser, and the other guards that read text.
+// Fuzzes the sanitiser, and the other guards that read text.
 #include "base/secrets.hpp"
 #include "base/strings.hpp"
 #include "guard/clean_text.hpp"
@@ -57,7 +57,7 @@ void check_sanitizer(std::string_view input) {
   }
 }
 
-/// One argument a line. What is found must point into it, in order.
+/// The input has one argument a line. The secrets found must point into their argument, in order.
 void check_secrets(std::string_view input) {
   const std::vector<std::string> args = lines_of(input);
   for (size_t index = 0; index < args.size(); ++index) {
@@ -72,7 +72,8 @@ void check_secrets(std::string_view input) {
   }
 }
 
-/// Another product's glob, a prefix and a tool. Cut down to the tool's own name, the glob must say the same.
+/// The input is another product's glob, a prefix and a tool. The glob cut down to the tool's own name must match the
+/// same tools.
 void check_glob(std::string_view input) {
   const std::string glob = take_line(input);
   const std::string prefix = identifier_from(take_line(input));

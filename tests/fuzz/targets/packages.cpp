@@ -1,4 +1,4 @@
-// The files of a plugin's folder. A fault in one is reported, and never thrown.
+// Fuzzes the files of a plugin's folder. A fault in one must be reported, and never thrown.
 #include "bundles/bundle.hpp"
 #include "home.hpp"
 #include "target.hpp"
