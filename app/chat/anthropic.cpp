@@ -11,7 +11,7 @@ bool is_thinking_block(json::View block) {
   return block["type"].is("thinking") || block["type"].is("redacted_thinking");
 }
 
-/// The API refuses one that is empty or ends in thinking.
+/// Makes an assistant's message of the blocks. The API refuses one that is empty or ends in thinking.
 std::string assistant_message(std::span<const std::string> blocks) {
   json::Array content;
   for (const std::string& block : blocks) content.add(json::View(block));

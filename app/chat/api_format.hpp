@@ -12,16 +12,18 @@
 
 namespace tenon::chat {
 
+/// The result of one of the model's tool calls, as the model gets it.
 struct ToolOutcome {
   ToolCall call;
   std::string text;
   bool is_error = false;
-  std::vector<std::string> images;  ///< As `data:` URLs. Only for a Wire that takes them.
+  std::vector<std::string> images;  ///< As `data:` URLs. Only for an ApiFormat that takes them.
 
   /// For an API that has no other way to mark a failure.
   std::string marked_text() const { return is_error ? "Error: " + text : text; }
 };
 
+/// One request to a model, in no provider's format.
 struct Request {
   std::string_view system;
   std::span<const std::string> messages;
@@ -33,10 +35,10 @@ struct Request {
   bool has_tools() const { return tools.size() > 2; }
 };
 
-/// Providers refuse a history with an empty message.
+/// The text that stands in for an empty reply, since providers refuse a history with an empty message.
 inline constexpr std::string_view no_reply = "(no reply)";
 
-/// Puts one reply together.
+/// Assembles one Reply from the events of one API.
 class ReplyReader {
  public:
   ReplyReader() = default;
@@ -60,6 +62,7 @@ class ReplyReader {
   virtual std::optional<Reply> finish(bool has_end_mark) = 0;
 };
 
+/// The functions that write the requests and read the replies of one API.
 struct ApiFormat {
   std::string (*url)(std::string base);
   Pairs (*headers)();
@@ -78,7 +81,7 @@ const ApiFormat& completions_format();
 const ApiFormat& responses_format();
 const ApiFormat& anthropic_format();
 
-/// All take this shape.
+/// Returns a message of plain text, in the shape that all the APIs take.
 inline std::string text_message(std::string_view role, std::string_view text) {
   return json::Object().add("role", role).add("content", text).take();
 }
@@ -97,7 +100,7 @@ const ApiFormat& format_of(ModelApi api);
 std::string request_body(const ModelConnection& connection, const Request& request);
 
 /// Reads a response with a status of success, be it an event stream or one JSON value. `on_event` gets the text that
-/// each event adds, which may be empty. Throws Refusal for an error in it, and Error if it is not whole.
+/// each event adds, which may be empty. Throws ProviderError for an error in it, and Error if it is not whole.
 Reply read_reply(const ModelConnection& connection, HttpResponse response,
                  const std::function<void(std::string_view)>& on_event, Call call);
 

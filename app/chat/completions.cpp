@@ -65,6 +65,7 @@ class Reasoning {
   std::string thinking_;
 };
 
+/// Assembles a Reply from the chunks of Chat Completions.
 class CompletionReader final : public ReplyReader {
  public:
   std::string take(std::string_view /*type*/, json::View event) override {

@@ -7,7 +7,7 @@
 
 namespace tenon::chat {
 
-/// All that has been said, in one API's format.
+/// The messages of a conversation, in one API's format.
 class History {
  public:
   explicit History(const ApiFormat& format) : format_(&format) {}
@@ -34,7 +34,7 @@ class History {
   bool is_bound_ = false;
 };
 
-/// Told what happens in a turn, on the turn's thread.
+/// The callbacks that report what happens in a turn. They are called on the turn's thread.
 struct TurnObserver {
   Model::TakeText text;
   std::function<void(const ToolCall&)> calling;
@@ -43,7 +43,7 @@ struct TurnObserver {
   std::function<void(std::string_view)> warn;
 };
 
-/// A model, its tools, and all that has been said.
+/// A conversation with a model that can call tools.
 class Conversation {
  public:
   /// Both must outlive this. `tools_changed` may be set from any thread.

@@ -7,7 +7,7 @@
 
 namespace tenon::chat {
 
-/// One model, asked one request at a time or from many threads.
+/// The client of one model at its provider. Many threads may use it at once.
 class Model {
  public:
   using TakeText = std::function<void(std::string_view)>;
@@ -35,7 +35,7 @@ class Model {
   mutable std::atomic<bool> lacks_reasoning_ = false;  ///< It has refused to include any.
 };
 
-/// Of one message of a sampling request. Throws if it has anything but text.
+/// Returns the text of one message of a sampling request. Throws if it has anything but text.
 std::string sampled_text(json::View message);
 
 }  // namespace tenon::chat

@@ -9,7 +9,7 @@
 
 namespace tenon::chat {
 
-/// The tools that a model is offered, and calling them for it.
+/// Chooses the tools that a model is given, and runs its calls to them.
 class ModelTools {
  public:
   /// Adds its built-ins to `host`, which must not call them once this is gone.
@@ -18,7 +18,7 @@ class ModelTools {
   /// Asks the servers, and returns what went wrong.
   std::vector<Error> refresh(const RequestOptions& options);
 
-  /// For a request. With a large catalog they are those that the model has found so far.
+  /// Returns the definitions for the next request. With a large catalog they are those that the model has found so far.
   ToolDefinitions definitions();
 
   /// Says that a change to the definitions costs the model its reasoning. The next search is then the last to change
@@ -28,7 +28,7 @@ class ModelTools {
   /// For a call of `call_tool`, the call that it stands for. Any other stays as it is.
   ToolCall unwrapped(const ToolCall& call) const;
 
-  /// What the servers say of their use.
+  /// The servers' own instructions, for the system prompt.
   const std::string& instructions() const { return instructions_; }
 
   bool is_read_only(const std::string& name) const { return tools_.contains(name) && tools_.at(name).read_only; }

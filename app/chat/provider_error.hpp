@@ -7,6 +7,7 @@
 
 namespace tenon::chat {
 
+/// An error that a model's provider has reported.
 struct ProviderError : Error {
   using Error::Error;
 
@@ -15,10 +16,10 @@ struct ProviderError : Error {
   std::optional<Millis> pause;  ///< How much later, if the provider says.
 };
 
-/// Of a response whose status is no success.
+/// Reads the error in a response whose status is no success.
 ProviderError error_in_response(const ModelConnection& connection, const HttpResponse& response, std::string_view body);
 
-/// Of an event or an answer that came with status 200. Nothing if it holds no error.
+/// Reads the error in an event or an answer that came with status 200. Nothing if it holds none.
 std::optional<ProviderError> error_in_event(const ModelConnection& connection, std::string_view type, json::View event);
 
 }  // namespace tenon::chat

@@ -7,6 +7,7 @@
 
 namespace tenon::chat {
 
+/// A model's request to call a tool.
 struct ToolCall {
   std::string id;
   std::string name;
@@ -14,7 +15,7 @@ struct ToolCall {
 
   bool is_well_formed() const { return json::is_valid(arguments) && json::View(arguments).is_object(); }
 
-  /// Providers refuse a history in which they are not.
+  /// The arguments for the history: `{}` unless they are well formed, since providers refuse any others there.
   json::View arguments_to_keep() const { return is_well_formed() ? json::View(arguments) : json::View("{}"); }
 };
 
@@ -23,6 +24,7 @@ inline std::string arguments_text(json::View given) {
   return given.is_object() ? std::string(given.raw()) : given.text();
 }
 
+/// One whole reply of a model.
 struct Reply {
   std::string text;
   std::vector<ToolCall> calls;

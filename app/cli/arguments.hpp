@@ -1,4 +1,4 @@
-// From `k=v k:=JSON k@=FILE` to a tool's arguments. Errors never quote a value: it may be a secret.
+// Parses the arguments of `tenon call` and `tenon prompt`.
 #pragma once
 
 #include <functional>
@@ -11,12 +11,13 @@
 
 namespace tenon::cli {
 
+/// A tool's arguments, given as `k=v k:=JSON k@=FILE`. Errors never quote a value: it may be a secret.
 class Arguments {
  public:
   /// Gives the content of a file, or of stdin for "-".
   using Reader = std::function<std::string(const std::string& path)>;
 
-  /// Checks all that needs no schema, so that a slip starts no server. `object` is the value of --args,
+  /// Checks all that needs no schema, so that a mistake starts no server. `object` is the value of --args,
   /// over whose members the words are laid. Throws Status::invalid.
   Arguments(std::span<const std::string> words, std::optional<std::string> object, const Reader& read);
 

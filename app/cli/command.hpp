@@ -1,4 +1,5 @@
-// Commands as data. To add one, define it in commands/ and name it in commands/all.cpp.
+// The description of a command as data, and the parser of the command line. To add a command, define it in commands/
+// and name it in commands/all.cpp.
 #pragma once
 
 #include <cstddef>
@@ -13,6 +14,7 @@ namespace tenon::cli {
 
 class Context;
 
+/// The program's exit statuses.
 enum class Exit { done = 0, reported = 1, usage = 2, unreachable = 3, refused = 4, sign_in = 5, interrupted = 130 };
 
 /// What shell completion offers for an operand, or for a flag's value.
@@ -47,6 +49,7 @@ struct Flag {
   Values values;
 };
 
+/// The words other than flags that a command takes.
 struct Operands {
   static constexpr size_t any = std::numeric_limits<size_t>::max();
 
@@ -57,6 +60,7 @@ struct Operands {
   bool (*rest_is_verbatim)(const std::vector<std::string>&) = nullptr;
 };
 
+/// One command: its syntax, its help and the function that runs it.
 struct Command {
   std::string_view name;  ///< One word, or a group and a word: "plugins list".
   std::string_view summary;
@@ -74,7 +78,7 @@ const std::vector<Command>& all_commands();
 /// The flags that every command takes.
 const std::vector<Flag>& global_flags();
 
-/// A command line, understood.
+/// A parsed command line.
 struct Invocation {
   const Command* command = nullptr;  ///< Null if none was named.
   std::vector<std::string> operands;

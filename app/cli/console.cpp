@@ -72,7 +72,7 @@ void start(std::function<void()> on_interrupt) {
 bool resume(std::function<void()> on_interrupt) {
   const bool was_signalled = os::is_interrupted();
   while (was_signalled && !has_handled_interrupt)
-    std::this_thread::yield();  // or the new reaction would get the old signal
+    std::this_thread::yield();  // or the new handler would get the old signal
   const MutexLock lock(interrupt_mutex);
   if (os::is_told_to_terminate()) return false;
   interrupt_handler = std::move(on_interrupt);

@@ -37,7 +37,8 @@ void tell(std::string_view text);
 /// Shows one line on stderr, which must be a terminal, until the next output of any kind.
 void show_progress(std::string_view line);
 
-/// Has the terminal to itself: other dialogues and tell() wait for its end, and progress is dropped.
+/// Exclusive use of the terminal, for asking questions. Other dialogues and tell() wait for its end, and progress is
+/// dropped.
 class Dialogue {
  public:
   /// Waits for its turn, and throws if `call` ends first.

@@ -8,7 +8,8 @@
 
 namespace tenon::cli {
 
-/// What a running command works with. It owns the Host, so all output is out before servers are stopped.
+/// The state of a running command: its command line, its Host and its cancellation. It owns the Host, so all output is
+/// out before servers are stopped.
 class Context {
  public:
   Invocation invocation;

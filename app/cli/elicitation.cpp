@@ -29,6 +29,7 @@ std::string question_heading(const Elicitation& question) {
                      question.wants_url() ? url_notice(question.url()) : "");
 }
 
+/// Leads a person through one elicitation, a line at a time.
 class FormPrompter {
  public:
   FormPrompter(const Elicitation& question, const AskLine& ask)
@@ -43,7 +44,7 @@ class FormPrompter {
   }
 
  private:
-  /// The person may leave at any prompt.
+  /// Thrown when the person declines or cancels, which they may do at any prompt.
   struct Dismissed {
     Action action;
   };

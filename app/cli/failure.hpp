@@ -1,4 +1,4 @@
-// How an Error ends up before a person or a script.
+// Turns an Error into a message, JSON and an exit status.
 #pragma once
 
 #include <string>

@@ -25,6 +25,7 @@
 namespace tenon::cli {
 namespace {
 
+/// The entry that makes an agent use the gateway, in the format that the table of agents gives.
 struct AgentEntry {
   std::string text;  ///< A whole config file with this one server.
   /// A shell command that adds it in place of an edit. Empty if the agent has none.
@@ -48,7 +49,7 @@ std::string bracketed(std::string_view opening, std::string_view inside, char cl
   return text + '\n' + closing;
 }
 
-/// The members of one entry. TOML reads JSON's strings, numbers and arrays alike.
+/// Writes one entry as JSON or TOML. TOML reads JSON's strings, numbers and arrays alike.
 class EntryWriter {
  public:
   EntryWriter(const EntryFormat& format, std::string_view type) : format_(format) {

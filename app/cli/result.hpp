@@ -11,7 +11,8 @@
 
 namespace tenon::cli {
 
-/// Where binary content goes. A server may suggest a name, but never picks the place or replaces a file.
+/// The folder that --save writes binary content to. A server may suggest a name, but never picks the place or replaces
+/// a file.
 class SaveFolder {
  public:
   /// Creates the folder if need be, so that a bad one shows before the tool has run.

@@ -30,7 +30,7 @@ class SocketFolder : public os::SocketFolder {
 /// The socket that start_unless_running() has handed to this process. Throws if there is none.
 os::LocalListener inherited_listener();
 
-/// Differs between two builds of this program.
+/// Returns a text that differs between any two builds of this program.
 const std::string& build_stamp();
 
 /// A connection to a daemon, which has introduced itself.
@@ -44,6 +44,7 @@ struct DaemonConnection {
   std::string greeting;
 };
 
+/// What `tenon daemon status` shows of one daemon.
 struct RunningDaemon {
   std::string socket;  ///< Its name in the SocketFolder.
   std::string server;  ///< Empty if it does not answer.
@@ -54,7 +55,7 @@ struct RunningDaemon {
   int64_t commands = 0;  ///< That are using it now.
 };
 
-/// By their servers' names. Removes the sockets that nobody listens on.
+/// Returns this user's daemons, sorted by their servers' names. Removes the sockets that nobody listens on.
 std::vector<RunningDaemon> running_daemons(Call call);
 
 /// Cancels its calls, and returns once its server has ended.

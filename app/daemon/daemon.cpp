@@ -13,10 +13,10 @@
 namespace tenon::daemon {
 namespace {
 
-/// What the `tenon` command can answer.
+/// The client capabilities of the `tenon` command.
 constexpr std::string_view command_capabilities = R"({"elicitation":{"form":{},"url":{}}})";
 
-/// One connection of a command, as its server sees it.
+/// One connection from a command. It is the Peer to which the server's notifications and questions go.
 class CommandPeer final : public Peer {
  public:
   CommandPeer(os::LocalSocket socket, int process) : channel(std::move(socket)), id_(std::to_string(process)) {}
@@ -65,7 +65,7 @@ std::string CommandPeer::ask(std::string_view method, json::View params, Call ca
   }
 }
 
-/// To the Host all commands are one client, so that they share a process.
+/// The one client that all commands are to the Host, so that they share a server process.
 class AllCommands final : public Peer {
  public:
   std::string_view id() const override { return "commands"; }
@@ -95,6 +95,7 @@ std::string description_of(const ServerInfo& info) {
       .take();
 }
 
+/// Accepts commands on the inherited socket, and passes their requests to one server.
 class Daemon {
  public:
   Daemon(HostOptions options, std::string server) : server_(std::move(server)), profile_(options.profile) {
@@ -114,7 +115,7 @@ class Daemon {
     } catch (const Error& error) {
       unusable_reason_ = error.status == Status::untrusted ? "it is trusted for this run only" : error.message;
     }
-    listener_.folder().enter();  // so as to hold on to no folder of the first caller
+    listener_.folder().enter();  // so that it does not keep the first caller's working directory in use
   }
 
   ~Daemon() {
@@ -142,6 +143,7 @@ class Daemon {
   }
 
  private:
+  /// The two threads that serve one connection.
   struct CommandThreads {
     std::shared_ptr<CommandPeer> peer;
     std::jthread worker;
@@ -241,7 +243,7 @@ class Daemon {
       next = old->reloaded();
       if (next->kept_identity(server_) != identity_) stopping_.cancel();
     } catch (const Error&) {
-      if (!next) return;  // an edit that broke the config may yet be mended
+      if (!next) return;  // an edit that broke the config may yet be corrected
       stopping_.cancel();
     }
     const MutexLock lock(mutex_);

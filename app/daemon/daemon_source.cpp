@@ -9,12 +9,13 @@
 namespace tenon::daemon {
 namespace {
 
-/// Why a server can't be kept alive. Nothing has been sent to it.
+/// Thrown when a server can't be kept alive. Nothing has been sent to it.
 struct CannotKeepAlive : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Has a question answered on a thread of its own, since the daemon may withdraw it or go on without it.
+/// A server's question that the command is answering. It has a thread of its own, since the daemon may withdraw it or
+/// go on without it.
 class OpenQuestion {
  public:
   OpenQuestion(std::string message, Peer& caller, MessageChannel& channel, Call call)
@@ -43,6 +44,7 @@ class OpenQuestion {
   std::jthread thread_;
 };
 
+/// A ToolSource whose server runs in a daemon. Each running request has a channel of its own.
 class DaemonSource final : public ToolSource {
  public:
   explicit DaemonSource(const KeptServer& server) : server_(server), name_(server.identity.substr(0, 32)) {}
@@ -71,7 +73,7 @@ class DaemonSource final : public ToolSource {
   }
 
  private:
-  /// Null if it had to start one.
+  /// Connects to the daemon of this build. If there is none, starts one and returns null.
   std::unique_ptr<MessageChannel> reach_or_start(const std::vector<std::string>& arguments, Call call) try {
     constexpr Millis time_to_exit = std::chrono::seconds(5);
     const SocketFolder& folder = folder_.emplace();
@@ -117,7 +119,7 @@ class DaemonSource final : public ToolSource {
     return exchange(json::Object().add("method", method).add("params", params), caller, call);
   }
 
-  /// A wire that is not put back is closed, which cancels the request.
+  /// A channel that is not put back is closed, which cancels the request.
   std::string exchange(const json::Object& request, Peer* caller, Call call) {
     std::unique_ptr<MessageChannel> channel = take_channel(call);
     if (!channel->send(request, call)) throw gone().before_it_ran();

@@ -24,14 +24,14 @@
 
 namespace tenon::daemon {
 
-/// Any thread may send. One at a time receives.
+/// One end of a connection between a command and a daemon. Any thread may send. One at a time receives.
 class MessageChannel {
  public:
   explicit MessageChannel(os::LocalSocket socket) : socket_(std::move(socket)) {}
 
   /// False if the other end has gone.
   bool send(const json::Object& message, Call call);
-  /// For what had better be lost than waited for.
+  /// Sends a message that may be lost: it is dropped if sending would have to wait.
   void try_send(const json::Object& message) noexcept;
 
   /// Nothing once the other end has gone, or has sent what is no message.

@@ -9,6 +9,7 @@
 
 namespace tenon::gateway {
 
+/// The format of a server's entry in an agent's config file. The defaults are what most agents take.
 struct EntryFormat {
   /// How a command that the agent starts gets the agent's environment variables.
   enum class Variables {
@@ -47,6 +48,7 @@ struct EntryFormat {
   }
 };
 
+/// One agent: how the gateway recognises it, the limits that its names and results must keep, and its config file.
 struct Agent {
   std::string_view name;         ///< For `--agent` and `--print-config`.
   std::string_view client_name;  ///< The first words of its `clientInfo.name`. Empty if they don't tell it apart.
@@ -72,7 +74,7 @@ struct Agent {
 
 std::span<const Agent> all_agents();
 
-/// Throws Status::invalid, with the names that there are.
+/// Returns the agent of that name. Throws Status::invalid, listing the known names, if there is none.
 const Agent& agent_named(std::string_view name);
 
 /// The agent that introduces itself with this `clientInfo`, or else a row with no special needs.

@@ -13,10 +13,12 @@
 
 namespace tenon::gateway {
 
+/// Serves one request of the Streamable HTTP transport, in either era.
 void serve_streamable_http(Engine& engine, KeepAlives& keep_alives, const HttpExchange& exchange,
                            const Principal& principal);
 
-/// Thread-safe.
+/// The endpoint of HTTP+SSE, the transport of revision 2024-11-05. A GET opens a session, and its response carries the
+/// replies to the messages that are posted for that session. Thread-safe.
 class SseEndpoint {
  public:
   SseEndpoint(Engine& engine, KeepAlives& keep_alives) : engine_(engine), keep_alives_(keep_alives) {}
@@ -39,6 +41,7 @@ class SseEndpoint {
   std::unordered_map<std::string, std::shared_ptr<Session>> sessions_ TENON_GUARDED_BY(mutex_);
 };
 
+/// Serves one client on a pair of file descriptors, in either era. See Gateway::serve_stream().
 void serve_stdio(Engine& engine, int in, int out, const Principal& principal, Call stop);
 
 }  // namespace tenon::gateway

@@ -11,7 +11,7 @@
 namespace tenon::gateway {
 namespace {
 
-/// The one way out for every result that a server may have had a part in.
+/// Makes a result valid for the client. Every result that a server may have had a part in goes through here.
 std::string deliver(Engine& engine, const Request& request, std::string result, json::View implementation,
                     bool is_verbatim = false) {
   const auto log_once = [&engine, &request](const outgoing::Omission& omission) {
@@ -42,7 +42,7 @@ std::string describe_gateway(Engine& engine, const Request& request) {
   return deliver(engine, request, result.take(), implementation);
 }
 
-/// The requests that the gateway answers itself, whatever it offers.
+/// Answers the requests that the gateway handles itself, whatever its Backend. Returns nothing for the others.
 std::optional<std::string> answer_locally(Engine& engine, const Request& request, Channel& channel) {
   const std::string& method = request.method;
   Client& client = *request.client;

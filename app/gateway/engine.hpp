@@ -17,6 +17,7 @@
 
 namespace tenon::gateway {
 
+/// Counters of requests and their latencies. They take no lock.
 class RequestStats {
  public:
   enum class Outcome { ok, error, cancelled };
@@ -24,7 +25,7 @@ class RequestStats {
   Clock::time_point begin();
   void end(std::string_view method, Outcome outcome, Clock::time_point began);
 
-  /// All but the sessions.
+  /// Returns the counts. The caller fills in `sessions` and `suspended`.
   Stats read() const;
 
  private:
@@ -43,6 +44,7 @@ class RequestStats {
   Counter in_flight_ = 0;
 };
 
+/// Remembers which items were logged as left out of a list, so that each is logged once however often clients ask.
 class OmissionLog {
  public:
   /// Whether this line is still to be written. Past the bound none is, so that no server can fill the log.
@@ -57,11 +59,11 @@ class OmissionLog {
   std::unordered_set<size_t> written_ TENON_GUARDED_BY(mutex_);
 };
 
-/// Each member may use those above it.
+/// The state that all endpoints share. Each member may use those that are declared above it.
 struct Engine {
   explicit Engine(const Options& options);
 
-  /// Tells the clients that it concerns. Never blocks.
+  /// Queues a notification of the change for the clients that it concerns. Never blocks.
   void announce(const std::string& profile, const Change& change) const;
 
   const Cancellation draining;
@@ -79,15 +81,17 @@ struct Engine {
   void reloaded(const std::string& profile);
 };
 
+/// The JSON-RPC response to a request, and its HTTP status.
 struct Reply {
   std::string text;  ///< Empty if the client has cancelled the request.
   int status = http_status::ok;
 };
 
-/// Blocks until the request is done. What must reach the client before the reply goes to `channel`.
+/// Answers a client's request, and blocks until it is done. What must reach the client before the reply goes to
+/// `channel`.
 Reply dispatch(Engine& engine, Request& request, Channel& channel);
 
-/// Tells the client's servers. May block.
+/// Tells the client's servers that its roots have changed. May block.
 void roots_changed(Engine& engine, const std::shared_ptr<Client>& client);
 
 }  // namespace tenon::gateway

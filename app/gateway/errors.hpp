@@ -28,26 +28,28 @@ Error rpc_error(int64_t code, const std::string& message, int status = 0, json::
 Error invalid_request(const std::string& message, int status = http_status::bad_request);
 Error unknown_method(std::string_view method);
 
-/// .NET and PowerShell put one at the start of what they write.
+/// Strips a UTF-8 byte order mark, which .NET and PowerShell put at the start of what they write.
 std::string_view without_byte_order_mark(std::string_view text);
 
 /// Throws a parse error unless `text` is JSON.
 json::View parse_message(std::string_view text);
 
-/// The start of a client's text, fit to be quoted in an error.
+/// Returns the start of a client's text, cleaned so that an error can quote it.
 std::string quotable(std::string_view text);
 
-/// The cause and what to do about it.
+/// Returns the error's message, followed by what to do about it.
 std::string message_with_hint(const Error& failure);
 
 /// The JSON-RPC response. It has no id unless `id` is a string or a number: no revision allows null there.
 std::string error_response(json::View id, const Error& error);
 
+/// Returns the one word for the state of a server that has failed in this way.
 inline std::string_view state_after(const Error& failure) {
   if (failure.status == Status::untrusted) return "untrusted";
   return failure.status == Status::auth_required ? "sign-in-needed" : "failed";
 }
 
+/// Returns the one word for a server's state, as /health, the panel and `tenon_status` show it.
 inline std::string_view state_of(const ServerActivity& server, bool is_trusted) {
   if (!server.enabled) return "disabled";
   if (server.failure) return state_after(*server.failure);

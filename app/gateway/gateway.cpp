@@ -6,10 +6,11 @@
 
 namespace tenon::gateway {
 
+/// The gateway's parts, and the background threads that maintain them.
 struct Gateway::State {
   explicit State(const Options& options) : engine(options) {}
 
-  /// None of this blocks for long.
+  /// Reloads a changed config, ends what has timed out and retries failed lists. None of this blocks for long.
   void expire_and_reload() {
     engine.hosts.refresh();
     engine.rounds.expire();

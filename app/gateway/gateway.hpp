@@ -1,4 +1,6 @@
-// Serves MCP to clients of either era. Who may come in is for the door to decide.
+// The gateway, which serves the configured servers to MCP clients of any revision. Start reading here. A request goes
+// from an endpoint (endpoints.hpp) through dispatch() (engine.hpp) and InputRounds to a Backend, which calls the Host.
+// The gateway authenticates nobody: HttpFrontend does that first.
 #pragma once
 
 #include <array>
@@ -15,7 +17,7 @@ namespace tenon::gateway {
 
 struct Agent;
 
-/// Whom the door has let in.
+/// The identity of an authenticated caller.
 struct Principal {
   std::string name;     ///< The token's name, or "local".
   std::string profile;  ///< Empty: that of Options::host.
@@ -30,16 +32,18 @@ enum class Mode {
   single,  ///< Through one tool that lists and calls them.
 };
 
+/// The options with which a Gateway is made.
 struct Options {
-  /// Its `log` handler also gets what the gateway has to say.
+  /// Its `log` handler also gets the gateway's own log messages.
   HostOptions host;
-  /// The one server to bridge unaltered. Empty: all are merged.
+  /// The one server to pass through unaltered. If it is empty, all servers are merged.
   std::string passthrough;
   Mode mode = Mode::all;
-  /// What every client is taken to be. Null: its `clientInfo` decides.
+  /// The agent that every client is treated as. If it is null, the client's `clientInfo` decides.
   const Agent* agent = nullptr;
 };
 
+/// A snapshot of the gateway's counters, for /metrics.
 struct Stats {
   /// The upper bounds of the latency buckets, in seconds.
   static constexpr std::array<double, 10> latency_bounds{0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30, 120};
@@ -59,39 +63,40 @@ struct Stats {
   double latency_seconds = 0;  ///< The sum.
 };
 
-/// Every method may be called from many threads at once.
+/// An MCP server that presents other servers, merged or passed through. Every method may be called from many threads at
+/// once.
 class Gateway {
  public:
   /// Reads the config, and throws if it is broken or lacks the passthrough server. Starts no server.
   explicit Gateway(const Options& options);
-  /// Only once every serve_http(), serve_sse() and serve_stream() has returned.
+  /// Destroy it only once every serve_http(), serve_sse() and serve_stream() has returned.
   ~Gateway();
   Gateway(const Gateway&) = delete;
   Gateway& operator=(const Gateway&) = delete;
 
-  /// As the config has them now.
+  /// Returns the settings that the config has now.
   GatewaySettings settings() const;
 
   /// The profile's present Host, which a reload replaces: ask again rather than keep it.
   std::shared_ptr<Host> host(const std::string& profile = {});
 
-  /// Takes in changed files now, and not within the next second.
+  /// Reloads changed config files now, instead of within the next second.
   void refresh();
 
-  /// A POST, GET or DELETE of the MCP endpoint, once the door has admitted it.
+  /// Serves a POST, GET or DELETE of the Streamable HTTP endpoint. The caller has authenticated it.
   void serve_http(const HttpExchange& exchange, const Principal& principal);
 
-  /// Likewise a GET or POST of HTTP+SSE. `post_path` is that endpoint's path, as the client has to write it.
+  /// Serves a GET or POST of HTTP+SSE likewise. `post_path` is that endpoint's path, as the client has to write it.
   void serve_sse(const HttpExchange& exchange, const Principal& principal, std::string_view post_path);
 
   /// Newline-delimited JSON-RPC with one client. Returns after the end of input, `stop` or begin_drain(), once
   /// running requests have finished or had `drain_timeout`. Closes neither descriptor.
   void serve_stream(int in, int out, const Principal& principal, Call stop);
 
-  /// Ends the sessions, streams and requests of everyone else.
+  /// Ends the sessions, streams and requests of every principal for whom `is_authorized` is false.
   void keep_only(const std::function<bool(const Principal&)>& is_authorized);
 
-  /// Ends the streams that only wait for news, and lets calls finish.
+  /// Begins a graceful shutdown: ends the streams that only wait for notifications, and lets calls finish.
   void begin_drain();
 
   /// What is wrong with the config, while the last good one is in use.

@@ -1,4 +1,4 @@
-// One Host for each profile, kept up with the config.
+// Keeps the gateway's Hosts up to date with the config.
 #pragma once
 
 #include <map>
@@ -11,6 +11,7 @@ namespace tenon::gateway {
 /// Throws unless the Host has a source of exactly that name.
 void require_source(const Host& host, const std::string& name);
 
+/// The gateway's Hosts, one for each profile. A Host is replaced when its config changes. Thread-safe.
 class Hosts {
  public:
   struct Events {
@@ -22,7 +23,7 @@ class Hosts {
   /// Throws if the config is broken.
   Hosts(Options options, Events events);
 
-  /// Throws if the profile's Host is yet to be made, and can't be.
+  /// Returns the profile's Host, making it on first use. Throws if it can't be made.
   std::shared_ptr<Host> of(const std::string& profile);
 
   std::shared_ptr<const GatewaySettings> settings() const;
@@ -31,7 +32,7 @@ class Hosts {
   /// Replaces each Host whose files have changed, unless the change broke them.
   void refresh();
 
-  /// May take seconds.
+  /// Destroys the replaced Hosts that no request uses any more, and has the others stop idle servers. May take seconds.
   void release_unused();
 
   void log(LogLevel level, std::string text) const;

@@ -1,11 +1,11 @@
-// A client's request, on its way to a Host.
+// A client's request on its way to a Host, and the path by which the server's messages about it come back.
 #pragma once
 
 #include "gateway/sessions/client.hpp"
 
 namespace tenon::gateway {
 
-/// It borrows the message's text.
+/// One request from a client. It borrows the message's text.
 struct Request {
   Request(std::shared_ptr<Client> from, const mcp::Envelope& message)
       : client(std::move(from)),
@@ -31,10 +31,11 @@ struct Request {
 
 inline constexpr std::array<std::string_view, 3> trace_keys{"traceparent", "tracestate", "baggage"};
 
-/// For whatever is done on a client's behalf. Nobody at the gateway's own terminal is asked anything.
+/// Returns the options for any call to the Host on a client's behalf. Nobody at the gateway's own terminal is asked
+/// anything.
 RequestOptions options_for(const std::shared_ptr<Client>& client, const Cancellation& cancellation);
 
-/// Takes a request's progress, log messages and questions to its client.
+/// The Peer for one request: it forwards the server's progress, log messages and questions to the client.
 class RequestPeer : public Peer {
  public:
   RequestPeer(const Request& request, Channel& channel);

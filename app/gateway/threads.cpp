@@ -20,7 +20,7 @@ void Workers::run(std::function<void()> job) {
   {
     const MutexLock lock(mutex_);
     if (closing_ || unfinished_ >= max_threads_ + max_waiting_)
-      throw Error(Status::unavailable, "the gateway has too many requests in hand", "Try again in a moment.");
+      throw Error(Status::unavailable, "the gateway has too many requests in progress", "Try again in a moment.");
     if (unfinished_ >= threads_.size() && threads_.size() < max_threads_) threads_.emplace_back([this] { work(); });
     jobs_.push_back(std::move(job));
     ++unfinished_;

@@ -1,4 +1,4 @@
-// The gateway's threads, and what ends their work.
+// The gateway's thread pool and timer thread, and helpers for cancellation.
 #pragma once
 
 #include <deque>
@@ -12,7 +12,7 @@ namespace tenon::gateway {
 
 using Clock = std::chrono::steady_clock;
 
-/// While this lives, cancelling `cause` cancels `effect`.
+/// A link between two cancellations: while it lives, cancelling `cause` cancels `effect`.
 class CancelLink {
  public:
   CancelLink(const Cancellation& cause, const Cancellation& effect) : CancelLink(cause.call(), effect) {}
@@ -27,7 +27,7 @@ class CancelLink {
   OnCancel<Cancel> link_;
 };
 
-/// Threads that are made when needed, reused, and ended when idle. The destructor waits for every job.
+/// A thread pool. Threads are made when needed, reused, and ended when idle. The destructor waits for every job.
 class Workers {
  public:
   Workers(size_t max_threads, size_t max_waiting) : max_threads_(max_threads), max_waiting_(max_waiting) {}
@@ -58,10 +58,10 @@ class Workers {
   std::thread last_retired_ TENON_GUARDED_BY(mutex_);  // it has joined the one before it
 };
 
-/// Does a chore again and again on a thread of its own, for as long as it lives.
+/// A thread that runs a task at intervals, for as long as this object lives.
 class Ticker {
  public:
-  /// `chore` must not throw.
+  /// `task` must not throw.
   Ticker(Millis pause, std::function<void()> task);
   ~Ticker();
   Ticker(const Ticker&) = delete;

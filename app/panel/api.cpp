@@ -1,3 +1,4 @@
+// The handlers of the panel's API, and the table of routes to them.
 #include "panel/api.hpp"
 
 #include <deque>
@@ -168,11 +169,11 @@ std::string sign_out_of_server(const ApiCall& call) {
   return empty_object;
 }
 
-/// The gateway would not reload, so a change would be stored and yet not be in force.
+/// Throws if the config is broken. The gateway would not reload, so a change would be stored and yet not be in force.
 void require_valid_config(const ApiCall& call) {
   if (const std::optional<Error> broken = call.gateway.config_failure())
     throw Error(Status::rejected, "nothing can be changed while the config is broken: " + broken->message,
-                "Mend that file.");
+                "Correct that file.");
 }
 
 std::string set_switch(const ApiCall& call) {

@@ -16,7 +16,7 @@ inline constexpr std::string_view callback_path = "/oauth/callback";
 /// The sign-ins that the panel has shown a link for. Thread-safe.
 class SignIns {
  public:
-  /// `base` is the page's address, without a slash at its end.
+  /// Sets where providers send the browser back to. `base` is the page's address, without a slash at its end.
   void return_to(const std::string& base) {
     const MutexLock lock(mutex_);
     callback_url_ = base + std::string(callback_path);
@@ -27,7 +27,7 @@ class SignIns {
     return callback_url_;
   }
 
-  /// `url` is empty if the server needs none.
+  /// Records the sign-in that a server has asked for. `url` is empty if the server needs none.
   void begin(const std::string& server, const std::string& url) {
     const MutexLock lock(mutex_);
     by_server_[server] = {query_value(url, "state")};
@@ -63,6 +63,7 @@ class SignIns {
   std::map<std::string, Attempt> by_server_ TENON_GUARDED_BY(mutex_);
 };
 
+/// One request to the API, with all that its handler may use.
 struct ApiCall {
   gateway::Gateway& gateway;
   Host& host;
@@ -80,7 +81,7 @@ struct ApiAnswer {
   std::string json;
 };
 
-/// Throws Status::not_found if there is no such route.
+/// Runs the handler for the method and path. Throws Status::not_found if there is no such route.
 ApiAnswer answer_api(ApiCall call, std::string_view method, const std::vector<std::string>& path);
 
 }  // namespace tenon::panel

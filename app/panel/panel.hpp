@@ -12,7 +12,8 @@
 
 namespace tenon::panel {
 
-/// Who may use the panel. It is all in memory, so a restart signs everyone out. Thread-safe.
+/// The one-time login keys and the sessions of the panel's admins. They are only in memory, so a restart signs everyone
+/// out. Thread-safe.
 class AdminSessions {
  public:
   using Clock = std::chrono::steady_clock;
@@ -44,13 +45,13 @@ class AdminSessions {
   Credentials sessions_ TENON_GUARDED_BY(mutex_);
 };
 
-/// Thread-safe.
+/// Serves the panel's page, its login and its API. Thread-safe.
 class Panel {
  public:
   /// The gateway's Handlers::callback_url must be that of `sign_ins`. Both must outlive this.
   Panel(gateway::Gateway& gateway, SignIns& sign_ins) : gateway_(gateway), sign_ins_(sign_ins) {}
 
-  /// Call once, when the door listens at `address`. Returns the first admin's link.
+  /// Call once, when the HTTP front end listens at `address`. Returns the first admin's link.
   std::string open_at(const Url& address);
 
   /// `addressed` is the origin that the browser asked for, which names this gateway.

@@ -36,7 +36,7 @@ json::Object trace_entry(const chat::ToolOutcome& outcome) {
   return entry.add("is_error", outcome.is_error).add("result", outcome.text);
 }
 
-/// Ends the model's line before anything else is shown.
+/// Prints a reply as it arrives, and ends its line before anything else is shown.
 class StreamedText {
  public:
   void add(std::string_view text) {

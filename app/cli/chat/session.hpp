@@ -8,7 +8,7 @@
 
 namespace tenon::cli {
 
-/// A conversation whose questions go to the terminal.
+/// The terminal's side of `tenon chat` and `tenon ask`: it shows a conversation, and asks for approvals.
 class ChatSession {
  public:
   /// Call before Context::host().
@@ -29,7 +29,7 @@ class ChatSession {
   struct HandlerState {
     bool approve(const Approval& approval);
     std::string sample(const Sampling& request);
-    /// Once, for this chat, or no.
+    /// Asks whether to allow `subject` once, for the rest of this chat, or not at all.
     bool is_allowed(const std::string& subject, const std::string& text, Call call);
 
     std::optional<chat::Model> model;

@@ -17,7 +17,7 @@ inline constexpr Flag save_flag = {
     "--save", "DIR", "Write images, audio and other binary content to new files here", "", {Values::Of::folders}};
 inline constexpr Flag max_input_flag = {"--max-input", "MIB", "The most to read from a file or stdin (default 64)"};
 
-/// What servers offer, in both forms.
+/// A list of tools, prompts or resources, both as JSON and as text.
 struct Listing {
   std::string_view noun;  ///< "tools"
   json::Object json;      ///< Without `errors`.
@@ -42,7 +42,7 @@ std::optional<SaveFolder> chosen_folder(const Context& context);
 /// Fails if something could not be saved.
 Exit print_result(const Context& context, const RenderedResult& rendered);
 
-/// Says that `deed` is done to the first operand: `key` is the same for scripts.
+/// Prints that `action` is done to the first operand. With --json, it prints the member `key` as true instead.
 Exit report_done(const Context& context, std::string_view action, std::string_view key);
 
 }  // namespace tenon::cli

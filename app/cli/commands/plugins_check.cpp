@@ -1,4 +1,5 @@
-// plugins check. A child runs the plugin and sends each step as a line of JSON, so the parent can place any mishap.
+// plugins check. A child runs the plugin and sends each step as a line of JSON, so the parent can tell which step
+// crashed or hung.
 #include <fmt/core.h>
 
 #include <array>
@@ -56,7 +57,7 @@ Exit check_as_child(const Context& context) {
   return Exit::done;
 }
 
-/// The parent's side.
+/// The parent's side of the check. It starts the child, times its steps and collects their outcomes.
 class PluginCheck {
  public:
   explicit PluginCheck(const Context& context) : context_(context), child_({child_words(context)}) {

@@ -29,7 +29,7 @@ Exit run_prompts(Context& context) {
                        catalog.errors);
 }
 
-/// Servers ignore an argument that they don't know, so a slip would go unnoticed.
+/// Servers ignore an argument that they don't know, so a typo would go unnoticed.
 void require_declared(const Prompt& prompt, const std::string& name) {
   std::vector<std::string> declared;
   json::View(prompt.definition)["arguments"].each_item([&](json::View one) { declared.push_back(one["name"].text()); });

@@ -8,7 +8,7 @@
 
 namespace tenon::cli {
 
-/// What may stand at the cursor.
+/// The completions for the word at the cursor.
 struct Suggestions {
   enum class Kind {
     words,

@@ -131,7 +131,7 @@ namespace fs = std::filesystem;
 
 constexpr int origin_format = 1;
 
-/// So that a message names the files where their author can mend them.
+/// So that a message names the files where their author can correct them.
 std::string with_folder_renamed(std::string text, const std::string& folder, const std::string& shown) {
   for (size_t at = text.find(folder); at != std::string::npos; at = text.find(folder, at + shown.size())) {
     text.replace(at, folder.size(), shown);
@@ -235,7 +235,7 @@ PluginEntry PluginStore::stage(const PluginOrigin& origin) {
   PluginEntry plugin = host_.inspect_plugin(staged_);
   if (plugin.problem.empty()) return plugin;
   throw Error(Status::invalid, with_folder_renamed(plugin.problem, os::to_utf8(staged_), origin.location),
-              "nothing was changed; mend the plugin and try again");
+              "nothing was changed; correct the plugin and try again");
 }
 
 // One that was dropped in by hand may lie in a folder of any name.

@@ -10,6 +10,7 @@
 
 namespace tenon::cli {
 
+/// The folder or git repository that a plugin is installed from.
 struct PluginOrigin {
   bool is_git = false;
   std::string location;     ///< An absolute path or a URL. It holds no credential.
@@ -22,7 +23,8 @@ struct PluginOrigin {
   void fetch(const std::filesystem::path& copy, Call call) const;
 };
 
-/// While it lives, no other process changes the directory. A plugin comes, changes or goes in one rename.
+/// The user's plugin directory, locked so that no other process changes it while this lives. A plugin comes, changes or
+/// goes in one rename.
 class PluginStore {
  public:
   struct Change {

@@ -1,15 +1,17 @@
-// What the gateway presents as its own.
+// The interface between the gateway's protocol handling and the servers behind it.
 #pragma once
 
 #include "gateway/request.hpp"
 
 namespace tenon::gateway {
 
-/// Called from many threads at once.
+/// The source of the tools, prompts and resources that the gateway serves: a MergedBackend or a PassthroughBackend. It
+/// is called from many threads at once.
 class Backend {
  public:
   /// How a request is to be relayed.
   struct RelayOptions {
+    /// How much of the server's protocol the client handles itself, instead of the Host.
     Relay::Leave left_to_client = Relay::Leave::nothing;
     bool passes_all_meta = false;
     std::string implementation;  ///< The serverInfo, as JSON.
@@ -23,18 +25,18 @@ class Backend {
   Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
 
-  /// For `initialize` and `server/discover`.
+  /// Returns what the gateway says of itself in `initialize` and `server/discover`.
   virtual ServerInfo describe(const Request& request) = 0;
 
   virtual RelayOptions relay_options_for(const Request& request) = 0;
 
-  /// Any request but those about the connection and its subscriptions. Returns the result.
+  /// Answers any request but those about the connection and its subscriptions, and returns the result.
   virtual std::string answer(const Request& request, RequestOptions options) = 0;
 
-  /// Called every second or so.
+  /// Does periodic work. It is called every second or so.
   virtual void tick() {}
 
-  /// That profile has a new Host.
+  /// Called when a reload has given that profile a new Host.
   virtual void reloaded(const std::string& /*profile*/) {}
 };
 

@@ -1,4 +1,5 @@
-// What a model reads in the modes `search` and `single`. Every word here is paid for on each of its turns.
+// The definitions of the tools of the modes `search` and `single`. Keep them short: every word here costs a model
+// tokens on each of its turns.
 #pragma once
 
 #include <array>

@@ -49,7 +49,8 @@ std::string text_argument(json::View arguments, std::string_view name) {
   return arguments[name].text();
 }
 
-/// Or a tool whose arguments were put one level too high would run without them.
+/// Throws for an argument that `tool` does not have. Otherwise a tool whose arguments were put one level too high would
+/// run without them.
 void refuse_unknown_arguments(json::View arguments, const compact::Definition& tool) {
   for (const json::Member& given : arguments.members()) {
     if (json::View(tool.properties)[given.name]) continue;
@@ -58,7 +59,7 @@ void refuse_unknown_arguments(json::View arguments, const compact::Definition& t
   }
 }
 
-/// Enough to choose by.
+/// Describes a tool well enough for a model to choose it.
 std::string brief_entry(const Tool& tool) {
   constexpr size_t longest_description = 240;
   return json::Object()
@@ -68,7 +69,7 @@ std::string brief_entry(const Tool& tool) {
       .take();
 }
 
-/// Enough to call it through the single tool.
+/// Describes a tool well enough for a model to call it through the single tool.
 std::string full_entry(const Tool& tool) {
   const std::string definition = outgoing::definition_for_models(tool.definition);
   return json::Object()
@@ -203,7 +204,8 @@ std::string CompactTools::call(const Request& request, std::string_view name, Re
   const std::optional<int64_t> code = mcp::code_of(error);
   const bool is_for_the_client = code == mcp::code::url_elicitation_required || code == mcp::code::missing_capability;
   if (error.status == Status::cancelled || is_for_the_client) throw;
-  return CallResult::of_text(message_with_hint(error), /*is_error=*/true).raw;  // the model can mend its own slips
+  return CallResult::of_text(message_with_hint(error), /*is_error=*/true)
+      .raw;  // the model can correct its own mistakes
 }
 
 std::string CompactTools::use_single(const Request& request, json::View arguments, const RequestOptions& options) {

@@ -11,7 +11,8 @@ namespace tenon::gateway {
 /// The result of `read_more` for a definition or instructions that were cut. Nothing for any other handle.
 std::optional<std::string> read_more_of_gateway(const Request& request, json::View arguments);
 
-/// A few tools that stand for all the others, which then cost a model nothing until it needs one.
+/// The tools of the modes `search` and `single`, through which a model finds and calls all the others. Those then cost
+/// it no tokens until it needs one.
 class CompactTools {
  public:
   CompactTools(Mode mode, Hosts& hosts, ListAggregator& aggregator);

@@ -30,6 +30,7 @@ std::optional<std::string> known_instructions(const Request& request, const std:
   return std::string();  // a listing says what is wrong
 }
 
+/// One server's instructions, under a heading with its name.
 struct InstructionsSection {
   std::string source;
   std::string text;
@@ -47,7 +48,7 @@ struct InstructionsSection {
   }
 };
 
-/// What a short section leaves of its share goes to the longer ones.
+/// Joins the sections within `budget` bytes, shared evenly. What a short one does not use goes to the longer ones.
 std::string sections_within(const std::vector<InstructionsSection>& sections, size_t budget) {
   std::multimap<size_t, size_t> shortest_first;
   for (size_t index = 0; index < sections.size(); ++index)

@@ -1,4 +1,4 @@
-// Lists from all servers at once, without waiting long for any.
+// Merges the lists of all servers.
 #pragma once
 
 #include <map>
@@ -12,6 +12,8 @@ namespace tenon::gateway {
 /// Whether the error stands for a source that has neither answered nor failed yet.
 bool is_still_starting(const Error& error);
 
+/// Fetches one of MCP's lists from all servers in parallel, without waiting long for any. A server that is slow or
+/// fails is left out, and announced once it answers. Thread-safe.
 class ListAggregator {
  public:
   /// One of MCP's lists.
@@ -37,15 +39,17 @@ class ListAggregator {
   ListAggregator(const ListAggregator&) = delete;
   ListAggregator& operator=(const ListAggregator&) = delete;
 
-  /// `list` must outlive this.
+  /// Returns the items of the sources that answer in time, and an error for each other one. `list` must outlive this.
   MergedList gather(const List& list, const Request& request, const Filter& is_wanted = {});
 
   /// Tries failed sources again, ever more rarely, while a client that missed them is there.
   void retry();
 
+  /// Drops all that is known about a profile's lists, after a reload.
   void forget(const std::string& profile);
 
  private:
+  /// One attempt to get a list from a source, on behalf of one client.
   struct Fetch {
     std::string client;
     Clock::time_point began = Clock::now();
@@ -54,7 +58,7 @@ class ListAggregator {
     std::optional<Error> error TENON_GUARDED_BY(&ListAggregator::mutex_);
   };
 
-  /// One list of one source under one profile.
+  /// The state of one list of one source under one profile.
   struct SourceList {
     const List* list = nullptr;
     std::string profile;
@@ -71,6 +75,7 @@ class ListAggregator {
     Clock::time_point retry_at TENON_GUARDED_BY(&ListAggregator::mutex_);
   };
 
+  /// A source that gather() is waiting for.
   struct Pending {
     std::shared_ptr<SourceList> source_list;
     std::shared_ptr<Fetch> fetch;  ///< May be null if it is not worth waiting for.

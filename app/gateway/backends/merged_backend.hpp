@@ -6,7 +6,8 @@
 
 namespace tenon::gateway {
 
-/// The tools, prompts and resources of all servers, under names that can't clash, and sanitised for a model.
+/// The Backend that serves the tools, prompts and resources of all servers, under names that can't clash, and sanitised
+/// for a model.
 class MergedBackend : public Backend {
  public:
   MergedBackend(Mode mode, Hosts& hosts, ListAggregator::Announce announce);

@@ -17,7 +17,7 @@ namespace {
 
 using ToolsByServer = std::map<std::string, std::vector<Tool>>;
 
-/// Those that are known to have an app. Starts nothing.
+/// Returns the servers that are known to have an app, with their tools. Starts nothing.
 ToolsByServer servers_with_apps(const Request& request) {
   ToolsByServer servers;
   if (!request.client->shows_apps()) return servers;

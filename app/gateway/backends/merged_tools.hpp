@@ -11,13 +11,15 @@
 
 namespace tenon::gateway {
 
-/// The definition, as a client gets it.
+/// Returns the definition as a client gets it, under the name that is unique among all servers.
 std::string under_wire_name(const Tool& tool);
 std::string under_wire_name(const Prompt& prompt);
 
+/// Returns the options for looking something up in the Host on a model's behalf.
 RequestOptions lookup_options(const Request& request, Freshness freshness);
 
-/// Throws only what the protocol has an error for. Any other failure is a result, which a model gets to see.
+/// Calls a merged tool, and returns its result. Throws only what the protocol has an error for. Any other failure is a
+/// result, which a model gets to see.
 std::string call_merged_tool(const Request& request, const std::string& name, json::View arguments,
                              RequestOptions options);
 
@@ -36,6 +38,9 @@ class CallArguments {
   json::View object_;
 };
 
+// MCP Apps among merged servers. An app's page knows only its own server's names for tools and resources, and its
+// client takes the gateway for one server.
+
 /// A tool's `_meta`, with the URI of the page that it names made public.
 std::string with_public_page(const std::string& server, json::View meta);
 
@@ -49,6 +54,7 @@ std::optional<std::string> tool_of_app(const Request& request, const std::string
 /// The server whose page means one of its resources by `uri`. Nothing for a URI that the gateway has made public.
 std::optional<std::string> server_of_app_resource(const Request& request, const std::string& uri);
 
+/// The tool from which a model learns why tools are missing, and what its user can do.
 inline constexpr std::string_view status_tool_name = "tenon_status";
 
 std::string status_tool_definition();
@@ -56,7 +62,7 @@ std::string status_tool_definition();
 /// An array of {server, state, cause, hint, signInUrl}.
 json::Array describe_failures(const std::vector<Error>& failures);
 
-/// `failures` are those of a listing of tools. `config_failure` is a broken edit.
+/// Returns the result of `tenon_status`. `failures` are those of a listing of tools. `config_failure` is a broken edit.
 CallResult status_report(const std::vector<ServerActivity>& sources, const std::vector<Error>& failures,
                          const std::optional<Error>& config_failure);
 

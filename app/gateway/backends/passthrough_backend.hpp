@@ -4,7 +4,7 @@
 
 namespace tenon::gateway {
 
-/// One server, with its names, results and errors unaltered.
+/// The Backend that serves one server, with its names, results and errors unaltered.
 class PassthroughBackend : public Backend {
  public:
   explicit PassthroughBackend(std::string server) : server_(std::move(server)) {}

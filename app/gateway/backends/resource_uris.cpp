@@ -59,7 +59,7 @@ bool fits_template(std::string_view uri, std::string_view pattern) {
   }
 }
 
-/// What one server can read. Most results have no link, so nothing is looked up before the first.
+/// The set of URIs that one server can read. Most results have no link, so nothing is looked up before the first.
 class ServerResources {
  public:
   ServerResources(const Request& request, const std::string& server) : request_(request), server_(server) {}

@@ -9,10 +9,12 @@
 
 namespace tenon::gateway {
 
-/// Merged servers' URIs are `tenon://SERVER/URI`, so they never clash. An app's page must keep its scheme, so
-/// `ui://PAGE` becomes `ui://SERVER/PAGE`. Those of a bridged server stay as they are.
+/// The mapping between public URIs and those of servers. Merged servers' URIs are `tenon://SERVER/URI`, so they never
+/// clash. An app's page must keep its scheme, so `ui://PAGE` becomes `ui://SERVER/PAGE`. Those of a passthrough server
+/// stay as they are.
 class ResourceUris {
  public:
+  /// A server, and its own URI for a resource.
   struct Location {
     std::string server;
     std::string uri;
@@ -23,14 +25,14 @@ class ResourceUris {
 
   explicit ResourceUris(std::string passthrough = {}) : passthrough_(std::move(passthrough)) {}
 
-  /// The one server that is bridged. Empty: all are merged.
+  /// The one server that is passed through. Empty if all are merged.
   const std::string& passthrough() const { return passthrough_; }
 
   bool covers(std::string_view server) const { return passthrough_.empty() || server == passthrough_; }
 
   std::string public_uri(std::string_view server, std::string_view uri) const;
 
-  /// Throws MCP's error for an unknown resource.
+  /// Finds what a public URI stands for. Throws MCP's error for an unknown resource.
   Location locate(const std::string& uri) const;
 
   /// `object`, with the URI in its member `key` made public.

@@ -19,8 +19,8 @@ Url listening_address(std::string_view written, const GatewaySettings& settings)
 /// Where a client on this machine reaches it: a host that stands for every interface becomes loopback.
 Url reachable(Url address);
 
-/// The names that the gateway goes by, and the web pages that may use it. Checking both is what keeps
-/// a page out whose own name has been pointed at this machine.
+/// The host names that the gateway answers to, and the origins of the web pages that may use it. Checking both stops
+/// DNS rebinding, in which a page's own name is pointed at this machine.
 class HostOriginPolicy {
  public:
   HostOriginPolicy(const Url& address, const GatewaySettings& settings);

@@ -1,4 +1,4 @@
-// The gateway on HTTP: listens, and decides who may come in.
+// The gateway's HTTP server. To add a route, see routes.cpp.
 #pragma once
 
 #include <tenon/mutex.hpp>
@@ -14,22 +14,23 @@ struct HttpFrontendOptions {
   bool needs_token = true;
   std::string passthrough;  ///< As in the gateway's options.
   std::function<void(std::string_view)> warn;
-  /// Gets what is for no route of the door's, with the origin that was asked for. Only Host has been checked.
+  /// Handles the requests that match no route, given the origin that was asked for. Only Host has been checked.
   std::function<void(const HttpExchange&, const Url&)> other_paths;
 };
 
 /// Throws if a gateway without tokens could be reached from another machine.
 void require_private(const Url& address, const GatewaySettings& settings);
 
+/// Listens on HTTP, checks each request's Host, Origin and token, and passes it to its route.
 class HttpFrontend {
  public:
-  /// Serves from here on.
+  /// Starts listening and serving at once.
   HttpFrontend(Gateway& gateway, HttpFrontendOptions options);
 
-  /// Of the MCP endpoint, with the port that was given out.
+  /// Returns the URL of the MCP endpoint, with the port that the system has assigned.
   Url url() const;
 
-  /// Follows the config and the tokens until `stop` is cancelled, and then drains.
+  /// Applies changes to the config and the tokens until `stop` is cancelled, and then lets running requests finish.
   void run(Call stop);
 
  private:

@@ -9,7 +9,7 @@
 
 namespace tenon::gateway {
 
-/// The forms of an answer that its Accept headers allow.
+/// The media types of a response that a request's Accept headers allow.
 struct AcceptedTypes {
   explicit AcceptedTypes(const HttpExchange& exchange);
 
@@ -21,7 +21,7 @@ struct AcceptedTypes {
 /// The value of a header that takes one. A value that is repeated, as in `a, a`, counts once.
 std::string_view single_header(const HttpExchange& exchange, std::string_view name);
 
-/// Throws unless the body is declared as JSON, and is JSON.
+/// Returns the request's body. Throws unless it is declared as JSON, and is JSON.
 json::View json_body(const HttpExchange& exchange);
 
 /// `traceparent` and its companions.

@@ -1,3 +1,4 @@
+// MCP's Streamable HTTP transport, in both eras.
 #include "gateway/endpoints.hpp"
 #include "gateway/http/headers.hpp"
 #include "gateway/http/reply.hpp"

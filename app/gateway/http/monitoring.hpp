@@ -9,6 +9,7 @@
 
 namespace tenon::gateway {
 
+/// The state of the gateway and its servers at one moment.
 struct Health {
   struct Server {
     std::string name;
@@ -34,7 +35,7 @@ struct Health {
   std::string describe(bool in_detail) const;
 };
 
-/// Thread-safe.
+/// Works out the Health for a profile. Thread-safe.
 class HealthCheck {
  public:
   /// With `passthrough`, no other server counts.
@@ -57,9 +58,10 @@ class HealthCheck {
   std::map<std::string, CachedTrust> cached_trust_ TENON_GUARDED_BY(mutex_);  ///< By profile.
 };
 
+/// Prometheus's text format.
 inline constexpr std::string_view metrics_media_type = "text/plain; version=0.0.4; charset=utf-8";
 
-/// How many requests the door has turned away, by reason.
+/// How many requests the HTTP front end has refused, by reason.
 using RefusalCounts = std::map<std::string_view, uint64_t>;
 
 std::string metrics_text(const Stats& stats, const Health& health, const RefusalCounts& refusals);

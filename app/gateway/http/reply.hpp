@@ -14,13 +14,14 @@
 
 namespace tenon::gateway {
 
-/// Has unfinished HTTP responses send something at intervals, since a proxy ends one that stays silent.
+/// The unfinished HTTP responses, each of which sends a keep-alive at intervals, since a proxy ends one that stays
+/// silent.
 class KeepAlives {
   struct Slot;
   using Slots = std::list<std::shared_ptr<Slot>>;
 
  public:
-  /// While it lives, the channel's keep_alive() is called from other threads.
+  /// The registration of one response. While it lives, the channel's keep_alive() is called from other threads.
   class Entry {
    public:
     Entry(KeepAlives& owner, Channel& channel, const GatewaySettings& settings);
@@ -52,10 +53,10 @@ class HttpReply : public Channel {
 
   const AcceptedTypes& accepted() const { return accepted_; }
 
-  /// It goes out with the response's head.
+  /// Sets the Mcp-Session-Id header, which goes out with the response's head.
   void set_session(std::string id);
 
-  /// Messages may come before the result, so a long wait must not settle the response as JSON.
+  /// Messages may come before the result, so a long wait must not commit the response to JSON.
   void expect_messages();
 
   /// Sends the head of a stream of events now.

@@ -28,7 +28,7 @@ bool brings_new_work(const HttpExchange& exchange) {
   return !message.is_object() || (mcp::Envelope(message).is_request() && !message["params"]["requestState"]);
 }
 
-/// A drain waits for `serve`, and lets no new work reach it.
+/// Runs `serve`, unless the gateway is shutting down and the request is new work. A shutdown waits for `serve`.
 template <class Serve>
 void unless_draining(RouteContext& context, const HttpExchange& exchange, Serve serve) {
   ++context.exchanges;

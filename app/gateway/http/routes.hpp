@@ -1,4 +1,4 @@
-// What is behind the door.
+// The gateway's HTTP routes: /mcp, /sse, /health and /metrics. To add one, add a row to `routes` in routes.cpp.
 #pragma once
 
 #include <atomic>
@@ -9,7 +9,7 @@
 
 namespace tenon::gateway {
 
-/// A reason to turn a request away.
+/// The reason for refusing an HTTP request, and the response that says so.
 struct Refusal {
   std::string_view reason;  ///< Its label in the metrics.
   int status;
@@ -17,7 +17,7 @@ struct Refusal {
   std::string_view hint;
 };
 
-/// What the routes share. Thread-safe.
+/// The state that the routes share. Thread-safe.
 class RouteContext {
  public:
   RouteContext(Gateway& served, std::string passthrough) : gateway(served), health_(served, std::move(passthrough)) {}
@@ -38,13 +38,14 @@ class RouteContext {
   RefusalCounts refusals_ TENON_GUARDED_BY(mutex_);
 };
 
-/// A request that has passed the door.
+/// A request that has passed the checks of its Host, Origin and token.
 struct RouteRequest {
   const HttpExchange& exchange;
   const Principal* principal;  ///< Null only on a route that needs no token.
   const HostOriginPolicy& host_policy;
 };
 
+/// One path that the gateway serves, and its handler.
 struct Route {
   std::string_view path;
   std::string_view methods;  ///< As in an Allow header.
@@ -54,7 +55,7 @@ struct Route {
   bool takes(std::string_view method) const;
 };
 
-/// Null if there is none. Further slashes at either end of `path` do not count.
+/// Returns the route for `path`, or null. Further slashes at either end of `path` do not count.
 const Route* find_route(std::string_view path);
 
 }  // namespace tenon::gateway

@@ -1,3 +1,4 @@
+// MCP's older transport, HTTP+SSE.
 #include <algorithm>
 #include <condition_variable>
 #include <optional>
@@ -62,7 +63,7 @@ size_t count_requests(json::View body) {
 
 }  // namespace
 
-/// What the GET shares with the POSTs, which may outlive it.
+/// The state that a session's GET shares with its POSTs, which may outlive the GET.
 class SseEndpoint::Session {
  public:
   Session(Engine& engine, Channel& out, const std::shared_ptr<Client>& stream_client)

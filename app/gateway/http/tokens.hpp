@@ -14,9 +14,10 @@ namespace tenon::gateway {
 
 inline constexpr std::string_view default_token_name = "default";
 
-/// Whoever needs no token: the client on stdio, and everyone under --no-auth.
+/// The principal of callers that need no token: the client on stdio, and everyone under --no-auth.
 inline Principal local_principal() { return {"local"}; }
 
+/// A bearer token, and whom it identifies.
 struct Token {
   Principal holder;
   std::string secret;
@@ -25,7 +26,7 @@ struct Token {
   bool operator==(const Token&) const = default;
 };
 
-/// Borrows the Host. Safe with several processes.
+/// Reads and changes the tokens in the vault. It borrows the Host, and is safe with several processes.
 class TokenStore {
  public:
   explicit TokenStore(Host& host) : host_(host) {}
@@ -33,7 +34,7 @@ class TokenStore {
   /// In the order that they were added.
   std::vector<Token> all() const;
 
-  /// Makes `default` if that is asked for and missing. Throws for any other that is.
+  /// Returns the token of that name. Makes `default` if that is missing, and throws for any other that is.
   Token get(std::string_view name) const;
 
   /// Throws if the name is taken or unfit.
@@ -41,7 +42,7 @@ class TokenStore {
 
   void revoke(std::string_view name) const;
 
-  /// Differs whenever all() does, and is much quicker.
+  /// Returns a text that changes whenever all() does, and is much quicker to get.
   std::string stamp() const;
 
  private:
@@ -50,8 +51,8 @@ class TokenStore {
   Host& host_;
 };
 
-/// The tokens of a running gateway, read again whenever the vault's have changed. Thread-safe.
-/// Each method throws if the vault cannot be read.
+/// Checks the tokens of a running gateway's requests. It reads them again whenever the vault's have changed. Thread-
+/// safe. Each method throws if the vault cannot be read.
 class TokenAuthenticator {
  public:
   /// Makes the default token if there is none at all.

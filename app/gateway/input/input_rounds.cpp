@@ -14,7 +14,8 @@ namespace {
 
 bool is_accepted(json::View answer) { return answer["action"].is("accept"); }
 
-/// The params of a form without fields. Throws Status::denied if `client` can't show one.
+/// Returns the params of the elicitation that asks for an approval: a form without fields. Throws Status::denied if
+/// `client` can't show one.
 std::string approval_form(const Client& client, const Approval& approval) {
   const std::string tool = spelled_out(approval.tool.id());
   const json::View modes = client.capabilities()["elicitation"];

@@ -1,4 +1,4 @@
-// Takes a request to the Backend, and sees to the input that it needs on the way.
+// Gets from a client the input that its request needs on the way: approvals, and answers to a server's questions.
 #pragma once
 
 #include "gateway/backends/backend.hpp"
@@ -7,6 +7,7 @@
 
 namespace tenon::gateway {
 
+/// Passes a request to the Backend, in as many rounds as its questions take.
 /// A client of the handshake era is asked while its request runs. A stateless one gets `input_required`, and
 /// what the next round must know travels in the sealed `requestState`:
 ///

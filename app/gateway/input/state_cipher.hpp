@@ -1,4 +1,4 @@
-// The gateway's own `requestState`, which a client can neither read nor change, nor use for another request.
+// Protects the state that a stateless client carries from one request to the next.
 #pragma once
 
 #include <deque>
@@ -10,19 +10,21 @@
 
 namespace tenon::gateway {
 
+/// Encrypts and authenticates the gateway's own `requestState`, so that a client can neither read nor change it, nor
+/// use it for another request. Thread-safe.
 class StateCipher {
  public:
   explicit StateCipher(Hosts& hosts);
 
   static bool looks_sealed(json::View state);
 
-  /// `content` is a JSON object. The state lasts for `input_timeout`.
+  /// Returns the state for `content`, a JSON object. It lasts for `input_timeout`.
   std::string seal(const Request& request, json::View content);
 
-  /// The content. Throws Status::invalid if `state` was not made for such a request, or is too old.
+  /// Returns the content. Throws Status::invalid if `state` was not made for such a request, or is too old.
   std::string open(const Request& request, json::View state);
 
-  /// For a state that open() has taken. Throws if this gateway has been brought it before.
+  /// Records the use of a state that open() has accepted. Throws if it has been used at this gateway before.
   void mark_used(json::View state);
 
  private:

@@ -1,5 +1,5 @@
 // A server of the handshake era asks in the middle of a call, but a stateless client answers in a new request.
-// In between, the call is parked.
+// In between, the call is suspended.
 #pragma once
 
 #include <deque>
@@ -11,7 +11,7 @@
 
 namespace tenon::gateway {
 
-/// A call on a thread of its own, which outlives the requests that attend to it.
+/// A call that runs on a thread of its own, so that it outlives the requests that start and resume it.
 class SuspendedCall : public Peer {
  public:
   using Work = std::function<std::string(const Request&, Peer&)>;
@@ -51,6 +51,7 @@ class SuspendedCall : public Peer {
   std::optional<Error> failure_ TENON_GUARDED_BY(mutex_);
 };
 
+/// The calls that wait for their clients' answers, by ticket, and the threads that run them. Thread-safe.
 class SuspendedCalls {
  public:
   SuspendedCalls() = default;
@@ -58,13 +59,13 @@ class SuspendedCalls {
   SuspendedCalls(const SuspendedCalls&) = delete;
   SuspendedCalls& operator=(const SuspendedCalls&) = delete;
 
-  /// Throws if too many are running.
+  /// Starts a call on its own thread. Throws if too many are running.
   std::shared_ptr<SuspendedCall> start(const Request& request, std::string_view peer_id, SuspendedCall::Work work);
 
-  /// Returns the ticket.
+  /// Keeps the call for `at_most`, and returns the ticket with which take() finds it.
   std::string suspend(std::shared_ptr<SuspendedCall> call, Millis at_most);
 
-  /// Throws if the ticket is used, too old or another gateway's.
+  /// Removes and returns the ticket's call. Throws if the ticket is used, too old or another gateway's.
   std::shared_ptr<SuspendedCall> take(const std::string& ticket);
 
   /// Cancels the calls that nobody came back for.

@@ -1,3 +1,4 @@
+// Makes JSON-RPC errors valid for a client.
 #include <array>
 #include <string>
 #include <tenon/mcp/protocol.hpp>
@@ -10,7 +11,7 @@ namespace {
 
 namespace code = mcp::code;
 
-/// An error object that is being fitted. Members that it does not know stay.
+/// An error object that is being repaired. Members that it does not know stay.
 class ErrorObject {
  public:
   explicit ErrorObject(const Error& error) : text_(View(error.detail).is_object() ? error.detail : "{}") {

@@ -12,13 +12,13 @@
 
 namespace tenon::gateway::outgoing {
 
-/// Where a result has come from, and where it goes.
+/// Describes where a result has come from, and where it goes.
 struct Delivery {
   std::string_view revision;  ///< The client's.
   std::string_view method;
   View request_params;
   View implementation;           ///< The serverInfo.
-  std::string_view passthrough;  ///< The one server that is bridged. Empty: all are merged.
+  std::string_view passthrough;  ///< The one server that is passed through. Empty if all are merged.
   bool is_verbatim = false;      ///< The client and the server share an era, so only what is invalid may change.
   std::function<void(const Omission&)> on_omission;
 };
@@ -30,11 +30,11 @@ std::string result_for(const Delivery& delivery, std::string result);
 /// `is_verbatim`: the client and the server share an era, so only what is invalid may change.
 Error error_for(const Client& client, std::string_view method, bool is_verbatim, Error error);
 
-/// Its params for a client of that revision, which are empty if it has none.
+/// Returns the params of a server's request for a client of that revision, which are empty if it has none.
 /// Throws Status::invalid, for the server, if the request can't be made valid.
 std::string request_params(std::string_view revision, std::string_view method, View params);
 
-/// The same, or nothing if the notification is not to be sent.
+/// The same for a notification. Returns nothing if it is not to be sent.
 std::optional<std::string> notification_params(std::string_view revision, std::string_view method, View params);
 
 /// A merged tool's definition as a list would have it, for a result that shows it to a model.

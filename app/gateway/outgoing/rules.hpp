@@ -26,13 +26,13 @@ inline constexpr std::string_view tasks = "2025-11-25";
 inline constexpr std::string_view any_structure = "2026-07-28";
 }  // namespace since
 
-/// What a list has lost.
+/// An item that was left out of a list, or lost a part, and why.
 struct Omission {
   std::string item;  ///< Its name or URI, or the start of its JSON.
   std::string cause;
 };
 
-/// The fitting of one message.
+/// What the rules know and record while they repair one message.
 struct RepairContext {
   std::string_view revision;  ///< The client's.
   bool is_merged = false;     ///< Input schemas must then suit the APIs of models too.
@@ -48,9 +48,10 @@ struct RepairContext {
   }
 };
 
-/// Keeps a valid value, repairs one whose meaning is clear, and removes any other.
+/// A check of one JSON value. It keeps a valid value, repairs one whose meaning is clear, and removes any other.
 using Rule = Edit (*)(View value, RepairContext& context);
 
+/// One row in the table of an object's members.
 struct Member {
   std::string_view name;
   Rule rule = nullptr;
@@ -62,7 +63,7 @@ constexpr Member required(std::string_view name, Rule rule, std::string_view fal
   return {name, rule, true, fallback};
 }
 
-/// Members that the table does not name stay as they are. A table has 32 members at most.
+/// Applies each member's rule. Members that the table does not name stay as they are. A table has 32 members at most.
 Edit repair_object(View value, std::span<const Member> members, RepairContext& context);
 Edit repair_array(View value, Rule item, RepairContext& context);
 /// An object whose members all follow one rule.
@@ -132,7 +133,8 @@ Edit content_block(View value, RepairContext& context);
 /// Turns a message whose content is an array into one message for each block.
 Edit with_one_block_each(View messages);
 
-/// Before 2026-07-28 it must be an object, so any other value is wrapped as the official SDKs do it.
+/// A result's `structuredContent`. Before 2026-07-28 it must be an object, so any other value is wrapped as the
+/// official SDKs do it.
 Edit structured_content(View value, RepairContext& context);
 
 std::string text_block(std::string_view text);
@@ -146,7 +148,7 @@ Edit without_clashing_schemas(View tools, RepairContext& context);
 /// is removed for a required one.
 Edit elicitation(View params, RepairContext& context);
 
-/// Those that ask for a page to be visited.
+/// The params of an `elicitation/create` that asks the user to open a page.
 Edit url_elicitation(View params, RepairContext& context);
 
 /// The state of a task in revision 2025-11-25.

@@ -1,3 +1,4 @@
+// The rules for a tool's definition, and the check of its results against its output schema.
 
 #include <array>
 #include <map>
@@ -50,7 +51,7 @@ Edit output_schema(View value, RepairContext& context) {
   });
 }
 
-/// The tool ran, so nothing that it said may be lost.
+/// Turns a result that violates its schema into an error result. The tool ran, so nothing that it said may be lost.
 std::string as_error_result(View result, View structured, const std::string& violation) {
   json::Array content;
   if (!result["isError"].flag()) {

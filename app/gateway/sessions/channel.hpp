@@ -13,7 +13,7 @@ namespace tenon::gateway {
 /// How often a quiet stream shows proxies that it is in use.
 inline constexpr Millis keep_alive_pause = std::chrono::seconds(15);
 
-/// A way to a client.
+/// A connection over which messages can be sent to a client.
 class Channel {
  public:
   Channel() = default;
@@ -27,14 +27,16 @@ class Channel {
   virtual void keep_alive() noexcept {}
 };
 
-/// A bounded queue: sending never blocks, and a message that is waiting already is not added again.
+/// The queue of messages for a client that belong to none of its requests. It is bounded: sending never blocks, and a
+/// message that is waiting already is not added again.
 class NotificationQueue : public Channel {
  public:
   /// `subscription` is the id of a `subscriptions/listen`, as JSON. The handshake era has none.
   explicit NotificationQueue(std::string subscription = {}) : subscription_(std::move(subscription)) {}
 
+  /// Subscribes to the changes of a list.
   void follow(Change::What list);
-  /// Returns whether the URI is new here. Throws if there are too many.
+  /// Subscribes to a resource. Returns whether the URI is new here. Throws if there are too many.
   bool follow(const std::string& uri);
   bool unfollow(const std::string& uri);
   std::set<std::string> uris() const;
@@ -44,7 +46,7 @@ class NotificationQueue : public Channel {
 
   bool send(std::string_view message) noexcept override;
 
-  /// Passes messages on until `until` ends, `out` fails or another pump takes over.
+  /// Passes messages on until `until` ends, `out` fails or another call of this takes over.
   void forward_to(Channel& out, Call until);
 
  private:

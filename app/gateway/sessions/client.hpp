@@ -71,13 +71,14 @@ class InFlight {
   Table requests_ TENON_GUARDED_BY(mutex_);
 };
 
-/// They go out under ids of the gateway's own, whatever ids the servers chose.
+/// The gateway's open requests to one client of the handshake era. They go out under ids of the gateway's own, whatever
+/// ids the servers chose.
 class ClientRequests {
  public:
   /// Returns the client's result, or throws its error.
   std::string ask(Channel& channel, std::string_view method, json::View params, Call call, Millis timeout);
 
-  /// One that nobody waits for is dropped.
+  /// Hands a response to the ask() that waits for it. One that nobody waits for is dropped.
   void take_response(const mcp::Envelope& response);
 
   /// Fails the open questions, and all later ones.
@@ -98,19 +99,21 @@ class ClientRequests {
 
 Error unanswered(std::string_view method);
 
+/// One client, as the Host sees it: its revision and capabilities, its queues and its running requests. Thread-safe.
 class Client : public ClientWithNeeds {
  public:
+  /// What is fixed about a client from its first message on.
   struct Traits {
     Principal principal;
     std::string_view revision;    ///< One of those in <tenon/mcp/protocol.hpp>.
     std::string capabilities;     ///< JSON
     bool is_on_stream = false;    ///< Rather than on HTTP.
-    bool is_passthrough = false;  ///< To one server, which is told its capabilities as they are.
+    bool is_passthrough = false;  ///< It is served one server, which is told its capabilities as they are.
     Millis input_timeout{};
     const Agent* agent = nullptr;  ///< Null if it has not said what it is.
   };
 
-  /// While one lives, the client is not idle.
+  /// A marker of work for a client. While one lives, the client is not idle.
   class Activity {
    public:
     explicit Activity(Client& client) : client_(client) { ++client_.activities_; }
@@ -152,17 +155,18 @@ class Client : public ClientWithNeeds {
   ClientRequests& requests_to_client() { return requests_to_client_; }
   InFlight& in_flight() { return in_flight_; }
 
-  /// It gets changes for as long as it lives.
+  /// Registers a queue, which gets changes for as long as it lives.
   void add_queue(const std::shared_ptr<NotificationQueue>& queue);
   std::vector<std::shared_ptr<NotificationQueue>> queues();
-  /// Held while its subscriptions at servers change, because its feeds share them.
+  /// Held while its subscriptions at servers change, because its queues share them.
   Mutex& subscription_mutex() { return subscription_mutex_; }
 
-  /// It will send no more: its questions fail and its feeds stop, but its requests may finish.
+  /// Notes that the client will send no more. Requests to it fail and its notification streams stop, but its own
+  /// requests may finish.
   void hang_up();
   const Cancellation& hung_up() const { return hung_up_; }
 
-  /// Cancels its requests too.
+  /// Does what hang_up() does, and cancels the client's requests too.
   void end();
   const Cancellation& ended() const { return ended_; }
 

@@ -47,7 +47,7 @@ Client::Traits handshake_traits(const Principal& principal, json::View params, c
 Client::Traits traits_without_handshake(const Principal& principal, std::string_view revision,
                                         const GatewaySettings& settings);
 
-/// Throws if `client` has asked in the other era's words.
+/// Throws if `client` has asked for a method that only the other era has.
 void require_method_of_era(const Client& client, std::string_view method);
 
 }  // namespace tenon::gateway

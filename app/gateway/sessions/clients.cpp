@@ -10,7 +10,7 @@
 namespace tenon::gateway {
 namespace {
 
-/// Lets the Host stop the processes of a session that seems abandoned, when it needs their room.
+/// A Client whose processes the Host may stop when it needs room for others, if its session seems abandoned.
 class EvictableClient final : public Client, public Evictable {
  public:
   using Client::Client;
@@ -23,7 +23,7 @@ class EvictableClient final : public Client, public Evictable {
 
 std::string key_of(const Principal& principal) { return principal.name + '\0' + principal.profile + '\0'; }
 
-/// Removes the client that gives way to a new one of `principal`. Null if none does.
+/// Removes and returns the client to evict for a new one of `principal`. Null if none may be evicted.
 std::shared_ptr<Client> take_evicted(std::unordered_map<std::string, std::shared_ptr<Client>>& table,
                                      const Principal& principal) {
   std::vector<SlotUsage> holders;

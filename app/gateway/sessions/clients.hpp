@@ -1,4 +1,4 @@
-// Every client that the gateway knows.
+// Finds the Client that a request belongs to.
 #pragma once
 
 #include <tenon/mutex.hpp>
@@ -8,11 +8,12 @@
 
 namespace tenon::gateway {
 
+/// The registry of all clients, and of their HTTP sessions. Thread-safe.
 class Clients {
  public:
   explicit Clients(const Options& options) : is_passthrough_(!options.passthrough.empty()), agent_(options.agent) {}
 
-  /// It lasts for as long as the caller keeps it.
+  /// Makes a client, which lasts for as long as the caller keeps it.
   std::shared_ptr<Client> add(Client::Traits traits);
 
   /// Returns the session's id. If there are `limit` already, an idle one is ended. Throws if none may be.

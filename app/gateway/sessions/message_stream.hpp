@@ -1,4 +1,4 @@
-// One client whose messages all come one way, and whose replies all go another: on stdio, or over HTTP+SSE.
+// The part of stdio and HTTP+SSE that the two transports share.
 #pragma once
 
 #include <map>
@@ -12,13 +12,14 @@
 
 namespace tenon::gateway {
 
-/// For one thread at a time. That thread never waits for a request, so answers and cancellations always get through.
+/// Serves a client whose messages all arrive on one stream, and whose replies all leave on another. It is for one
+/// thread at a time. That thread never waits for a request, so answers and cancellations always get through.
 class MessageStream {
  public:
   /// The text of one message or batch. It is kept until its last request is done.
   using Text = std::shared_ptr<const std::string>;
 
-  /// `presence` stands for the stream itself, and tells its principal and whether it is on stdio.
+  /// `stream_client` stands for the stream itself, and tells its principal and whether it is on stdio.
   MessageStream(Engine& engine, Channel& out, std::shared_ptr<Client> stream_client)
       : engine_(engine), out_(out), stream_client_(std::move(stream_client)) {}
   /// Ends its clients, which cancels what still runs.

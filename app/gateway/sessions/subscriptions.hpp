@@ -1,4 +1,4 @@
-// What clients follow, kept in step with the subscriptions at servers.
+// Keeps the subscriptions at servers in step with those of clients.
 #pragma once
 
 #include "gateway/engine.hpp"
@@ -12,10 +12,10 @@ void unsubscribe(Engine& engine, const std::shared_ptr<Client>& client, Notifica
 /// Serves `subscriptions/listen`, and returns the result that ends it.
 std::string serve_listen(Engine& engine, const Request& request, Channel& channel);
 
-/// Passes on what comes to a feed until `stop`, a drain or the end of its client.
+/// Sends what comes to `queue` over `channel`, until `stop`, a shutdown or the end of its client.
 void send_queued(Engine& engine, const Client& client, NotificationQueue& queue, Channel& channel, Call stop);
 
-/// After a reload, for the servers that it replaced.
+/// Subscribes again after a reload, at the servers that it replaced.
 void renew_subscriptions(Engine& engine, const Cancellation& stop);
 
 }  // namespace tenon::gateway

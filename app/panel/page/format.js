@@ -1,3 +1,4 @@
+// Formats counts, times and messages for display.
 import { el } from "./dom.js";
 
 /** @param {number} count @param {string} noun */

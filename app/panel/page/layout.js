@@ -1,3 +1,4 @@
+// The building blocks of a view: headings, sections, cards and lists.
 /** @import {Child} from "./dom.js" */
 import { el, newId } from "./dom.js";
 

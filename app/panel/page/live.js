@@ -26,7 +26,7 @@ async function poll() {
   }
 }
 
-/** Looks now. When it returns, the page shows a state no older than the call. */
+/** Polls now. When it returns, the page shows a state no older than the call. */
 export async function refresh() {
   clearTimeout(timer);
   const turn = ++newest;

@@ -1,3 +1,4 @@
+// The log view of a server's page.
 /** @import {LogEntry} from "./types.js" */
 import { get, serverPath } from "./api.js";
 import { button } from "./controls.js";

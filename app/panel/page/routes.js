@@ -1,3 +1,4 @@
+// The addresses of the views, which are in the hash of the URL.
 /** @param {string} name @param {string[]} rest */
 export const serverHref = (name, ...rest) => `#${["servers", name, ...rest].map(encodeURIComponent).join("/")}`;
 
