@@ -38,3 +38,5 @@ if(TENON_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(cmake/BuildTime.cmake)

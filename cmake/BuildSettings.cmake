@@ -20,11 +20,24 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-
 # g++ 12 sees overlaps in ordinary std::string code (GCC bug 105329).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>)
-if(CMAKE_UNITY_BUILD)
-  # To g++ every source of a unity build is a header, where this warning would be right.
-  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
-endif()
+# To g++ every source of a batch is a header, where this warning would be right.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 add_link_options(LINKER:--as-needed)
+# g++ spends a tenth of its time collecting its own garbage, unless it may first use 512 MiB.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=524288>)
+
+# The hardening that Debian gives its packages. Sanitizers do more than these, and conflict with fortified calls.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT TENON_SANITIZE)
+  add_compile_options(-fstack-protector-strong -fstack-clash-protection -Werror=format-security)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    add_compile_options(-fcf-protection)
+  endif()
+  # Some compilers define it already, and it works only with optimisation.
+  add_compile_options("$<$<CONFIG:Release,RelWithDebInfo,MinSizeRel>:-U_FORTIFY_SOURCE;-D_FORTIFY_SOURCE=2>")
+  add_link_options(LINKER:-z,relro,-z,now,-z,noexecstack)
+  include(CheckPIESupported)
+  check_pie_supported()
+endif()
 
 if(TENON_WERROR)
   add_compile_options(-Werror)
@@ -32,8 +45,7 @@ endif()
 
 if(TENON_SANITIZE)
   add_compile_options(-fsanitize=${TENON_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  # These two guard every use of a pointer, which takes a fifth of the compile time. ASan still reports a null one.
-  add_compile_options(-fno-sanitize=null,alignment)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${TENON_SANITIZE})
 endif()
 

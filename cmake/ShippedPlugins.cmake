@@ -2,7 +2,10 @@
 
 # Builds a plugin, or a program that one starts, with the library, and installs it where it lies in the build tree.
 function(tenon_ship target)
-  add_dependencies(tenon_library ${target})
+  # Another project builds only what it links. Here the plugins are targets of their own, and the demo needs only one.
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    add_dependencies(tenon_library ${target})
+  endif()
   get_target_property(plugin_folder ${target} TENON_PLUGIN_DIRECTORY)
   if(plugin_folder)
     cmake_path(RELATIVE_PATH plugin_folder BASE_DIRECTORY ${PROJECT_BINARY_DIR} OUTPUT_VARIABLE destination)

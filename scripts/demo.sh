@@ -10,7 +10,7 @@ run() {
   "$@"
 }
 
-build_product
+build_product demo
 PATH=$PWD/build/bin:$PATH
 
 scratch=$(mktemp -d -t tenon-demo.XXXXXX)
@@ -53,4 +53,4 @@ LD_DEBUG=files LD_DEBUG_OUTPUT=$scratch/linker run tenon call example:echo text=
 step "What the dynamic linker says was loaded on demand during that last call:"
 sed -n 's/.*file=\(.*\) \[[0-9]*\]; *dynamically loaded.*/\1/p' linker.* | grep /tenon/plugins/
 
-step "Next: 'build/bin/tenon add NAME COMMAND...' prints the entry for a server of your own."
+step "Next: './dev build' adds the plugins for HTTP, sign-in and A2A, and docs/tutorial.md connects an agent."

@@ -64,7 +64,7 @@ check_javascript() {
 
 # Every file that some unit of the lint build compiles or includes.
 files_in_units() {
-  clang-scan-deps-16 --compilation-database build-lint/compile_commands.json --format experimental-full |
+  clang-scan-deps-16 --compilation-database build-lint/UnifiedSource/compile_commands.json --format experimental-full |
     jq --raw-output '[.. | ."file-deps"? // empty | .[]] | unique[]' | each_line realpath --relative-base . | sort -u
 }
 
@@ -72,8 +72,8 @@ files_in_units() {
 check_tidy() {
   configure_with_tests lint
   local status=0 reached unreached
-  jq --raw-output '[.[].file] | unique[]' build-lint/compile_commands.json |
-    each_line --max-args 1 --max-procs "$(nproc)" clang-tidy-16 -p build-lint --quiet 2>&1 |
+  jq --raw-output '[.[].file] | unique[]' build-lint/UnifiedSource/compile_commands.json |
+    each_line --max-args 1 --max-procs "$(nproc)" clang-tidy-16 -p build-lint/UnifiedSource --quiet 2>&1 |
     sed '/^[0-9]* warnings\? generated\.$/d' || status=1
 
   reached=$(files_in_units)

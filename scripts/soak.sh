@@ -9,7 +9,7 @@ need_node
 if [[ ${1:-} == --tsan ]]; then
   heading "Building with ThreadSanitizer"
   quietly cmake --preset tsan -DTENON_BUILD_TESTS=OFF
-  cmake --build build-tsan --target tenon
+  cmake --build build-tsan --target tenon plugins/all
   heading "Soaking under ThreadSanitizer"
   TENON_BIN=build-tsan/bin/tenon exec node tests/soak/run.mjs --short --sanitized "${@:2}"
 fi

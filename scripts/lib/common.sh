@@ -42,10 +42,12 @@ need_packages() {
   quietly "${apt[@]}" install --yes --no-install-recommends "${missing[@]}"
 }
 
-# Builds all but the tests. A build folder that is already configured keeps its settings.
+# build_product [PRESET]
+# Builds all but the tests, or what the preset names. A build folder that is already configured keeps its settings.
+# shellcheck disable=SC2120 # most callers want the default
 build_product() {
   need_packages build
   heading "Building"
   [[ -f build/build.ninja ]] || quietly cmake --preset release -DTENON_BUILD_TESTS=OFF
-  cmake --build --preset product
+  cmake --build --preset "${1:-product}" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 }
