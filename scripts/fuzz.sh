@@ -27,7 +27,7 @@ cmake --build --preset fuzz
 # The words that the parsers look for are the short string literals of the product.
 mkdir -p "$work/tmp"
 grep --recursive --no-filename --only-matching --extended-regexp --include '*.[ch]pp' \
-  '"[[:alnum:]_$/.:=-]{2,48}"' core sdk plugins app | sort -u >"$work/dictionary"
+  '"[[:alnum:]_$/.:=-]{2,48}"' core lib sdk plugins app | sort -u >"$work/dictionary"
 
 fuzz() {
   local log=$work/$1.log

@@ -6,5 +6,9 @@ foreach(suite IN LISTS suites)
   set_tests_properties(interop.${name} PROPERTIES
     LABELS interop
     TIMEOUT 600
-    ENVIRONMENT "TENON_BIN=${PROJECT_BINARY_DIR}/bin/tenon")
+    ENVIRONMENT "TENON_BIN=${PROJECT_BINARY_DIR}/bin/tenon;TENON_SANITIZED=${TENON_SANITIZE}")
+  # What listens for others is also tested under the sanitizers.
+  if(name MATCHES "^(gateway|panel|daemon)")
+    set_property(TEST interop.${name} APPEND PROPERTY LABELS serving)
+  endif()
 endforeach()

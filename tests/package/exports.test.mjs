@@ -36,6 +36,16 @@ it("the library's SONAME has that version", async () => {
   assert.match(await output("readelf", ["--dynamic", join(LIBRARIES, "libtenon.so")]), /SONAME.*\[libtenon\.so\.1\]/);
 });
 
+it("the command, the library and the plugins are hardened", async () => {
+  const command = join(process.env.BUILD, "bin/tenon");
+  assert.match(await output("readelf", ["--dynamic", command]), /FLAGS_1.*\bPIE\b/);
+  for (const file of [command, join(LIBRARIES, "libtenon.so"), ...globSync(join(LIBRARIES, "tenon/plugins/**/*.so"))]) {
+    const elf = await output("readelf", ["--wide", "--segments", "--dynamic", "--dyn-syms", file]);
+    for (const mark of [/GNU_RELRO/, /BIND_NOW/, /GNU_STACK.* RW /, /__stack_chk_fail/]) assert.ok(mark.test(elf), `${file} lacks ${mark}`);
+  }
+  assert.match(await output("readelf", ["--wide", "--dyn-syms", join(LIBRARIES, "libtenon.so")]), /__\w+_chk@/, "No call is fortified");
+});
+
 it("each plugin exports one symbol", async () => {
   const plugins = globSync(join(LIBRARIES, "tenon/plugins/**/*.so"));
   assert.notEqual(plugins.length, 0);

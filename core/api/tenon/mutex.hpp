@@ -53,6 +53,7 @@ class TENON_CAPABILITY AnnotatedMutex : public Standard {
 using Mutex = AnnotatedMutex<std::mutex>;
 using TimedMutex = AnnotatedMutex<std::timed_mutex>;
 using SharedMutex = AnnotatedMutex<std::shared_mutex>;
+static_assert(sizeof(Mutex) == sizeof(std::mutex), "released classes such as CallScope keep their layout");
 
 /// Holds a mutex for as long as it lives, as std::lock_guard does.
 template <class Standard>

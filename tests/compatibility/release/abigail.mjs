@@ -26,7 +26,9 @@ const childrenOf = (element, tag) => element.children.filter((child) => child.ta
 /** Leaves out what the standard library's templates have by default. */
 function shortened(name) {
   const defaults = /, std::(allocator|char_traits|default_delete|less)<(?:[^<>]|<(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)*>)*> ?/g;
-  return name.replaceAll(defaults, "").replaceAll("__cxx11::", "").replace(/basic_(string\w*)<char ?>/g, "$1").replaceAll(" >", ">");
+  // An AnnotatedMutex is its standard mutex, with attributes for clang. <tenon/mutex.hpp> asserts that it adds nothing.
+  const plain = name.replace(/tenon::AnnotatedMutex<([\w:]+) ?>/g, "$1");
+  return plain.replaceAll(defaults, "").replaceAll("__cxx11::", "").replace(/basic_(string\w*)<char ?>/g, "$1").replaceAll(" >", ">");
 }
 
 export class Corpus {

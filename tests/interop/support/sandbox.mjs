@@ -15,6 +15,14 @@ const shellWord = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 /** Arguments are a list, or a text that is split at spaces. */
 const words = (args) => (Array.isArray(args) ? args : args.split(" ").filter(Boolean));
 
+const SANITIZER_REPORT = "sanitizer-report";
+
+/** Reports go to files, since a test may not see a process's stderr or status. UBSan's get there as ASan's of an abort. */
+const sanitizerOptions = (folder) => ({
+  ASAN_OPTIONS: `log_path=${join(folder, SANITIZER_REPORT)}:handle_abort=1`,
+  UBSAN_OPTIONS: "abort_on_error=1:print_stacktrace=1",
+});
+
 export class Sandbox {
   root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "tenon-test-")));
   home = this.folder("../home");
@@ -30,6 +38,7 @@ export class Sandbox {
     XDG_CACHE_HOME: join(this.root, "cache"),
     XDG_RUNTIME_DIR: this.folder("../run"),
     LANG: "C.UTF-8",
+    ...(process.env.TENON_SANITIZED && sanitizerOptions(this.root)),
   };
   /** The tenon that it runs. */
   program = TENON;
@@ -179,7 +188,9 @@ export class Sandbox {
         if (error.code !== "ESRCH") throw error;
       }
     }
+    const reports = fs.globSync(join(this.root, `${SANITIZER_REPORT}.*`)).map((file) => this.read(file));
     fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+    assert.ok(!reports.some((report) => report.includes("ERROR: ")), reports.join("\n"));
   }
 }
 
