@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <tenon/schema.hpp>
 #include <vector>
 
 #include "base/strings.hpp"
+#include "catalog/schema/document.hpp"
 
 namespace tenon::catalog {
 namespace {
@@ -37,7 +39,7 @@ bool has_quoted_json(json::View value) {
 /// An Unquoter walks a call's arguments together with their schema, and unquotes the values that can't be strings.
 class Unquoter {
  public:
-  explicit Unquoter(json::View root) : root_(root) {}
+  explicit Unquoter(json::View root) : document_(root) {}
 
   /// Returns `value` with its quoted JSON unquoted. It must fit one of `schemas`.
   std::string unquoted(json::View value, const Schemas& schemas, int depth) {
@@ -65,18 +67,6 @@ class Unquoter {
     });
   }
 
-  json::View referred(const std::string& reference) {
-    const auto [known, is_new] = references_.try_emplace(reference);
-    if (!is_new || !reference.starts_with('#')) return known->second;
-    json::View found = root_;
-    for (size_t at = 1; at < reference.size() && found;) {
-      const size_t end = std::min(reference.find('/', at + 1), reference.size());
-      found = found[std::string_view(reference).substr(at + 1, end - at - 1)];
-      at = end;
-    }
-    return known->second = found;
-  }
-
   /// Returns the schemas with references followed and combinators expanded. If that takes too many steps, the result
   /// allows anything.
   Schemas alternatives(Schemas open) {
@@ -86,7 +76,7 @@ class Unquoter {
       if (step == most_steps) return {json::View()};
       const json::View schema = open[step];
       const size_t before = open.size();
-      if (schema["$ref"]) open.push_back(referred(schema["$ref"].text()));
+      if (schema["$ref"]) open.push_back(document_.resolve(schema["$ref"].text()));
       const bool is_typed = schema["type"].exists();
       for (const char* keyword : {"anyOf", "oneOf", "allOf"}) {
         if (!is_typed || schema["type"].is("object"))
@@ -127,16 +117,17 @@ class Unquoter {
     return array.take();
   }
 
-  const json::View root_;
-  std::map<std::string, json::View> references_;
+  schema::Document document_;
 };
 
 }  // namespace
 
 std::optional<std::string> unquoted_arguments(json::View arguments, json::View schema) {
   if (!has_quoted_json(arguments)) return std::nullopt;
-  Unquoter unquoter(schema);
-  std::string unquoted = unquoter.unquoted(arguments, {schema}, 0);
+  const json::Edit repair = repair_schema(schema);
+  const json::View repaired = repair.view(schema);
+  Unquoter unquoter(repaired);
+  std::string unquoted = unquoter.unquoted(arguments, {repaired}, 0);
   return unquoter.has_changed ? std::optional(std::move(unquoted)) : std::nullopt;
 }
 

@@ -204,6 +204,21 @@ suite("arguments in quotes", () => {
     $defs: { filter: { type: "object", properties: { open: { type: "boolean" }, name: { type: "string" } } } },
   };
 
+  scenario("are judged by the repaired schema, and through escaped references", async (box, t) => {
+    const properties = {
+      o: { type: "dict" },
+      n: { type: "int" },
+      l: { type: "list" },
+      s: { type: ["str", "null"] },
+      r: { $ref: "#/$defs/a~1b%20c" },
+    };
+    const odd = { type: "object", properties, $defs: { "a/b c": { type: "integer" } } };
+    const seen = new Recording(box);
+    await box.use({ m: seen.of(mockWithTools([{ name: "find", inputSchema: odd }])) });
+    await (await Agent.connect(box, t)).text("m__find", { o: '{"a":1}', n: "5", l: '["a"]', s: "null", r: "7" });
+    assert.deepEqual(seen.received("tools/call")[0].params.arguments, { o: { a: 1 }, n: 5, l: ["a"], s: "null", r: 7 });
+  });
+
   scenario("are unquoted only where the schema allows no string, before the audit", async (box, t) => {
     const seen = new Recording(box);
     const audit = { path: box.path("audit.jsonl"), arguments: true };
