@@ -42,6 +42,14 @@ suite("cookies", () => {
     assert.equal(cookieOf(server, "tools/call"), "later=1; node=b");
   });
 
+  scenario("for the path that a redirect leads to go back there", async (box, t) => {
+    const set = sets({ initialize: ["node=a; Path=/api/mcp/", "other=1; Path=/other"] });
+    const fault = (exchange) => (exchange.url.endsWith("/") ? set(exchange) : exchange.send(307, "", { location: "/api/mcp/" }));
+    const server = await useMock(box, t, { fault });
+    assert.equal(await box.text(CALL), "hello");
+    assert.equal(cookieOf(server, "tools/call"), "node=a");
+  });
+
   scenario("join those in the entry's headers, which win", async (box, t) => {
     const entry = { headers: { cookie: "login=mine; node=z" } };
     const server = await useMock(box, t, { entry, fault: sets({ initialize: ["node=a", "zone=1"] }) });

@@ -59,8 +59,9 @@ struct Cookie {
 
   bool is_for(const Url& url) const {
     const std::string_view wanted = url.path();
-    return wanted.starts_with(path) && (wanted == path || path.ends_with('/') || wanted[path.size()] == '/') &&
-           url.origin() == origin;
+    const bool is_within =
+        wanted.starts_with(path) && (wanted == path || path.ends_with('/') || wanted[path.size()] == '/');
+    return (is_within || entry_path == wanted) && url.origin() == origin;
   }
 
   std::string name;
@@ -68,6 +69,8 @@ struct Cookie {
   std::string origin;
   std::string path;
   std::optional<Time> expiry = std::nullopt;
+  std::optional<std::string> entry_path =
+      std::nullopt;  ///< One that is known to lead into `path`, perhaps by a redirect.
 
  private:
   static std::string_view trimmed(std::string_view text) {
@@ -113,9 +116,14 @@ class CookieJar {
     if (response.header("Set-Cookie").empty()) return response;
 
     const Url from = Url::parse(response.url());
+    const Url asked = Url::parse(request.url);
     for (const auto& [name, value] : response.headers()) {
       if (!equal_ignoring_case(name, "Set-Cookie")) continue;
-      if (std::optional<Cookie> cookie = Cookie::parse(value, from, now())) keep(std::move(*cookie), endpoint);
+      std::optional<Cookie> cookie = Cookie::parse(value, from, now());
+      if (!cookie) continue;
+      // A redirect is followed with the first request's headers, so that one has to carry the cookie.
+      if (asked.same_origin(from) && cookie->is_for(from)) cookie->entry_path = asked.path();
+      keep(std::move(*cookie), endpoint);
     }
     return response;
   }
