@@ -35,6 +35,7 @@ constexpr auto agent_table = std::to_array<Agent>({
      .first_list_wait = std::chrono::seconds(20),  // it gives up at 30, unless the entry says otherwise
      .lists_again = false,
      .defers_tools = true,  // its own models start with the first line of the instructions, and no tool
+     .may_use_anthropic = false,
      .entry = {.file = "~/.codex/config.toml",
                .servers_path = "mcp_servers",
                .is_toml = true,
@@ -48,6 +49,7 @@ constexpr auto agent_table = std::to_array<Agent>({
      .max_result_bytes = 36'000,                   // past 40,000 characters, it drops the middle
      .takes_structured_content = false,            // its model gets only the text
      .first_list_wait = std::chrono::seconds(20),  // it would wait ten minutes, and its user with it
+     .may_use_anthropic = false,
      .entry = {.file = "~/.gemini/settings.json",
                .url_key = "httpUrl",
                .variables = Variables::referenced,  // it withholds those that look like secrets
@@ -110,7 +112,9 @@ constexpr auto agent_table = std::to_array<Agent>({
      .max_name_length = 52,
      .entry = {.file = "~/.config/zed/settings.json", .servers_path = "context_servers"}},
     // No model reads what it gets, so it has no limits.
-    {.name = "mcporter", .entry = {.file = "~/.mcporter/mcporter.json", .url_key = "baseUrl"}},
+    {.name = "mcporter",
+     .may_use_anthropic = false,
+     .entry = {.file = "~/.mcporter/mcporter.json", .url_key = "baseUrl"}},
     {.name = "gaunt-sloth",
      .max_name_length = 52,  // after mcp__tenon__
      .entry = {.file = ".gsloth.config.json",
@@ -129,6 +133,7 @@ constexpr auto agent_table = std::to_array<Agent>({
     // Its model calls every tool through one of hotl's own, so names may have any length.
     {.name = "hotl",
      .client_name = "hotl",
+     .may_use_anthropic = false,  // not for these tools' schemas
      .entry = {.file = "~/.config/hotl/config.toml",
                .servers_path = "mcp",
                .is_toml = true,
@@ -147,7 +152,7 @@ bool starts_loosely_with(std::string_view name, std::string_view start) {
   return ends_word && std::ranges::equal(name.substr(0, start.size()), start, {}, folded, folded);
 }
 
-constexpr Agent any_other_client{};
+constexpr Agent any_other_client{.may_use_anthropic = false};
 
 }  // namespace
 

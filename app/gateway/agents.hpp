@@ -68,6 +68,8 @@ struct Agent {
   bool lists_again = true;
   /// True: its model starts with no more than the tools' names, unless their `_meta` says to load them at once.
   bool defers_tools = false;
+  /// True: it may offer tools to Anthropic's API, which refuses a parameter with a name such as `$filter`.
+  bool may_use_anthropic = true;
 
   EntryFormat entry;
 };

@@ -24,6 +24,7 @@ std::string deliver(Engine& engine, const Request& request, std::string result, 
                                .implementation = implementation,
                                .passthrough = engine.resource_uris.passthrough(),
                                .is_verbatim = is_verbatim,
+                               .needs_plain_names = request.client->agent().may_use_anthropic,
                                .on_omission = log_once},
                               std::move(result));
 }

@@ -7,6 +7,7 @@
 #include <tenon/digest.hpp>
 #include <tenon/json/canonical.hpp>
 #include <tenon/json/coerce.hpp>
+#include <tenon/misnamed_members.hpp>
 #include <tenon/model_errors.hpp>
 #include <tenon/repair_base64.hpp>
 #include <unordered_set>
@@ -123,7 +124,7 @@ std::string read_more_notice(std::string_view handle, size_t offset, size_t size
 
 /// Returns `mimeType` only if it has the form of a media type, which leaves no room for a sentence.
 std::string media_type(json::View content) {
-  std::string type = content["mimeType"].text();
+  std::string type = media_type_of(content);
   type.resize(std::min(type.size(), type.find(';')));
   const auto is_plain = [](char c) { return is_ascii_alnum(c) || contains(std::string_view("/+-."), c); };
   return !type.empty() && type.size() <= 100 && std::all_of(type.begin(), type.end(), is_plain)
@@ -208,7 +209,7 @@ std::optional<std::string> Sanitizer::resource_contents(json::View contents) {
   if (admit_binary(base64.view(blob)) && (std::exchange(is_first_, false) || charge(clean.raw().size()))) {
     return clean.add("mimeType", media_type(contents)).add("blob", base64.view(blob)).take();
   }
-  clean.add_if(!blob && contents["mimeType"], "mimeType", media_type(contents));
+  clean.add_if(!blob && !media_type_of(contents).empty(), "mimeType", media_type(contents));
   const std::optional<std::string> text =
       admit(blob ? binary_left_out(blob) : clean_text(loose_text(contents)), clean.raw().size());
   return text ? std::optional(clean.add("text", *text).take()) : std::nullopt;
@@ -273,7 +274,7 @@ std::string Sanitizer::tool_result(json::View result) {
   return with_meta_of(result, json::Object()
                                   .add("content", content)
                                   .add_if(keeps_structured, "structuredContent", json::View(clean_structured))
-                                  .add_if(loose_flag(result["isError"]), "isError", true));
+                                  .add_if(loose_flag(error_flag_of(result)), "isError", true));
 }
 
 std::string Sanitizer::with_meta_of(json::View given, json::Object& answer) const {

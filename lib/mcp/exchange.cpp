@@ -1,5 +1,6 @@
 // Connection::Exchange: sending one request and waiting for its result.
 #include <tenon/mcp/protocol.hpp>
+#include <tenon/misnamed_members.hpp>
 #include <utility>
 
 #include "mcp/connection.hpp"
@@ -25,7 +26,7 @@ Error as_remote_if_it_is(Error error) {
 bool is_result_for(int64_t id, const Error& refusal) {
   const Envelope body{json::View(refusal.detail)};
   return refusal.status == Status::rejected && !refusal.not_run && body.id.integer() == id &&
-         body.result["isError"].flag() && json::is_valid(refusal.detail);
+         error_flag_of(body.result).flag() && json::is_valid(refusal.detail);
 }
 
 }  // namespace

@@ -60,6 +60,20 @@ suite("schemas", () => {
     assert.deepEqual(JSON.parse(await box.text("tools s --format anthropic"))[0].input_schema, listed.inputSchema);
   });
 
+  for (const [agent, keeps] of [["codex", true], ["gemini", true], [undefined, true], ["claude-code", false], ["cursor", false]]) {
+    scenario(`oddly named parameters ${keeps ? "stay" : "move"} for ${agent ?? "an unknown client"}`, async (box, context) => {
+      const properties = { $filter: { type: "string" }, "ids[]": { type: "string" }, top: { type: "integer" } };
+      const script = { answers: listing([{ name: "t", inputSchema: { type: "object", properties } }]) };
+      const args = agent ? ["--agent", agent] : [];
+      const [listed] = (await (await connect(box, context, script, { args })).result("tools/list")).tools;
+      assert.deepEqual(listed.inputSchema.properties, keeps ? properties : { top: properties.top });
+
+      const searcher = await connect(box, context, script, { args: [...args, "--mode", "search"] });
+      const loaded = await searcher.result("tools/call", { name: "load_tool", arguments: { name: "s__t" } });
+      assert.deepEqual(JSON.parse(textOf(loaded)).inputSchema, listed.inputSchema);
+    });
+  }
+
   scenario("a reference into a part that has moved becomes a copy of it", async (box, context) => {
     const inputSchema = { type: "object", properties: { at: TUPLE, x: { $ref: "#/properties/at/items/0" } } };
     const client = await connect(box, context, { answers: listing([{ name: "t", inputSchema }]) });
@@ -122,6 +136,16 @@ suite("results", () => {
       assert.deepEqual([fromUrl, urlSafe], [image("QUJD"), image("+/8=")]);
       assertHas(broken.text, "left out");
       assert.equal(textOf((await client.call("latin1")).result), "caf\uFFFD");
+    });
+
+    scenario(`a misnamed error flag and media type are kept, ${mode}`, async (box, context) => {
+      const content = [
+        { type: "image", data: "QUJD", mime_type: "image/png" },
+        { type: "image", data: "data:image/gif;base64,QUJD" },
+      ];
+      const client = await connect(box, context, { answers: toolsThatReply({ t: { result: { content, is_error: true } } }) }, { mode });
+      const { result } = await client.call("t");
+      assert.deepEqual([result.isError, ...result.content.map(({ mimeType }) => mimeType)], [true, "image/png", "image/gif"]);
     });
 
     scenario(`a client of 2024-11-05 gets audio and links in blocks that it has, ${mode}`, async (box, context) => {

@@ -70,8 +70,8 @@ std::string brief_entry(const Tool& tool) {
 }
 
 /// Describes a tool well enough for a model to call it through the single tool.
-std::string full_entry(const Tool& tool) {
-  const std::string definition = outgoing::definition_for_models(tool.definition);
+std::string full_entry(const Tool& tool, const Agent& agent) {
+  const std::string definition = outgoing::definition_for_models(tool.definition, agent);
   return json::Object()
       .add_if(!tool.is_built_in(), "server", tool.source.text())
       .add("tool", tool.name)
@@ -97,7 +97,7 @@ void require_for_model(const Tool& tool) {
 std::string load_definition(const Request& request, const std::string& name, size_t offset) {
   const Tool tool = request.host->find_tool(name, lookup_options(request, Freshness::live));
   require_for_model(tool);
-  const std::string definition = outgoing::definition_for_models(under_wire_name(tool));
+  const std::string definition = outgoing::definition_for_models(under_wire_name(tool), request.client->agent());
   const std::string instructions = tool.is_built_in() ? "" : stored_instructions(request, tool.source.text());
   json::Object loaded;
   loaded.add_members(json::View(definition), {"callWith", "serverInstructions", "_meta"})
@@ -113,7 +113,7 @@ std::string list_one_server(const Request& request, const std::string& server, s
   const std::string instructions = offset == 0 ? stored_instructions(request, server) : "";
   json::Array entries;
   for (; offset < tools.size() && entries.raw().size() < page_bytes; ++offset) {
-    const std::string entry = full_entry(tools[offset]);
+    const std::string entry = full_entry(tools[offset], request.client->agent());
     const size_t size = instructions.size() + entries.raw().size() + entry.size();
     if (!entries.empty() && size > request.client->agent().max_result_bytes) break;
     entries.add(json::View(entry));
@@ -230,7 +230,7 @@ std::string CompactTools::search(const Request& request, json::View arguments) {
   const SearchResult found = find(request, text_argument(arguments, "query"), limit);
   json::Array tools;
   for (const Tool& tool : found.tools) {
-    const std::string entry = mode_ == Mode::search ? brief_entry(tool) : full_entry(tool);
+    const std::string entry = mode_ == Mode::search ? brief_entry(tool) : full_entry(tool, request.client->agent());
     if (!tools.empty() && tools.raw().size() + entry.size() > request.client->agent().max_result_bytes) break;
     tools.add(json::View(entry));
   }

@@ -17,9 +17,10 @@ struct Delivery {
   std::string_view revision;  ///< The client's.
   std::string_view method;
   View request_params;
-  View implementation;           ///< The serverInfo.
-  std::string_view passthrough;  ///< The one server that is passed through. Empty if all are merged.
-  bool is_verbatim = false;      ///< The client and the server share an era, so only what is invalid may change.
+  View implementation;             ///< The serverInfo.
+  std::string_view passthrough;    ///< The one server that is passed through. Empty if all are merged.
+  bool is_verbatim = false;        ///< The client and the server share an era, so only what is invalid may change.
+  bool needs_plain_names = false;  ///< For the parameters of merged tools.
   std::function<void(const Omission&)> on_omission;
 };
 
@@ -38,7 +39,7 @@ std::string request_params(std::string_view revision, std::string_view method, V
 std::optional<std::string> notification_params(std::string_view revision, std::string_view method, View params);
 
 /// A merged tool's definition as a list would have it, for a result that shows it to a model.
-std::string definition_for_models(std::string definition);
+std::string definition_for_models(std::string definition, const Agent& agent);
 
 /// Clients refuse a result that does not match the output schema which they were given for the tool. If it can't be
 /// made to match, it becomes an error result, which keeps all that the tool said as text.

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <tenon/mcp/protocol.hpp>
+#include <tenon/misnamed_members.hpp>
 #include <tenon/text.hpp>
 #include <utility>
 #include <vector>
@@ -58,11 +59,16 @@ Edit prompt_messages(View value, RepairContext& context) {
   });
 }
 
+Edit with_error_flag(View result) {
+  if (result["isError"] || !error_flag_of(result).flag()) return {};
+  return json::set_member(result, "isError", true);
+}
+
 Edit call_result(View result, RepairContext& context) {
   static constexpr std::array members{required("content", array_of<content_block>, "[]"),
                                       Member{"structuredContent", structured_content}, Member{"isError", boolean},
                                       result_meta};
-  Edit edit = repair_object(result, members, context);
+  Edit edit = repair_object(result, members, context).then(result, with_error_flag);
   if (!edit.changes() || !json::is_empty_container(edit.view(result)["content"])) return edit;
   // `toolResult` is from before the first revision.
   const View data = result["structuredContent"] ? result["structuredContent"] : result["toolResult"];
@@ -256,6 +262,7 @@ std::string result_for(const Delivery& delivery, std::string result) {
       is_stateless && delivery.is_verbatim && !asks && given.type.is_string() && !given.type.is("complete");
   RepairContext context{.revision = delivery.revision,
                         .is_merged = delivery.passthrough.empty(),
+                        .needs_plain_names = delivery.needs_plain_names,
                         .request_params = delivery.request_params};
 
   Edit edit =

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <string_view>
 #include <tenon/mcp/protocol.hpp>
+#include <tenon/misnamed_members.hpp>
 #include <tenon/repair_base64.hpp>
 
 namespace tenon::gateway::outgoing {
@@ -69,6 +70,13 @@ Edit repair_named(View value, std::span<const Member> members, RepairContext& co
   });
 }
 
+/// Finds the `mimeType` first, since the repair of a `data:` URL drops the type in it.
+Edit repair_media(View value, std::span<const Member> members, RepairContext& context) {
+  const std::string type = value["mimeType"] ? "" : media_type_of(value);
+  Edit typed = type.empty() ? Edit() : json::set_member(value, "mimeType", type);
+  return std::move(typed).then(value, [&](View media) { return repair_object(media, members, context); });
+}
+
 constexpr std::array text_members{required("text", body_text, R"("")"), Member{"annotations", annotations},
                                   Member{"_meta", any_object}};
 constexpr std::array media_members{required("data", base64),
@@ -92,10 +100,10 @@ Edit link_as_text(View link) {
 Edit typed_block(View block, RepairContext& context) {
   const View type = block["type"];
   if (type.is("text")) return repair_object(block, text_members, context);
-  if (type.is("image")) return repair_object(block, media_members, context);
+  if (type.is("image")) return repair_media(block, media_members, context);
   if (type.is("resource")) return repair_object(block, embedded_members, context);
   if (type.is("audio")) {
-    return repair_object(block, media_members, context).then(block, [&](View audio) {
+    return repair_media(block, media_members, context).then(block, [&](View audio) {
       return context.has(since::audio) ? Edit() : audio_as_resource(audio);
     });
   }
@@ -241,7 +249,7 @@ Edit resource_contents(View value, RepairContext& context) {
   static constexpr std::array members{Member{"uri", identifier}, Member{"mimeType", identifier},
                                       Member{"text", body_text}, Member{"blob", base64}, Member{"_meta", any_object}};
   Edit edit =
-      value.is_string() ? Edit::to(json::Object().add("text", value).take()) : repair_object(value, members, context);
+      value.is_string() ? Edit::to(json::Object().add("text", value).take()) : repair_media(value, members, context);
   return std::move(edit)
       .then(value,
             [&](View repaired) {

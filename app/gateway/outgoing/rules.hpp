@@ -34,8 +34,9 @@ struct Omission {
 
 /// What the rules know and record while they repair one message.
 struct RepairContext {
-  std::string_view revision;  ///< The client's.
-  bool is_merged = false;     ///< Input schemas must then suit the APIs of models too.
+  std::string_view revision;       ///< The client's.
+  bool is_merged = false;          ///< Input schemas must then suit the APIs of models too.
+  bool needs_plain_names = false;  ///< For the parameters in those schemas.
   View request_params;
   std::string cause;  ///< Why the last object was removed.
   std::vector<Omission> omissions;

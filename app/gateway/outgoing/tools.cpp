@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <tenon/mcp/protocol.hpp>
+#include <tenon/misnamed_members.hpp>
 #include <tenon/schema.hpp>
 #include <vector>
 
@@ -30,7 +31,7 @@ Edit with_object_type(View schema) {
 
 Edit input_schema(View value, RepairContext& context) {
   if (!value.is_object()) return Edit::remove();
-  if (context.is_merged) return adapt_schema_for_models(value);
+  if (context.is_merged) return adapt_schema_for_models(value, context.needs_plain_names);
   return repair_schema(value).then(value, with_object_type).then(value, [&](View schema) {
     return without_boolean_properties(schema, context);
   });
@@ -54,7 +55,7 @@ Edit output_schema(View value, RepairContext& context) {
 /// Turns a result that violates its schema into an error result. The tool ran, so nothing that it said may be lost.
 std::string as_error_result(View result, View structured, const std::string& violation) {
   json::Array content;
-  if (!result["isError"].flag()) {
+  if (!error_flag_of(result).flag()) {
     const std::string note =
         text_block("[The tool ran, but its result does not match its output schema: " + violation + ".]");
     content.add(View(note));
@@ -116,8 +117,9 @@ Edit without_clashing_schemas(View tools, RepairContext& context) {
   });
 }
 
-std::string definition_for_models(std::string definition) {
-  RepairContext context{.revision = mcp::stateless_revision, .is_merged = true};
+std::string definition_for_models(std::string definition, const Agent& agent) {
+  RepairContext context{
+      .revision = mcp::stateless_revision, .is_merged = true, .needs_plain_names = agent.may_use_anthropic};
   Edit edit = tool(View(definition), context);
   return std::move(edit).take(std::move(definition));
 }
@@ -136,7 +138,7 @@ std::string matching_output_schema(std::string result, View given_schema, std::s
   if (!schema || is_unfinished) return result;
 
   const bool has_structure = structured || (structured.exists() && context.has(since::any_structure));
-  if (!has_structure && view["isError"].flag()) return result;
+  if (!has_structure && error_flag_of(view).flag()) return result;
   const std::optional<std::string> violation =
       has_structure ? schema_violation(schema, structured) : "it has no `structuredContent`";
   if (!violation) return result;

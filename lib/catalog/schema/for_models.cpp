@@ -216,6 +216,8 @@ Edit for_models(View schema, ModelRules rules) {
 
 }  // namespace schema
 
-json::Edit adapt_schema_for_models(json::View schema) { return schema::for_models(schema, {}); }
+json::Edit adapt_schema_for_models(json::View schema, bool needs_plain_names) {
+  return schema::for_models(schema, {.needs_plain_names = needs_plain_names});
+}
 
 }  // namespace tenon

@@ -4,6 +4,7 @@
 #include <string>
 #include <tenon/error.hpp>
 #include <tenon/json.hpp>
+#include <tenon/misnamed_members.hpp>
 #include <vector>
 
 namespace tenon {
@@ -62,7 +63,7 @@ struct CallResult {
   json::View view() const { return json::View(raw); }
 
   /// Whether the tool ran and reported a failure.
-  bool is_error() const { return view()["isError"].flag(); }
+  bool is_error() const { return error_flag_of(view()).flag(); }
 
   /// The text blocks, with a line break between two.
   std::string text() const {

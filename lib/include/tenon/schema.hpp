@@ -13,7 +13,8 @@ TENON_API json::Edit repair_schema(json::View schema);
 
 /// Repairs an input schema, and rewrites what the API of any of the providers would refuse.
 /// What can't stay in the root moves into its description, so the model still sees it.
-TENON_API json::Edit adapt_schema_for_models(json::View schema);
+/// With `needs_plain_names`, that includes a parameter whose name Anthropic refuses.
+TENON_API json::Edit adapt_schema_for_models(json::View schema, bool needs_plain_names);
 
 /// Why the validator of the TypeScript SDK 1.x might refuse or misread a repaired schema, if it might.
 TENON_API std::optional<std::string> obstacle_to_validation(json::View schema);
