@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <cmath>
+#include <tenon/json/coerce.hpp>
 
 #include "base/strings.hpp"
 #include "mcp/salvage.hpp"
@@ -36,6 +38,12 @@ int64_t request_number(json::View id) {
   const std::string digits = id.text(id.raw());
   const double number = json::View(digits).number().value_or(0);
   return number > 0 && number < largest && number == std::trunc(number) ? static_cast<int64_t>(number) : 0;
+}
+
+bool has_empty_result(std::string_view method) {
+  constexpr std::array<std::string_view, 4> methods{"ping", "logging/setLevel", "resources/subscribe",
+                                                    "resources/unsubscribe"};
+  return contains(methods, method);
 }
 
 }  // namespace
@@ -179,8 +187,11 @@ void Connection::on_response(const Envelope& response, Exchange* stream) {
     const bool probing = in_flight_.size() == 1 && in_flight_.begin()->second->request_.method == "server/discover";
     exchange = probing && !response.id ? in_flight_.begin()->second : stream;
   }
-  // So is a result, unless its id is that of an earlier request, whose late answer it may be.
-  if (!exchange && !was_issued(response.id)) exchange = stream;
+  // So is a result, unless its id is that of an earlier request, whose late answer it may be. An empty one may be a
+  // stray answer to a ping, so it counts only where no more is expected.
+  if (!exchange && stream && !was_issued(response.id) &&
+      (!json::is_empty_container(json::View(result)) || has_empty_result(stream->request_.method)))
+    exchange = stream;
   if (!exchange || exchange->has_ended()) return;
   if (response.error) return exchange->fail(remote_error(response.error));
   if (!result.starts_with('{'))

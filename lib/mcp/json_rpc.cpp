@@ -61,10 +61,10 @@ Error remote_error(json::View error_object, int http_status) {
   constexpr size_t longest_message = 4096;
   std::string message = excerpt(error_object["message"].text(error_object.raw()), longest_message);
   const std::optional<int64_t> number = error_object["code"].integer();
-  if (number == code::unsupported_version) {
-    message += fmt::format(": the server speaks {}, and Tenon {} to {}",
-                           excerpt(joined(error_object["data"]["supported"].texts()), 200), handshake_revisions.back(),
-                           stateless_revision);
+  const std::vector<std::string> supported = error_object["data"]["supported"].texts();
+  if (number == code::unsupported_version && !supported.empty()) {
+    message += fmt::format(": the server speaks {}, and Tenon {} to {}", excerpt(joined(supported), 200),
+                           handshake_revisions.back(), stateless_revision);
   }
   Error error(Status::remote, number ? fmt::format("{} (JSON-RPC error {})", message, *number) : message);
   // Without the status, the code may be a tool's own, passed on from elsewhere after it ran.

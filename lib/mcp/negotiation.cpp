@@ -18,8 +18,13 @@ constexpr std::string_view prerelease_revision = "2024-10-07";
 
 json::Object client_info() { return json::Object().add("name", "tenon").add("version", TENON_VERSION); }
 
+/// Whether a status says "not now" or "not here", which tells nothing about the server's era.
+bool is_deflection(int http) { return http == 408 || http == 429 || http / 100 == 3; }
+
 bool lacks_handshake(const Error& answer_to_initialize, const TransportTraits& transport) {
-  return code_of(answer_to_initialize) == code::method_not_found ||
+  const std::optional<int64_t> number = code_of(answer_to_initialize);
+  return number == code::method_not_found || number == code::header_mismatch ||
+         (number == code::unsupported_version && handshake_revision_named_in(answer_to_initialize).empty()) ||
          classify_probe(answer_to_initialize, transport) == ProbeOutcome::stateless;
 }
 
@@ -173,7 +178,7 @@ class ConnectAttempt {
 
   void run_handshake_after_probe(ProbeOutcome outcome, const std::optional<Error>& probe_failure) {
     const int http = probe_failure ? probe_failure->http_status : 0;
-    session_.probed_as_handshake = http <= 501;  // the higher ones are a proxy's, and may be transient
+    session_.probed_as_handshake = http <= 501 && !is_deflection(http);  // the others may be a proxy's, and transient
     try {
       run_handshake();
     } catch (const Error& error) {
@@ -181,7 +186,9 @@ class ConnectAttempt {
         // A server with no handshake did understand the probe, so its refusal of that is the cause.
         if (probe_failure && (http == 401 || http == 403)) throw Error(*probe_failure);
         // The probe met a fault or a slow start, which may be over.
-        if (http >= 500 || code_of(error) == code::unsupported_version) return discover();
+        const bool refused_revision = code_of(error) == code::unsupported_version ||
+                                      (probe_failure && code_of(*probe_failure) == code::unsupported_version);
+        if (http >= 500 || is_deflection(http) || refused_revision) return discover();
       }
       // Some servers answer the probe with an error, and only then exit.
       if (outcome != ProbeOutcome::handshake ||
@@ -291,25 +298,28 @@ ProbeOutcome classify_probe(json::View result) {
 
 ProbeOutcome classify_probe(const Error& failure, const TransportTraits& transport) {
   const int http = failure.http_status;
-  if (http == 408 || http == 429) return ProbeOutcome::none;
+  if (is_deflection(http)) return failure.stage == Stage::sign_in ? ProbeOutcome::none : ProbeOutcome::handshake;
   // The Java SDK answers a method that it lacks with 500, and a proxy makes 502 of a server that hangs up.
   if (http >= 500) return ProbeOutcome::handshake;
 
+  // An older server may use these codes for errors of its own, so they count only in the form that the revision gives.
   const std::optional<int64_t> number = code_of(failure);
   if (number == code::unsupported_version) {
     const std::vector<std::string> supported = json::View(failure.detail)["data"]["supported"].texts();
+    if (supported.empty()) return ProbeOutcome::handshake;
     const bool has_handshake = !handshake_revision_named_in(failure).empty();
     return has_handshake && !contains(supported, stateless_revision) ? ProbeOutcome::handshake
                                                                      : ProbeOutcome::stateless;
   }
-  if (number == code::header_mismatch || number == code::missing_capability) return ProbeOutcome::stateless;
+  if ((number == code::header_mismatch && http == 400) || number == code::missing_capability)
+    return ProbeOutcome::stateless;
 
   switch (failure.status) {
     case Status::remote:
+    case Status::rejected:
     case Status::protocol: return ProbeOutcome::handshake;
     // With a status, a credential was sent, and a proxy may merely refuse the method.
     case Status::auth_required: return http == 0 ? ProbeOutcome::none : ProbeOutcome::handshake;
-    case Status::rejected: return http >= 300 && http < 400 ? ProbeOutcome::none : ProbeOutcome::handshake;
     case Status::unavailable:
       if (failure.stage == Stage::launch) return ProbeOutcome::none;
       if (!transport.per_request_stream) return ProbeOutcome::reopen_and_handshake;

@@ -33,6 +33,11 @@ suite("the probe", () => {
   const reactions = {
     500: (probe) => probe.send(500, { message: "Missing handler for request type" }),
     "500 and an internal error": (probe) => probe.refuse(500, -32603, "No handler"),
+    408: (probe) => probe.send(408),
+    429: (probe) => probe.send(429),
+    "a redirect to a sign-in page": (probe) => probe.send(302, "", { location: "/login" }),
+    "-32020 under 200": (probe) => probe.refuse(200, -32020, "Unknown method"),
+    "-32022 and no revisions": (probe) => probe.refuse(200, -32022, "Unknown method"),
     501: (probe) => probe.send(501),
     502: (probe) => probe.send(502, "<html>Bad Gateway</html>"),
     "an empty 200": (probe) => probe.send(200),
@@ -49,7 +54,7 @@ suite("the probe", () => {
     });
   }
 
-  for (const [status, probes] of [[500, 1], [503, 2]]) {
+  for (const [status, probes] of [[500, 1], [503, 2], [302, 2], [408, 2], [429, 2]]) {
     scenario(`a verdict that rests on ${status} is ${probes === 1 ? "" : "not "}remembered`, async (box, t) => {
       const server = await useMock(box, t, { fault: on("server/discover", (probe) => probe.send(status)) });
       await box.run(CALL);
@@ -209,6 +214,21 @@ suite("an answer", () => {
     await assertRunsOnce(box, await useMock(box, t, { fault: on("tools/call", answer) }));
   });
 
+  for (const id of ["ping-1", null, 0]) {
+    scenario(`is not replaced by a stray empty result with the id ${id}`, async (box, t) => {
+      const answer = (call) => call.stream(event({ jsonrpc: "2.0", id, result: {} }) + event(hello(call))).end();
+      await assertRunsOnce(box, await useMock(box, t, { fault: on("tools/call", answer) }));
+    });
+  }
+
+  scenario("under 429 shows that the tool ran, so it is not sent again", async (box, t) => {
+    const result = { content: [{ type: "text", text: "sent 5 of 10" }], isError: true };
+    const answer = (call) => call.send(429, { jsonrpc: "2.0", id: call.message.id, result }, { "retry-after": "0" });
+    const server = await useMock(box, t, { fault: on("tools/call", answer) });
+    assert.deepEqual(await box.json(CALL, { status: 1 }), result);
+    assert.equal(server.seen("tools/call").length, 1);
+  });
+
   scenario("that reports a tool's failure is a result under any status", async (box, t) => {
     const result = { content: [{ type: "text", text: "no such city" }], isError: true };
     const fault = on("tools/call", (call) => call.send(500, { jsonrpc: "2.0", id: call.message.id, result }));
@@ -221,6 +241,8 @@ suite("sessions", () => {
   const refusals = {
     "400, no active session": (call) => call.send(400, "No active session"),
     401: (call) => call.send(401, "Unauthorized: Session not found"),
+    "400 with its id and the SDK's words": (call) =>
+      call.send(400, { id: call.message.id, error: { code: -32000, message: "No valid session ID provided" } }),
     410: (call) => call.send(410),
     422: (call) => call.send(422, "Unexpected message, expect initialize request"),
   };
@@ -229,6 +251,25 @@ suite("sessions", () => {
       const server = await useMock(box, t, { fault: first("tools/call", 1, refuse) });
       assert.equal(await box.text(CALL), "hello");
       assert.equal(server.seen("tools/call")[1].headers["mcp-session-id"], "session-2");
+    });
+  }
+
+  const failure = (message, code = -32000) => ({ error: { code, message } });
+  const failedResult = { result: { content: [{ type: "text", text: "upstream: invalid session" }], isError: true } };
+  const toolsOwn = {
+    "401 and a result": [401, failedResult, 5],
+    "401 and an error": [401, failure("invalid session", -32603), 5],
+    410: [410, failure("order charged, but the cart is gone"), 1],
+    400: [400, failure("clicked; then: No active session in browser"), 1],
+    422: [422, failure("upstream: session has expired"), 1],
+    "404 and a result": [404, failedResult, 3],
+  };
+  for (const [name, [status, body, exitCode]] of Object.entries(toolsOwn)) {
+    scenario(`a tool's own answer under ${name} loses none, and the call is not repeated`, async (box, t) => {
+      const answer = (call) => call.send(status, { id: status === 404 ? `${call.message.id}` : call.message.id, ...body });
+      const server = await useMock(box, t, { fault: on("tools/call", answer) });
+      await box.error(CALL, exitCode);
+      assert.equal(server.seen("tools/call").length, 1);
     });
   }
 

@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <tenon/http_syntax.hpp>
+#include <utility>
 
 #include "client/gzip.hpp"
 
@@ -45,7 +46,7 @@ Response::~Response() {
   pool_.put(std::move(key_), std::move(connection_), max_idle_time(head()));
 }
 
-const tenon_http_response* Response::publish(std::string url) {
+void Response::choose_decoding() {
   // Other values, such as "identity" or a misplaced "utf-8", leave the body as it is.
   const std::string_view coding = head().header("Content-Encoding");
   if (names_one_of(coding, {"br", "zstd", "compress"})) {
@@ -58,13 +59,38 @@ const tenon_http_response* Response::publish(std::string url) {
       return names_one_of(header.first, {"Content-Encoding", "Content-Length"});
     });
   }
+}
+
+const tenon_http_response* Response::publish(std::string url) {
+  choose_decoding();
   url_ = std::move(url);
   headers_ = bridge::to_abi(head().headers);
   abi_ = {sizeof(tenon_http_response), head().status, bridge::to_abi(url_), headers_.data(), headers_.size(), this};
   return &abi_;
 }
 
+std::string_view Response::peek(Call call) {
+  constexpr size_t enough_bytes = 65536;
+  const CallScope soon(call, 2s);
+  try {
+    choose_decoding();
+    while (peeked_.size() < enough_bytes) {
+      const std::string_view bytes = read_decoded(soon);
+      if (bytes.empty()) break;
+      peeked_ += bytes;
+    }
+  } catch (const Error&) {
+    // What has come will do.
+  }
+  return peeked_;
+}
+
 std::string_view Response::read(Call call) {
+  if (!peeked_.empty() && !std::exchange(has_read_peeked_, true)) return peeked_;
+  return read_decoded(call);
+}
+
+std::string_view Response::read_decoded(Call call) {
   if (!inflater_) return exchange_.read(call);
   for (;;) {
     if (const std::string_view bytes = inflater_->next(); !bytes.empty()) return bytes;

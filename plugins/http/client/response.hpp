@@ -26,17 +26,25 @@ class Response {
   /// Makes it ready to be read by the service's caller.
   const tenon_http_response* publish(std::string url);
 
+  /// The start of the decoded body: as much as comes soon. `read` still returns all of it.
+  std::string_view peek(Call call);
+
   /// The next bytes of the decoded body. Empty at its end.
   std::string_view read(Call call);
   void write(std::string_view bytes, Call call);
 
  private:
+  void choose_decoding();
+  std::string_view read_decoded(Call call);
+
   Pool& pool_;
   PoolKey key_;
   std::unique_ptr<Connection> connection_;
   Exchange exchange_;
   std::unique_ptr<Inflater> inflater_;
   Turns writing_;
+  std::string peeked_;
+  bool has_read_peeked_ = false;
 
   std::string url_;
   std::vector<tenon_pair> headers_;

@@ -78,6 +78,12 @@ std::optional<Millis> read_retry_after(std::string_view value) {
   return std::max(Millis::zero(), Millis((date - Poco::DateTime()).totalMilliseconds()));
 }
 
+/// Whether a body has a JSON-RPC result, by itself or in an event. The request has then run, whatever the status says.
+bool has_result(std::string_view body) {
+  const size_t start = body.find('{');
+  return start != std::string_view::npos && json::View(body.substr(start))["result"].is_object();
+}
+
 Error foreign_redirect(const Url& from, const Url& to) {
   if (from.secure() && !to.secure()) {
     return {Status::rejected, fmt::format("{} redirects to {}, which is not encrypted", from.display(), to.display()),
@@ -144,7 +150,7 @@ std::unique_ptr<Response> Fetch::run_to_final() {
     const ResponseHead& head = response->head();
     if (follow_redirect(head) || answer_challenge(head)) continue;
     const std::optional<Millis> pause = pause_before_retry(head);
-    if (!pause) return response;
+    if (!pause || (!is_safe() && has_result(response->peek(call_)))) return response;
     endpoint_.log(LogLevel::info, fmt::format("{} answered {}; trying again in {} ms, as it asks", url_.display(),
                                               head.status, pause->count()));
     response.reset();

@@ -10,30 +10,47 @@ namespace {
 
 constexpr Millis time_to_end_a_session = std::chrono::seconds(1);
 
+/// Whether the server has read the request far enough to repeat its id, which some turn into a string.
+bool echoes_id(json::View body) {
+  const std::string id = body["id"].text(body["id"].raw());
+  return json::is_valid(id) && json::View(id).is_number();
+}
+
 /// Whether the body comes from the method's handler, which means that the request has run. Some servers give that a 4xx
 /// status.
 bool is_handler_reply(json::View body) {
   constexpr std::array<int64_t, 2> codes{-32602, -32603};  // invalid params, internal error
   const int64_t code = body["error"]["code"].integer().value_or(0);
-  return body["id"].is_number() && (body["result"] || std::find(codes.begin(), codes.end(), code) != codes.end());
+  return body["result"] || (echoes_id(body) && std::find(codes.begin(), codes.end(), code) != codes.end());
+}
+
+bool has_any_phrase(const std::string& text, std::initializer_list<std::string_view> phrases) {
+  const std::string lower = Poco::toLower(text);
+  return std::any_of(phrases.begin(), phrases.end(),
+                     [&](std::string_view phrase) { return lower.find(phrase) != std::string::npos; });
 }
 
 /// The specification says 404. Servers that follow the SDKs' examples say 400, and why. The Rust SDK has said 401
-/// and 422.
+/// and 422, in plain text.
 bool says_session_is_unknown(const Error& refusal) {
   constexpr int64_t method_not_found = -32601;
   const int status = refusal.http_status;
   const json::View answer(refusal.detail);
   if (is_handler_reply(answer)) return false;
+  // An error with the request's id may be a tool's own, so only the usual statuses and words count then.
+  const bool may_be_from_tool = echoes_id(answer);
+  if (may_be_from_tool && status != 400 && status != 404) return false;
   if (status == 404 || status == 410) return answer["error"]["code"].integer() != method_not_found;
   if (status != 400 && status != 401 && status != 422) return false;
-  constexpr std::array phrases{"no valid session",           "no active session",          "invalid session",
-                               "invalid or missing session", "invalid or expired session", "unknown session",
-                               "session not found",          "session id not found",       "session expired",
-                               "session has expired",        "server not initialized",     "expect initialize request"};
-  const std::string body = Poco::toLower(status == 401 ? refusal.message : refusal.detail);  // a 401 has no detail
-  return std::any_of(phrases.begin(), phrases.end(),
-                     [&](const char* phrase) { return body.find(phrase) != std::string::npos; });
+
+  const std::string& body = status == 401 ? refusal.message : refusal.detail;     // a 401 has no detail
+  if (status == 401 && has_any_phrase(body, {"{", ": [", ": \""})) return false;  // it quotes JSON
+  if (has_any_phrase(body, {"no valid session", "invalid session", "invalid or missing session", "unknown session",
+                            "session not found", "session expired", "server not initialized"}))
+    return true;
+  return !may_be_from_tool &&
+         has_any_phrase(body, {"no active session", "invalid or expired session", "session id not found",
+                               "session has expired", "expect initialize request"});
 }
 
 bool is_answered_soon(ServerStream& stream, Receiver reply, Call call) {
