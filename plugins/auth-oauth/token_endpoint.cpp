@@ -20,14 +20,29 @@ bool mentions(const std::string& text, std::initializer_list<std::string_view> w
   return std::ranges::any_of(words, [&](std::string_view word) { return lower.find(word) != std::string::npos; });
 }
 
+std::string words_of(const Reply& reply) {
+  return reply.is_json ? reply.error() + ' ' + reply.description() : reply.body;
+}
+
+bool blames_settings(const Reply& reply) {
+  return mentions(reply.error(), {"invalid_target", "invalid_scope", "dpop"});
+}
+
 bool is_temporary_refusal(const Reply& reply) {
   const int status = reply.status;
   if (status >= 500 || status == 408 || status == 425 || status == 429) return true;
   // A page comes from a firewall or a captive portal, which knows nothing of the token.
-  if (!reply.is_json) return (status != 400 && status != 401) || Poco::trimLeft(reply.body).starts_with('<');
-  if (reply.ok() && reply.error().empty()) return true;
-  return mentions(reply.error(), {"temporar", "unavailable", "server_error", "internal", "fatal_error", "timeout",
-                                  "slow_down", "ratelimit", "rate_limit", "too_many"});
+  if (Poco::trimLeft(reply.body).starts_with('<')) return true;
+  if (mentions(reply.error(), {"temporar", "unavailable", "server_error", "internal", "fatal_error", "timeout",
+                               "slow_down", "too_many"})) {
+    return true;
+  }
+  const std::string words = words_of(reply);
+  if (mentions(words, {"ratelimit", "rate_limit", "rate-limit", "rate limit", "too many requests"})) return true;
+  if (status == 400 || status == 401 || status == 422 || (reply.ok() && !reply.error().empty())) return false;
+  // Any other answer may be a proxy's, so it is final only if it names a credential or a setting.
+  return !blames_settings(reply) &&
+         !mentions(words, {"refresh", "grant", "client", "expired", "revoked", "invalid_token"});
 }
 
 }  // namespace
@@ -41,9 +56,9 @@ bool refuses_the_client(const Reply& reply) {
 
 RefreshRefusal classify_refresh_refusal(const Reply& reply, const Client& client) {
   if (is_temporary_refusal(reply)) return RefreshRefusal::temporary;
-  if (mentions(reply.error(), {"invalid_target", "invalid_scope", "dpop"})) return RefreshRefusal::settings;
+  if (blames_settings(reply)) return RefreshRefusal::settings;
   if (refuses_the_client(reply)) return client.is_dynamic ? RefreshRefusal::dead_client : RefreshRefusal::settings;
-  const bool blames_token = mentions(reply.error() + ' ' + reply.description(), {"grant", "token"});
+  const bool blames_token = mentions(words_of(reply), {"grant", "token"});
   return blames_token ? RefreshRefusal::dead_token : RefreshRefusal::dead_client;
 }
 
@@ -59,6 +74,14 @@ std::vector<std::string> auth_methods_of(const Settings& settings, const Client&
   if (client.auth_method.starts_with("client_secret_basic") && settings.token_endpoint_auth_method.empty())
     methods.emplace_back("client_secret_post");
   return methods;
+}
+
+/// Whether the provider may have looked for the client's secret in another place. Few say so in the standard's words.
+bool is_worth_another_method(const Reply& reply) {
+  // These speak of the grant, so the provider knew the client.
+  if (mentions(words_of(reply), {"invalid_grant", "authorization_pending", "slow_down"})) return false;
+  if (reply.status == 401 || refuses_the_client(reply)) return true;
+  return (reply.status == 400 || reply.status == 422) && mentions(reply.body, {"client"});
 }
 
 std::string basic_credentials(const std::string& id, const std::string& secret) {
@@ -131,7 +154,7 @@ Reply post_as_client(const Context& context, const Client& client, const std::st
   for (const std::string& method : auth_methods_of(context.settings, client)) {
     Reply reply = post(method, {});
     if (reply.error() == "use_dpop_nonce" && !reply.dpop_nonce.empty()) reply = post(method, reply.dpop_nonce);
-    if (!refuses_the_client(reply)) return reply;
+    if (!is_worth_another_method(reply)) return reply;
     if (!first_refusal) first_refusal = std::move(reply);
   }
   return std::move(first_refusal).value_or(Reply());

@@ -35,6 +35,28 @@ suite("a client's secret", () => {
     });
   }
 
+  for (const [name, ...answer] of [
+    ["a bare 401", 401],
+    ["a 401 in other words", 401, { error: "access_denied", error_description: "Unauthorized" }],
+    ["a list of missing fields", 422, { detail: [{ loc: ["body", "client_id"], msg: "Field required" }] }],
+    ["a 400 in plain text", 400, "Missing client credentials"],
+  ]) {
+    scenario(`is sent in the form after ${name}`, async (box, t) => {
+      const fault = on("authorization_code", (exchange) => !exchange.params.client_secret && exchange.send(...answer));
+      await signedIn(box, t, { authority: { ...MINE, metadata, fault }, auth: AS_MINE });
+      await callUnattended(box);
+    });
+  }
+
+  scenario("is not sent in another way after invalid_grant", async (box, t) => {
+    const answer = { error: "invalid_grant", error_description: "The token is another client's" };
+    const fault = on("refresh_token", (exchange) => exchange.send(401, answer));
+    const { authority } = await signedIn(box, t, { authority: { ...MINE, metadata, fault }, auth: AS_MINE });
+    authority.expireAccessTokens();
+    await box.error(CALL, SIGN_IN_NEEDED);
+    assert.equal(authority.seen("refresh_token").length, 1);
+  });
+
   scenario("a method that is set keeps the secret out of the form", async (box, t) => {
     const { authority } = await useOAuth(box, t, {
       authority: { ...MINE, fault: FAULTS["takes the secret only in the form"] },
@@ -54,6 +76,8 @@ suite("a refresh that is refused", () => {
     "a nested error": [401, { error: { code: "expired", message: "The session is over" } }],
     "a bare message": [422, { message: "no" }],
     "plain text": [400, "Token revoked"],
+    "a 403 that names the token": [403, "invalid refresh token"],
+    "a 200 that names the token": [200, { ok: false, message: "refresh token expired" }],
   };
   for (const [name, answer] of Object.entries(DEAD)) {
     scenario(`as by ${name} leads to a sign-in, and is not tried again`, async (box, t) => {
@@ -72,6 +96,10 @@ suite("a refresh that is refused", () => {
     for (const [status, ...answer] of [
       [3, 400, { error: "temporarily_unavailable" }],
       [3, 200, { ok: false, error: "ratelimited" }],
+      [3, 403, { message: "Forbidden" }],
+      [3, 403, { message: "API rate limit exceeded for this client" }],
+      [3, 404, { detail: "Not Found" }],
+      [3, 403, { error: "access_denied", error_description: "IP address not allowed" }],
       [3, 403, "<html>Checking your browser</html>"],
       [3, 200, "<html>Log in to this network</html>"],
       [SIGN_IN_NEEDED, 401, { error: "invalid_client" }],
