@@ -129,6 +129,15 @@ suite("a process that stays up", () => {
   });
 });
 
+scenario("a renamed server needs a new sign-in", async (box, t) => {
+  const { login, use } = await useAccounts(box, t);
+  await login("m", "first");
+  await use({ renamed: {} });
+  await isSignedOut(box, "renamed");
+  await login("renamed", "second");
+  assert.equal(await accountOf(box, "renamed"), "second");
+});
+
 suite("two entries with one URL", () => {
   scenario("each has an account of its own", async (box, t) => {
     const { login, use, authority } = await useAccounts(box, t);
@@ -204,6 +213,19 @@ suite("a sign-in that the first release stored", () => {
     assert.equal(authority.introspect(token), undefined);
     await isSignedOut(box, "work");
   });
+
+  for (const [what, other] of [
+    ["an Authorization header", { auth: undefined, headers: { authorization: "Bearer personal" } }],
+    ["no auth", { auth: "none" }],
+  ]) {
+    scenario(`is not kept for an entry with ${what}`, async (box, t) => {
+      const { authority, server, old } = await useOldSignIn(box, t, { m: {}, other });
+      assert.equal(await accountOf(box, "m"), "old");
+      const token = tokenOf(server.seen("tools/call").at(-1));
+      await box.run("logout m");
+      assert.deepEqual([authority.introspect(token), box.exists(old)], [undefined, false]);
+    });
+  }
 
   scenario("is not discarded by an entry with other settings", async (box, t) => {
     const { sitAtBrowser } = await useOldSignIn(box, t, { work: {}, home: { auth: { scheme: "oauth", scopes: "x" } } });

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <tenon/http_syntax.hpp>
-
 #include "config/network.hpp"
 
 namespace tenon {
@@ -13,8 +11,7 @@ namespace {
 /// With no `auth`, a 401 means that a sign-in is needed, unless the entry brings its own credentials.
 std::string auth_scheme_of(const config::Server& entry, const HostContext& context) {
   if (!entry.auth.scheme.empty()) return entry.auth.names_a_provider() ? entry.auth.scheme : "";
-  const auto is_credential = [](const auto& header) { return equal_ignoring_case(header.first, "Authorization"); };
-  if (entry.url.empty() || std::any_of(entry.headers.begin(), entry.headers.end(), is_credential)) return {};
+  if (entry.url.empty() || has_own_credentials(entry)) return {};
   const std::vector<std::string> schemes = context.plugins.defaults_for("auth", "challenge");
   return schemes.empty() ? "" : schemes.front();
 }

@@ -1,6 +1,7 @@
 #include "host/servers/sign_ins.hpp"
 
 #include <algorithm>
+#include <tenon/http_syntax.hpp>
 #include <utility>
 #include <vector>
 
@@ -18,7 +19,18 @@ bool has_left(json::View notes, const std::string& server) {
   return std::ranges::find(servers, server) != servers.end();
 }
 
+/// OAuth was the first release's one scheme.
+bool can_use_shared_sign_in(const config::Server& entry) {
+  if (entry.url.empty()) return false;
+  return entry.auth.scheme.empty() ? !has_own_credentials(entry) : entry.auth.scheme == "oauth";
+}
+
 }  // namespace
+
+bool has_own_credentials(const config::Server& entry) {
+  return std::ranges::any_of(entry.headers,
+                             [](const auto& header) { return equal_ignoring_case(header.first, "Authorization"); });
+}
 
 SignIns::SignIns(const guard::VaultStore& vault, const config::Config& config, const Environment& environment,
                  const SignIns* earlier)
@@ -80,7 +92,7 @@ void SignIns::give_new_id(const SignInLocation& location) const {
 
 std::string SignIns::other_user_of(const SignInLocation& location) const {
   for (const config::Server& entry : config_.servers) {
-    if (entry.url.empty() || entry.name.text() == location.server) continue;
+    if (!can_use_shared_sign_in(entry) || entry.name.text() == location.server) continue;
     const SignInLocation other = location_of(entry, config::ResolvedServer(entry, environment_).url);
     if (other.by_url == location.by_url && entry_at(other) == location.by_url) return other.server;
   }

@@ -15,6 +15,9 @@
 
 namespace tenon {
 
+/// Whether the entry has an Authorization header, which takes the place of a sign-in that `auth` does not ask for.
+bool has_own_credentials(const config::Server& entry);
+
 /// The vault's entries that can hold one server's sign-in.
 struct SignInLocation {
   std::string server;
