@@ -52,6 +52,13 @@ suite("the audit log", () => {
     assert.deepEqual(column(await entries(box, "--source m"), "decision"), ["denied", "granted", "revoked"]);
   });
 
+  scenario("names an untrusted server once", async (box) => {
+    box.configure({ servers: { m: mock() }, audit: { path: box.path("audit.jsonl") } });
+    for (const name of ["m:echo", "m__echo"]) await box.run(["call", name], { status: 4 });
+    assert.deepEqual(column(await entries(box, "--source m"), "tool"), ["echo", "echo"]);
+    assertHas(await box.text("audit"), " m:echo ");
+  });
+
   scenario("that can't be written stops the call", async (box) => {
     const seen = new Recording(box);
     await box.use({ m: seen.of(mock()) }, { audit: { path: `${box.write("file", "")}/audit.jsonl` } });

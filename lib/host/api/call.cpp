@@ -67,6 +67,15 @@ std::string_view outcome_of(const Error& error) {
   }
 }
 
+/// The tool's part of a name that a caller gave, for a call that was stopped before the tool was found.
+std::string without_server(const std::string& name, const std::string& server) {
+  for (const char* separator : {":", "__"}) {
+    const std::string prefix = server + separator;
+    if (!server.empty() && name.starts_with(prefix)) return name.substr(prefix.size());
+  }
+  return name;
+}
+
 }  // namespace
 
 void CallRecord::set_tool(const Tool& tool, Server* server) {
@@ -111,7 +120,8 @@ void CallRecord::failed(const Error& error) const {
   if (!id_.empty()) return finish(outcome_of(error), 0);
   if (!context_.audit.is_on() || (error.status != Status::denied && error.status != Status::untrusted)) return;
   json::Object line;
-  line.add_members(fields().view(), {"source"}).add("source", source_.empty() ? error.server : source_);
+  line.add_members(fields().view(), {"source", "tool"}).add("source", source_.empty() ? error.server : source_);
+  line.add("tool", excerpt(source_.empty() ? without_server(tool_, error.server) : tool_, 256));
   line.add("decision", "denied").add("outcome", outcome_of(error)).add("reason", excerpt(error.message, 512));
   write_or_warn("denial", add_request(line));
 }
