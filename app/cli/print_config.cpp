@@ -36,6 +36,9 @@ struct AgentEntry {
 using gateway::EntryFormat;
 using NamedTexts = std::vector<std::pair<std::string, std::string>>;
 
+/// Comes before a variable's name in the entry of an agent that needs aliases.
+constexpr std::string_view alias_prefix = "TENON_PASS_";
+
 std::string in_single_quotes(std::string_view text) {
   std::string word = "'";
   for (const char c : text) word += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
@@ -146,7 +149,8 @@ AgentEntry stdio_entry(const EntryFormat& format, const std::string& program, st
     entry.add("env_vars", std::vector(variables.begin(), variables.end()));
   } else if (format.variables == EntryFormat::Variables::referenced) {
     NamedTexts references;
-    for (const std::string& name : variables) references.emplace_back(name, format.reference_to(name));
+    const std::string prefix(format.needs_aliases ? alias_prefix : "");
+    for (const std::string& name : variables) references.emplace_back(prefix + name, format.reference_to(name));
     entry.add_map("env", references);
   }
   return entry.finish(/*holds_token=*/false);
@@ -244,8 +248,24 @@ AgentEntry stdio_entry_for(const gateway::Agent& agent, const Context& context) 
                      variables_to_name(agent, needs, present));
 }
 
+/// The file that the agent reads when it is started with this process's variables.
+std::string file_of(const EntryFormat& format) {
+  std::string usual(format.file);
+  const auto& [variable, folder] = format.relocation;
+  const std::string value = variable.empty() ? "" : os::variable(std::string(variable).c_str());
+  if (value.empty()) return usual;
+  const auto in_full = [](std::string path) {
+    if (path.starts_with("~/")) path.replace(0, 1, os::variable("HOME"));
+    return std::filesystem::absolute(os::to_path(path)).lexically_normal();
+  };
+  const size_t start = usual.find(folder);
+  const std::filesystem::path moved = in_full(value + usual.substr(start + folder.size()));
+  if (moved == in_full(usual.substr(start))) return usual;
+  return usual.substr(0, start) + os::to_utf8(moved);
+}
+
 void show_entry(const gateway::Agent& agent, const AgentEntry& entry) {
-  console::tell(fmt::format("Add this to {}:\n", agent.entry.file));
+  console::tell(fmt::format("Add this to {}:\n", file_of(agent.entry)));
   console::print(entry.text);
   if (entry.command.empty()) return;
   // What is not a terminal may be a log.
@@ -267,7 +287,7 @@ Exit print_agent_config(Context& context) {
       invocation.has("--http") ? http_entry_for(agent, invocation, host) : stdio_entry_for(agent, context);
   if (context.wants_json()) {
     json::Object output;
-    output.add("agent", agent.name).add("file", agent.entry.file).add("text", entry.text);
+    output.add("agent", agent.name).add("file", file_of(agent.entry)).add("text", entry.text);
     Context::print_json(output.add_if(!entry.command.empty(), "command", entry.command));
   } else {
     show_entry(agent, entry);
@@ -275,12 +295,16 @@ Exit print_agent_config(Context& context) {
   return Exit::done;
 }
 
-VariableValues without_unset_references(const gateway::Agent& agent, VariableValues received) {
+VariableValues variables_passed_by(const gateway::Agent& agent, VariableValues received) {
   if (agent.entry.variables != Passing::referenced) return received;
-  std::erase_if(received, [&](const auto& variable) {
-    return variable.second.empty() || variable.second == agent.entry.reference_to(variable.first);
-  });
-  return received;
+  VariableValues passed;
+  for (auto& [key, value] : received) {
+    const bool is_alias = agent.entry.needs_aliases && key.starts_with(alias_prefix);
+    const std::string name = is_alias ? key.substr(alias_prefix.size()) : key;
+    if (value.empty() || value == agent.entry.reference_to(name)) continue;
+    if (is_alias || !passed.contains(name)) passed[name] = std::move(value);
+  }
+  return passed;
 }
 
 }  // namespace tenon::cli

@@ -13,8 +13,9 @@ Exit print_agent_config(Context& context);
 
 using VariableValues = std::map<std::string, std::string>;
 
-/// For a variable that its entry refers to and that is not set, an agent passes an empty text or the reference itself.
-/// That would hide a value in `.env`, or the error that names the variable.
-VariableValues without_unset_references(const gateway::Agent& agent, VariableValues received);
+/// The variables that the agent meant to pass on, with each alias turned back into its name.
+/// For one that its entry refers to and that is not set, an agent passes an empty text or the reference itself. That is
+/// left out, since it would hide a value in `.env`, or the error that names the variable.
+VariableValues variables_passed_by(const gateway::Agent& agent, VariableValues received);
 
 }  // namespace tenon::cli

@@ -23,11 +23,12 @@ constexpr auto agent_table = std::to_array<Agent>({
      .first_list_wait = std::chrono::seconds(20),  // it gives up at 30
      .defers_tools = true,
      .entry = {.file = ".mcp.json or ~/.claude.json",
+               .relocation = {"CLAUDE_CONFIG_DIR", "~"},
                .stdio_type = "stdio",
                .http_type = "http",
                .add_command = "claude mcp add-json --scope user tenon"}},
     {.name = "codex",
-     .client_name = "codex",
+     .client_name = "codex-mcp-client",
      .max_name_length = 52,                        // in the namespace mcp__tenon
      .max_result_bytes = 10'000,                   // past 12,000 bytes, it drops the middle
      .takes_structured_content = false,            // its model would get only that
@@ -37,6 +38,7 @@ constexpr auto agent_table = std::to_array<Agent>({
      .defers_tools = true,  // its own models start with the first line of the instructions, and no tool
      .may_use_anthropic = false,
      .entry = {.file = "~/.codex/config.toml",
+               .relocation = {"CODEX_HOME", "~/.codex"},
                .servers_path = "mcp_servers",
                .is_toml = true,
                .headers_key = "http_headers",
@@ -44,13 +46,14 @@ constexpr auto agent_table = std::to_array<Agent>({
                // It starts its model without waiting for a server that is not required.
                .settings = {{{"required", "true"}, {"startup_timeout_sec", "120"}, {"tool_timeout_sec", "3600"}}}}},
     {.name = "gemini",
-     .client_name = "gemini-cli",
+     .client_name = "gemini-cli-mcp-client",
      .max_name_length = 53,                        // after mcp_tenon_, and it shortens a name past 63
      .max_result_bytes = 36'000,                   // past 40,000 characters, it drops the middle
      .takes_structured_content = false,            // its model gets only the text
      .first_list_wait = std::chrono::seconds(20),  // it would wait ten minutes, and its user with it
      .may_use_anthropic = false,
      .entry = {.file = "~/.gemini/settings.json",
+               .relocation = {"GEMINI_CLI_HOME", "~"},
                .url_key = "httpUrl",
                .variables = Variables::referenced,  // it withholds those that look like secrets
                .reference_start = "${"}},
@@ -62,6 +65,7 @@ constexpr auto agent_table = std::to_array<Agent>({
      .takes_structured_content = false,            // its model gets only the text
      .first_list_wait = std::chrono::seconds(20),  // it gives up at 30, unless the entry says otherwise
      .entry = {.file = "~/.config/opencode/opencode.json",
+               .relocation = {"XDG_CONFIG_HOME", "~/.config"},
                .servers_path = "mcp",
                .stdio_type = "local",
                .http_type = "remote",
@@ -93,11 +97,13 @@ constexpr auto agent_table = std::to_array<Agent>({
                .reference_start = "${env:"}},
     {.name = "cline",
      .client_name = "Cline",
+     .other_client_name = "@cline/core",
      .max_name_length = 57,  // after tenon__
      .entry = {.file = "cline_mcp_settings.json",
                .http_type = "streamableHttp",  // a URL with no type is SSE
                .variables = Variables::referenced,
                .reference_start = "${env:",
+               .needs_aliases = true,  // its CLI expands nothing
                .settings = {{{"timeout", "3600"}}}}},
     {.name = "roo",
      .client_name = "Roo",
@@ -152,6 +158,15 @@ bool starts_loosely_with(std::string_view name, std::string_view start) {
   return ends_word && std::ranges::equal(name.substr(0, start.size()), start, {}, folded, folded);
 }
 
+/// A program that is only named after an agent must not lose `structuredContent`, so there the whole name counts.
+bool is_name_of(const Agent& agent, std::string_view name) {
+  name = name.substr(0, name.find(" (via "));  // mcp-remote adds itself
+  return std::ranges::any_of(std::array{agent.client_name, agent.other_client_name}, [&](std::string_view known) {
+    return !known.empty() && starts_loosely_with(name, known) &&
+           (agent.takes_structured_content || name.size() == known.size());
+  });
+}
+
 constexpr Agent any_other_client{.may_use_anthropic = false};
 
 }  // namespace
@@ -170,7 +185,7 @@ const Agent& agent_named(std::string_view name) {
 const Agent& agent_of(json::View client_info) {
   const std::string name = client_info["name"].text();
   for (const Agent& agent : agent_table) {
-    if (!agent.client_name.empty() && starts_loosely_with(name, agent.client_name)) return agent;
+    if (is_name_of(agent, name)) return agent;
   }
   return any_other_client;
 }

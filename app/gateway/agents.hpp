@@ -24,7 +24,14 @@ struct EntryFormat {
     std::string_view value;  ///< JSON
   };
 
-  std::string_view file;                         ///< Where the entry belongs.
+  /// An environment variable that moves the agent's file.
+  struct Relocation {
+    std::string_view variable;
+    std::string_view folder;  ///< The part of `file` that it replaces, from the `~` on.
+  };
+
+  std::string_view file;  ///< Where the entry belongs.
+  Relocation relocation{};
   std::string_view servers_path = "mcpServers";  ///< The keys that lead to its servers, with dots between them.
   bool is_toml = false;
   bool is_in_list = false;  ///< Its servers are a list, and each has a `name`.
@@ -38,6 +45,8 @@ struct EntryFormat {
 
   Variables variables = Variables::inherited;
   std::string_view reference_start;  ///< What comes before a variable's name in a reference.
+  /// True: some of its programs expand no reference, whose text would then replace the value that they pass on.
+  bool needs_aliases = false;
   bool has_env_as_pairs = false;
 
   std::array<Setting, 3> settings{};  ///< Further members, for either transport.
@@ -50,8 +59,11 @@ struct EntryFormat {
 
 /// One agent: how the gateway recognises it, the limits that its names and results must keep, and its config file.
 struct Agent {
-  std::string_view name;         ///< For `--agent` and `--print-config`.
-  std::string_view client_name;  ///< The first words of its `clientInfo.name`. Empty if they don't tell it apart.
+  std::string_view name;  ///< For `--agent` and `--print-config`.
+  /// The first words of its `clientInfo.name`, or all of them if it takes no structured content. Empty if they don't
+  /// tell it apart.
+  std::string_view client_name;
+  std::string_view other_client_name;  ///< The same, for a second program of the product.
 
   /// The longest name of a tool that it can take, once its own prefix is counted.
   size_t max_name_length = ClientNeeds::unlimited;

@@ -154,6 +154,26 @@ suite("--print-config", () => {
     assert.deepEqual(Object.keys(await box.json("serve --print-config codex")), ["agent", "file", "text"]);
   });
 
+  for (const [agent, variable, usualFolder, file, before = ""] of [
+    ["claude-code", "CLAUDE_CONFIG_DIR", "~", ".claude.json", ".mcp.json or "],
+    ["codex", "CODEX_HOME", "~/.codex", "config.toml"],
+    ["gemini", "GEMINI_CLI_HOME", "~", ".gemini/settings.json"],
+    ["opencode", "XDG_CONFIG_HOME", "~/.config", "opencode/opencode.json"],
+  ]) {
+    scenario(`the file of ${agent} follows ${variable}`, async (box) => {
+      for (const [value, folder] of [
+        [box.path("moved"), box.path("moved")],
+        [`${usualFolder.replace("~", box.home)}/`, usualFolder],
+        ["", usualFolder],
+      ]) {
+        const options = { env: { [variable]: value } };
+        const expected = `${before}${folder}/${file}`;
+        assertHas((await print(box, agent, [], options)).stderr, `Add this to ${expected}:`);
+        assert.equal(JSON.parse((await print(box, agent, ["--json"], options)).stdout).file, expected);
+      }
+    });
+  }
+
   scenario("mcporter calls a tool through its entry", async (box) => {
     await box.use({ m: mock() });
     install(box, "mcporter", (await print(box, "mcporter")).stdout);
@@ -194,7 +214,8 @@ suite("the variables of an entry", () => {
 
     const references = { gemini: "${", aetheris: "${", cline: "${env:", roo: "${env:", cursor: "${env:" };
     for (const [agent, start] of Object.entries(references)) {
-      const expected = Object.fromEntries(names.map((name) => [name, `${start}${name}}`]));
+      const prefix = agent === "cline" ? "TENON_PASS_" : "";
+      const expected = Object.fromEntries(names.map((name) => [prefix + name, `${start}${name}}`]));
       assert.deepEqual(entryIn((await printed(agent)).stdout, agent).env, expected);
     }
 
@@ -210,6 +231,23 @@ suite("the variables of an entry", () => {
     assertLacks(desktop.stdout + desktop.stderr, "hunter2");
     assert.equal(entryIn((await printed("claude-code")).stdout, "claude-code").env, undefined);
   });
+
+  for (const [program, environmentFrom] of Object.entries({
+    "extension, which expands references": (env, own) =>
+      JSON.parse(JSON.stringify(env).replace(/\$\{env:(\w+)\}/g, (reference, name) => own[name] ?? reference)),
+    "CLI, which lays them over its own unexpanded": (env, own) => ({ ...own, ...env }),
+  })) {
+    scenario(`arrive from Cline's ${program}`, async (box, context) => {
+      const tools = [{ name: "${A_TOKEN}", inputSchema: { type: "object" } }];
+      box.env.A_TOKEN = "hello";
+      await box.use({ m: mock("--tools", JSON.stringify(tools)) });
+      const { args, env } = await entryFor(box, "cline");
+      const { PATH, HOME, LANG } = box.env;
+      box.env = { PATH, HOME, LANG, ...environmentFrom(env, box.env) };
+      const client = await Agent.connect(box, context, { args: args.slice(1) });
+      assertHas(await client.text("m__hello"), "ran hello");
+    });
+  }
 
   for (const [agent, unset] of [["gemini", ""], ["cline", "${env:A_TOKEN}"]]) {
     scenario(`what ${agent} passes for an unset one does not hide .env`, async (box, context) => {

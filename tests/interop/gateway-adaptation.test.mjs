@@ -46,6 +46,17 @@ suite("structured results", () => {
     });
   }
 
+  scenario("stay for a program that is only named after an agent", async (box, t) => {
+    await useReplies(box);
+    const gateway = await startGateway(box);
+    const getsThem = async (name) => {
+      const agent = await Agent.connect(box, t, { ...gateway, name });
+      return "structuredContent" in (await agent.call("s__more"));
+    };
+    for (const name of ["codex-report-script", "opencode-stats", "claude-code-usage"]) assert.ok(await getsThem(name), name);
+    for (const name of ["opencode", "codex-mcp-client (via mcp-remote 0.1.29)"]) assert.ok(!(await getsThem(name)), name);
+  });
+
   scenario("stay for any other client, unless --agent says otherwise", async (box, t) => {
     await useReplies(box);
     const program = await Agent.connect(box, t);
@@ -95,6 +106,14 @@ scenario("a long definition comes in parts too", async (box, t) => {
 suite("a long name", () => {
   const SERVER = "the_issue_tracker_of_the_company";
   const TOOLS = ["list_all_comments_of_an_issue", "list_all_comments_of_an_issue_by_their_author_and_by_date", "get"];
+
+  scenario("fits both Cline's extension and its CLI", async (box, t) => {
+    await box.use({ [SERVER]: mockWithTools(TOOLS) }, UNGUARDED);
+    for (const name of ["Cline", "@cline/core"]) {
+      const names = await (await Agent.connect(box, t, { name })).toolNames();
+      assert.deepEqual(names.filter((tool) => `tenon__${tool}`.length > 64), [], name);
+    }
+  });
 
   scenario("leaves room for the agent's prefix, and still calls its tool", async (box, t) => {
     await box.use({ [SERVER]: mockWithTools(TOOLS) }, UNGUARDED);

@@ -65,7 +65,7 @@ void tell_config_warnings(gateway::Gateway& gateway) {
 Exit serve_on_stdio(Context& context) try {
   check_serve_flags(context.invocation);
   gateway::Options options = gateway_options(context);
-  if (options.agent) options.host.environment = without_unset_references(*options.agent, os::variables());
+  if (options.agent) options.host.environment = variables_passed_by(*options.agent, os::variables());
   gateway::Gateway gateway(options);
   tell_config_warnings(gateway);
   if (os::is_terminal(console::Stream::in)) console::tell("Serving MCP on stdin and stdout. Ctrl-C ends it.\n");
