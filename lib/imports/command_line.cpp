@@ -140,11 +140,10 @@ bool script_has_relative_path(std::string_view script, const Environment& enviro
     const std::span command(start, end);
     start = end == words.end() ? end : end + 1;
     if (command.empty()) continue;
-    if (command[0] == "cd") return command.size() > 1 && could_be_relative(command[1] + '/');
-    const bool is_relative_program = command[0].find('/') != std::string::npos && could_be_relative(command[0]) &&
-                                     command[0].find('=') == std::string::npos;
-    if (is_relative_program || has_relative_path(command.subspan(command[0] == "exec" ? 1 : 0), environment))
-      return true;
+    const std::string_view program = command.front();
+    if (program == "cd") return command.size() > 1 && could_be_relative(command[1] + '/');
+    const bool is_relative_program = contains(program, '/') && !contains(program, '=') && could_be_relative(program);
+    if (is_relative_program || has_relative_path(command.subspan(program == "exec" ? 1 : 0), environment)) return true;
   }
   return false;
 }
