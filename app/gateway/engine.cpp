@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gateway/agents.hpp"
 #include "gateway/backends/merged_backend.hpp"
 #include "gateway/backends/passthrough_backend.hpp"
 #include "gateway/outgoing/outgoing.hpp"

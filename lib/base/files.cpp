@@ -1,6 +1,8 @@
+#include "base/files.hpp"
 
 #include "base/strings.hpp"
 #include "base/time.hpp"
+#include "os/files.hpp"
 
 namespace tenon::files {
 

@@ -8,6 +8,7 @@
 #include "cli/context.hpp"
 #include "cli/layout.hpp"
 #include "cli/snippet.hpp"
+#include "os/environment.hpp"
 
 namespace tenon::cli {
 namespace {

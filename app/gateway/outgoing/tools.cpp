@@ -8,6 +8,7 @@
 #include <tenon/schema.hpp>
 #include <vector>
 
+#include "gateway/agents.hpp"
 #include "gateway/outgoing/outgoing.hpp"
 
 namespace tenon::gateway::outgoing {
