@@ -89,7 +89,7 @@ inline std::string text_message(std::string_view role, std::string_view text) {
 /// `base_url` may be given with the path of either of OpenAI's APIs.
 inline std::string with_openai_path(std::string base, std::string_view path) {
   for (const std::string_view known : {"/chat/completions", "/responses"}) {
-    if (base.ends_with(known)) base.resize(base.size() - known.size());
+    if (base.ends_with(known)) base.erase(base.size() - known.size());
   }
   return base.append(path);
 }
