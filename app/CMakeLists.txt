@@ -1,26 +1,32 @@
-# The gateway, its panel and the daemon know nothing of the command line.
-tenon_sources(sources gateway panel daemon)
-add_library(tenon_gateway STATIC ${sources})
-target_include_directories(tenon_gateway PUBLIC .)
-tenon_embed_files(tenon_gateway panel_page.inc app/panel/page/*)
-target_link_libraries(tenon_gateway PUBLIC Tenon::tenon tenon_os fmt::fmt PRIVATE PkgConfig::sodium Threads::Threads)
+# Makes tenon_<folder>, a part of the command. It can include the headers of only what it links.
+function(tenon_add_command_part folder)
+  tenon_sources(sources ${folder})
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$") # so that unit tests can link the rest
+  add_library(tenon_${folder} STATIC ${sources})
+  tenon_offer_headers(tenon_${folder} ${folder})
+  target_link_libraries(tenon_${folder} PUBLIC Tenon::tenon fmt::fmt Threads::Threads)
+endfunction()
 
-# Nor does the chat, which is also the example of an agent on the library.
-tenon_sources(sources chat)
-add_library(tenon_chat STATIC ${sources})
-target_include_directories(tenon_chat PUBLIC .)
-target_link_libraries(tenon_chat PUBLIC Tenon::tenon PRIVATE Tenon::sdk fmt::fmt)
+# The chat is also the example of an agent on the library.
+tenon_add_command_part(chat)
+target_link_libraries(tenon_chat PRIVATE Tenon::sdk)
 
-# All of the command but main(), so that its unit tests can link it.
-tenon_sources(sources cli)
-list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-add_library(tenon_cli STATIC ${sources})
-target_include_directories(tenon_cli PUBLIC .)
+tenon_add_command_part(daemon)
+target_link_libraries(tenon_daemon PUBLIC tenon_os)
+
+tenon_add_command_part(gateway)
+target_link_libraries(tenon_gateway PUBLIC tenon_os PRIVATE PkgConfig::sodium)
+
+tenon_add_command_part(panel)
+target_link_libraries(tenon_panel PUBLIC tenon_gateway)
+tenon_embed_files(tenon_panel panel_page.inc app/panel/page/*)
+
+tenon_add_command_part(cli)
+target_link_libraries(tenon_cli PUBLIC tenon_chat tenon_daemon tenon_panel PRIVATE CLI11::CLI11 PkgConfig::edit)
 tenon_embed_files(tenon_cli plugin_templates.inc sdk/templates/*/*)
 file(READ config.schema.json config_schema)
 file(CONFIGURE OUTPUT generated/config_schema.inc CONTENT "R\"schema(@config_schema@)schema\"\n" @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS config.schema.json)
-target_link_libraries(tenon_cli PUBLIC tenon_gateway tenon_chat PRIVATE CLI11::CLI11 PkgConfig::edit Threads::Threads)
 
 add_executable(tenon cli/main.cpp)
 target_link_libraries(tenon PRIVATE tenon_cli)

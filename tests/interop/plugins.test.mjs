@@ -14,14 +14,14 @@ import { assertHas, assertLacks, ESC } from "./support/text.mjs";
 
 const PROGRAM = process.env.TENON_BIN ?? join(import.meta.dirname, "../../build/bin/tenon");
 const PROBES = join(dirname(PROGRAM), "../tests/probes");
-const SHELF = "../data/tenon/plugins";
+const PLUGIN_FOLDER = "../data/tenon/plugins";
 const MARK = "probe-ran";
 
 const manifestOf = (folder) => JSON.parse(fs.readFileSync(join(folder, "plugin.json"), "utf8"));
 const nativePart = (manifest) => manifest.extensions["dev.tenon"];
 const libraryOf = (folder) => join(folder, Object.values(nativePart(manifestOf(folder)).library)[0]);
 const listed = async (box, name) => (await box.json("plugins list")).plugins.find((plugin) => plugin.name === name);
-const installed = (box) => fs.readdirSync(box.path(SHELF)).filter((name) => ![".lock", ".origins"].includes(name));
+const installed = (box) => fs.readdirSync(box.path(PLUGIN_FOLDER)).filter((name) => ![".lock", ".origins"].includes(name));
 
 function edit(folder, { native, ...fields }) {
   const manifest = { ...manifestOf(folder), ...fields };
@@ -36,7 +36,7 @@ function copy(box, probe, folder, name = probe) {
   return box.path(folder);
 }
 
-const drop = (box, probe, name = probe) => copy(box, probe, `${SHELF}/${name}`, name);
+const drop = (box, probe, name = probe) => copy(box, probe, `${PLUGIN_FOLDER}/${name}`, name);
 
 /** Enables and trusts these plugins, each with its config and the server `NAME:s-NAME`. */
 async function enable(box, configs) {
@@ -144,7 +144,7 @@ suite("a faulty plugin is named, and the others work on", () => {
   }
 
   scenario("a bare library", async (box) => {
-    fs.copyFileSync(libraryOf(drop(box, "probe")), box.path(`${SHELF}/stray.so`));
+    fs.copyFileSync(libraryOf(drop(box, "probe")), box.path(`${PLUGIN_FOLDER}/stray.so`));
     assertHas((await listed(box, "stray.so")).problem, "stray.so is a bare library", "plugin.json");
     assertHas(await box.text("plugins show stray.so"), "broken", "bare library");
     await enable(box, { probe: {} });
@@ -176,7 +176,7 @@ suite("plugins check", () => {
     const names = ["read its files", "load", "find source:probe", "open source:probe", "destroy"];
     assert.deepEqual([steps.map(({ step }) => step), findings], [names, []]);
     assertHas(output, "forged");
-    const { stdout, stderr } = await box.run(`plugins check ${SHELF}/probe`);
+    const { stdout, stderr } = await box.run(`plugins check ${PLUGIN_FOLDER}/probe`);
     assertHas(stdout, "0 findings");
     assertLacks(stdout + stderr, ESC);
   });
@@ -235,10 +235,10 @@ suite("install, update and remove", () => {
     fs.symlinkSync("run.sh", join(source, "link"));
     const yaml = await box.text("plugins install src");
     assert.equal(yaml, "plugins:\n  probe: true");
-    assert.deepEqual(fs.readdirSync(box.path(`${SHELF}/probe`)).sort(), ["dev.tenon", "link", "plugin.json", "run.sh"]);
-    assert.equal(fs.readlinkSync(box.path(`${SHELF}/probe/link`)), "run.sh");
-    assert.equal(fs.statSync(box.path(`${SHELF}/probe/run.sh`)).mode & 0o100, 0o100);
-    const record = `${SHELF}/.origins/probe.json`;
+    assert.deepEqual(fs.readdirSync(box.path(`${PLUGIN_FOLDER}/probe`)).sort(), ["dev.tenon", "link", "plugin.json", "run.sh"]);
+    assert.equal(fs.readlinkSync(box.path(`${PLUGIN_FOLDER}/probe/link`)), "run.sh");
+    assert.equal(fs.statSync(box.path(`${PLUGIN_FOLDER}/probe/run.sh`)).mode & 0o100, 0o100);
+    const record = `${PLUGIN_FOLDER}/.origins/probe.json`;
     assert.deepEqual(JSON.parse(box.read(record)), { version: 1, kind: "folder", location: source });
     assert.equal(fs.statSync(box.path(record)).mode & 0o777, 0o600);
     box.write(box.userFile, yaml);
@@ -252,7 +252,7 @@ suite("install, update and remove", () => {
     fs.rmSync(join(source, "link"));
     const updated = await box.json("plugins update probe");
     assert.deepEqual([updated.version, updated.state], ["2.0.0", "untrusted"]);
-    assert.ok(!box.exists(`${SHELF}/probe/link`));
+    assert.ok(!box.exists(`${PLUGIN_FOLDER}/probe/link`));
 
     const data = box.write("../data/tenon/plugin-data/probe/notes", "kept");
     const removed = await box.json("plugins remove probe");
@@ -270,7 +270,7 @@ suite("install, update and remove", () => {
     const hook = box.script("hooks/post-checkout", `touch '${box.path("hook-ran")}'`);
     box.write("../home/.gitconfig", `[core]\nhooksPath = ${dirname(hook)}\n[submodule]\nrecurse = true\n`);
     await box.run(["plugins", "install", `file://${source}`]);
-    assert.ok(!box.exists(`${SHELF}/probe/.git`));
+    assert.ok(!box.exists(`${PLUGIN_FOLDER}/probe/.git`));
 
     edit(source, { version: "2.0.0" });
     assert.notEqual((await box.json("plugins update probe")).version, "2.0.0");
@@ -288,7 +288,7 @@ suite("install, update and remove", () => {
       [() => fs.truncateSync(libraryOf(source), 100), `${libraryOf(source)} is truncated`],
       [() => box.spawn("mkfifo", ["src/pipe"]).ends(), "pipe is not a file, a folder or a link"],
       [() => fs.rmSync(source, { recursive: true }), "has no plugin.json"],
-      [() => box.write(`${SHELF}/.origins/probe.json`, { version: 2, location: source }), "from a newer Tenon"],
+      [() => box.write(`${PLUGIN_FOLDER}/.origins/probe.json`, { version: 2, location: source }), "from a newer Tenon"],
     ]) {
       await spoil();
       assertHas((await box.error("plugins update probe", 2)).message, message);
@@ -311,7 +311,7 @@ suite("install, update and remove", () => {
     assertHas((await box.error("plugins remove stdio", 2)).message, "ships with Tenon");
     assertHas((await box.error("plugins remove ../../../work/mine", 2)).message, "no plugin named");
     assertHas((await box.error(["plugins", "install", copy(box, "probe", "twin", "stdio")], 2)).message, "already at");
-    fs.symlinkSync(mine, box.path(`${SHELF}/linked`));
+    fs.symlinkSync(mine, box.path(`${PLUGIN_FOLDER}/linked`));
     assertHas((await box.error("plugins update probe", 2)).message, "was not put there by");
     await box.run("plugins remove probe");
     assert.deepEqual([installed(box), manifestOf(mine).name], [[], "probe"]);
@@ -347,7 +347,7 @@ suite("install, update and remove", () => {
     const refused = await box.run(`plugins install http://me:hunter3@${where}`, { status: 3 });
     const malformed = await box.run(`plugins install http://me:hunter/2@${where}`, { status: 2 });
     const done = await box.run(`plugins install http://me:hunter%2F2@${where} --json`);
-    const record = box.read(`${SHELF}/.origins/probe.json`);
+    const record = box.read(`${PLUGIN_FOLDER}/.origins/probe.json`);
     assert.equal(JSON.parse(record).location, `http://${where}`);
     for (const { stdout, stderr } of [refused, malformed, done]) assertLacks(stdout + stderr, "hunter");
     assertHas((await box.error("plugins update probe", 3)).message, "terminal prompts disabled");
