@@ -35,8 +35,6 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT TENON_SANITIZE)
   # Some compilers define it already, and it works only with optimisation.
   add_compile_options("$<$<CONFIG:Release,RelWithDebInfo,MinSizeRel>:-U_FORTIFY_SOURCE;-D_FORTIFY_SOURCE=2>")
   add_link_options(LINKER:-z,relro,-z,now,-z,noexecstack)
-  include(CheckPIESupported)
-  check_pie_supported()
 endif()
 
 if(TENON_WERROR)
