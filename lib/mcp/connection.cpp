@@ -187,8 +187,8 @@ void Connection::on_response(const Envelope& response, Exchange* stream) {
     const bool probing = in_flight_.size() == 1 && in_flight_.begin()->second->request_.method == "server/discover";
     exchange = probing && !response.id ? in_flight_.begin()->second : stream;
   }
-  // So is a result, unless its id is that of an earlier request, whose late answer it may be. An empty one may be a
-  // stray answer to a ping, so it counts only where no more is expected.
+  // A result with an id that was never issued answers the request whose stream it came on. An empty one may be a
+  // stray answer to a ping, so it counts only for a method whose result is empty.
   if (!exchange && stream && !was_issued(response.id) &&
       (!json::is_empty_container(json::View(result)) || has_empty_result(stream->request_.method)))
     exchange = stream;

@@ -12,7 +12,7 @@ constexpr size_t max_inbox_size = 1024;
 constexpr Millis time_to_send_a_cancellation = std::chrono::seconds(2);
 
 /// Returns the JSON-RPC error in the body of an HTTP refusal, or `error` itself if there is none.
-Error as_remote_if_it_is(Error error) {
+Error unwrap_json_rpc_error(Error error) {
   const Envelope body{json::View(error.detail)};
   if (error.status != Status::rejected || !body.error["code"].is_number() || !json::is_valid(error.detail))
     return error;
@@ -22,7 +22,7 @@ Error as_remote_if_it_is(Error error) {
   return remote;
 }
 
-/// Some servers give the result of a tool that failed an HTTP status to match.
+/// Some servers send a failed tool's result with an HTTP error status.
 bool is_result_for(int64_t id, const Error& refusal) {
   const Envelope body{json::View(refusal.detail)};
   return refusal.status == Status::rejected && !refusal.not_run && body.id.integer() == id &&
@@ -53,7 +53,7 @@ std::string Connection::Exchange::params_text() const {
   all.add_members(
       given, {"progressToken", meta::protocol_version, meta::client_info, meta::client_capabilities, meta::log_level});
   all.add_if(request_.caller != nullptr, "progressToken", id_);
-  // A relayed client may speak for itself, in all but the revision.
+  // A relayed client's `_meta` overrides Tenon's, except for the revision.
   const json::View own(connection_.request_meta_);
   if (!given) {
     all.add_members(own);
@@ -91,7 +91,7 @@ void Connection::Exchange::send(Call call) {
     if (!connection_.traits_.per_request_stream) return;
   } catch (Error& error) {
     if (is_result_for(id_, error)) connection_.receive(error.detail, this);
-    failure = as_remote_if_it_is(std::move(error));
+    failure = unwrap_json_rpc_error(std::move(error));
   }
   const MutexLock lock(connection_.mutex_);
   // The transport knows best whether this request got out, even if the connection has been lost since.

@@ -39,7 +39,7 @@ bool remove_file(const Path& path);
 /// Creates `folder` and any missing parents, open to their owner only.
 void make_private_folders(const Path& folder);
 
-/// Swaps two folders atomically.
+/// Swaps two folders: atomically where the system can, and elsewhere by renames that are undone on failure.
 std::error_code exchange_folders(const Path& one, const Path& other);
 
 /// Waits until no other thread or process has `path` locked. With a call, it gives up when that ends.

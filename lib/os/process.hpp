@@ -28,6 +28,7 @@ struct Launch {
 
 /// Starts a process with nothing on its stdin, and returns its id. Its stdout and stderr go to `output`, or nowhere if
 /// that is closed. If `channel` is open, it finds that with inherited_channel(). Throws std::system_error.
+/// The id stays reserved for that child until wait_for_child() has returned, or this process has ended.
 int spawn(Launch launch, const Handle& output = {}, const Handle& channel = {});
 
 /// The socket that spawn() handed to this process, or a closed handle. Call it once.

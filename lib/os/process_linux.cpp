@@ -62,7 +62,13 @@ int spawn(Launch launch, const Handle& output, const Handle& channel) {
 
   pid_t id = 0;
   const char* program = launch.program.empty() ? argv.front() : launch.program.c_str();
-  const int failure = ::posix_spawnp(&id, program, &actions, &attributes, argv.data(), envp.data());
+  int failure = ::posix_spawnp(&id, program, &actions, &attributes, argv.data(), envp.data());
+  if (failure == ENOEXEC) {
+    // A script with no `#!` line, which a shell runs as its own.
+    std::vector<std::string> words{"sh", "-c", R"(exec "$0" "$@")", program};
+    words.insert(words.end(), launch.words.begin() + 1, launch.words.end());
+    failure = ::posix_spawn(&id, "/bin/sh", &actions, &attributes, null_terminated(words).data(), envp.data());
+  }
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) throw std::system_error(failure, std::generic_category());

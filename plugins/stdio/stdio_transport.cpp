@@ -44,7 +44,8 @@ class StderrLog {
   std::string line_;
 };
 
-/// How long a write that found stdin closed waits to learn why. The reader itself may be the writer.
+/// How long a write that found stdin closed waits to learn why. It is bounded, because the thread that would learn it
+/// may be the one that waits.
 constexpr Millis explanation_wait{500};
 
 Child launch(const sdk::Setup& setup) try {

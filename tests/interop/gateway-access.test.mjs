@@ -51,6 +51,8 @@ suite("a client's roots", () => {
     assert.notEqual(await box.fingerprint("files"), before);
     assertHas(await box.text("show files"), "chosen by each client");
     const agent = await Agent.connect(box, t, { answers: offersRoot(box.path("private")), ...(await startGateway(box)) });
+    // A server does not say when it has applied its roots.
+    await until("the server's new folder", async () => !(await agent.call("files__read_text_file", diary)).isError);
     assert.equal(await agent.text("files__read_text_file", diary), "dear diary");
   });
 

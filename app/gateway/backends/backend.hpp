@@ -40,7 +40,7 @@ class Backend {
   virtual void reloaded(const std::string& /*profile*/) {}
 };
 
-/// The most that can be left to a client whose server may be of the other era.
+/// Which intermediate results this client can handle itself, even if its server is of the other era.
 inline Relay::Leave left_to_client_across_eras(const Client& client) {
   return client.is_stateless() ? Relay::Leave::input_required : Relay::Leave::nothing;
 }

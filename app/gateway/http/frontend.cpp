@@ -175,7 +175,7 @@ void HttpFrontend::apply_changes() {
   }
 }
 
-// The port stays open meanwhile: a running call may need its client's answer, and /health has news.
+// The port stays open meanwhile: a running call may need its client's answer, and /health reports the shutdown.
 void HttpFrontend::drain() {
   const CallScope drain_scope(route_context_.gateway.settings().drain_timeout);
   route_context_.draining = true;

@@ -93,7 +93,8 @@ class McpExchange {
     return reply;
   }
 
-  /// For a client that never sends its session's id back. An id in its notifications could be another client's.
+  /// For a client that never sends its session's id back. Its notifications are ignored, since the id that one cancels
+  /// could be another client's.
   Reply take_without_session(const mcp::Envelope& message) {
     if (!message.is_request()) return {.status = http_status::accepted};
     Request request = request_of(engine_.clients.sessionless(principal_, revision_, *settings_), message);

@@ -21,7 +21,7 @@ void send_page(const HttpExchange& exchange, int status, std::string_view type, 
   exchange.respond(status, headers, body);
 }
 
-/// Whether it is anything but what a running call may wait for: an answer or a cancellation.
+/// True for a new request. False for an answer or a cancellation, which a running call may be waiting for.
 bool brings_new_work(const HttpExchange& exchange) {
   if (exchange.method() != "POST") return exchange.method() == "GET";
   const json::View message(without_byte_order_mark(exchange.body()));

@@ -14,7 +14,7 @@ namespace tenon::gateway {
 ///     approval   "asked" or "given"
 ///     state      the server's own requestState
 ///     responses  the inputResponses that an approval held up
-///     parked     the ticket of a call that waits in this process
+///     parked     the id of a call that is suspended in this process
 class InputRounds {
  public:
   InputRounds(Hosts& hosts, Backend& backend) : backend_(backend), cipher_(hosts) {}

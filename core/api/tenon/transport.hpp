@@ -56,7 +56,7 @@ struct TransportTraits {
 /// A Transport is one connection to an MCP server. The constructor connects; the destructor joins its threads.
 class Transport {
  public:
-  /// Hide this in a subclass to change it.
+  /// Declare `traits` again in a subclass to change it.
   static constexpr TransportTraits traits{};
 
   Transport() = default;

@@ -136,7 +136,7 @@ void CallRecord::finish(std::string_view outcome, size_t result_bytes) const {
                               .add("result_bytes", result_bytes));
 }
 
-// What has happened is not undone by hiding its result from the caller.
+// Only warns if the line can't be written: the call has run, so its caller must still get the result.
 void CallRecord::write_or_warn(std::string_view event, const json::Object& line) const {
   try {
     context_.audit.write(event, line.view());

@@ -212,8 +212,8 @@ void ServerConnection::open_mcp(const Setup& setup, json::View settings, Call ca
 
 // A handshake-era server fetches its roots in the background, and nothing says when it has applied them.
 void ServerConnection::wait_for_roots(Call call) {
-  // A client offers its roots to every server, and most never ask.
-  const Millis time_to_ask(instance_.key.has_clients_roots ? 100 : 500);
+  // A client offers its roots to every server, and most never ask. One whose entry has `roots` is expected to.
+  const Millis time_to_ask(entry_.roots.empty() && !entry_.takes_remote_roots ? 100 : 500);
   constexpr Millis time_to_answer = std::chrono::seconds(2);
   constexpr Millis time_to_apply(150);
   try {

@@ -1,9 +1,9 @@
 // Sends a bearer token from a file that another program keeps fresh. Replace read_token() with your own way to get one.
 #include <array>
 #include <fstream>
-#include <mutex>
 #include <string>
 #include <tenon/http_syntax.hpp>
+#include <tenon/mutex.hpp>
 #include <tenon/sdk/plugin.hpp>
 
 namespace {
@@ -28,24 +28,25 @@ class TokenFile final : public AuthProvider {
  public:
   explicit TokenFile(const sdk::Setup& setup) : endpoint_(setup.endpoint), path_(setup.settings["token_file"].text()) {
     if (path_.empty()) throw Error(Status::invalid, "'token_file' is missing", "Add it to the server's `auth`.");
+    const MutexLock lock(mutex_);
     reload();
   }
 
   Credentials authorize(std::string_view /*method*/, std::string_view /*url*/, Call /*call*/) override {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     return {{{"Authorization", "Bearer " + token_}}, generation_};
   }
 
   bool challenge(const Challenge& challenge, Call /*call*/) override {
     if (challenge.http_status != 401) return false;
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     // Of many requests that fail at once, only the first has to read the file.
     if (challenge.generation == generation_) reload();
     return challenge.generation != generation_;
   }
 
  private:
-  void reload() {
+  void reload() TENON_REQUIRES(mutex_) {
     std::string token = read_token(path_);
     if (token == token_) return;
     endpoint_.conceal(token);
@@ -55,9 +56,9 @@ class TokenFile final : public AuthProvider {
 
   const Endpoint endpoint_;
   const std::string path_;
-  std::mutex mutex_;
-  std::string token_;
-  uint64_t generation_ = 0;
+  Mutex mutex_;
+  std::string token_ TENON_GUARDED_BY(mutex_);
+  uint64_t generation_ TENON_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace

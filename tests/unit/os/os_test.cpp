@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <fstream>
 #include <string>
 #include <tenon/error.hpp>
 
@@ -39,6 +40,14 @@ TEST(OsSpawn, ADetachedProcessWithNoChannelInheritsNoHandle) {
   const Handle inherited(::dup(STDERR_FILENO));
   const std::string check = "test ! -e /proc/$$/fd/3 && test ! -e /proc/$$/fd/" + std::to_string(inherited.number());
   EXPECT_EQ(wait_for_child(spawn({.words = {"sh", "-c", check}, .is_detached = true})), 0);
+}
+
+TEST(OsSpawn, RunsAScriptThatNamesNoInterpreter) {
+  const Path script = Path(::testing::TempDir()) / to_path("tenon-script-" + std::to_string(own_process_id()));
+  std::ofstream(script) << R"sh(test "$1" = 'a $(b) c')sh";
+  std::filesystem::permissions(script, std::filesystem::perms::owner_all);
+  EXPECT_EQ(wait_for_child(spawn({.words = {to_utf8(script), "a $(b) c"}})), 0);
+  std::filesystem::remove(script);
 }
 
 TEST(OsSubprocess, ThrowsIfTheProgramIsMissing) { EXPECT_THROW(Subprocess({.words = {"/no/such/program"}}), Error); }

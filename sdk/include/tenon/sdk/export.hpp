@@ -74,8 +74,8 @@ tenon_auth auth_table(PluginHost& host) {
     });
     return status == TENON_OK && !again ? tenon_status{TENON_UNSUPPORTED} : status;
   };
-  table.login = [](void* self, tenon_str wishes, const tenon_call* call) {
-    return guard(call, [&] { static_cast<Class*>(self)->login(json_from_abi(wishes), Call(call)); });
+  table.login = [](void* self, tenon_str options, const tenon_call* call) {
+    return guard(call, [&] { static_cast<Class*>(self)->login(json_from_abi(options), Call(call)); });
   };
   table.logout = [](void* self, const tenon_call* call) {
     return guard(call, [&] { static_cast<Class*>(self)->logout(Call(call)); });

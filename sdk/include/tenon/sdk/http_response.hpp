@@ -75,7 +75,7 @@ inline std::string hint_for(const HttpResponse& response) {
 
 }  // namespace detail
 
-/// The failure for a response that is not 2xx: Status::auth_required if signing in would mend it, and
+/// The failure for a response that is not 2xx: Status::auth_required if signing in would fix it, and
 /// otherwise Status::rejected with the start of the body in `detail`.
 inline Error refusal(HttpResponse& response, Call call) {
   const int status = response.status();

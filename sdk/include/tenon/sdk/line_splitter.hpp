@@ -36,7 +36,7 @@ class LineSplitter {
   std::string_view partial() const { return partial_; }
 
  private:
-  /// The size of the line in hand once `more` is added. A last CR may belong to the line break.
+  /// The size of the current line once `more` is added. A last CR may belong to the line break.
   size_t size_with(std::string_view more) const {
     const bool ends_in_cr = (more.empty() ? partial() : more).ends_with('\r');
     return partial_.size() + more.size() - (ends_in_cr ? 1 : 0);

@@ -141,13 +141,13 @@ class SseParser {
   size_t mark_bytes_ = 0;
   bool after_cr_ = false;
 
-  // The line in hand.
+  // The current line.
   Field field_ = Field::undecided;
   std::string name_;  // cut once it is too long to be a known one
   std::string value_;
   bool at_value_start_ = false;
 
-  // The event in hand. Its id counts only once it is whole, or resuming would skip it.
+  // The current event. Its id counts only once it is whole, or resuming would skip it.
   SseEvent event_;
   bool has_data_ = false;
   std::string id_;

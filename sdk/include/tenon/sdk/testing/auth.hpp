@@ -44,9 +44,9 @@ class Auth {
     return status == TENON_OK;
   }
 
-  void login(std::string_view wishes = "{}", Call call = CallScope(patience)) {
+  void login(std::string_view options = "{}", Call call = CallScope(patience)) {
     if (!table_.login) throw Error(Status::unsupported, "this scheme has no sign-in");
-    bridge::invoke(call, [&](const tenon_call* inner) { return table_.login(auth_, bridge::to_abi(wishes), inner); });
+    bridge::invoke(call, [&](const tenon_call* inner) { return table_.login(auth_, bridge::to_abi(options), inner); });
   }
 
   void logout(Call call = CallScope(patience)) {
