@@ -117,7 +117,9 @@ Reply read_reply(const ModelConnection& connection, HttpResponse response,
   sdk::EventStream events(std::move(response), endpoint, {}, first);
   size_t bytes = 0;
   bool has_end_mark = false;
-  while (const std::optional<sdk::SseEvent> event = next_event(events, *reader, call)) {
+  for (;;) {
+    const std::optional<sdk::SseEvent> event = next_event(events, *reader, call);
+    if (!event) break;
     if (bytes += event->data.size(); bytes > endpoint.max_message_bytes()) throw endpoint.message_too_large();
     has_end_mark = json::View(event->data).raw() == "[DONE]";
     if (has_end_mark) break;

@@ -1,6 +1,7 @@
 #include "chat/conversation.hpp"
 
 #include <future>
+#include <tenon/optional.hpp>
 
 namespace tenon::chat {
 namespace {
@@ -65,7 +66,7 @@ Reply Conversation::take_turn(std::string_view said, RequestOptions options, con
 }
 
 Reply Conversation::take_steps(const RequestOptions& options, const TurnObserver& observer) {
-  const Call call = options.cancellation->call();
+  const Call call = engaged(options.cancellation).call();
   for (size_t step = 0; step < model_.settings().max_steps; ++step) {
     if (tools_changed_.exchange(false) || !has_listed_) refresh_tools(options, observer);
     Reply reply = ask_model(observer, call);

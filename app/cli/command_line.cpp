@@ -112,7 +112,9 @@ class CommandLineReader {
 
   void read_operands(const Operands& wanted) {
     std::vector<std::string>& found = invocation_.operands;
-    while (std::optional<std::string> word = next_operand()) {
+    for (;;) {
+      std::optional<std::string> word = next_operand();
+      if (!word) break;
       found.push_back(std::move(*word));
       if (wanted.rest_is_verbatim && wanted.rest_is_verbatim(found)) only_operands_ = true;
     }

@@ -39,7 +39,9 @@ constexpr size_t longest_typed_line = 4095;
 /// Up to the end of the line, which is left out. Nothing if the line never ends.
 std::optional<std::string> read_typed_line(Call call) {
   std::string line;
-  while (const std::optional<char> next = os::read_byte(call)) {
+  for (;;) {
+    const std::optional<char> next = os::read_byte(call);
+    if (!next) break;
     if (next == '\n' || next == '\r') return line;
     if (line.size() < longest_typed_line) line += *next;
   }

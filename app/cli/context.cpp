@@ -19,8 +19,9 @@ namespace tenon::cli {
 namespace {
 
 void show_request_progress(const Progress& progress) {
-  const std::string amount = progress.total > 0 ? fmt::format("{:.0f}%", 100 * progress.done / *progress.total)
-                                                : fmt::format("{}", progress.done);
+  const double total = progress.total.value_or(0);
+  const std::string amount =
+      total > 0 ? fmt::format("{:.0f}%", 100 * progress.done / total) : fmt::format("{}", progress.done);
   console::show_progress(fmt::format("[{}] {}", amount, one_line(progress.message)));
 }
 

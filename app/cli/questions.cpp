@@ -68,7 +68,9 @@ std::string ask_callback(const std::string& server, Call call) {
       "Paste that page's address for {} (not shown): ",
       one_line(server));
   console::Dialogue dialogue(call);
-  while (const std::optional<std::string> line = dialogue.ask_unseen(question)) {
+  for (;;) {
+    const std::optional<std::string> line = dialogue.ask_unseen(question);
+    if (!line) break;
     if (!trimmed(*line).empty()) return std::string(trimmed(*line));
   }
   throw Error(Status::cancelled, "no address was pasted");

@@ -170,7 +170,9 @@ class Daemon {
     std::shared_ptr<Peer> subscriber;
     try {
       peer->channel.send(greeting(), call);
-      while (const std::optional<std::string> message = peer->channel.receive(call)) {
+      for (;;) {
+        const std::optional<std::string> message = peer->channel.receive(call);
+        if (!message) break;
         const json::View request(*message);
         if (request["stop"].is("now")) is_urgent_ = true;
         if (request["stop"]) return stopping_.cancel();  // it learns of the end by the hang-up

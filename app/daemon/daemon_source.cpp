@@ -139,7 +139,9 @@ class DaemonSource final : public ToolSource {
   /// Nothing if the daemon hangs up.
   std::optional<std::string> await_outcome(MessageChannel& channel, Peer* caller, Call call) const {
     std::optional<OpenQuestion> question;
-    while (std::optional<std::string> message = channel.receive(call)) {
+    for (;;) {
+      std::optional<std::string> message = channel.receive(call);
+      if (!message) break;
       const std::vector<json::Member> parts = json::View(*message).members();
       if (parts.empty()) break;
       const auto& [kind, value] = parts.front();

@@ -34,11 +34,11 @@ RequestPeer::RequestPeer(const Request& request, Channel& channel) : request_(re
     own_id_ = "call-" + std::to_string(++count);
 }
 
-void RequestPeer::notify(std::string_view method, json::View given) noexcept {
+void RequestPeer::notify(std::string_view method, json::View params) noexcept {
   if (request_.cancellation.cancelled() || is_change(method)) return;
-  const auto valid = outgoing::notification_params(request_.client->traits().revision, method, given);
+  const auto valid = outgoing::notification_params(request_.client->traits().revision, method, params);
   if (!valid) return;
-  const json::View params(*valid);
+  params = json::View(*valid);
   const bool is_stateless = request_.client->is_stateless();
   if (method == "notifications/progress") {
     const json::View token = request_.meta["progressToken"];

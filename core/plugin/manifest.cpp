@@ -4,6 +4,7 @@
 
 #include <array>
 #include <tenon/json.hpp>
+#include <tenon/optional.hpp>
 
 #include "base/strings.hpp"
 #include "os/path.hpp"
@@ -101,7 +102,7 @@ Manifest read_resolved_manifest(const std::filesystem::path& directory, std::fil
   try {
     const std::optional<std::string> found = read_package_file(directory, "plugin.json");
     require_valid(found.has_value(), "there is no such file, and a plugin needs one");
-    const std::string& text = *found;
+    const std::string& text = engaged(found);
     json::check(text);
     read_portable_part(manifest, json::View(text));
     const json::View ours = json::View(text)["extensions"]["dev.tenon"];

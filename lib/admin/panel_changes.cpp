@@ -1,6 +1,8 @@
 // The Host's methods that change the panel's state: its servers and its switches.
 #include <fmt/core.h>
 
+#include <tenon/optional.hpp>
+
 #include "admin/panel_entry.hpp"
 #include "base/strings.hpp"
 #include "guard/rules.hpp"
@@ -78,8 +80,9 @@ bool Host::replace_panel_entry(json::View entry) {
     store_secrets(changed.emplace(entry, json::View(before)), context);
     state.entries[changed->name] = changed->stored;
   });
-  drop_unused(changed->name, json::View(before), json::View(changed->stored), context);
-  return changed->has_cleared_secrets;
+  const config::PanelEntry& saved = engaged(changed);
+  drop_unused(saved.name, json::View(before), json::View(saved.stored), context);
+  return saved.has_cleared_secrets;
 }
 
 void Host::remove_panel_entry(const std::string& name) {

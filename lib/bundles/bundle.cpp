@@ -5,6 +5,7 @@
 #include <array>
 #include <set>
 #include <tenon/http_syntax.hpp>
+#include <tenon/optional.hpp>
 #include <tenon/url.hpp>
 
 #include "base/files.hpp"
@@ -148,7 +149,7 @@ class EntryReader {
       require_valid(!name.empty() && name.find_first_of(std::string_view("=\0", 2)) == std::string::npos,
                     "a name in \"env\" cannot be empty, or hold '=' or NUL");
       require_valid(name != "PLUGIN_ROOT" && name != "PLUGIN_DATA", fmt::format("\"env\" cannot set {}", name));
-      server.package->env.emplace_back(name, expand(value));
+      engaged(server.package).env.emplace_back(name, expand(value));
     }
 
     const std::string cwd = entry["cwd"].exists() ? entry["cwd"].text() : "./";
@@ -172,9 +173,10 @@ class EntryReader {
     require_valid(url.userinfo.empty() && server.url.find('#') == std::string::npos,
                   "\"url\" cannot have a user or a fragment");
 
-    server.package->headers = map_of_texts(entry, "headers");
+    Pairs& headers = engaged(server.package).headers;
+    headers = map_of_texts(entry, "headers");
     std::set<std::string> names;
-    for (const auto& [name, value] : server.package->headers) {
+    for (const auto& [name, value] : headers) {
       require_valid(is_http_token(name) && is_header_value(value),
                     fmt::format("the header \"{}\" is not valid HTTP", name));
       require_valid(names.insert(ascii_lower(name)).second, fmt::format("the header \"{}\" comes twice", name));
@@ -182,8 +184,7 @@ class EntryReader {
     // What the client writes to implement HTTP and MCP takes precedence.
     static constexpr std::array<std::string_view, 6> ours{
         "host", "connection", "content-length", "transfer-encoding", "mcp-session-id", "mcp-protocol-version"};
-    std::erase_if(server.package->headers,
-                  [](const Pairs::value_type& header) { return contains(ours, ascii_lower(header.first)); });
+    std::erase_if(headers, [](const Pairs::value_type& header) { return contains(ours, ascii_lower(header.first)); });
   }
 
   const Manifest& manifest_;

@@ -5,6 +5,7 @@
 #include <array>
 #include <map>
 #include <tenon/digest.hpp>
+#include <tenon/optional.hpp>
 
 #include "base/files.hpp"
 #include "base/secrets.hpp"
@@ -177,7 +178,7 @@ void Fingerprinter::add_command(TrustFacts& facts, const config::Server& entry,
 }
 
 void Fingerprinter::add_package(TrustFacts& facts, const config::Server& entry) const {
-  const config::Package& package = *entry.package;
+  const config::Package& package = engaged(entry.package);
   facts.lines.push_back({"plugin", os::to_utf8(package.root)});
   add_folder(facts, package.root);
   for (const auto& [name, value] : package.env)

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <tenon/optional.hpp>
+
 #include "base/files.hpp"
 #include "os/path.hpp"
 
@@ -72,7 +74,8 @@ GrantStore::Contents GrantStore::read() const {
 void GrantStore::update(const std::function<void(std::vector<Grant>&)>& edit) const {
   const files::Lock lock(os::with_suffix(file_, ".lock"));
   Contents contents = read();
-  if (contents.from_newer_release) throw Error(Status::invalid, *contents.damage, "Upgrade Tenon.").at(Stage::trust);
+  if (contents.from_newer_release)
+    throw Error(Status::invalid, engaged(contents.damage), "Upgrade Tenon.").at(Stage::trust);
 
   edit(contents.grants);
   json::Array grants;

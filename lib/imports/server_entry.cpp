@@ -2,6 +2,7 @@
 // people mix their keys, so one table serves them all.
 #include <fmt/core.h>
 
+#include <tenon/optional.hpp>
 #include <unordered_map>
 
 #include "base/strings.hpp"
@@ -264,7 +265,7 @@ class ServerTranslator {
   /// a launcher such as `npx` picks.
   std::string start_folder() const {
     if (from_.dialect.start_folder == StartFolder::beside_file) return literal(os::to_utf8(from_.file.parent_path()));
-    if (from_.is_project_file) return literal(os::to_utf8(*from_.workspace));
+    if (from_.is_project_file) return literal(os::to_utf8(engaged(from_.workspace)));
     if (from_.lies_in_a_project || !has_relative_paths()) return {};
     if (follows_working_directory()) return std::string(working_directory);
     from_.note(server_, fmt::format("has a relative path, but {} has no project folder: it starts in your home folder",

@@ -78,24 +78,30 @@ class Translator {
     const Entry* projects = from_.dialect.name == "claude-code" ? find_key(root_, "projects") : nullptr;
     if (!projects) return;
     const std::filesystem::path& here = from_.environment.working_directory();
+    const std::filesystem::path repository = from_.environment.repository().value_or(here);
     for (const Entry& project : projects->value.entries) {
-      if (os::to_path(project.key) != here &&
-          os::to_path(project.key) != from_.environment.repository().value_or(here)) {
-        const Entry* theirs = find_key(project.value, "mcpServers");
-        if (theirs && !theirs->value.entries.empty())
-          from_.note(project, "has servers of its own, which are loaded only in that folder");
-        continue;
-      }
-      for (const char* key : {"disabledMcpjsonServers", "disabledMcpServers"}) {
-        if (const Entry* names = find_key(project.value, key)) switch_off(*names);
-      }
-      ImportedFile local = from_;
-      local.workspace = project.key;
-      local.is_project_file = true;
-      if (const Entry* servers = find_key(project.value, "mcpServers")) {
-        for (const Entry& server : as_map(*servers)) take_server(server, "", local);
+      const std::filesystem::path folder = os::to_path(project.key);
+      if (folder == here || folder == repository) {
+        take_current_project(project.value, from_.for_project(folder));
+      } else {
+        note_other_project(project);
       }
     }
+  }
+
+  void take_current_project(const Node& project, const ImportedFile& local) {
+    for (const char* key : {"disabledMcpjsonServers", "disabledMcpServers"}) {
+      if (const Entry* names = find_key(project, key)) switch_off(*names);
+    }
+    if (const Entry* servers = find_key(project, "mcpServers")) {
+      for (const Entry& server : as_map(*servers)) take_server(server, "", local);
+    }
+  }
+
+  void note_other_project(const Entry& project) const {
+    const Entry* servers = find_key(project.value, "mcpServers");
+    if (servers && !servers->value.entries.empty())
+      from_.note(project, "has servers of its own, which are loaded only in that folder");
   }
 
   void take_servers(const Node& servers, std::string_view source) {

@@ -26,6 +26,14 @@ struct ImportedFile {
   bool lies_in_a_project = false;  ///< It is anywhere inside a project. Its servers then start beside it.
 
   void note(const Entry& entry, std::string_view what) const;
+
+  /// The same file, as the source of servers that belong to the project in `folder`.
+  ImportedFile for_project(const std::filesystem::path& folder) const {
+    ImportedFile local = *this;
+    local.workspace = folder;
+    local.is_project_file = true;
+    return local;
+  }
 };
 
 /// A Translation is the result of translating one file.

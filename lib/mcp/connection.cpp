@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include <tenon/json/coerce.hpp>
+#include <tenon/optional.hpp>
 
 #include "base/strings.hpp"
 #include "mcp/salvage.hpp"
@@ -223,13 +224,14 @@ bool Connection::deliver_to_caller(const Envelope& notification, json::View mess
   if (!exchange || !exchange->request_.caller) return false;
   if (exchange != stream) return exchange->post(message);
   lock.unlock();
-  handle(notification, *stream->request_.caller, *stream->sending_);
+  handle(notification, *stream->request_.caller, engaged(stream->sending_));
   return true;
 }
 
 void Connection::on_request(const Envelope& request, json::View message, Exchange* stream) {
   if (stream) {
-    return handle(request, stream->request_.caller ? *stream->request_.caller : *context_.owner, *stream->sending_);
+    return handle(request, stream->request_.caller ? *stream->request_.caller : *context_.owner,
+                  engaged(stream->sending_));
   }
   const MutexLock lock(mutex_);
   // A caller that is busy with its own stream would never read its inbox.

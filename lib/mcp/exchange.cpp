@@ -1,6 +1,7 @@
 // Connection::Exchange: sending one request and waiting for its result.
 #include <tenon/mcp/protocol.hpp>
 #include <tenon/misnamed_members.hpp>
+#include <tenon/optional.hpp>
 #include <utility>
 
 #include "mcp/connection.hpp"
@@ -106,7 +107,8 @@ bool Connection::Exchange::on_reply(std::string_view message) noexcept {
   if (inbox_.empty()) return has_ended();
   const std::deque<std::string> inbox = std::exchange(inbox_, {});
   lock.unlock();
-  for (const std::string& queued : inbox) connection_.handle(Envelope(json::View(queued)), *request_.caller, *sending_);
+  for (const std::string& queued : inbox)
+    connection_.handle(Envelope(json::View(queued)), *request_.caller, engaged(sending_));
   lock.lock();
   return has_ended();
 }
@@ -140,7 +142,7 @@ std::string Connection::Exchange::result(Call call) {
   serve_until_ended(call);
   const MutexLock lock(connection_.mutex_);
   if (error_) throw Error(*error_);
-  return std::move(*result_);
+  return std::move(engaged(result_));
 }
 
 void Connection::Exchange::cancel(std::string_view reason) noexcept {

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <tenon/mcp/protocol.hpp>
+#include <tenon/optional.hpp>
 
 #include "base/strings.hpp"
 
@@ -371,7 +372,7 @@ Session negotiate(const ConnectOptions& options, const ConnectionContext& contex
       first_failure = std::move(error);
     }
   }
-  throw std::move(first_failure.value());
+  throw std::move(engaged(first_failure));
 }
 
 }  // namespace tenon::mcp

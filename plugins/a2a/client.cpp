@@ -73,7 +73,9 @@ json::View payload_of(json::View body) {
 }
 
 void relay_events(sdk::EventStream events, const Client::PayloadHandler& handler, Call call) {
-  while (const std::optional<sdk::SseEvent> event = events.next(call)) {
+  for (;;) {
+    const std::optional<sdk::SseEvent> event = events.next(call);
+    if (!event) break;
     if (!json::is_valid(event->data)) continue;  // a heartbeat, or a marker such as [DONE]
     const json::View body(event->data);
     if (event->type == "error") throw agent_error(body["error"].is_object() ? body["error"] : body);

@@ -153,7 +153,8 @@ void check_code_flow_support(const Context& context, const Discovery& discovery)
 /// The port of the stored registration, or 0 if there is none or it is for another callback.
 int registered_port(const Settings& settings, const Record& record, const Discovery& discovery, const Scopes& scopes) {
   const std::optional<Client> client = registered_client(record, discovery, scopes);
-  const int port = client && !client->redirect_uri.empty() ? Url::parse(client->redirect_uri).port : 0;
+  if (!client || client->redirect_uri.empty()) return 0;
+  const int port = Url::parse(client->redirect_uri).port;
   return port != 0 && client->redirect_uri == settings.redirect_uri(port) ? port : 0;
 }
 

@@ -31,7 +31,9 @@ sdk::EventStream open_stream(const HttpClient& client, sdk::CookieJar& cookies, 
 std::string await_endpoint_event(sdk::EventStream& events, Call call) {
   constexpr const char* hint = "The server may speak Streamable HTTP: try `transport: http`.";
   try {
-    while (const std::optional<sdk::SseEvent> event = events.next(call)) {
+    for (;;) {
+      const std::optional<sdk::SseEvent> event = events.next(call);
+      if (!event) break;
       if (event->type != "endpoint") continue;
       const json::View address(event->data);  // without blanks around it, and without quotes if it has them
       return address.text(address.raw());
@@ -120,7 +122,9 @@ class SseTransport final : public Transport {
   void read_stream() noexcept {
     Error ending(Status::unavailable, "the server closed its event stream");
     try {
-      while (const std::optional<sdk::SseEvent> event = events_.next(lifetime_.call())) {
+      for (;;) {
+        const std::optional<sdk::SseEvent> event = events_.next(lifetime_.call());
+        if (!event) break;
         if (sdk::carries_message(*event)) receiver_.deliver(event->data);
       }
     } catch (const Error& error) {

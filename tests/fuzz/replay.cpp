@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <tenon/optional.hpp>
 
 #include "base/files.hpp"
 #include "target.hpp"
@@ -16,7 +17,7 @@ int main(int argc, char** argv) {
   for (const auto& [name, check] : targets) {
     for (const fs::path& file : fs::directory_iterator(fs::path(argv[1]) / name)) {
       fmt::print(stderr, "{}/{}\n", name, file.filename().string());
-      check(tenon::files::read(file, size_t{1} << 20U).value());
+      check(tenon::engaged(tenon::files::read(file, size_t{1} << 20U)));
     }
   }
 }

@@ -40,7 +40,9 @@ class Utf8Locale {
 /// libedit's own reading would miss a signal that another thread gets.
 int read_character(EditLine* /*editor*/, wchar_t* character) {
   std::mbstate_t state{};
-  while (const std::optional<char> byte = os::read_byte()) {
+  for (;;) {
+    const std::optional<char> byte = os::read_byte();
+    if (!byte) break;
     const size_t taken = std::mbrtowc(character, &*byte, 1, &state);  // NOLINT(concurrency-mt-unsafe): its own state
     if (taken <= 1) return 1;
     if (taken == static_cast<size_t>(-1)) state = {};
@@ -64,9 +66,12 @@ const char* prompt_text(EditLine* /*editor*/) { return "> "; }
 
 std::optional<std::string> read_piped_line() {
   std::string line;
-  std::optional<char> byte;
-  while ((byte = os::read_byte()) && *byte != '\n') line += *byte;
-  return byte || !line.empty() ? std::optional(as_valid_utf8(line)) : std::nullopt;
+  for (;;) {
+    const std::optional<char> byte = os::read_byte();
+    if (!byte && line.empty()) return std::nullopt;
+    if (!byte || *byte == '\n') return as_valid_utf8(line);
+    line += *byte;
+  }
 }
 
 }  // namespace

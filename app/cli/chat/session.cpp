@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <sstream>
+#include <tenon/optional.hpp>
 #include <tenon/text.hpp>
 
 #include "cli/console.hpp"
@@ -76,7 +77,7 @@ std::string ChatSession::HandlerState::sample(const Sampling& request) {
   for (const json::View message : request.params["messages"].items())
     text += fmt::format("  {}: {}\n", spelled_out(message["role"].text()), spelled_out(chat::sampled_text(message)));
   if (!is_allowed("sample " + request.server, text, request.call)) throw Error(Status::denied, "the user declined");
-  return model->sample(request);
+  return engaged(model).sample(request);
 }
 
 std::shared_ptr<ChatSession::HandlerState> ChatSession::make_handler_state(Context& context) {
@@ -106,7 +107,7 @@ std::shared_ptr<ChatSession::HandlerState> ChatSession::make_handler_state(Conte
 ChatSession::ChatSession(Context& context)
     : context_(context),
       handler_state_(make_handler_state(context)),
-      conversation_(context.host(), *handler_state_->model, handler_state_->tools_changed) {}
+      conversation_(context.host(), engaged(handler_state_->model), handler_state_->tools_changed) {}
 
 chat::Reply ChatSession::take_turn(std::string_view said, bool streams) {
   trace_ = {};

@@ -2,6 +2,7 @@
 
 #include <set>
 #include <tenon/mutex.hpp>
+#include <tenon/optional.hpp>
 
 #include "chat/conversation.hpp"
 #include "cli/context.hpp"
@@ -22,7 +23,7 @@ class ChatSession {
 
   void forget() { conversation_.forget(); }
   void list_tools_again() { handler_state_->tools_changed = true; }
-  const ModelSettings& settings() const { return handler_state_->model->settings(); }
+  const ModelSettings& settings() const { return engaged(handler_state_->model).settings(); }
 
  private:
   /// What the Host's handlers use. They hold it weakly, since its model holds on to the Host's insides.

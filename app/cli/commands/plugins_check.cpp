@@ -68,7 +68,11 @@ class PluginCheck {
 
   void run() {
     try {
-      while (const std::optional<std::string> line = child_.read_line(clock_)) take(*line);
+      for (;;) {
+        const std::optional<std::string> line = child_.read_line(clock_);
+        if (!line) break;
+        take(*line);
+      }
       const os::Subprocess::Ending ending = child_.wait(clock_);
       if (!ending.is_success || running_ != last_check_step) fail_running_step("the process " + ending.text);
     } catch (const Error& error) {

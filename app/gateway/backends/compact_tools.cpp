@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tenon/mcp/apps.hpp>
+#include <tenon/optional.hpp>
 #include <tenon/text.hpp>
 
 #include "gateway/agents.hpp"
@@ -134,7 +135,7 @@ bool demands_user_interaction(const Tool& tool) {
 
 /// The client sees only the tool that stands for this one, so it would not ask its user as this one demands.
 void require_approval(const Tool& tool, json::View arguments, const RequestOptions& options) {
-  if (!options.approve({tool, arguments, options.caller, options.cancellation->call()}))
+  if (!options.approve({tool, arguments, options.caller, engaged(options.cancellation).call()}))
     throw inner_call_denial(tool, "the answer was no", {});
 }
 

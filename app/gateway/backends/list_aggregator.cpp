@@ -1,6 +1,7 @@
 #include "gateway/backends/list_aggregator.hpp"
 
 #include <tenon/mcp/protocol.hpp>
+#include <tenon/optional.hpp>
 
 #include "gateway/agents.hpp"
 
@@ -58,8 +59,8 @@ ListAggregator::Pending ListAggregator::begin(const List& list, const std::strin
   const auto& running = source_list->running;
   // A server may show each client something else, so clients share a deadline but no fetch.
   const Clock::time_point deadline = waited_for_since(*source_list) + list_wait;
-  const bool may_be_in_time =
-      !running.empty() && now < deadline && source_list->last_error && is_still_starting(*source_list->last_error);
+  const std::optional<Error>& last_error = source_list->last_error;
+  const bool may_be_in_time = !running.empty() && now < deadline && last_error && is_still_starting(*last_error);
   if (source_list->is_slow && !may_be_in_time)
     return {source_list, running.empty() ? start(source_list, request.host, request.client) : nullptr, now};
   const auto own = std::find_if(running.begin(), running.end(), is_own);
@@ -138,7 +139,8 @@ void ListAggregator::collect(const Pending& pending, const Request& request, Mer
     source_list.is_slow = true;
     if (!source_list.last_error) source_list.last_error = still_starting(source_list.source);
   }
-  merged.errors.push_back(fetch ? *fetch->error : source_list.last_error.value_or(still_starting(source_list.source)));
+  merged.errors.push_back(fetch ? engaged(fetch->error)
+                                : source_list.last_error.value_or(still_starting(source_list.source)));
   std::erase_if(source_list.missed_by,
                 [&](const auto& known) { return known.expired() || known.lock() == request.client; });
   source_list.missed_by.push_back(request.client);

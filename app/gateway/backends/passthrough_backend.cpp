@@ -1,5 +1,7 @@
 #include "gateway/backends/passthrough_backend.hpp"
 
+#include <tenon/optional.hpp>
+
 #include "gateway/errors.hpp"
 #include "gateway/outgoing/outgoing.hpp"
 
@@ -31,7 +33,7 @@ std::string without_task_list(json::View capabilities) {
 
 ServerInfo PassthroughBackend::info_for(const Request& request) const {
   RequestOptions options = options_for(request.client, request.cancellation);
-  options.relay->leave = Relay::Leave::everything;
+  engaged(options.relay).leave = Relay::Leave::everything;
   ServerInfo info = request.host->info(server_, options);
   if (!json::View(info.implementation)["name"]) info.implementation = own_implementation();
   return info;

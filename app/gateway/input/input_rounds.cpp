@@ -4,6 +4,7 @@
 
 #include <tenon/http_syntax.hpp>
 #include <tenon/mcp/protocol.hpp>
+#include <tenon/optional.hpp>
 #include <tenon/text.hpp>
 
 #include "gateway/http/headers.hpp"
@@ -92,9 +93,10 @@ json::Object more_params_for(const Request& request, const Backend::RelayOptions
 RequestOptions relaying_options(const Request& request, const Backend::RelayOptions& relaying, Peer& peer,
                                 json::View more_params) {
   RequestOptions options = options_for(request.client, request.cancellation);
-  options.relay->request = &peer;
-  options.relay->leave = relaying.left_to_client;
-  options.relay->more_params = more_params;
+  Relay& relay = engaged(options.relay);
+  relay.request = &peer;
+  relay.leave = relaying.left_to_client;
+  relay.more_params = more_params;
   if (request.headers) options.admit = [&request](const Tool& tool) { check_param_headers(request, tool); };
   return options;
 }

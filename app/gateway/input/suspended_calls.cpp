@@ -1,6 +1,7 @@
 #include "gateway/input/suspended_calls.hpp"
 
 #include <tenon/digest.hpp>
+#include <tenon/optional.hpp>
 
 #include "gateway/outgoing/outgoing.hpp"
 
@@ -38,7 +39,7 @@ std::string SuspendedCall::ask(std::string_view method, json::View params, Call 
                [&]() TENON_REQUIRES(mutex_) { return answer_.has_value(); });
   lock.lock();
   question_.reset();
-  if (answer_) return *std::exchange(answer_, std::nullopt);
+  if (answer_) return engaged(std::exchange(answer_, std::nullopt));
   lock.unlock();
   call.check();
   cancel();  // nobody is coming back for its result either
@@ -83,7 +84,7 @@ std::variant<std::string, SuspendedCall::Question> SuspendedCall::resume(const R
   }
   if (failure_) throw Error(*failure_);
   if (result_) return std::move(*result_);
-  return *question_;
+  return engaged(question_);
 }
 
 std::shared_ptr<SuspendedCall> SuspendedCalls::start(const Request& request, std::string_view peer_id,

@@ -1,6 +1,7 @@
 #include "gateway/sessions/message_stream.hpp"
 
 #include <tenon/mutex.hpp>
+#include <tenon/optional.hpp>
 #include <utility>
 
 #include "gateway/engine.hpp"
@@ -98,7 +99,7 @@ void MessageStream::start(const ClientMessage& message, const std::shared_ptr<In
     session_.emplace(add_client(traits_without_handshake(stream_client_->principal(), {}, *engine_.hosts.settings())),
                      "");
 
-  auto client = has_no_session ? stateless_client(message.params["_meta"]) : session_->client;
+  auto client = has_no_session ? stateless_client(message.params["_meta"]) : engaged(session_).client;
   workers_.run([this, opens, client, job = std::make_shared<Job>(incoming, message, client, in_flight_)]() mutable {
     job->incoming->reply(dispatch(engine_, job->request, out_).text);
     job.reset();  // the replies to a batch go out with its last job

@@ -1,4 +1,5 @@
 // The Host's methods for the config blocks that applications use: `gateway` and `llm`.
+#include <tenon/optional.hpp>
 #include <tenon/url.hpp>
 
 #include "config/gateway.hpp"
@@ -45,7 +46,7 @@ ModelApi api_for(Provider provider, json::View chosen, std::string_view url) {
 struct ModelEndpoint {
   ModelEndpoint(std::shared_ptr<HostContext> shared, Call call)
       : context(std::move(shared)),
-        entry(address_with_key(*context->config.model)),
+        entry(address_with_key(engaged(context->config.model))),
         log("llm", context->environment.state_directory() / "logs" / "llm.jsonl", context->options),
         resolved(require_trusted_server(*context, entry, log.redactor(), call).resolved),
         endpoint(*context, entry, resolved, log, call) {}

@@ -16,7 +16,8 @@ OutputFilter::OutputFilter(HostContext& context, const ServerSet& servers, const
       needs_(options.for_model && options.relay ? needs_of(&*options.relay) : nullptr) {}
 
 bool OutputFilter::shows_apps() const {
-  return needs_ && mcp::apps::is_offered_in(options_.relay->client->capabilities());
+  const std::optional<Relay>& relay = options_.relay;
+  return needs_ && relay && mcp::apps::is_offered_in(relay->client->capabilities());
 }
 
 bool OutputFilter::may_use(const Tool& tool) const {

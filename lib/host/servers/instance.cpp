@@ -5,6 +5,7 @@
 #include <tenon/eviction.hpp>
 #include <tenon/json/canonical.hpp>
 #include <tenon/mcp/apps.hpp>
+#include <tenon/optional.hpp>
 
 #include "base/parallel.hpp"
 #include "base/strings.hpp"
@@ -108,9 +109,9 @@ std::shared_ptr<ServerConnection> Instance::connect(Call call,
   const auto turn = connecting_.take(call);
   lock.lock();
   if (connection_ && !connection_->is_lost()) return connection_;
-  if (failed_connects_ != failed_before) throw Error(*last_failure_);  // the attempt that we waited for
+  if (failed_connects_ != failed_before) throw Error(engaged(last_failure_));  // the attempt that we waited for
   if (const Millis wait = back_off_.wait(Clock::now()); wait > Millis::zero()) {
-    Error error = *last_failure_;
+    Error error = engaged(last_failure_);
     error.message =
         fmt::format("it keeps failing, so the next attempt is in {}. Last time: {}", in_seconds(wait), error.message);
     throw std::move(error).before_it_ran();

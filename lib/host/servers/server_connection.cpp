@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <tenon/optional.hpp>
+
 #include "base/files.hpp"
 #include "base/strings.hpp"
 #include "base/time.hpp"
@@ -41,9 +43,9 @@ Error not_offered(std::string_view method) {
 }
 
 void make_data_folder(const config::Server& bundled) {
-  files::make_private_folders(files::is_within(os::to_path(bundled.cwd), bundled.package->data)
-                                  ? os::to_path(bundled.cwd)
-                                  : bundled.package->data);
+  const os::Path cwd = os::to_path(bundled.cwd);
+  const os::Path& data = engaged(bundled.package).data;
+  files::make_private_folders(files::is_within(cwd, data) ? cwd : data);
 }
 
 uint64_t next_connection_serial() {
@@ -146,7 +148,7 @@ ServerConnection::ServerConnection(HostContext& context, ServerLog& log, Instanc
   const std::string settings = setup.trusted.resolved.settings();
   if (entry_.offers_skills) {
     transport_ = "skills";
-    source_ = std::make_unique<plugin::SkillSource>(entry_.package->root);
+    source_ = std::make_unique<plugin::SkillSource>(engaged(entry_.package).root);
   } else if (open_kept(setup, call)) {
     is_kept_ = true;
   } else if (entry_.source.empty()) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <functional>
+#include <tenon/optional.hpp>
 #include <tenon/text.hpp>
 
 #include "base/parallel.hpp"
@@ -224,7 +225,7 @@ std::optional<ServerSet::Target> ServerSet::resolve_shortened(std::string_view n
 ServerSet::Target ServerSet::resolve_on(Server& server, std::string_view tool, const RequestContext& request) {
   std::vector<ListResult> listings;
   if (auto target = search({&server}, &catalog::ToolSet::by_name, tool, request, listings)) return std::move(*target);
-  if (listings.front().error) throw std::move(*listings.front().error);
+  if (std::optional<Error>& failure = listings.front().error) throw std::move(*failure);
   Error error = name_error(fmt::format("there is no tool named '{}'", tool), nearest_tool(tool, listings),
                            fmt::format("See `tenon tools {}`.", server.name()));
   error.server = server.name();
@@ -257,7 +258,7 @@ ServerSet::Target ServerSet::resolve_bare(std::string_view name, const RequestCo
     target->server->log().write(LogLevel::warning, doubt);
   }
   if (target) return std::move(*target);
-  if (!listings.empty() && unlisted.size() == listings.size()) throw std::move(*listings.front().error);
+  if (!listings.empty() && unlisted.size() == listings.size()) throw std::move(engaged(listings.front().error));
   throw name_error(
       fmt::format("there is no tool named '{}'{}", name,
                   unlisted.empty() ? "" : fmt::format(", but these could not be listed: {}", joined(unlisted))),

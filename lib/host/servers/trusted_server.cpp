@@ -1,6 +1,7 @@
 #include "host/servers/trusted_server.hpp"
 
 #include <tenon/digest.hpp>
+#include <tenon/optional.hpp>
 
 #include "config/network.hpp"
 #include "os/path.hpp"
@@ -65,34 +66,36 @@ TrustedServer require_trusted_server(HostContext& context, const config::Server&
         .at(Stage::config);
   }
 
-  std::optional<config::ResolvedServer> resolved;
+  std::optional<config::ResolvedServer> latest;
   std::string fingerprint;
   bool may_ask = call.is_attended() && context.options.handlers.ask_secret;
   const auto examine = [&] {
-    conceal_secrets(resolved.emplace(entry, context.environment), redactor);
-    if (resolved->problem && !(may_ask && lacks_input(*resolved))) throw Error(*resolved->problem);
-    guard::TrustFacts facts = context.fingerprinter.examine(entry, *resolved);
+    const config::ResolvedServer& resolved = latest.emplace(entry, context.environment);
+    conceal_secrets(resolved, redactor);
+    if (resolved.problem && !(may_ask && lacks_input(resolved))) throw Error(*resolved.problem);
+    guard::TrustFacts facts = context.fingerprinter.examine(entry, resolved);
     fingerprint = facts.fingerprint();
     return facts;
   };
   context.gate.require(examine, call);
-  if (resolved->problem) {  // only now, so that no untrusted entry gets to ask for a secret
-    ask_for_inputs(context, entry, *resolved, call);
+  if (engaged(latest).problem) {  // only now, so that no untrusted entry gets to ask for a secret
+    ask_for_inputs(context, entry, engaged(latest), call);
     may_ask = false;
     context.gate.require(examine, call);
   }
 
+  config::ResolvedServer& resolved = engaged(latest);
   const Limits& limits = context.config.limits;
-  SignInLocation sign_in = context.sign_ins.location_of(entry, resolved->url);
+  SignInLocation sign_in = context.sign_ins.location_of(entry, resolved.url);
   json::Array identity_parts;
   identity_parts.add(std::array{context.config.profile, entry.name.text(), fingerprint, entry.source, entry.transport,
-                                entry.protocol, entry.auth.scheme, resolved->url, resolved->auth_settings,
-                                resolved->settings(), sign_in.by_url,
-                                config::network_json(entry, resolved->headers, resolved->tls, context.environment),
+                                entry.protocol, entry.auth.scheme, resolved.url, resolved.auth_settings,
+                                resolved.settings(), sign_in.by_url,
+                                config::network_json(entry, resolved.headers, resolved.tls, context.environment),
                                 plugin_settings(context.config)});
-  for (const std::filesystem::path& root : resolved->roots) identity_parts.add(os::to_utf8(root));
+  for (const std::filesystem::path& root : resolved.roots) identity_parts.add(os::to_utf8(root));
   identity_parts.add(std::array{limits.max_message_bytes, limits.max_json_depth, limits.max_input_rounds});
-  TrustedServer trusted{std::move(*resolved), std::move(fingerprint), sha256(identity_parts.raw()), std::move(sign_in)};
+  TrustedServer trusted{std::move(resolved), std::move(fingerprint), sha256(identity_parts.raw()), std::move(sign_in)};
   if (entry.keep_alive) {
     trusted.kept_identity = sha256(json::encode(std::array{trusted.identity, os::to_utf8(entry.effective_origin().file),
                                                            os::to_utf8(context.environment.state_directory())}));

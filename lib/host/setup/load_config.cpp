@@ -57,8 +57,9 @@ void read_default_files(const Environment& environment, Reader& reader, Importer
   importer.read_own(users, {config.user_file, Origin::Owner::user, false}, true);
   read_panel_state(environment, reader);
   const std::optional<Path> file = find_project_file(environment, config);
-  if (const auto tree = file ? read_main_file(environment, *file, Accept::regular_file, config) : std::nullopt) {
-    importer.read_own(*tree, {*file, Origin::Owner::project, true}, false);
+  if (file) {
+    if (const auto tree = read_main_file(environment, *file, Accept::regular_file, config))
+      importer.read_own(*tree, {*file, Origin::Owner::project, true}, false);
   }
 }
 

@@ -13,6 +13,7 @@
 #include <filesystem>
 #include <memory>
 #include <tenon/mutex.hpp>
+#include <tenon/optional.hpp>
 
 #include "client/stream.hpp"
 #include "os/path.hpp"
@@ -122,7 +123,7 @@ int TlsStream::run(Operation operation) {
   ERR_clear_error();
   errno = 0;
   try {
-    return operation(*secure_);
+    return operation(engaged(secure_));
   } catch (const Poco::Exception& failure) {
     throw tls_failure(failure);
   }

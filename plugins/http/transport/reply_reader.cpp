@@ -85,7 +85,9 @@ std::optional<std::string> ReplyReader::read_events(sdk::EventStream& events, Re
   // A server of HTTP+SSE may take any method for a GET. One of both transports answers after the same event.
   std::optional<CallScope> after_endpoint;
   try {
-    while (const std::optional<sdk::SseEvent> event = events.next(after_endpoint ? after_endpoint->call() : call)) {
+    for (;;) {
+      const std::optional<sdk::SseEvent> event = events.next(after_endpoint ? after_endpoint->call() : call);
+      if (!event) break;
       if (event->type == "endpoint" && !has_heard_answer_ && !after_endpoint)
         after_endpoint.emplace(call, time_to_answer_after_endpoint);
       if (!sdk::carries_message(*event) || !reply.deliver(event->data)) continue;

@@ -81,7 +81,9 @@ void ServerStream::keep_listening() noexcept {
 /// Returns whether there was any event.
 bool ServerStream::relay(sdk::EventStream& events) {
   bool had_events = false;
-  while (const std::optional<sdk::SseEvent> event = events.next(listening_)) {
+  for (;;) {
+    const std::optional<sdk::SseEvent> event = events.next(listening_);
+    if (!event) break;
     had_events = true;
     if (!sdk::carries_message(*event)) continue;
     receiver_.deliver(event->data);

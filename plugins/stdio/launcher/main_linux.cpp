@@ -164,8 +164,10 @@ int next_signal(int signals) {
 std::optional<pid_t> start_server(const LaunchRequest& request) {
   // Until it execs, the child of vfork shares this memory and the parent waits.
   static volatile Report outcome{Report::Event::started, 0};
+  // NOLINTBEGIN(clang-analyzer-*fork): the child only makes system calls, and never returns
   const pid_t server = ::vfork();
   if (server == 0) exec_server(request, outcome);
+  // NOLINTEND(clang-analyzer-*fork)
   const Report report = server < 0 ? Report{Report::Event::exec_failed, errno} : Report{outcome.event, outcome.value};
   send_report(report);
   if (report.event == Report::Event::started) return server;

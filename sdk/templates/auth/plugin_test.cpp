@@ -1,11 +1,12 @@
 #include <fstream>
+#include <iostream>
 #include <tenon/sdk/testing.hpp>
 #include <tenon/sdk/testing/contracts.hpp>
 
 using namespace tenon;
 using namespace tenon::sdk::testing;
 
-int main() {
+int main() try {
   const FakeHost host(load(PLUGIN_LIBRARY));
   const std::string settings = R"({"token_file": "test-token"})";
   std::ofstream("test-token") << "first-token\n";
@@ -21,4 +22,7 @@ int main() {
   };
   checks.push_back({"it picks up a new token after a 401", picks_up_a_new_token});
   return run(checks);
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }

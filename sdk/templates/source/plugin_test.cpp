@@ -1,10 +1,11 @@
+#include <iostream>
 #include <tenon/sdk/testing.hpp>
 #include <tenon/sdk/testing/contracts.hpp>
 
 using namespace tenon;
 using namespace tenon::sdk::testing;
 
-int main() {
+int main() try {
   const FakeHost host(load(PLUGIN_LIBRARY));
   Checks checks = source_contract(host, "my-plugin", "{}", "greet", R"({"name": "Ada"})");
 
@@ -15,4 +16,7 @@ int main() {
   };
   checks.push_back({"it uses the configured greeting", uses_the_greeting});
   return run(checks);
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }

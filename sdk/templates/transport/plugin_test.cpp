@@ -1,6 +1,7 @@
 #include <arpa/inet.h>
 
 #include <array>
+#include <iostream>
 #include <tenon/sdk/line_splitter.hpp>
 #include <tenon/sdk/testing.hpp>
 #include <tenon/sdk/testing/contracts.hpp>
@@ -57,7 +58,7 @@ class TestServer {
 
 }  // namespace
 
-int main() {
+int main() try {
   const TestServer server;
   const FakeHost host(load(PLUGIN_LIBRARY));
   const std::string settings = json::Object().add("url", server.url).take();
@@ -70,4 +71,7 @@ int main() {
   };
   checks.push_back({"it reports that the server has hung up", reports_a_hang_up});
   return run(checks);
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }

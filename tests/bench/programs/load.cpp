@@ -31,7 +31,9 @@ std::string reply_in(const bench::HttpMessage& response) {
   if (!response.header("Content-Type").starts_with("text/event-stream")) return response.body;
   tenon::sdk::SseParser parser(response.body.size());
   std::string_view stream = response.body;
-  while (auto event = parser.next(stream)) {
+  for (;;) {
+    auto event = parser.next(stream);
+    if (!event) break;
     if (json::View(event->data)["result"]) return std::move(event->data);
   }
   refuse(response);

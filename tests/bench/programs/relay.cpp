@@ -33,7 +33,9 @@ class StdioServer {
 /// False when the client has gone.
 bool serve(bench::Connection& client, StdioServer& server) {
   if (!client.read()) return false;
-  while (auto request = client.take()) {
+  for (;;) {
+    auto request = client.take();
+    if (!request) break;
     if (tenon::json::View(request->body)["id"]) {
       client.send("HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n", server.ask(std::move(request->body)));
     } else {

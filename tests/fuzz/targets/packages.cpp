@@ -1,4 +1,6 @@
 // Fuzzes the files of a plugin's folder. A fault in one must be reported, and never thrown.
+#include <tenon/optional.hpp>
+
 #include "bundles/bundle.hpp"
 #include "home.hpp"
 #include "target.hpp"
@@ -15,7 +17,7 @@ void check_bundle(const plugin::Manifest& manifest) {
     require(server.package && !server.name.server.empty());
     if (has(server.command, "/")) require(lies_under(server.command, manifest.directory));
     if (!server.cwd.empty())
-      require(lies_under(server.cwd, manifest.directory) || lies_under(server.cwd, server.package->data));
+      require(lies_under(server.cwd, manifest.directory) || lies_under(server.cwd, engaged(server.package).data));
   }
 }
 

@@ -34,7 +34,9 @@ Transcript read_events(const Pieces& pieces) {
   sdk::SseParser parser(stream_limit);
   try {
     for (std::string_view piece : pieces) {
-      while (const std::optional<sdk::SseEvent> event = parser.next(piece)) {
+      for (;;) {
+        const std::optional<sdk::SseEvent> event = parser.next(piece);
+        if (!event) break;
         require(event->data.size() <= stream_limit && !event->type.empty() && !has(event->data, "\r"));
         seen.insert(seen.end(), {event->type, event->data, parser.cursor().last_event_id});
       }
@@ -42,7 +44,8 @@ Transcript read_events(const Pieces& pieces) {
   } catch (const Error& error) {
     seen.push_back(error.message);
   }
-  seen.push_back(parser.cursor().retry ? std::to_string(parser.cursor().retry->count()) : "");
+  const auto retry = parser.cursor().retry;
+  seen.push_back(retry ? std::to_string(retry->count()) : "");
   return seen;
 }
 

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <tenon/optional.hpp>
+
 #include "cli/result.hpp"
 #include "cli/signature.hpp"
 #include "support/scratch.hpp"
@@ -67,7 +69,7 @@ TEST(Result, SavesInsideTheFolderAndNeverOverwrites) {
   EXPECT_EQ(std::distance(std::filesystem::recursive_directory_iterator(scratch.root()), {}), 4);
   EXPECT_THAT(rendered.output, HasSubstr("kept"));
   ASSERT_TRUE(rendered.unsaved);
-  EXPECT_THAT(rendered.unsaved->message, HasSubstr("not base64"));
+  EXPECT_THAT(engaged(rendered.unsaved).message, HasSubstr("not base64"));
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 // What only a long-lived Host shows: threads, reconnection and changes.
+#include <tenon/optional.hpp>
 #include <thread>
 
 #include "base/parallel.hpp"
@@ -143,7 +144,7 @@ TEST_F(HostTest, NetworkSettingsFailClosed) {
       {"servers: {s: {command: sh, auth: oauth}}", "is for a server with a 'url'"},
       {"tls: {verfy: false}", "verify"},
   };
-  options.environment->emplace("TWO_LINES", "x\ny");
+  engaged(options.environment).emplace("TWO_LINES", "x\ny");
   for (const auto& [yaml, cause] : table) {
     const Error error = error_from([&] { start(yaml).tools_of("s"); });
     EXPECT_EQ(error.stage, Stage::config) << yaml;

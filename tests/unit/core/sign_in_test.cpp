@@ -1,3 +1,5 @@
+#include <tenon/optional.hpp>
+
 #include "base/parallel.hpp"
 #include "support/host_fixture.hpp"
 #include "support/listening_program.hpp"
@@ -17,7 +19,7 @@ class SignedInHost : public testing::HostFixture {
 TEST_F(SignedInHost, CallsThatMeetAnExpiredTokenTogetherShareOneRefresh) {
   constexpr size_t calls = 10;
   const testing::ListeningProgram server(TENON_FIXTURES "/refresh-race-server.mjs", {std::to_string(calls)});
-  options.environment->emplace("BROWSER", TENON_FIXTURES "/redirect-follower.mjs");
+  engaged(options.environment).emplace("BROWSER", TENON_FIXTURES "/redirect-follower.mjs");
   options.handlers.sign_in = [this](const SignIn&) { ++sign_ins; };
   start("servers: {s: {url: '" + server.url() + "', auth: oauth}}");
 

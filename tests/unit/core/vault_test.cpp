@@ -1,3 +1,5 @@
+#include <tenon/optional.hpp>
+
 #include "guard/vault_store.hpp"
 #include "support/host_fixture.hpp"
 
@@ -14,7 +16,7 @@ using ::testing::StartsWith;
 class VaultTest : public testing::HostFixture {
  protected:
   Host& with_key(const std::string& key) {
-    (*options.environment)["TENON_VAULT_KEY"] = key;
+    engaged(options.environment)["TENON_VAULT_KEY"] = key;
     return start("servers: {m: {command: " TENON_FIXTURES
                  R"(/mock-server.mjs, inherit_env: true, env: {V: "${secret:db}"}}})");
   }
@@ -29,7 +31,7 @@ class VaultTest : public testing::HostFixture {
     for (const auto& entry : std::filesystem::recursive_directory_iterator(home / ".local/state/tenon/vault")) {
       using std::filesystem::perms;
       EXPECT_EQ(entry.status().permissions() & (perms::group_all | perms::others_all), perms::none) << entry.path();
-      if (entry.is_regular_file()) contents.push_back(*files::read(entry.path(), 1U << 20U));
+      if (entry.is_regular_file()) contents.push_back(engaged(files::read(entry.path(), 1U << 20U)));
     }
     return contents;
   }

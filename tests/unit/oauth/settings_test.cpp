@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <set>
+#include <tenon/optional.hpp>
 
 #include "record.hpp"
 #include "support/scratch.hpp"
@@ -88,8 +89,8 @@ TEST(OAuthRecord, ReadsBackWhatItWrote) {
   const Record written{"digest", client, Grant{params, "access", "refresh", true, 1, 2}, std::nullopt};
   const Record read = Record::parse(written.text());
   EXPECT_EQ(read.text(), written.text());
-  EXPECT_EQ(read.grant.value().refresh_token, "refresh");
-  EXPECT_EQ(read.grant.value().params.dpop_key, "PEM\n");
+  EXPECT_EQ(engaged(read.grant).refresh_token, "refresh");
+  EXPECT_EQ(engaged(read.grant).params.dpop_key, "PEM\n");
   EXPECT_FALSE(read.pending);
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <random>
+#include <tenon/optional.hpp>
 #include <tenon/sdk/sse.hpp>
 #include <vector>
 
@@ -12,7 +13,7 @@ using SseEvents = std::vector<SseEvent>;
 
 SseEvents events_in(std::string_view bytes, SseParser& parser) {
   SseEvents events;
-  while (std::optional<SseEvent> event = parser.next(bytes)) events.push_back(std::move(*event));
+  while (std::optional<SseEvent> event = parser.next(bytes)) events.push_back(std::move(engaged(event)));
   return events;
 }
 

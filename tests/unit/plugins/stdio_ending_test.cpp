@@ -98,14 +98,16 @@ TEST_F(StdioEnding, EndsAProcessTreeThatIgnoresTermWhenTheHostIsKilled) {
   const pid_t doomed_host = ::fork();
   ASSERT_GE(doomed_host, 0);
   if (doomed_host == 0) {
-    [&]() noexcept {
+    try {
       Connection server = shell(stubborn_family);
       for (int count = 0; count < stubborn_count; ++count) {
         const pid_t id = std::stoi(server.messages.next());
         if (::write(ids[1], &id, sizeof id) < 0) break;
       }
       ::raise(SIGKILL);
-    }();
+    } catch (...) {
+      std::abort();  // or the rest of the tests would run in this process too
+    }
   }
   ::close(ids[1]);
   std::list<WatchedProcess> tree;

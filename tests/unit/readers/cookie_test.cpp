@@ -4,6 +4,7 @@
 #include <chrono>
 #include <random>
 #include <string>
+#include <tenon/optional.hpp>
 #include <tenon/sdk/cookie_jar.hpp>
 
 namespace tenon::sdk {
@@ -22,7 +23,7 @@ TEST(Cookies, ExpireByTheirAgeOrElseTheirDate) {
   EXPECT_EQ(lifetime("Expires=Tue, 01 Jan 2030 00:01:05 GMT"), 65);
   EXPECT_EQ(lifetime("expires=Tuesday, 01-Jan-30 01:00:00 GMT"), 3600);
   EXPECT_EQ(lifetime("Max-Age=-1; Expires=Tue, 01 Jan 2030 00:01:05 GMT"), -1);
-  EXPECT_FALSE(cookie_from("a=1; Expires=soon; Max-Age=long").value().expiry);
+  EXPECT_FALSE(engaged(cookie_from("a=1; Expires=soon; Max-Age=long")).expiry);
 }
 
 TEST(Cookies, StayWithTheirOriginAndPath) {

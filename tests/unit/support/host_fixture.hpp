@@ -36,7 +36,8 @@ class HostFixture : public ::testing::Test {
   Host& start(const std::string& yaml) {
     host.reset();
     home.write(".config/tenon/config.yaml", yaml);
-    return host.emplace(options);
+    host = std::make_unique<Host>(options);
+    return *host;
   }
 
   /// How many lines of the mock servers' record hold `text`.
@@ -60,7 +61,7 @@ class HostFixture : public ::testing::Test {
   sdk::testing::Recording<LogEntry> log;
   sdk::testing::Recording<Change> changes;
   HostOptions options;
-  std::optional<Host> host;
+  std::unique_ptr<Host> host;
 };
 
 }  // namespace tenon::testing

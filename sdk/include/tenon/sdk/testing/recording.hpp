@@ -4,6 +4,7 @@
 #include <optional>
 #include <tenon/call.hpp>
 #include <tenon/mutex.hpp>
+#include <tenon/optional.hpp>
 #include <vector>
 
 namespace tenon::sdk::testing {
@@ -28,7 +29,7 @@ class Recording {
       if (taken_ < items_.size()) item = items_[taken_++];
       return item.has_value();
     });
-    return std::move(*item);
+    return std::move(engaged(item));
   }
 
   /// All that has come so far.
