@@ -19,7 +19,7 @@ cmake_quickly() {
 # Installs the release in $release, with its example program and plugins. A build that was interrupted goes on.
 build_release() {
   heading "Building release ${release_commit:0:7} in $release"
-  local work=$release/work plugin
+  local work=$release/work plugin compiler
   mkdir -p "$work/source"
   git archive "$release_commit" | tar --extract --directory "$work/source"
   cmake_quickly "$work/source" "$work/build" -DTENON_BUILD_TESTS=OFF -DTENON_BUILD_EXAMPLES=OFF
@@ -28,7 +28,9 @@ build_release() {
   cmake_quickly "$work/source/examples/embedding" "$work/embedding" -DCMAKE_PREFIX_PATH="$release" -DCMAKE_SKIP_RPATH=ON
   cp "$work/embedding/embedding" "$release/bin"
   for plugin in "${example_plugins[@]}"; do
-    cmake_quickly "$work/source/examples/plugins/$plugin" "$work/$plugin" -DCMAKE_PREFIX_PATH="$release"
+    # As in the SDK's tests, one plugin comes from another compiler than Tenon.
+    if [[ $plugin == unix-socket ]]; then compiler=clang++-16; else compiler=c++; fi
+    CXX=$compiler cmake_quickly "$work/source/examples/plugins/$plugin" "$work/$plugin" -DCMAKE_PREFIX_PATH="$release"
     mkdir -p "$release/examples/sdk.example.$plugin"
     cp --recursive "$work/$plugin/plugins" "$release/examples/sdk.example.$plugin"
   done

@@ -4,7 +4,8 @@ set -euo pipefail
 source scripts/lib/common.sh
 source scripts/lib/node.sh
 
-readonly all_checks=(format system shell javascript tidy)
+readonly all_checks=(format system paths shell javascript tidy)
+readonly lint_build=build-lint/UnifiedSource
 readonly cpp_patterns=('*.cpp' '*.hpp' '*.c' '*.h')
 
 # The files that match and are tracked, or are new and not ignored.
@@ -37,14 +38,21 @@ check_system() {
   local portable='(fmt|openssl|Poco|rapidjson|sodium|tenon|toml\+\+|yaml-cpp)/'
   portable+='|(histedit|libstemmer|sodium|stddef|stdint|utf8proc|zlib)\.h>'
   local named_for_system='_(posix|linux|windows)\.(cpp|hpp|c|h)'
-  local status=0
   { files_above_system_layer && project_files 'lib/os/*.hpp'; } |
     grep --invert-match --extended-regexp "$named_for_system$" |
     forbid "^\s*#\s*include\s*(<(?!$portable)[^>]*\.h>|<csignal>|\"os/\w+$named_for_system\")" \
-      "a system header belongs in a source file of lib/os, or in a file named for its system:" || status=1
-  files_above_system_layer |
-    forbid '(\.|->)(generic_)?(u8|w)?string\(\)' "turn a path into text with os::to_utf8:" || status=1
-  return "$status"
+      "a system header belongs in a source file of lib/os, or in a file named for its system:"
+}
+
+# The files that clang's tools read: one for each target.
+lint_units() { jq --raw-output '[.[].file] | unique[]' "$lint_build/compile_commands.json"; }
+
+check_paths() {
+  configure_with_tests lint
+  local report
+  report=$(lint_units | grep --extended-regexp "/$lint_build/(core|lib|app|plugins)/" |
+    each_line --max-args 1 --max-procs "$(nproc)" clang-query-16 -p "$lint_build" --extra-arg=-w -f scripts/lib/paths.query 2>&1)
+  [[ $(sort -u <<<"$report") == "0 matches." ]] || fail "$(grep --invert-match --line-regexp '0 matches\.' <<<"$report")"
 }
 
 check_shell() {
@@ -64,7 +72,7 @@ check_javascript() {
 
 # Every file that some unit of the lint build compiles or includes.
 files_in_units() {
-  clang-scan-deps-16 --compilation-database build-lint/UnifiedSource/compile_commands.json --format experimental-full |
+  clang-scan-deps-16 --compilation-database "$lint_build/compile_commands.json" --format experimental-full |
     jq --raw-output '[.. | ."file-deps"? // empty | .[]] | unique[]' | each_line realpath --relative-base . | sort -u
 }
 
@@ -72,8 +80,9 @@ files_in_units() {
 check_tidy() {
   configure_with_tests lint
   local status=0 reached unreached
-  jq --raw-output '[.[].file] | unique[]' build-lint/UnifiedSource/compile_commands.json |
-    each_line --max-args 1 --max-procs "$(nproc)" clang-tidy-16 -p build-lint/UnifiedSource --quiet 2>&1 |
+  # unchecked-optional-access may never finish a function that has an optional among nested loops: split that function.
+  lint_units |
+    each_line --max-args 1 --max-procs "$(nproc)" prlimit --cpu=600 clang-tidy-16 -p "$lint_build" --quiet 2>&1 |
     sed '/^[0-9]* warnings\? generated\.$/d' || status=1
 
   reached=$(files_in_units)
