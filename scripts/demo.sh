@@ -42,8 +42,8 @@ echo "trusted: [${BASH_REMATCH[1]}]" >>"$config"
 run tail -n 1 "$config"
 run tenon list
 
-step "The core knows no transport. Each is a plugin, loaded on first use."
-run tenon plugins list
+step "The core knows no transport. Each is a plugin, loaded on first use, as this one is."
+run tenon plugins show stdio
 
 step "The server's tools, and two calls. The tool's schema makes numbers of a and b."
 run tenon tools
