@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tenon/error.hpp>
+#include <type_traits>
 #include <utility>
 
 namespace tenon {
@@ -10,7 +11,11 @@ namespace tenon {
 template <class Optional>
 decltype(auto) engaged(Optional&& optional) {
   if (!optional) throw Error(Status::internal, "a value is missing that Tenon should have set");
-  return *std::forward<Optional>(optional);
+  if constexpr (std::is_lvalue_reference_v<Optional>) {
+    return *optional;
+  } else {
+    return std::move(*optional);
+  }
 }
 
 }  // namespace tenon
