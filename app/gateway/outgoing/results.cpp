@@ -60,7 +60,7 @@ Edit prompt_messages(View value, RepairContext& context) {
 }
 
 Edit with_error_flag(View result) {
-  if (result["isError"] || !error_flag_of(result).flag()) return {};
+  if (!error_flag_of(result).flag() || result["isError"]) return {};
   return json::set_member(result, "isError", true);
 }
 

@@ -9,8 +9,14 @@ namespace tenon {
 
 /// A tool result's `isError`, or else its `is_error`.
 inline json::View error_flag_of(json::View result) {
-  const json::View flag = result["isError"];
-  return flag ? flag : result["is_error"];
+  // One pass, since the content may be megabytes long.
+  json::View flag;
+  json::View misnamed;
+  result.each_member([&](json::View key, json::View value) {
+    if (key.is("isError")) flag = value;
+    if (key.is("is_error")) misnamed = value;
+  });
+  return flag ? flag : misnamed;
 }
 
 /// The media type of a block or of a resource's contents: its `mimeType`, its `mime_type`, or the type in its `data:`
