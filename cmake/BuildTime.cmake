@@ -57,7 +57,7 @@ add_library(tenon_common_headers OBJECT ${PROJECT_BINARY_DIR}/generated/empty.cp
 target_link_libraries(tenon_common_headers PRIVATE tenon_api)
 target_precompile_headers(tenon_common_headers PRIVATE
   <algorithm> <deque> <filesystem> <functional> <map> <memory> <set> <span> <thread> <unordered_map> <unordered_set>
-  <tenon/call.hpp> <tenon/json.hpp>)
+  <tenon/call.hpp> <tenon/json.hpp> <tenon/task.hpp>)
 
 tenon_compiled_targets(targets ${PROJECT_SOURCE_DIR})
 foreach(target IN LISTS targets)

@@ -1,5 +1,7 @@
 find_package(Threads REQUIRED)
-find_package(Boost 1.74 REQUIRED)
+# Only two short functions of Boost.Context are used, which are not worth loading a library for.
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.74 REQUIRED COMPONENTS context)
 find_package(Poco REQUIRED COMPONENTS Foundation Net NetSSL)
 find_package(OpenSSL 3 REQUIRED)
 find_package(ZLIB REQUIRED)

@@ -1,5 +1,7 @@
 #include "gateway/gateway.hpp"
 
+#include <tenon/event_loop.hpp>
+
 #include "gateway/endpoints.hpp"
 #include "gateway/sessions/subscriptions.hpp"
 #include "os/process.hpp"
@@ -49,7 +51,10 @@ struct Gateway::State {
   Ticker trimmer = every(std::chrono::seconds(3), os::release_free_memory);
 };
 
-Gateway::Gateway(const Options& options) : state_(std::make_unique<State>(options)) {}
+Gateway::Gateway(const Options& options) {
+  use_event_loop();
+  state_ = std::make_unique<State>(options);
+}
 
 Gateway::~Gateway() {
   state_->closing.cancel();

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <tenon/mutex.hpp>
+#include <tenon/task.hpp>
 
 #include "gateway/gateway.hpp"
 
@@ -47,7 +48,7 @@ class Hosts {
 
   const Options options_;
   const Events events_;
-  Mutex loading_;  ///< Only lets one thread at a time read the files. Requests don't wait for it.
+  TaskMutex loading_;  ///< Only lets one thread at a time read the files. Requests don't wait for it.
 
   mutable Mutex mutex_;
   std::shared_ptr<const GatewaySettings> settings_ TENON_GUARDED_BY(mutex_);

@@ -2,12 +2,12 @@
 
 #include <cstring>
 #include <tenon/peer_bridge.hpp>
+#include <tenon/task.hpp>
 
 namespace tenon::plugin {
 namespace {
 
 using bridge::into;
-using bridge::invoke;
 using bridge::to_abi;
 
 /// A table from an older plugin is shorter than ours: the slots that it lacks become null.
@@ -22,27 +22,60 @@ void require_slots(bool present, std::string_view names) {
   if (!present) throw Error(Status::invalid, "its table lacks one of " + std::string(names));
 }
 
-/// Like invoke(), for `open`. An exception that is not Tenon's own would say nothing about where it came from.
-template <class Slot>
-void invoke_open(std::string_view kind, Call call, Slot slot) {
-  try {
-    invoke(call, slot);
-  } catch (Error& error) {
-    if (error.status == Status::internal)
-      error.message.insert(0, "the plugin's " + std::string(kind) + " failed to open: ");
-    throw;
+/// A SlotCaller calls the slots of one object of a plugin, on a thread if they would block the event loop.
+class SlotCaller {
+ public:
+  explicit SlotCaller(Waiting waiting) : waiting_(waiting) {}
+
+  /// As bridge::invoke().
+  template <class Slot>
+  void invoke(Call call, Slot slot) {
+    if (!needs_thread()) return bridge::invoke(call, slot);
+    std::optional<Semaphore::Permit> permit;
+    try {
+      permit.emplace(threads_, call);
+    } catch (Error& error) {
+      throw std::move(error).before_it_ran();
+    }
+    tasks::run_blocking([&] { bridge::invoke(call, slot); });
   }
-}
+
+  /// For `open`. An exception that is not Tenon's own would say nothing about where it came from.
+  template <class Slot>
+  void open(std::string_view kind, Call call, Slot slot) {
+    try {
+      invoke(call, slot);
+    } catch (Error& error) {
+      if (error.status == Status::internal)
+        error.message.insert(0, "the plugin's " + std::string(kind) + " failed to open: ");
+      throw;
+    }
+  }
+
+  /// For `close` and `destroy`, which have to run even if there is no thread.
+  void end(void (*slot)(void*), void* self) const noexcept {
+    if (!needs_thread() || !tasks::try_on_thread([=] { slot(self); })) slot(self);
+  }
+
+ private:
+  static constexpr size_t max_threads = 256;
+
+  bool needs_thread() const { return waiting_ == Waiting::blocks && tasks::current(); }
+
+  const Waiting waiting_;
+  Semaphore threads_{max_threads};
+};
 
 class ForeignTransport final : public Transport {
  public:
-  ForeignTransport(const tenon_transport& table, json::View settings, Endpoint endpoint, Receiver receiver, Call call)
-      : table_(table) {
-    invoke_open("transport", call, [&](const tenon_call* inner) {
+  ForeignTransport(const tenon_transport& table, Waiting waiting, json::View settings, Endpoint endpoint,
+                   Receiver receiver, Call call)
+      : caller_(waiting), table_(table) {
+    caller_.open("transport", call, [&](const tenon_call* inner) {
       return table_.open(table_.ctx, to_abi(settings.raw()), endpoint.abi(), receiver.abi(), &self_, inner);
     });
   }
-  ~ForeignTransport() override { table_.destroy(self_); }
+  ~ForeignTransport() override { caller_.end(table_.destroy, self_); }
 
   void send(const Message& message, Receiver reply, Call call) override {
     const std::vector<tenon_pair> params = to_abi(message.params);
@@ -55,28 +88,30 @@ class ForeignTransport final : public Transport {
                              to_abi(message.protocol_version),
                              params.data(),
                              params.size()};
-    invoke(call, [&](const tenon_call* inner) { return table_.send(self_, &flat, reply.abi(), inner); });
+    caller_.invoke(call, [&](const tenon_call* inner) { return table_.send(self_, &flat, reply.abi(), inner); });
   }
 
-  void close() noexcept override { table_.close(self_); }
+  void close() noexcept override { caller_.end(table_.close, self_); }
 
  private:
+  SlotCaller caller_;
   tenon_transport table_;
   void* self_ = nullptr;
 };
 
 class ForeignAuth final : public AuthProvider {
  public:
-  ForeignAuth(const tenon_auth& table, json::View settings, Endpoint endpoint, Call call) : table_(table) {
-    invoke_open("auth scheme", call, [&](const tenon_call* inner) {
+  ForeignAuth(const tenon_auth& table, Waiting waiting, json::View settings, Endpoint endpoint, Call call)
+      : caller_(waiting), table_(table) {
+    caller_.open("auth scheme", call, [&](const tenon_call* inner) {
       return table_.open(table_.ctx, to_abi(settings.raw()), endpoint.abi(), &self_, inner);
     });
   }
-  ~ForeignAuth() override { table_.destroy(self_); }
+  ~ForeignAuth() override { caller_.end(table_.destroy, self_); }
 
   Credentials authorize(std::string_view method, std::string_view url, Call call) override {
     Credentials given;
-    invoke(call, [&](const tenon_call* inner) {
+    caller_.invoke(call, [&](const tenon_call* inner) {
       return table_.authorize(self_, to_abi(method), to_abi(url), into(given.headers), &given.generation, inner);
     });
     return given;
@@ -86,7 +121,7 @@ class ForeignAuth final : public AuthProvider {
     if (!table_.challenge) return false;
     const std::vector<tenon_pair> headers = to_abi(challenge.headers);
     tenon_status status = TENON_OK;
-    invoke(call, [&](const tenon_call* inner) {
+    caller_.invoke(call, [&](const tenon_call* inner) {
       status =
           table_.challenge(self_, challenge.generation, challenge.http_status, headers.data(), headers.size(), inner);
       return status == TENON_UNSUPPORTED ? tenon_status{TENON_OK} : status;
@@ -96,33 +131,35 @@ class ForeignAuth final : public AuthProvider {
 
   void login(json::View login_options, Call call) override {
     if (!table_.login) return AuthProvider::login(login_options, call);
-    invoke(call, [&](const tenon_call* inner) { return table_.login(self_, to_abi(login_options.raw()), inner); });
+    caller_.invoke(call,
+                   [&](const tenon_call* inner) { return table_.login(self_, to_abi(login_options.raw()), inner); });
   }
 
   void logout(Call call) override {
     if (!table_.logout) return AuthProvider::logout(call);
-    invoke(call, [&](const tenon_call* inner) { return table_.logout(self_, inner); });
+    caller_.invoke(call, [&](const tenon_call* inner) { return table_.logout(self_, inner); });
   }
 
   void check(Call call) override {
-    if (table_.check) invoke(call, [&](const tenon_call* inner) { return table_.check(self_, inner); });
+    if (table_.check) caller_.invoke(call, [&](const tenon_call* inner) { return table_.check(self_, inner); });
   }
 
  private:
+  SlotCaller caller_;
   tenon_auth table_;
   void* self_ = nullptr;
 };
 
 class ForeignSource final : public ToolSource {
  public:
-  ForeignSource(const tenon_tool_source& table, json::View settings, Endpoint endpoint, Peer& owner, size_t max_depth,
-                Call call)
-      : table_(table), endpoint_(endpoint), owner_(to_abi(owner)), max_depth_(max_depth) {
-    invoke_open("source", call, [&](const tenon_call* inner) {
+  ForeignSource(const tenon_tool_source& table, Waiting waiting, json::View settings, Endpoint endpoint, Peer& owner,
+                size_t max_depth, Call call)
+      : caller_(waiting), table_(table), endpoint_(endpoint), owner_(to_abi(owner)), max_depth_(max_depth) {
+    caller_.open("source", call, [&](const tenon_call* inner) {
       return table_.open(table_.ctx, to_abi(settings.raw()), endpoint.abi(), &owner_, &self_, inner);
     });
   }
-  ~ForeignSource() override { table_.destroy(self_); }
+  ~ForeignSource() override { caller_.end(table_.destroy, self_); }
 
   std::string list_tools(json::View params, Call call) override {
     return result_of(call, [&](tenon_out out, const tenon_call* inner) {
@@ -152,9 +189,9 @@ class ForeignSource final : public ToolSource {
 
  private:
   template <class Slot>
-  std::string result_of(Call call, Slot slot) const {
+  std::string result_of(Call call, Slot slot) {
     std::string result;
-    invoke(call, [&](const tenon_call* inner) { return slot(into(result), inner); });
+    caller_.invoke(call, [&](const tenon_call* inner) { return slot(into(result), inner); });
     if (result.size() > endpoint_.max_message_bytes()) throw endpoint_.message_too_large();
     if (!json::View(result).is_object() || !json::is_valid(result, max_depth_)) {
       throw Error(Status::protocol, "the plugin's result is not a JSON object within limits.max_json_depth");
@@ -162,6 +199,7 @@ class ForeignSource final : public ToolSource {
     return result;
   }
 
+  SlotCaller caller_;
   tenon_tool_source table_;
   Endpoint endpoint_;
   tenon_peer owner_;
@@ -171,7 +209,8 @@ class ForeignSource final : public ToolSource {
 
 }  // namespace
 
-TransportKind::TransportKind(const void* table) : table_(copy_table<tenon_transport>(table)) {
+TransportKind::TransportKind(const void* table, Waiting waiting)
+    : table_(copy_table<tenon_transport>(table)), waiting_(waiting) {
   require_slots(table_.open && table_.send && table_.close && table_.destroy, "open, send, close and destroy");
 }
 
@@ -182,25 +221,26 @@ TransportTraits TransportKind::traits() const {
 
 std::unique_ptr<Transport> TransportKind::open(json::View settings, Endpoint endpoint, Receiver receiver,
                                                Call call) const {
-  return std::make_unique<ForeignTransport>(table_, settings, endpoint, receiver, call);
+  return std::make_unique<ForeignTransport>(table_, waiting_, settings, endpoint, receiver, call);
 }
 
-AuthKind::AuthKind(const void* table) : table_(copy_table<tenon_auth>(table)) {
+AuthKind::AuthKind(const void* table, Waiting waiting) : table_(copy_table<tenon_auth>(table)), waiting_(waiting) {
   require_slots(table_.open && table_.authorize && table_.destroy, "open, authorize and destroy");
 }
 
 std::unique_ptr<AuthProvider> AuthKind::open(json::View settings, Endpoint endpoint, Call call) const {
-  return std::make_unique<ForeignAuth>(table_, settings, endpoint, call);
+  return std::make_unique<ForeignAuth>(table_, waiting_, settings, endpoint, call);
 }
 
-SourceKind::SourceKind(const void* table) : table_(copy_table<tenon_tool_source>(table)) {
+SourceKind::SourceKind(const void* table, Waiting waiting)
+    : table_(copy_table<tenon_tool_source>(table)), waiting_(waiting) {
   require_slots(table_.open && table_.list_tools && table_.call_tool && table_.destroy,
                 "open, list_tools, call_tool and destroy");
 }
 
 std::unique_ptr<ToolSource> SourceKind::open(json::View settings, Endpoint endpoint, Peer& owner, size_t max_depth,
                                              Call call) const {
-  return std::make_unique<ForeignSource>(table_, settings, endpoint, owner, max_depth, call);
+  return std::make_unique<ForeignSource>(table_, waiting_, settings, endpoint, owner, max_depth, call);
 }
 
 }  // namespace tenon::plugin

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <tenon/task.hpp>
+
 #include "base/files.hpp"
 #include "base/strings.hpp"
 #include "os/library_file.hpp"
@@ -23,8 +25,9 @@ class Loader::Instance {
  public:
   using Services = std::map<std::string, const void*>;
 
-  Instance(const Manifest& manifest, Services services, const Hooks& hooks, Call call)
+  Instance(const Manifest& manifest, Services services, Waiting waiting, const Hooks& hooks, Call call)
       : manifest_(manifest),
+        waiting_(waiting),
         directory_(os::to_utf8(manifest.directory)),
         services_(std::move(services)),
         hooks_(hooks),
@@ -34,11 +37,15 @@ class Loader::Instance {
     bridge::invoke(
         call, [&](const tenon_call* inner) { return entry_.create(&host_, bridge::to_abi(settings), &self_, inner); });
   }
-  ~Instance() { entry_.destroy(self_); }
+  ~Instance() {
+    tasks::offload([this] { entry_.destroy(self_); });
+  }
   Instance(const Instance&) = delete;
   Instance& operator=(const Instance&) = delete;
 
   const Manifest& manifest() const { return manifest_; }
+
+  Waiting waiting() const { return waiting_; }
 
   const void* table(const char* interface_id, const std::string& name) const {
     if (const void* table = entry_.get(self_, interface_id, name.c_str())) return table;
@@ -66,6 +73,7 @@ class Loader::Instance {
   }
 
   const Manifest& manifest_;
+  const Waiting waiting_;
   std::string directory_;
   Services services_;
   const Hooks& hooks_;
@@ -98,11 +106,17 @@ Loader::Instance& Loader::instance_of(const Manifest& manifest, Call call) {
   // Nobody is asked to trust what cannot be loaded.
   if (!manifest.shipped) os::check_library_file(manifest.library, this_platform());
   Instance::Services services;
+  Waiting waiting = contains(manifest.needs, TENON_SCHEDULER_ID) ? Waiting::in_scheduler : Waiting::blocks;
   for (const std::string& id : manifest.needs) {
-    if (!contains(manifest.provides, "service:" + id)) services[id] = service(id, call);
+    if (contains(manifest.provides, "service:" + id)) continue;
+    const Service needed = find_service(id, call);
+    services[id] = needed.table;
+    if (needed.waiting == Waiting::blocks) waiting = Waiting::blocks;
   }
-  hooks_.require_trust(manifest, call);
-  auto instance = std::make_unique<Instance>(manifest, std::move(services), hooks_, call);
+  auto instance = tasks::offload([&] {
+    hooks_.require_trust(manifest, call);
+    return std::make_unique<Instance>(manifest, std::move(services), waiting, hooks_, call);
+  });
   hooks_.log(LogLevel::debug,
              fmt::format("loaded the plugin '{}' from {}", manifest.name, os::to_utf8(manifest.library)));
 
@@ -122,7 +136,8 @@ template <class Kind>
 Kind Loader::provided(std::string_view kind, const std::string& name, Call call) {
   const Manifest& manifest = directory_.provider_of(kind, name);
   try {
-    return Kind(table_of(manifest, kind, name, call));
+    const void* table = table_of(manifest, kind, name, call);
+    return Kind{table, instance_of(manifest, call).waiting()};
   } catch (Error& error) {
     throw load_error(manifest, std::move(error));
   }
@@ -136,9 +151,9 @@ AuthKind Loader::auth(const std::string& name, Call call) { return provided<Auth
 
 SourceKind Loader::source(const std::string& name, Call call) { return provided<SourceKind>("source", name, call); }
 
-const void* Loader::service(const std::string& id, Call call) {
-  if (const void* table = hooks_.host_service(id)) return table;
-  return provided<const void*>("service", id, call);
+Loader::Service Loader::find_service(const std::string& id, Call call) {
+  if (const void* table = hooks_.host_service(id)) return {table, Waiting::in_scheduler};
+  return provided<Service>("service", id, call);
 }
 
 }  // namespace tenon::plugin

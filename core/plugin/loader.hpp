@@ -35,7 +35,7 @@ class Loader {
   TransportKind transport(const std::string& name, Call call);
   AuthKind auth(const std::string& name, Call call);
   SourceKind source(const std::string& name, Call call);
-  const void* service(const std::string& id, Call call);
+  const void* service(const std::string& id, Call call) { return find_service(id, call).table; }
 
   /// These two take any plugin, installed or not. `manifest` must outlive this.
   void load(const Manifest& manifest, Call call) { instance_of(manifest, call); }
@@ -46,6 +46,12 @@ class Loader {
  private:
   class Instance;
 
+  struct Service {
+    const void* table;
+    Waiting waiting;
+  };
+
+  Service find_service(const std::string& id, Call call);
   template <class Kind>
   Kind provided(std::string_view kind, const std::string& name, Call call);
   Instance& instance_of(const Manifest& manifest, Call call);

@@ -3,17 +3,16 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
-#include <tenon/mutex.hpp>
-#include <thread>
+#include <tenon/task.hpp>
 #include <vector>
 
 namespace tenon {
 
-/// Runs `work(index)` for each index below `count`, on enough threads that a job which blocks delays no other. The
-/// calling thread takes part. If any job throws, one exception is rethrown after all have ended.
+/// Runs `work(index)` for each index below `count`, on enough tasks that a job which waits delays no other. The caller
+/// takes part. If any job throws, one exception is rethrown after all have ended.
 template <class Work>
 void in_parallel(size_t count, Work work) {
-  constexpr size_t max_threads = 128;
+  constexpr size_t max_tasks = 128;
   std::atomic<size_t> next = 0;
   Mutex mutex;  // guards `failure`: a local variable takes no annotation
   std::exception_ptr failure;
@@ -28,8 +27,12 @@ void in_parallel(size_t count, Work work) {
     }
   };
   {
-    std::vector<std::jthread> threads;
-    for (size_t started = 1; started < std::min(count, max_threads); ++started) threads.emplace_back(take_work);
+    std::vector<Task> helpers;
+    try {
+      while (helpers.size() + 1 < std::min(count, max_tasks)) helpers.emplace_back(take_work);
+    } catch (const std::exception&) {
+      // Those that have started do all the work.
+    }
     take_work();
   }
   if (failure) std::rethrow_exception(failure);

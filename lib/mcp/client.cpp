@@ -3,12 +3,11 @@
 
 #include <fmt/core.h>
 
-#include <condition_variable>
 #include <set>
 #include <string>
 #include <tenon/mcp/protocol.hpp>
 #include <tenon/mutex.hpp>
-#include <thread>
+#include <tenon/task.hpp>
 
 #include "base/time.hpp"
 #include "mcp/connection.hpp"
@@ -16,7 +15,7 @@
 
 namespace tenon::mcp {
 
-/// A thread that keeps a `subscriptions/listen` request open. A stateless server reports changes in no other way.
+/// A task that keeps a `subscriptions/listen` request open. A stateless server reports changes in no other way.
 class SubscriptionListener {
  public:
   /// `connection` and `owner` must outlive this.
@@ -45,7 +44,7 @@ class SubscriptionListener {
   CallScope lifetime_;
 
   Mutex mutex_;
-  std::condition_variable changed_;
+  Condition changed_;
   bool follows_lists_ TENON_GUARDED_BY(mutex_) = false;
   std::set<std::string> resources_ TENON_GUARDED_BY(mutex_);
   CallScope* open_request_ TENON_GUARDED_BY(mutex_) = nullptr;
@@ -55,7 +54,7 @@ class SubscriptionListener {
   uint64_t answered_ TENON_GUARDED_BY(mutex_) = 0;
   std::optional<Error> refusal_ TENON_GUARDED_BY(mutex_);
   bool may_have_missed_changes_ TENON_GUARDED_BY(mutex_) = false;
-  std::thread thread_ TENON_GUARDED_BY(mutex_);
+  Task task_ TENON_GUARDED_BY(mutex_);
 };
 
 SubscriptionListener::SubscriptionListener(Connection& connection, Peer& owner, json::View server_capabilities)
@@ -67,7 +66,7 @@ SubscriptionListener::SubscriptionListener(Connection& connection, Peer& owner, 
 
 SubscriptionListener::~SubscriptionListener() {
   lifetime_.cancel();
-  if (thread_.joinable()) thread_.join();
+  task_.join();
 }
 
 void SubscriptionListener::follow_lists(Call call) {
@@ -102,7 +101,7 @@ uint64_t SubscriptionListener::restart_request() {
 void SubscriptionListener::renew(Call call) {
   UniqueLock lock(mutex_);
   const uint64_t mine = restart_request();
-  if (!thread_.joinable()) thread_ = std::thread(&SubscriptionListener::run, this);
+  if (!task_.joinable()) task_ = Task([this] { run(); });
   lock.unlock();
   wait_until(call, mutex_, changed_, [&]() TENON_REQUIRES(mutex_) {
     if (answered_ >= mine && refusal_) throw Error(*refusal_);
@@ -166,11 +165,7 @@ void SubscriptionListener::run() {
       changed_.notify_all();
       lock.unlock();
       pause = Clock::now() - start > longest_pause ? first_pause : std::min(pause * 2, longest_pause);
-      try {
-        open.call().sleep(pause);
-      } catch (const Error&) {
-        // Cut short by a new set, or by the end.
-      }
+      wait_for_end(CallScope(open.call(), pause));  // a new set cuts it short
     }
     lock.lock();
     open_request_ = nullptr;

@@ -64,17 +64,17 @@ Connection::Connection(const plugin::TransportKind& kind, json::View settings, c
   std::unique_ptr<Transport> transport = kind.open(settings, context.endpoint, Receiver(&receiver_), call);
   const MutexLock lock(mutex_);
   transport_ = std::move(transport);
-  if (!owner_requests_.empty()) owner_thread_ = std::thread(&Connection::serve_owner, this);
+  if (!owner_requests_.empty()) start_serving_owner();
 }
 
 Connection::~Connection() {
   lifetime_.cancel();
   {
     const MutexLock lock(mutex_);
-    on_loss_ = nullptr;  // and no thread starts from here on, since the lifetime is over
+    on_loss_ = nullptr;  // and no task starts from here on, since the lifetime is over
   }
   transport_->close();
-  if (owner_thread_.joinable()) owner_thread_.join();
+  owner_task_.join();
   transport_.reset();
 }
 
@@ -129,11 +129,19 @@ void Connection::send(Message message, Receiver reply, Call call) {
 }
 
 void Connection::receive(std::string_view text, Exchange* stream) noexcept {
+  try {
+    check_and_dispatch(text, stream);
+  } catch (const std::bad_alloc&) {
+    on_unreadable(text, Error(Status::too_large, "there is not enough memory for the server's message"), stream);
+  }
+}
+
+void Connection::check_and_dispatch(std::string_view text, Exchange* stream) {
   const json::View message(text);
   if (!message.exists()) return;
   try {
     if (text.size() > context_.endpoint.max_message_bytes()) throw context_.endpoint.message_too_large();
-    json::check(text, context_.max_json_depth);
+    tasks::offload_if_large(text.size(), [&] { json::check(text, context_.max_json_depth); });
   } catch (const Error& error) {
     const std::vector<std::string> salvaged =
         error.status == Status::invalid ? salvage_messages(text, context_.max_json_depth) : std::vector<std::string>();
@@ -181,7 +189,7 @@ void Connection::on_unreadable(std::string_view text, const Error& why, Exchange
 
 void Connection::on_response(const Envelope& response, Exchange* stream) {
   std::string result(stands_for_empty_object(response.result) ? "{}" : response.result.raw());
-  UniqueLock lock(mutex_);
+  const MutexLock lock(mutex_);
   Exchange* exchange = find_exchange(response.id);
   if (!exchange && response.error) {
     // An error without its id is attributed only where it can't be about something else.
@@ -198,9 +206,7 @@ void Connection::on_response(const Envelope& response, Exchange* stream) {
   if (!result.starts_with('{'))
     return exchange->fail(Error(Status::protocol, "the server's result is not a JSON object"));
   exchange->result_ = std::move(result);
-  const auto changed = exchange->changed_;
-  lock.unlock();  // or the caller would wake only to wait for it
-  changed->notify_one();
+  exchange->changed_.notify_one();
 }
 
 void Connection::on_notification(const Envelope& notification, json::View message, Exchange* stream) {
@@ -280,7 +286,15 @@ void Connection::queue_for_owner(std::string request) {
   if (lifetime_.call().cancelled() || owner_requests_.size() >= max_waiting_server_requests) return;
   owner_requests_.push_back(std::move(request));
   owner_requests_changed_.notify_one();
-  if (transport_ && !owner_thread_.joinable()) owner_thread_ = std::thread(&Connection::serve_owner, this);
+  if (transport_) start_serving_owner();
+}
+
+void Connection::start_serving_owner() {
+  try {
+    if (!owner_task_.joinable()) owner_task_ = Task([this] { serve_owner(); });
+  } catch (const Error&) {
+    // The requests stay queued, and the next one tries again.
+  }
 }
 
 void Connection::handle(const Envelope& message, Peer& peer, Call call) {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <deque>
 #include <functional>
+#include <list>
 #include <map>
 #include <memory>
 #include <optional>
@@ -11,7 +11,7 @@
 #include <tenon/mcp/json_rpc.hpp>
 #include <tenon/mutex.hpp>
 #include <tenon/relay.hpp>
-#include <thread>
+#include <tenon/task.hpp>
 
 #include "plugin/foreign.hpp"
 
@@ -66,6 +66,7 @@ class Connection {
 
   /// `stream` is the request on whose own stream the text came, if any.
   void receive(std::string_view text, Exchange* stream) noexcept;
+  void check_and_dispatch(std::string_view text, Exchange* stream);
   void dispatch_each(json::View message_or_batch, Exchange* stream);
   void dispatch(json::View message, Exchange* stream);
   void on_unreadable(std::string_view text, const Error& why, Exchange* stream);
@@ -80,6 +81,7 @@ class Connection {
   bool was_issued(json::View id) const TENON_REQUIRES(mutex_);
   Exchange* sole_client_exchange() TENON_REQUIRES(mutex_);
   void queue_for_owner(std::string request) TENON_REQUIRES(mutex_);
+  void start_serving_owner() TENON_REQUIRES(mutex_);
 
   void handle(const Envelope& message, Peer& peer, Call call);
   /// Returns the response to a server's request, or nothing if the server cancels that request meanwhile.
@@ -106,10 +108,10 @@ class Connection {
   Mutex pending_input_mutex_;
   std::map<CallScope*, std::string_view> pending_input_ TENON_GUARDED_BY(pending_input_mutex_);  ///< With their ids.
 
-  // The transport's thread must never wait for an answer to be made or sent, so another one does.
+  // The transport's reader must never wait for an answer to be made or sent, so another task does.
   std::deque<std::string> owner_requests_ TENON_GUARDED_BY(mutex_);
-  std::condition_variable owner_requests_changed_;
-  std::thread owner_thread_ TENON_GUARDED_BY(mutex_);
+  Condition owner_requests_changed_;
+  Task owner_task_ TENON_GUARDED_BY(mutex_);
 
   std::unique_ptr<Transport> transport_;
 };
@@ -152,9 +154,8 @@ class Connection::Exchange {
   int64_t id_ = 0;
   std::optional<Call> sending_;
 
-  /// Shared, so that it can be signalled after the mutex is let go, when this may be gone.
-  const std::shared_ptr<std::condition_variable> changed_ = std::make_shared<std::condition_variable>();
-  std::deque<std::string> inbox_
+  Condition changed_;
+  std::list<std::string> inbox_
       TENON_GUARDED_BY(&Connection::mutex_);  ///< For the caller, from the transport's thread.
   std::optional<std::string> result_ TENON_GUARDED_BY(&Connection::mutex_);
   std::optional<Error> error_ TENON_GUARDED_BY(&Connection::mutex_);

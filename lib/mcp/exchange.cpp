@@ -105,7 +105,7 @@ bool Connection::Exchange::on_reply(std::string_view message) noexcept {
   // Progress that came on another stream must not wait until the transport lets go of this thread.
   UniqueLock lock(connection_.mutex_);
   if (inbox_.empty()) return has_ended();
-  const std::deque<std::string> inbox = std::exchange(inbox_, {});
+  const std::list<std::string> inbox = std::exchange(inbox_, {});
   lock.unlock();
   for (const std::string& queued : inbox)
     connection_.handle(Envelope(json::View(queued)), *request_.caller, engaged(sending_));
@@ -116,7 +116,7 @@ bool Connection::Exchange::on_reply(std::string_view message) noexcept {
 void Connection::Exchange::serve_until_ended(Call call) {
   for (;;) {
     std::string queued;
-    wait_until(call, connection_.mutex_, *changed_, [&]() TENON_REQUIRES(connection_.mutex_) {
+    wait_until(call, connection_.mutex_, changed_, [&]() TENON_REQUIRES(connection_.mutex_) {
       if (inbox_.empty()) return has_ended();
       queued = std::move(inbox_.front());
       inbox_.pop_front();
@@ -160,13 +160,13 @@ void Connection::Exchange::cancel(std::string_view reason) noexcept {
 void Connection::Exchange::fail(Error error) {
   if (has_ended()) return;
   error_ = std::move(error);
-  changed_->notify_one();
+  changed_.notify_one();
 }
 
 bool Connection::Exchange::post(json::View message) {
   if (inbox_.size() >= max_inbox_size) return false;
   inbox_.emplace_back(message.raw());
-  changed_->notify_one();
+  changed_.notify_one();
   return true;
 }
 

@@ -2,6 +2,9 @@
 // include this.
 #pragma once
 
+#include <poll.h>
+
+#include <span>
 #include <string_view>
 #include <system_error>
 #include <tenon/call.hpp>
@@ -21,8 +24,10 @@ Handle make_event();
 void set_event(int event);
 void reset_event(int event);
 
-/// Blocks until poll reports one of `events` or a failure. False if `call` ended first.
-/// `cancelled` is an event that is not set, through which a cancellation wakes it.
-bool await_events(int descriptor, short events, Call call, const Handle& cancelled = make_event());
+/// As poll(), for POLLIN and POLLOUT, but a task holds no thread meanwhile. It may return 0 early.
+int poll_descriptors(std::span<pollfd> watched, Millis timeout);
+
+/// Waits until poll reports one of `events` or a failure. False if `call` ended first.
+bool await_events(int descriptor, short events, Call call);
 
 }  // namespace tenon::os

@@ -7,6 +7,8 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <tenon/task.hpp>
+#include <vector>
 
 #include "os/descriptors_linux.hpp"
 #include "os/handle.hpp"
@@ -16,12 +18,30 @@ namespace {
 
 bool is_worth_retrying(ssize_t outcome) { return outcome < 0 && (errno == EINTR || errno == EAGAIN); }
 
-/// False if `event` is set and the descriptor is not ready.
+/// False if `event` is set and the descriptor is not ready. Poll has the last word, since a read or write that follows
+/// could block.
 bool await_ready_or_event(int descriptor, short events, const Handle& event) {
   std::array<pollfd, 2> watched{{{descriptor, events, 0}, {event.number(), POLLIN, 0}}};
-  while (is_worth_retrying(::poll(watched.data(), watched.size(), -1))) {
-  }
+  while (::poll(watched.data(), watched.size(), 0) <= 0) poll_descriptors(watched, forever);
   return watched[0].revents != 0;
+}
+
+int poll_as_task(std::span<pollfd> watched, Millis timeout) {
+  std::vector<tenon_watched> handles;
+  handles.reserve(watched.size());
+  for (const pollfd& one : watched) {
+    const uint32_t reading = (one.events & POLLIN) != 0 ? TENON_READABLE : 0U;
+    handles.push_back({one.fd, reading | ((one.events & POLLOUT) != 0 ? TENON_WRITABLE : 0U), 0});
+  }
+  tasks::scheduler.load()->suspend(handles.data(), handles.size(), timeout.count());
+  int ready = 0;
+  for (size_t index = 0; index < watched.size(); ++index) {
+    const int readable = (handles[index].ready & TENON_READABLE) != 0 ? POLLIN : 0;
+    watched[index].revents =
+        static_cast<short>(readable | ((handles[index].ready & TENON_WRITABLE) != 0 ? POLLOUT : 0));
+    if (watched[index].revents != 0) ++ready;
+  }
+  return ready;
 }
 
 }  // namespace
@@ -45,12 +65,18 @@ void reset_event(int event) {
   ::eventfd_read(event, &count);
 }
 
-bool await_events(int descriptor, short events, Call call, const Handle& cancelled) {
-  const OnCancel wake(call, [&] { set_event(cancelled.number()); });
+int poll_descriptors(std::span<pollfd> watched, Millis timeout) {
+  if (tasks::current()) return poll_as_task(watched, timeout);
+  return ::poll(watched.data(), watched.size(), static_cast<int>(std::clamp<int64_t>(timeout.count(), 0, INT_MAX)));
+}
+
+bool await_events(int descriptor, short events, Call call) {
+  void* const task = tasks::current();
+  const Handle cancelled = task ? Handle() : make_event();
+  const OnCancel wake(call, [&] { task ? tasks::scheduler.load()->resume(task) : set_event(cancelled.number()); });
   std::array<pollfd, 2> watched{{{descriptor, events, 0}, {cancelled.number(), POLLIN, 0}}};
   while (!call.cancelled() && call.remaining() > Millis::zero()) {
-    const auto timeout = static_cast<int>(std::clamp<int64_t>(call.remaining().count(), 0, INT_MAX));
-    if (::poll(watched.data(), watched.size(), timeout) > 0 && watched[0].revents != 0) return true;
+    if (poll_descriptors(watched, call.remaining()) > 0 && watched[0].revents != 0) return true;
   }
   return false;
 }
@@ -65,6 +91,7 @@ CancellableStream::CancellableStream(int handle, Call stop)
 void CancellableStream::Wake::operator()() const { set_event(event->number()); }
 
 size_t CancellableStream::read(std::span<char> buffer) const {
+  tasks::yield_if_due();
   while (await_ready_or_event(handle_, POLLIN, stopped_) && !stop_.cancelled()) {
     const ssize_t count = ::read(handle_, buffer.data(), buffer.size());
     if (!is_worth_retrying(count)) return static_cast<size_t>(std::max<ssize_t>(count, 0));
@@ -74,6 +101,7 @@ size_t CancellableStream::read(std::span<char> buffer) const {
 
 bool CancellableStream::write(std::string_view bytes) const {
   while (!bytes.empty()) {
+    tasks::yield_if_due();
     if (!await_ready_or_event(handle_, POLLOUT, stopped_)) return false;
     // More than this could block, although the descriptor is ready.
     const ssize_t count = ::write(handle_, bytes.data(), std::min<size_t>(bytes.size(), PIPE_BUF));

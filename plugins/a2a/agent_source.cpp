@@ -105,4 +105,7 @@ class AgentSource final : public ToolSource {
 }  // namespace
 }  // namespace tenon::a2a
 
-TENON_PLUGIN(plugin) { plugin.add_source<tenon::a2a::AgentSource>("a2a"); }
+TENON_PLUGIN(plugin) {
+  plugin.use_tasks();
+  plugin.add_source<tenon::a2a::AgentSource>("a2a");
+}

@@ -3,7 +3,7 @@ tenon_add_plugin(tenon_plugin_auth_oauth
   NAME auth-oauth
   DESCRIPTION "Sign-in with OAuth 2.1, as MCP specifies it"
   PROVIDES auth:oauth
-  NEEDS http-client/1 http-server/1 vault/1 interaction/1
+  NEEDS http-client/1 http-server/1 vault/1 interaction/1 scheduler/1
   DEFAULT_FOR challenge
   DESTINATION ${TENON_SHIPPED_PLUGINS}
   SOURCES ${sources})

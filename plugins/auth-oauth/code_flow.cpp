@@ -3,7 +3,6 @@
 #include <Poco/String.h>
 #include <fmt/core.h>
 
-#include <condition_variable>
 #include <tenon/base64.hpp>
 #include <tenon/mutex.hpp>
 #include <tenon/sdk/http_response.hpp>
@@ -44,7 +43,7 @@ class Callback {
   const std::string state_;
   std::string redirect_uri_;
   Mutex mutex_;
-  std::condition_variable answered_;
+  Condition answered_;
   std::optional<Form> answer_ TENON_GUARDED_BY(mutex_);
   std::optional<HttpListener> listener_;  // last, so that its handlers end first
 };

@@ -14,6 +14,7 @@
 #include "jose.hpp"
 #include "registration.hpp"
 #include "renewal.hpp"
+#include "request_history.hpp"
 #include "token_endpoint.hpp"
 
 namespace tenon::oauth {
@@ -59,6 +60,7 @@ class Provider final : public AuthProvider {
 
   const Context context_;
   Turns signing_in_;
+  RequestHistories histories_;
 
   mutable Mutex mutex_;
   TokenPtr token_ TENON_GUARDED_BY(mutex_);
@@ -72,15 +74,6 @@ namespace {
 constexpr int max_step_ups = 2;
 constexpr int64_t early_renewal_pause_ms = 10'000;
 constexpr int64_t refusal_memory_ms = 30'000;
-
-/// What has been tried for the request that this thread is making. A provider hears of no success, but a
-/// retry is the next thing that the same thread authorizes.
-struct RequestHistory {
-  bool retry_is_next = false;
-  bool has_new_token = false;
-  int step_ups = 0;
-};
-thread_local RequestHistory request_history;
 
 /// Runs `step`, and turns its network and protocol failures into Status::auth_required, since a sign-in is still
 /// needed. Failures that the user or the host caused keep their status.
@@ -131,7 +124,7 @@ Provider::TokenPtr Provider::set_token(std::optional<Grant> grant, bool is_new) 
 }
 
 Credentials Provider::authorize(std::string_view method, std::string_view url, Call call) {
-  if (!std::exchange(request_history.retry_is_next, false)) request_history = {};
+  histories_.begin_attempt();
   TokenPtr token = current();
   if (token && token->grant.is_due()) token = renew_if_due(token, call);
   if (!token) return {};
@@ -156,7 +149,7 @@ Provider::TokenPtr Provider::renew_if_due(const TokenPtr& token, Call call) {
   try {
     Renewal renewal = renew(context_, &token->grant, call);
     if (!renewal.grant && !token->grant.has_expired()) return token;
-    request_history.has_new_token = renewal.grant && renewal.is_new;
+    histories_.of_caller().has_new_token = renewal.grant && renewal.is_new;
     return set_token(std::move(renewal.grant), renewal.is_new);
   } catch (const Error& error) {
     if (token->grant.has_expired() || error.status == Status::cancelled) throw failed_renewal(error);
@@ -177,22 +170,22 @@ bool Provider::challenge(const Challenge& challenge, Call call) {
   const TokenPtr token = current();
   bool retry = true;
   if (token && token->generation != challenge.generation) {
-    request_history.has_new_token = token->is_new;
+    histories_.of_caller().has_new_token = token->is_new;
   } else if (token && bearer.error == "use_dpop_nonce") {
     retry = token->dpop_key && !bearer.dpop_nonce.empty();
   } else {
     retry = token && lacks_scope ? answer_insufficient_scope(token, bearer, call)
                                  : answer_unauthorized(token, bearer, call);
   }
-  return request_history.retry_is_next = retry;
+  return histories_.of_caller().retry_is_next = retry;
 }
 
 bool Provider::answer_unauthorized(const TokenPtr& sent, const BearerChallenge& bearer, Call call) {
-  const bool was_new = sent && (request_history.has_new_token || now_ms() < sent->skip_renewal_until);
+  const bool was_new = sent && (histories_.of_caller().has_new_token || now_ms() < sent->skip_renewal_until);
   if (!was_new) {
     try {
       if (Renewal renewal = renew(context_, sent ? &sent->grant : nullptr, call); renewal.grant) {
-        request_history.has_new_token = set_token(std::move(renewal.grant), renewal.is_new)->is_new;
+        histories_.of_caller().has_new_token = set_token(std::move(renewal.grant), renewal.is_new)->is_new;
         return true;
       }
     } catch (const Error& error) {
@@ -204,7 +197,7 @@ bool Provider::answer_unauthorized(const TokenPtr& sent, const BearerChallenge& 
     if (!discovery) return false;
     // Another token would fare no better, unless the server has moved to another issuer.
     if (was_new && discovery->auth_server.issuer == sent->grant.params.client.auth_server.issuer) {
-      if (request_history.has_new_token) sent->skip_renewal_until = now_ms() + refusal_memory_ms;
+      if (histories_.of_caller().has_new_token) sent->skip_renewal_until = now_ms() + refusal_memory_ms;
       throw new_token_refused_error(bearer);
     }
     sign_in(sent, *discovery, scopes_to_ask(*discovery, bearer, call), sent ? 401 : 0, call);
@@ -221,7 +214,7 @@ bool Provider::answer_insufficient_scope(const TokenPtr& sent, const BearerChall
     }
     // Asking for the same again would get the same.
     const Scopes& asked = sent->grant.params.scopes;
-    if (asked.covers(bearer.scopes) || ++request_history.step_ups > max_step_ups) return false;
+    if (asked.covers(bearer.scopes) || ++histories_.of_caller().step_ups > max_step_ups) return false;
     const std::optional<Discovery> discovery = discover(context_, bearer, call);
     if (discovery)
       sign_in(sent, *discovery, scopes_to_ask(*discovery, bearer, call).with(asked).with(bearer.scopes), 403, call);
@@ -266,7 +259,7 @@ void Provider::sign_in(const TokenPtr& sent, const Discovery& discovery, const S
     return signing_in_.take(call);
   }();
 
-  request_history.has_new_token = true;
+  histories_.of_caller().has_new_token = true;
   lock.lock();
   if (token_ && token_ != sent) return;
   if (last_failure_ != earlier_failure) throw Error(*last_failure_);
@@ -344,4 +337,7 @@ void Provider::check(Call /*call*/) {
 
 }  // namespace tenon::oauth
 
-TENON_PLUGIN(plugin) { plugin.add_auth<tenon::oauth::Provider>("oauth"); }
+TENON_PLUGIN(plugin) {
+  plugin.use_tasks();
+  plugin.add_auth<tenon::oauth::Provider>("oauth");
+}

@@ -3,6 +3,7 @@ tenon_add_plugin(tenon_plugin_http
   NAME http
   DESCRIPTION "Streamable HTTP, and the HTTP client and server that other plugins use"
   PROVIDES transport:http service:http-client/1 service:http-server/1
+  NEEDS scheduler/1
   DEFAULT_FOR http: https:
   DESTINATION ${TENON_SHIPPED_PLUGINS}
   SOURCES ${sources})

@@ -5,6 +5,7 @@
 #include "transport/streamable_http.hpp"
 
 TENON_PLUGIN(plugin) {
+  plugin.use_tasks();
   plugin.add_service(TENON_HTTP_CLIENT_ID, tenon::http::client::make_service());
   plugin.add_service(TENON_HTTP_SERVER_ID, tenon::http::server::make_service());
   plugin.add_transport<tenon::http::StreamableHttp>("http");

@@ -6,8 +6,8 @@
 #include <tenon/sdk/http_response.hpp>
 #include <tenon/sdk/lifetime.hpp>
 #include <tenon/sdk/plugin.hpp>
+#include <tenon/task.hpp>
 #include <tenon/url.hpp>
-#include <thread>
 
 namespace tenon::sse {
 namespace {
@@ -88,7 +88,7 @@ class SseTransport final : public Transport {
         receiver_(receiver),
         events_(open_stream(client_, cookies_, setup)),
         message_url_(find_message_url(events_, setup).text()),
-        reader_(&SseTransport::read_stream, this) {}
+        reader_([this] { read_stream(); }) {}
 
   ~SseTransport() override {
     lifetime_.end();
@@ -145,10 +145,13 @@ class SseTransport final : public Transport {
   sdk::EventStream events_;
   std::string message_url_;
   std::atomic<bool> accepted_any_ = false;
-  std::thread reader_;  // last, because it uses all the rest
+  Task reader_;  // last, because it uses all the rest
 };
 
 }  // namespace
 }  // namespace tenon::sse
 
-TENON_PLUGIN(plugin) { plugin.add_transport<tenon::sse::SseTransport>("sse"); }
+TENON_PLUGIN(plugin) {
+  plugin.use_tasks();
+  plugin.add_transport<tenon::sse::SseTransport>("sse");
+}

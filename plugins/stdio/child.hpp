@@ -34,9 +34,11 @@ class Child {
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
 
-  /// Writes `text` and then `ending` to stdin, adding to `written` as it goes. Returns false if stdin is closed.
-  /// For one thread at a time.
-  bool write(std::string_view text, std::string_view ending, size_t& written, Call call) const;
+  /// Writes to stdin what it takes without waiting, and returns how much that was. Nothing if stdin is closed.
+  std::optional<size_t> try_write(std::string_view bytes) const;
+
+  /// Waits until stdin takes more, or is closed. Throws as Call::check does.
+  void await_room(Call call) const;
 
   /// Closes stdin, which wakes a write and has the launcher end the server. For any thread.
   void hang_up() const;

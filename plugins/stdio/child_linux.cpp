@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
-#include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -17,6 +16,7 @@
 #include <cerrno>
 #include <cstring>
 #include <tenon/mutex.hpp>
+#include <tenon/task.hpp>
 
 #include "child.hpp"
 #include "os/descriptors_linux.hpp"
@@ -39,8 +39,7 @@ int checked(int result) {
 
 /// Throws as Call::check does.
 void await_ready(const os::Handle& socket, short events, Call call) {
-  const os::Handle cancelled(checked(::eventfd(0, EFD_CLOEXEC)));
-  while (!os::await_events(socket.number(), events, call, cancelled)) call.check();
+  while (!os::await_events(socket.number(), events, call)) call.check();
 }
 
 /// Poco loses a pipe that was given number 0, 1 or 2, as happens in a host that has closed these.
@@ -57,6 +56,7 @@ std::vector<os::Handle> fill_standard_numbers() {
 os::Handle replace_poco_handle(const std::array<int, 2>& ends, Poco::Pipe::Handle handle) {
   os::Handle ours(ends[0]);
   const os::Handle theirs(ends[1]);
+  checked(::fcntl(ours.number(), F_SETFL, O_NONBLOCK));  // a stream may be reported as ready once too often
   checked(::dup3(theirs.number(), handle, O_CLOEXEC));
   return ours;
 }
@@ -118,7 +118,7 @@ class Child::OutputLoop {
                                      {child_.stdout_.number(), POLLIN, 0},
                                      {awaiting_report_ ? child_.stdin_.number() : -1, POLLIN, 0},
                                      {child_.launcher_exit_.number(), POLLIN, 0}}};
-      ::poll(watched.data(), watched.size(), poll_timeout());
+      os::poll_descriptors(watched, poll_timeout());
       if (watched[0].revents != 0) read_stderr();
       if (watched[1].revents != 0) read_stdout();
       if (watched[2].revents != 0) read_report();
@@ -146,20 +146,22 @@ class Child::OutputLoop {
     return ::ioctl(stream.number(), FIONREAD, &bytes) == 0 ? bytes : 0;
   }
 
-  int poll_timeout() const {
+  Millis poll_timeout() const {
     const Clock::time_point next = std::min(stderr_idle_at_, give_up_at_);
-    if (next == never) return -1;
-    return std::max(0, static_cast<int>(std::chrono::ceil<Millis>(next - Clock::now()).count()));
+    return next == never ? forever : std::chrono::ceil<Millis>(next - Clock::now());
   }
 
-  /// Empty at the end of the stream.
-  std::string_view read(const os::Handle& stream) {
+  /// Empty at the end of the stream, and nothing if no bytes have come.
+  std::optional<std::string_view> read(const os::Handle& stream) {
     const ssize_t size = TEMP_FAILURE_RETRY(::read(stream.number(), buffer_.data(), buffer_.size()));
-    return {buffer_.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))};
+    if (size < 0 && errno == EAGAIN) return std::nullopt;
+    return std::string_view(buffer_.data(), static_cast<size_t>(std::max<ssize_t>(size, 0)));
   }
 
   ssize_t read_stderr() {
-    const std::string_view bytes = read(child_.stderr_);
+    const std::optional<std::string_view> arrived = read(child_.stderr_);
+    if (!arrived) return 0;
+    const std::string_view bytes = *arrived;
     if (bytes.empty()) child_.stderr_.close();
     listener_.on_stderr(bytes);
     stderr_idle_at_ = Clock::now() + stderr_idle_time;
@@ -167,7 +169,9 @@ class Child::OutputLoop {
   }
 
   ssize_t read_stdout() {
-    const std::string_view bytes = read(child_.stdout_);
+    const std::optional<std::string_view> arrived = read(child_.stdout_);
+    if (!arrived) return 0;
+    const std::string_view bytes = *arrived;
     if (bytes.empty() || !listener_.on_stdout(bytes)) {
       child_.stdout_.close();
       give_up_at_ = Clock::now() + exit_status_wait;
@@ -176,7 +180,9 @@ class Child::OutputLoop {
   }
 
   void read_report() {
-    const std::string_view bytes = read(child_.stdin_);
+    const std::optional<std::string_view> arrived = read(child_.stdin_);
+    if (!arrived) return;
+    const std::string_view bytes = *arrived;
     if (bytes.empty()) awaiting_report_ = false;
     Report report{};
     if (bytes.size() < sizeof report) return;
@@ -207,7 +213,7 @@ class Child::OutputLoop {
 };
 
 Child::Child(const std::string& launcher, const Command& command, Call call) {
-  start_launcher(launcher);
+  tasks::offload([&] { start_launcher(launcher); });
   try {
     start_server(launcher, command, call);
   } catch (...) {
@@ -234,8 +240,11 @@ void Child::start_launcher(const std::string& launcher) try {
 
 void Child::start_server(const std::string& launcher, const Command& command, Call call) {
   launcher_exit_ = os::Handle(checked(static_cast<int>(::syscall(SYS_pidfd_open, launcher_id_, 0))));
-  size_t written = 0;
-  if (write(command.launch_request(open_file_limits().rlim_cur), {}, written, call)) await_ready(stdin_, POLLIN, call);
+  const std::string request = command.launch_request(open_file_limits().rlim_cur);
+  for (std::string_view left = request; !left.empty();) {
+    left.remove_prefix(try_write(left).value_or(left.size()));
+    await_ready(stdin_, left.empty() ? POLLIN : POLLOUT, call);
+  }
 
   Report report{};
   if (::recv(stdin_.number(), &report, sizeof report, MSG_DONTWAIT) <= 0) {
@@ -247,25 +256,13 @@ void Child::start_server(const std::string& launcher, const Command& command, Ca
   }
 }
 
-bool Child::write(std::string_view text, std::string_view ending, size_t& written, Call call) const {
-  while (!text.empty() || !ending.empty()) {
-    std::array<iovec, 2> parts{
-        {{const_cast<char*>(text.data()), text.size()}, {const_cast<char*>(ending.data()), ending.size()}}};
-    const msghdr message{.msg_iov = parts.data(), .msg_iovlen = parts.size()};
-    const ssize_t result = ::sendmsg(stdin_.number(), &message, MSG_NOSIGNAL | MSG_DONTWAIT);
-    if (result < 0) {
-      if (errno != EAGAIN) return false;
-      await_ready(stdin_, POLLOUT, call);
-      continue;
-    }
-    const auto sent = static_cast<size_t>(result);
-    const size_t of_text = std::min(sent, text.size());
-    text.remove_prefix(of_text);
-    ending.remove_prefix(sent - of_text);
-    written += sent;
-  }
-  return true;
+std::optional<size_t> Child::try_write(std::string_view bytes) const {
+  const ssize_t sent = ::send(stdin_.number(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+  if (sent < 0 && errno != EAGAIN) return std::nullopt;
+  return static_cast<size_t>(std::max<ssize_t>(sent, 0));
 }
+
+void Child::await_room(Call call) const { await_ready(stdin_, POLLOUT, call); }
 
 void Child::hang_up() const { ::shutdown(stdin_.number(), SHUT_RDWR); }
 
@@ -275,6 +272,9 @@ void Child::listen(Listener& listener) { OutputLoop(*this, listener).run(); }
 std::optional<int> Child::reap() {
   if (launcher_id_ == 0) return std::nullopt;
   hang_up();
+  pollfd exit{launcher_exit_.number(), POLLIN, 0};
+  while (launcher_exit_ && os::poll_descriptors({&exit, 1}, forever) <= 0) {
+  }
   return os::wait_for_child(std::exchange(launcher_id_, 0));
 }
 

@@ -1,6 +1,5 @@
 // MCP's stdio transport: one message a line, to and from a child process.
 #include <atomic>
-#include <condition_variable>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,9 +7,11 @@
 #include <tenon/mutex.hpp>
 #include <tenon/sdk/line_splitter.hpp>
 #include <tenon/sdk/plugin.hpp>
-#include <thread>
+#include <tenon/task.hpp>
 
 #include "child.hpp"
+#include "line_writer.hpp"
+#include "overlong_line.hpp"
 
 namespace tenon::stdio {
 namespace {
@@ -44,9 +45,10 @@ class StderrLog {
   std::string line_;
 };
 
-/// How long a write that found stdin closed waits to learn why. It is bounded, because the thread that would learn it
+/// How long a write that found stdin closed waits to learn why. It is bounded, because the task that would learn it
 /// may be the one that waits.
 constexpr Millis explanation_wait{500};
+constexpr size_t max_skipped_bytes = size_t{512} << 20U;
 
 Child launch(const sdk::Setup& setup) try {
   return {std::string(setup.host.directory()) + "/" TENON_STDIO_LAUNCHER, Command(setup.settings), setup.call};
@@ -70,14 +72,12 @@ class StdioTransport final : public Transport, private Child::Listener {
   }
 
   void send(const Message& message, Receiver /*reply*/, Call call) override {
-    size_t written = 0;
     try {
       call.check();
-      const WriteLock write_lock(*this, call);
-      write_line(message.json, written, call);
+      if (!has_ended() && writer_.write(message.json, message.kind == Message::Kind::notification, call)) return;
+      throw closed_error();
     } catch (Error& error) {
-      error.not_run = written == 0;
-      throw;
+      throw std::move(error).before_it_ran();
     }
   }
 
@@ -87,43 +87,15 @@ class StdioTransport final : public Transport, private Child::Listener {
   }
 
  private:
-  /// A WriteLock is the exclusive right to write to the server. Unlike with a mutex, the wait for it ends with the call
-  /// or the connection.
-  class WriteLock {
-   public:
-    WriteLock(StdioTransport& transport, Call call) : transport_(transport) {
-      wait_until(call, transport_.mutex_, transport_.changed_, [&]() TENON_REQUIRES(transport_.mutex_) {
-        if (transport_.ending_) throw transport_.closed_error();
-        return !std::exchange(transport_.writing_, true);
-      });
-    }
-    ~WriteLock() {
-      UniqueLock lock(transport_.mutex_);
-      transport_.writing_ = false;
-      lock.unlock();
-      transport_.changed_.notify_one();  // only writers can be waiting, and each wakes the next
-    }
-    WriteLock(const WriteLock&) = delete;
-    WriteLock& operator=(const WriteLock&) = delete;
-
-   private:
-    StdioTransport& transport_;
-  };
-
-  void write_line(std::string_view json, size_t& written, Call call) {
-    try {
-      if (child_.write(json, "\n", written, call)) return;
-    } catch (const Error&) {
-      // The next message would be taken for the rest of this one.
-      if (written > 0) end({Status::unavailable, "the server stopped reading in the middle of a message"});
-      throw;
-    }
-    UniqueLock lock(mutex_);
-    changed_.wait_for(lock, explanation_wait, [&]() TENON_REQUIRES(mutex_) { return ending_.has_value(); });
-    throw closed_error();
+  bool has_ended() {
+    const MutexLock lock(mutex_);
+    return ending_.has_value();
   }
 
-  Error closed_error() const TENON_REQUIRES(mutex_) {
+  Error closed_error() {
+    try_wait_until(CallScope(explanation_wait), mutex_, changed_,
+                   [&]() TENON_REQUIRES(mutex_) { return ending_.has_value(); });
+    const MutexLock lock(mutex_);
     return {Status::unavailable, ending_ ? ending_->message : "the server no longer reads its standard input"};
   }
 
@@ -146,9 +118,46 @@ class StdioTransport final : public Transport, private Child::Listener {
   }
 
   bool on_stdout(std::string_view bytes) override {
-    if (lines_.feed(bytes, [this](std::string_view line) { deliver(line); })) return true;
-    end_and_report(endpoint_.message_too_large());
+    try {
+      while (!bytes.empty()) {
+        const std::string_view piece = bytes.substr(0, std::min(bytes.find('\n'), bytes.size() - 1) + 1);
+        take_piece_of_line(piece);
+        bytes.remove_prefix(piece.size());
+      }
+      return true;
+    } catch (const Error& error) {
+      end_and_report(error);
+    } catch (const std::bad_alloc&) {
+      end_and_report({Status::unavailable, "there is not enough memory for the server's output"});
+    }
     return false;
+  }
+
+  /// A line that is too long fails only the request that it answers, since other clients may share the server.
+  /// Throws if it seems to have no end.
+  void take_piece_of_line(std::string_view piece) {
+    if (!overlong_ && lines_.feed(piece, [this](std::string_view line) { deliver(line); })) return;
+    if (!overlong_) {
+      overlong_.emplace().feed(lines_.partial());
+      lines_ = sdk::LineSplitter(endpoint_.max_message_bytes());
+      is_overlong_refused_ = false;
+    }
+    OverlongLine& line = *overlong_;
+    line.feed(piece);
+    if (!line.answered_id().empty() && !std::exchange(is_overlong_refused_, true)) refuse_answer(line.answered_id());
+    if (piece.ends_with('\n')) {
+      if (!is_overlong_refused_) endpoint_.log(LogLevel::warning, endpoint_.message_too_large().message);
+      overlong_.reset();
+    } else if (line.size() > endpoint_.max_message_bytes() + max_skipped_bytes) {
+      throw endpoint_.message_too_large();
+    }
+  }
+
+  /// The host refuses this stand-in for its length, and fails the request that it names.
+  void refuse_answer(std::string_view id) {
+    std::string stand_in = R"({"jsonrpc":"2.0","id":)" + std::string(id) + '}';
+    stand_in.resize(std::max(stand_in.size(), endpoint_.max_message_bytes() + 1), ' ');
+    deliver(stand_in);
   }
 
   void on_stderr(std::string_view bytes) override { stderr_.feed(bytes); }
@@ -162,19 +171,24 @@ class StdioTransport final : public Transport, private Child::Listener {
   Endpoint endpoint_;
   Receiver receiver_;
   sdk::LineSplitter lines_;
+  std::optional<OverlongLine> overlong_;  // the line that is being skipped
+  bool is_overlong_refused_ = false;
   StderrLog stderr_;
   std::atomic<bool> receiver_closed_ = false;  // the receiver is to hear no more
 
   Mutex mutex_;
-  std::condition_variable changed_;
-  bool writing_ TENON_GUARDED_BY(mutex_) = false;
+  Condition changed_;
   std::optional<Error> ending_ TENON_GUARDED_BY(mutex_);
 
   Child child_;
-  std::thread reader_;  // last, because it uses all the rest
+  LineWriter writer_{child_};
+  Task reader_;  // last, because it uses all the rest
 };
 
 }  // namespace
 }  // namespace tenon::stdio
 
-TENON_PLUGIN(plugin) { plugin.add_transport<tenon::stdio::StdioTransport>("stdio"); }
+TENON_PLUGIN(plugin) {
+  plugin.use_tasks();
+  plugin.add_transport<tenon::stdio::StdioTransport>("stdio");
+}

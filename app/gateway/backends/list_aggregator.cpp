@@ -34,7 +34,7 @@ ListAggregator::MergedList ListAggregator::gather(const List& list, const Reques
   for (const Pending& pending : all) {
     if (!pending.fetch) continue;
     const CallScope waiting(request.cancellation.call(), std::chrono::ceil<Millis>(pending.deadline - Clock::now()));
-    wait_quietly(waiting, mutex_, fetched_, [&]() TENON_REQUIRES(mutex_) { return pending.fetch->is_done; });
+    try_wait_until(waiting, mutex_, fetched_, [&]() TENON_REQUIRES(mutex_) { return pending.fetch->is_done; });
   }
   request.cancellation.call().check();
 

@@ -94,17 +94,14 @@ class ListAggregator {
   void run(SourceList& source_list, const std::shared_ptr<Fetch>& fetch, Host& host,
            const std::shared_ptr<Client>& client);
 
-  static constexpr size_t max_fetches = 256;
-  static constexpr size_t max_waiting_fetches = 16384;
-
   Hosts& hosts_;
   const Announce announce_;
   const Cancellation closing_;
   Mutex mutex_;
-  std::condition_variable fetched_;
+  Condition fetched_;
   std::map<std::tuple<std::string, std::string, std::string_view>, std::shared_ptr<SourceList>> source_lists_
       TENON_GUARDED_BY(mutex_);
-  Workers workers_{max_fetches, max_waiting_fetches};
+  TaskGroup workers_;
 };
 
 }  // namespace tenon::gateway

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <tenon/task.hpp>
 #include <thread>
 
 #include "gateway/http/addresses.hpp"
@@ -23,6 +24,8 @@ constexpr Refusal wrong_method{"method", 405, "this path does not take that meth
 constexpr Refusal no_token{"token", 401, "a bearer token is required",
                            "send `Authorization: Bearer TOKEN`; `tenon token show` prints one"};
 constexpr Refusal wrong_token{"token", 401, "the token is unknown or revoked", "see `tenon token list`"};
+constexpr Refusal no_room{"connections", 503, "the gateway has too many connections (gateway.max_connections)",
+                          "send the request again in a moment"};
 constexpr Refusal no_vault{"vault", 503, "the gateway cannot read its tokens", "see its stderr"};
 
 Pairs cors_headers(std::string_view origin) {
@@ -90,6 +93,8 @@ void HttpFrontend::listen(const GatewaySettings& settings) {
       .add("max_connections", connections)
       .add("idle_timeout_ms", settings.idle_connection_timeout.count())
       .add("io_timeout_ms", settings.io_timeout.count())
+      .add("on_tasks", true)
+      .add("awaits_vouch", true)
       .add_if(address_.secure(), "tls",
               json::Object().add("cert", os::to_utf8(settings.tls_cert)).add("key", os::to_utf8(settings.tls_key)));
   service_ = route_context_.gateway.host()->service(HttpServer::id);
@@ -108,7 +113,7 @@ void HttpFrontend::handle(const HttpExchange& exchange) {
   if (!addressed) return route_context_.refuse(exchange, foreign_host);
   const Route* route = find_route(exchange.path());
   if (!route) route = find_route(policy->without_prefix(exchange.path()));
-  if (options_.other_paths && !route) return options_.other_paths(exchange, *addressed);
+  if (options_.other_paths && !route) return tasks::run_blocking([&] { options_.other_paths(exchange, *addressed); });
   const std::string_view origin = exchange.header("Origin");
   if (origin.empty()) return dispatch(exchange, route, *policy);
   if (!policy->allows_origin(origin, *addressed)) return route_context_.refuse(exchange, foreign_origin);
@@ -139,6 +144,8 @@ void HttpFrontend::authenticate_and_serve(const HttpExchange& exchange, const Ro
   if (!principal && route.needs_token) {
     return route_context_.refuse(exchange, no_token, {{"WWW-Authenticate", R"(Bearer realm="tenon")"}});
   }
+  if (principal && route.needs_token && !exchange.vouch())
+    return route_context_.refuse(exchange, no_room, {{"Retry-After", "1"}, {"Connection", "close"}});
   if (principal && !principal->profile.empty()) {
     try {
       route_context_.gateway.host(principal->profile);

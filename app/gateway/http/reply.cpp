@@ -28,7 +28,7 @@ struct KeepAlives::Slot {
 
   const Millis pause;
   Clock::time_point due TENON_GUARDED_BY(&KeepAlives::mutex_) = Clock::now() + pause;
-  Mutex in_use;
+  TaskMutex in_use;
   Channel* channel TENON_GUARDED_BY(in_use);  ///< Null once its entry is gone.
 };
 

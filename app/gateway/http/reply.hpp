@@ -38,12 +38,9 @@ class KeepAlives {
   void send_due();
 
  private:
-  static constexpr size_t max_senders = 32;
-  static constexpr size_t max_waiting = 65536;
-
   Mutex mutex_;
   Slots slots_ TENON_GUARDED_BY(mutex_);
-  Workers senders_{max_senders, max_waiting};
+  TaskGroup senders_;
 };
 
 /// The response to one HTTP request: plain JSON, unless something has to go out before it.
@@ -83,7 +80,7 @@ class HttpReply : public Channel {
 
   const HttpExchange& exchange_;
   const AcceptedTypes accepted_;
-  Mutex mutex_;
+  TaskMutex mutex_;
   std::string session_ TENON_GUARDED_BY(mutex_);
   Form form_ TENON_GUARDED_BY(mutex_) = Form::undecided;
   Form form_for_waiting_ TENON_GUARDED_BY(mutex_);

@@ -1,6 +1,5 @@
 // MCP's older transport, HTTP+SSE.
 #include <algorithm>
-#include <condition_variable>
 #include <optional>
 #include <tenon/digest.hpp>
 #include <tenon/mutex.hpp>
@@ -77,9 +76,8 @@ class SseEndpoint::Session {
 
   /// These two are for the thread of the GET.
   void wait_until_idle(Call call) {
-    UniqueLock lock(mutex_);
-    MessageStream* const stream = stream_ ? &*stream_ : nullptr;
-    lock.unlock();
+    MessageStream* stream = nullptr;
+    if (const MutexLock lock(mutex_); stream_) stream = &*stream_;
     if (stream) stream->wait_until_idle(call);
   }
   void close() {
@@ -90,7 +88,7 @@ class SseEndpoint::Session {
   const Principal principal;
 
  private:
-  Mutex mutex_;
+  TaskMutex mutex_;
   std::optional<MessageStream> stream_ TENON_GUARDED_BY(mutex_);
 };
 
@@ -132,9 +130,7 @@ void SseEndpoint::stream(const HttpExchange& exchange, HttpReply& reply, const P
   const Cancellation waiting;
   const CancelLink to_end(stream_client->ended(), waiting);
   const CancelLink to_drain(engine_.draining, waiting);
-  Mutex mutex;  // only for the wait
-  std::condition_variable never;
-  wait_quietly(waiting.call(), mutex, never, [] { return false; });
+  wait_for_end(waiting.call());
   session->wait_until_idle(stream_client->ended().call());  // in a drain, running calls have no other way back
 }
 

@@ -35,8 +35,8 @@ std::string SuspendedCall::ask(std::string_view method, json::View params, Call 
   lock.unlock();
 
   const ClockPause pause(call);
-  wait_quietly(CallScope(call, request_.client->traits().input_timeout), mutex_, changed_,
-               [&]() TENON_REQUIRES(mutex_) { return answer_.has_value(); });
+  try_wait_until(CallScope(call, request_.client->traits().input_timeout), mutex_, changed_,
+                 [&]() TENON_REQUIRES(mutex_) { return answer_.has_value(); });
   lock.lock();
   question_.reset();
   if (answer_) return engaged(std::exchange(answer_, std::nullopt));
@@ -74,8 +74,11 @@ std::variant<std::string, SuspendedCall::Question> SuspendedCall::resume(const R
     changed_.notify_all();
   }
   while (true) {
-    changed_.wait(lock,
-                  [&]() TENON_REQUIRES(mutex_) { return !notifications_.empty() || question_ || result_ || failure_; });
+    lock.unlock();
+    wait_until(CallScope(), mutex_, changed_,
+               [&]() TENON_REQUIRES(mutex_) { return !notifications_.empty() || question_ || result_ || failure_; });
+    lock.lock();
+    if (!question_ && !result_ && !failure_ && notifications_.empty()) continue;
     if (notifications_.empty()) break;
     const auto notifications = std::exchange(notifications_, {});
     lock.unlock();

@@ -11,7 +11,7 @@
 
 namespace tenon::gateway {
 
-/// A call that runs on a thread of its own, so that it outlives the requests that start and resume it.
+/// A call that runs on a task of its own, so that it outlives the requests that start and resume it.
 class SuspendedCall : public Peer {
  public:
   using Work = std::function<std::string(const Request&, Peer&)>;
@@ -42,7 +42,7 @@ class SuspendedCall : public Peer {
   Request request_;
 
   Mutex mutex_;
-  std::condition_variable changed_;
+  Condition changed_;
   std::deque<std::pair<std::string, std::string>> notifications_ TENON_GUARDED_BY(mutex_);
   int questions_asked_ TENON_GUARDED_BY(mutex_) = 0;
   std::optional<Question> question_ TENON_GUARDED_BY(mutex_);
@@ -51,7 +51,7 @@ class SuspendedCall : public Peer {
   std::optional<Error> failure_ TENON_GUARDED_BY(mutex_);
 };
 
-/// The calls that wait for their clients' answers, by ticket, and the threads that run them. Thread-safe.
+/// The calls that wait for their clients' answers, by ticket, and the tasks that run them. Thread-safe.
 class SuspendedCalls {
  public:
   SuspendedCalls() = default;
@@ -59,7 +59,7 @@ class SuspendedCalls {
   SuspendedCalls(const SuspendedCalls&) = delete;
   SuspendedCalls& operator=(const SuspendedCalls&) = delete;
 
-  /// Starts a call on its own thread. Throws if too many are running.
+  /// Starts a call on its own task. Throws if too many are running.
   std::shared_ptr<SuspendedCall> start(const Request& request, std::string_view peer_id, SuspendedCall::Work work);
 
   /// Keeps the call for `at_most`, and returns the ticket with which take() finds it.
@@ -84,7 +84,7 @@ class SuspendedCalls {
   const Cancellation closing_;
   Mutex mutex_;
   std::map<std::string, Entry> suspended_ TENON_GUARDED_BY(mutex_);
-  Workers workers_{max_calls, 0};
+  TaskGroup workers_;
 };
 
 }  // namespace tenon::gateway

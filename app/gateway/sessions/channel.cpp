@@ -88,7 +88,7 @@ void NotificationQueue::forward_to(Channel& out, Call until) {
   lock.unlock();
 
   const auto has_news = [&]() TENON_REQUIRES(mutex_) { return forwarder_ != mine || !waiting_.empty(); };
-  while (!until.cancelled() && wait_quietly(until, mutex_, changed_, has_news)) {
+  while (!until.cancelled() && try_wait_until(until, mutex_, changed_, has_news)) {
     lock.lock();
     if (forwarder_ != mine) return;
     const std::string message = std::move(waiting_.front());

@@ -54,7 +54,7 @@ class NotificationQueue : public Channel {
 
   const std::string subscription_;
   mutable Mutex mutex_;
-  std::condition_variable changed_;
+  Condition changed_;
   std::set<Change::What> lists_ TENON_GUARDED_BY(mutex_);
   std::set<std::string> uris_ TENON_GUARDED_BY(mutex_);
   std::deque<std::string> waiting_ TENON_GUARDED_BY(mutex_);

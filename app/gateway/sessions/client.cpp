@@ -39,7 +39,7 @@ std::string ClientRequests::ask(Channel& channel, std::string_view method, json:
   const CallScope waiting(call, timeout);
   const bool sent = channel.send(mcp::request_text(id, method, params));
   const auto is_finished = [&]() TENON_REQUIRES(mutex_) { return slot || closed_; };
-  while (sent && !wait_quietly(CallScope(waiting.call(), keep_alive_pause), mutex_, changed_, is_finished)) {
+  while (sent && !try_wait_until(CallScope(waiting.call(), keep_alive_pause), mutex_, changed_, is_finished)) {
     if (call.cancelled() || waiting.call().remaining() <= Millis::zero()) break;
     channel.keep_alive();
   }

@@ -91,7 +91,7 @@ class ClientRequests {
   };
 
   Mutex mutex_;
-  std::condition_variable changed_;
+  Condition changed_;
   std::map<int64_t, std::optional<Response>> open_ TENON_GUARDED_BY(mutex_);
   int64_t last_id_ TENON_GUARDED_BY(mutex_) = 0;
   bool closed_ TENON_GUARDED_BY(mutex_) = false;
@@ -159,7 +159,7 @@ class Client : public ClientWithNeeds {
   void add_queue(const std::shared_ptr<NotificationQueue>& queue);
   std::vector<std::shared_ptr<NotificationQueue>> queues();
   /// Held while its subscriptions at servers change, because its queues share them.
-  Mutex& subscription_mutex() { return subscription_mutex_; }
+  TaskMutex& subscription_mutex() { return subscription_mutex_; }
 
   /// Notes that the client will send no more. Requests to it fail and its notification streams stop, but its own
   /// requests may finish.
@@ -183,7 +183,7 @@ class Client : public ClientWithNeeds {
   std::atomic<int> log_level_ = no_log_level;
   std::atomic<int> activities_ = 0;
   std::atomic<Clock::time_point> last_seen_ = Clock::now();
-  Mutex subscription_mutex_;  ///< Only orders the changes to its subscriptions.
+  TaskMutex subscription_mutex_;  ///< Only orders the changes to its subscriptions.
   Mutex queues_mutex_;
   std::vector<std::weak_ptr<NotificationQueue>> queues_ TENON_GUARDED_BY(queues_mutex_);
 };

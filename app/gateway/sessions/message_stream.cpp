@@ -38,7 +38,7 @@ class MessageStream::Incoming {
   const Text text_;
   const bool is_batch_;
   const Pairs trace_;
-  Mutex mutex_;
+  TaskMutex mutex_;
   json::Array gathered_ TENON_GUARDED_BY(mutex_);
 };
 

@@ -58,8 +58,6 @@ class MessageStream {
   std::vector<std::shared_ptr<Client>> clients() const;
 
   static constexpr size_t max_capability_sets = 32;
-  static constexpr size_t max_running = 256;
-  static constexpr size_t max_waiting = 4096;
 
   Engine& engine_;
   Channel& out_;
@@ -68,7 +66,7 @@ class MessageStream {
   std::optional<Session> session_;
   std::map<std::string, std::shared_ptr<Client>> stateless_;
   std::vector<std::weak_ptr<Client>> clients_;  ///< With replaced ones, whose requests may still run.
-  Workers workers_{max_running, max_waiting};
+  TaskGroup workers_;
 };
 
 }  // namespace tenon::gateway

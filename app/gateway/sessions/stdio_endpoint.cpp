@@ -40,7 +40,7 @@ class LineWriter : public Channel {
 
  private:
   const os::CancellableStream stream_;
-  Mutex mutex_;
+  TaskMutex mutex_;
   bool is_broken_ TENON_GUARDED_BY(mutex_) = false;
 };
 

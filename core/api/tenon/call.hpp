@@ -9,6 +9,7 @@
 #include <condition_variable>
 #include <mutex>
 #include <optional>
+#include <tenon/condition.hpp>
 #include <tenon/error.hpp>
 #include <tenon/mutex.hpp>
 #include <vector>
@@ -40,7 +41,7 @@ class Call {
   }
 
   /// Blocks until `ready`, which runs with `mutex` held, returns true. Throws as check() does.
-  /// The caller must not hold `mutex`.
+  /// The caller must not hold `mutex`. It holds its thread, so code that may run on a task uses a Condition instead.
   template <class Ready>
   void wait(std::mutex& mutex, std::condition_variable& changed, Ready ready) const;
 
@@ -156,7 +157,8 @@ class CallScope {
   static void off_cancel(void* ctx, uint64_t ticket) noexcept {
     CallScope& scope = self(ctx);
     const MutexLock lock(scope.wakers_mutex_);
-    std::erase_if(scope.wakers_, [&](const Waker& waker) { return waker.ticket == ticket; });
+    const auto found = std::ranges::lower_bound(scope.wakers_, ticket, {}, &Waker::ticket);
+    if (found != scope.wakers_.end() && found->ticket == ticket) scope.wakers_.erase(found);
   }
 
   static void pause(void* ctx, int32_t paused) noexcept {
@@ -213,15 +215,42 @@ void wait_until(Call call, Mutex& mutex, std::condition_variable& changed, Ready
   call.wait(mutex, changed, [&]() TENON_NO_THREAD_SAFETY_ANALYSIS { return ready(); });
 }
 
-inline void Call::sleep(Millis duration) const {
-  const CallScope pause(*this, duration);
-  std::mutex mutex;
-  std::condition_variable never;
-  try {
-    pause.call().wait(mutex, never, [] { return false; });
-  } catch (const Error&) {
-    check();  // the end of the pause alone is no failure
+/// Waits until `ready`, which runs with `mutex` held, returns true. False if `call` ends first.
+template <class Ready>
+bool try_wait_until(Call call, Mutex& mutex, Condition& changed, Ready ready) TENON_EXCLUDES(mutex) {
+  // The analysis can't tell that the predicate's mutex is this one.
+  const auto is_ready = [&]() TENON_NO_THREAD_SAFETY_ANALYSIS { return ready(); };
+  if (const MutexLock lock(mutex); is_ready()) return true;
+  Condition::Waiter waiter(changed);
+  const OnCancel wake(call, [&] {
+    const MutexLock lock(mutex);
+    waiter.wake();
+  });
+  UniqueLock lock(mutex);
+  while (!is_ready()) {
+    const Millis remaining = call.remaining();
+    if (call.cancelled() || remaining <= Millis::zero()) return false;
+    waiter.wait_for(lock, remaining);
   }
+  return true;
+}
+
+/// The same, but throws as Call::check does.
+template <class Ready>
+void wait_until(Call call, Mutex& mutex, Condition& changed, Ready ready) TENON_EXCLUDES(mutex) {
+  while (!try_wait_until(call, mutex, changed, ready)) call.check();
+}
+
+/// Waits until the call is cancelled or its time is up.
+inline void wait_for_end(Call call) {
+  Mutex mutex;
+  Condition never;
+  try_wait_until(call, mutex, never, [] { return false; });
+}
+
+inline void Call::sleep(Millis duration) const {
+  wait_for_end(CallScope(*this, duration));
+  check();
 }
 
 }  // namespace tenon

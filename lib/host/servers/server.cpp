@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <tenon/digest.hpp>
+#include <tenon/task.hpp>
 
 #include "base/strings.hpp"
 #include "host/servers/server_connection.hpp"
@@ -67,7 +68,7 @@ ServerActivity Server::activity() const {
 }
 
 TrustedServer Server::trusted_server(Call call) {
-  return require_trusted_server(context_, entry_, log().redactor(), call);
+  return tasks::offload([&] { return require_trusted_server(context_, entry_, log().redactor(), call); });
 }
 
 // A renewed token leaves a connection as it is, but signing in or out does not.

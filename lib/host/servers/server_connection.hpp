@@ -123,7 +123,7 @@ class ServerConnection final : public Peer {
   mutable Mutex mutex_;
   std::string cache_scope_ TENON_GUARDED_BY(mutex_);
   RootsState roots_ TENON_GUARDED_BY(mutex_) = RootsState::unasked;
-  std::condition_variable roots_state_changed_;
+  Condition roots_state_changed_;
 
   mcp::Client* mcp_ = nullptr;  ///< The source, if it is an MCP server.
   std::unique_ptr<ToolSource> source_;

@@ -117,27 +117,30 @@ void SignIns::leave_shared(const SignInLocation& location) const {
 // The lock goes by the URL, so that it is the same before and after a server has left a shared sign-in.
 StoredSignIn::Lock::Lock(StoredSignIn& owner, Call call)
     : owner_(owner), file_(owner.vault_.lock(owner.location_.by_url, call)) {
-  const MutexLock lock(owner_.change_mutex_);
-  owner_.is_locked_ = true;
+  owner_.exclusively([&]() TENON_REQUIRES(owner_.change_mutex_) { owner_.is_locked_ = true; });
 }
 
 StoredSignIn::Lock::~Lock() {
-  const MutexLock lock(owner_.change_mutex_);
-  owner_.is_locked_ = false;
-  owner_.reserved_file_.reset();
+  owner_.exclusively([&]() TENON_REQUIRES(owner_.change_mutex_) {
+    owner_.is_locked_ = false;
+    owner_.reserved_file_.reset();
+  });
 }
 
-std::string StoredSignIn::read() const { return vault_.read(sign_ins_.entry_at(location_)).value_or(""); }
+std::string StoredSignIn::read() const {
+  return tasks::offload([&] { return vault_.read(sign_ins_.entry_at(location_)).value_or(""); });
+}
 
 void StoredSignIn::write(std::string_view record) {
+  const bool is_new_sign_in = signing_in_ == tasks::caller_id();
   change_as_user([&]() TENON_REQUIRES(&StoredSignIn::change_mutex_) {
-    if (!record.empty()) return store(record);
+    if (!record.empty()) return store(record, is_new_sign_in);
     vault_.erase(sign_ins_.entry_at(location_));
     sign_ins_.leave_shared(location_);
   });
 }
 
-void StoredSignIn::store(std::string_view record) {
+void StoredSignIn::store(std::string_view record, bool is_new_sign_in) {
   const std::string& entry = sign_ins_.entry_at(location_);
   const std::string before = vault_.read(entry).value_or("");
   if (is_locked_ && record == before) {
@@ -147,8 +150,8 @@ void StoredSignIn::store(std::string_view record) {
   // A sign-in of the first release stays where it is for as long as it is only renewed. That release's one provider
   // gave a record another `identity` when it began afresh under other settings.
   const json::View value(record);
-  const bool is_renewal = !before.empty() && signing_in_.load() != std::this_thread::get_id() &&
-                          value["identity"].text() == json::View(before)["identity"].text();
+  const bool is_renewal =
+      !before.empty() && !is_new_sign_in && value["identity"].text() == json::View(before)["identity"].text();
   const std::string& target = is_renewal ? entry : location_.own;
   const std::unique_ptr<os::ReservedFile> reserved = std::move(reserved_file_);
   vault_.write(target, value, {.first_notes = SignIns::first_notes(), .room = reserved.get()});
@@ -156,8 +159,7 @@ void StoredSignIn::store(std::string_view record) {
 }
 
 void StoredSignIn::begin_use() {
-  const MutexLock lock(change_mutex_);
-  id_in_use_ = sign_ins_.id_at(location_);
+  exclusively([&]() TENON_REQUIRES(change_mutex_) { id_in_use_ = sign_ins_.id_at(location_); });
 }
 
 bool StoredSignIn::is_outdated() const {
@@ -173,8 +175,8 @@ bool StoredSignIn::is_outdated() const {
 }
 
 bool StoredSignIn::stop_expecting() {
-  std::thread::id self = std::this_thread::get_id();
-  return signing_in_.compare_exchange_strong(self, {});
+  const void* self = tasks::caller_id();
+  return signing_in_.compare_exchange_strong(self, nullptr);
 }
 
 void StoredSignIn::announce_new_sign_in() {

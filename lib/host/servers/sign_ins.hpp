@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 #include <tenon/mutex.hpp>
-#include <thread>
+#include <tenon/task.hpp>
 
 #include "config/resolved_server.hpp"
 #include "guard/vault_store.hpp"
@@ -103,9 +103,9 @@ class StoredSignIn {
   /// Whether someone else has signed in or out since.
   bool is_outdated() const;
 
-  /// Says that what this thread writes next is a new sign-in, perhaps as another account.
-  void expect_new_sign_in() { signing_in_ = std::this_thread::get_id(); }
-  /// Ends that. Returns whether this thread had said so.
+  /// Says that what this thread or task writes next is a new sign-in, perhaps as another account.
+  void expect_new_sign_in() { signing_in_ = tasks::caller_id(); }
+  /// Ends that. Returns whether the caller had said so.
   bool stop_expecting();
   /// Has every other user of the sign-in find it outdated.
   void announce_new_sign_in();
@@ -114,21 +114,31 @@ class StoredSignIn {
   std::string release_if_shared(Call call);
 
  private:
-  void store(std::string_view record) TENON_REQUIRES(change_mutex_);
+  void store(std::string_view record, bool is_new_sign_in) TENON_REQUIRES(change_mutex_);
+
+  /// Runs `work` with `change_mutex_` held. Another holder may be waiting for the disk, so a task hands this on.
+  template <class Work>
+  void exclusively(Work work) {
+    tasks::offload([&]() TENON_NO_THREAD_SAFETY_ANALYSIS {  // the analysis does not follow the mutex into `work`
+      const MutexLock lock(change_mutex_);
+      work();
+    });
+  }
 
   /// Makes a change that does not outdate this use of the sign-in.
   template <class Change>
   void change_as_user(Change change) {
-    const MutexLock lock(change_mutex_);
-    const bool was_current = sign_ins_.id_at(location_) == id_in_use_;
-    change();
-    if (was_current) id_in_use_ = sign_ins_.id_at(location_);
+    exclusively([&]() TENON_REQUIRES(change_mutex_) {
+      const bool was_current = sign_ins_.id_at(location_) == id_in_use_;
+      change();
+      if (was_current) id_in_use_ = sign_ins_.id_at(location_);
+    });
   }
 
   const guard::VaultStore& vault_;
   const SignIns& sign_ins_;
   const SignInLocation location_;
-  std::atomic<std::thread::id> signing_in_;
+  std::atomic<const void*> signing_in_ = nullptr;
 
   mutable SharedMutex change_mutex_;
   std::string id_in_use_ TENON_GUARDED_BY(change_mutex_);

@@ -6,6 +6,7 @@
 #include "config/variables.hpp"
 #include "host/servers/server_endpoint.hpp"
 #include "host/setup/load_config.hpp"
+#include "tasks/service.hpp"
 
 namespace tenon {
 namespace {
@@ -107,6 +108,7 @@ HostServices::HostServices(const HostOptions& options, const Environment& enviro
 }
 
 const void* HostServices::find(std::string_view id) const {
+  if (id == TENON_SCHEDULER_ID) return tasks::service();
   if (id == TENON_VAULT_ID) return &vault_;
   return id == TENON_INTERACTION_ID ? &interaction_ : nullptr;
 }

@@ -21,8 +21,8 @@ struct GatewaySettings {
   std::string state_key;  ///< Seals `requestState`. Empty: a key from the vault does.
 
   size_t max_body_bytes = size_t{64} << 20U;
-  size_t max_connections = 2048;
-  size_t max_sessions = 2048;
+  size_t max_connections = 20000;
+  size_t max_sessions = 20000;
   Millis idle_connection_timeout = std::chrono::seconds(75);
   Millis io_timeout = std::chrono::seconds(30);
   Millis session_timeout = std::chrono::minutes(30);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <tenon/task.hpp>
 #include <vector>
 
 #include "client/stream.hpp"
@@ -38,6 +39,9 @@ class Connection {
   /// Waits for more bytes. False at the end of the stream.
   bool receive(Call call) {
     call.check();
+    tasks::yield_if_due();
+    // A read that left room has emptied the socket, so another would most likely find nothing.
+    if (end_ < buffer_.size() && !stream_->buffers_input()) stream_->wait(Ready::to_read, call);
     for (;;) {
       if (const ReadResult result = receive(); result != ReadResult::nothing_yet) return result == ReadResult::bytes;
       stream_->wait(Ready::to_read, call);
@@ -54,7 +58,7 @@ class Connection {
   }
 
  private:
-  static constexpr size_t first_size = size_t{16} * 1024;
+  static constexpr size_t first_size = 2048;  // thousands of slow calls may each hold one
   static constexpr size_t bulk_size = size_t{128} * 1024;
 
   std::unique_ptr<Stream> stream_;

@@ -1,17 +1,16 @@
 #include "client/route.hpp"
 
-#include <Poco/Net/DNS.h>
 #include <fmt/core.h>
 
 #include "client/address_ranges.hpp"
 #include "client/exchange.hpp"
 #include "client/request_head.hpp"
+#include "client/resolver.hpp"
 
 namespace tenon::http::client {
 namespace {
 
-/// A look-up is the one step that neither a deadline nor cancellation can cut short.
-std::vector<Poco::Net::SocketAddress> addresses_of(const Url& url) {
+std::vector<Poco::Net::SocketAddress> addresses_of(const Url& url, Call call) {
   using Poco::Net::IPAddress;
   std::vector<IPAddress> hosts;
   if (IPAddress literal; IPAddress::tryParse(url.host, literal)) {
@@ -20,7 +19,7 @@ std::vector<Poco::Net::SocketAddress> addresses_of(const Url& url) {
     // Such a name skips the proxy, so no resolver may send it elsewhere (RFC 6761).
     hosts = {IPAddress("127.0.0.1"), IPAddress("::1")};
   } else {
-    hosts = Poco::Net::DNS::hostByName(url.host, Poco::Net::DNS::DNS_HINT_NONE).addresses();
+    hosts = resolve(url.host, call);
   }
   std::vector<Poco::Net::SocketAddress> addresses;
   for (const IPAddress& host : hosts) {
@@ -30,8 +29,8 @@ std::vector<Poco::Net::SocketAddress> addresses_of(const Url& url) {
   return addresses;
 }
 
-std::vector<Poco::Net::SocketAddress> public_addresses_of(const Url& url) {
-  std::vector<Poco::Net::SocketAddress> addresses = addresses_of(url);
+std::vector<Poco::Net::SocketAddress> public_addresses_of(const Url& url, Call call) {
+  std::vector<Poco::Net::SocketAddress> addresses = addresses_of(url, call);
   std::erase_if(addresses, [](const auto& address) { return !is_public_address(address.host()); });
   if (!addresses.empty()) return addresses;
   throw Error(Status::denied,
@@ -76,8 +75,8 @@ std::unique_ptr<Connection> Route::open_first_hop(Call call) const {
   call.check();
   // A proxy looks the name up again, so behind one this is only as good as the answer is steady.
   std::vector<Poco::Net::SocketAddress> addresses;
-  if (must_be_public_) addresses = public_addresses_of(url_);
-  if (proxy_ || !must_be_public_) addresses = addresses_of(proxy_ ? proxy_->url : url_);
+  if (must_be_public_) addresses = public_addresses_of(url_, call);
+  if (proxy_ || !must_be_public_) addresses = addresses_of(proxy_ ? proxy_->url : url_, call);
   try {
     return std::make_unique<Connection>(std::make_unique<Stream>(connect_to_any(addresses, call)));
   } catch (const Error& error) {

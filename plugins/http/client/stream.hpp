@@ -26,6 +26,9 @@ class Stream {
   /// How much was taken. What was not must be offered again, unchanged.
   virtual size_t try_write(std::string_view bytes);
 
+  /// Whether input may have come although the socket is not ready to read.
+  virtual bool buffers_input() const { return false; }
+
   /// Throws as Call::check does. Cancellation shuts the socket down.
   void wait(Ready wanted, Call call) const;
 

@@ -4,11 +4,11 @@
 #include <sys/socket.h>
 
 #include <cerrno>
-#include <climits>
 #include <csignal>
 #include <system_error>
 
 #include "client/stream.hpp"
+#include "os/descriptors_linux.hpp"
 
 namespace tenon::http::client {
 namespace {
@@ -29,8 +29,7 @@ bool poll_sockets(std::span<pollfd> sockets, Millis limit, Call call) {
     const OnCancel wake(call, [sockets] {
       for (const pollfd& socket : sockets) ::shutdown(socket.fd, SHUT_RDWR);
     });
-    const Millis timeout = std::min({limit, call.remaining(), Millis(INT_MAX)});
-    ready = ::poll(sockets.data(), sockets.size(), static_cast<int>(timeout.count()));
+    ready = os::poll_descriptors(sockets, std::min(limit, call.remaining()));
     if (ready < 0 && errno != EINTR) throw broken_socket(errno);
   }
   if (ready <= 0 || call.cancelled()) call.check();

@@ -34,6 +34,7 @@ class TlsStream : public Stream {
   TlsStream(const Stream& plain, const Poco::Net::SecureStreamSocket& secure);
   ~TlsStream() override;
 
+  bool buffers_input() const override { return true; }
   std::optional<size_t> try_read(std::span<char> space) override;
   size_t try_write(std::string_view bytes) override;
 
@@ -109,7 +110,7 @@ void TlsStream::prepare(Poco::Net::Context& context, bool verify) {
   SSL_CTX* raw = context.sslContext();
   // Without renegotiation, a read never waits for a write, nor a write for a read.
   SSL_CTX_set_options(raw, SSL_OP_NO_RENEGOTIATION);
-  SSL_CTX_set_mode(raw, SSL_MODE_ENABLE_PARTIAL_WRITE);
+  SSL_CTX_set_mode(raw, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_RELEASE_BUFFERS);
   SSL_CTX_set_read_ahead(raw, 1);
   SSL_CTX_set_verify(raw, verify ? SSL_VERIFY_PEER : SSL_VERIFY_NONE, nullptr);
   if (verify) SSL_CTX_set_cert_verify_callback(raw, &check_peer, nullptr);

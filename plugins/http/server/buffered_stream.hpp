@@ -12,10 +12,10 @@ class BufferedStream {
  public:
   /// A cancellation that stems from `connection` ends no wait. The socket itself tells whether the client is gone,
   /// and one that closed only its sending half can still be read from and answered.
-  BufferedStream(std::unique_ptr<client::Stream> stream, Millis idle_timeout, Millis io_timeout, Call connection);
+  BufferedStream(std::unique_ptr<client::Stream> stream, Millis io_timeout, Call connection);
 
-  /// Waits until there is input. False if the client left or stayed idle for too long.
-  bool await_request();
+  /// Waits until there is input. False if the client left or stayed idle for longer than `timeout`.
+  bool await_request(Millis timeout);
 
   /// Adds to the input. False at its end.
   bool receive(Call call);
@@ -31,7 +31,6 @@ class BufferedStream {
   void wait(client::Ready wanted, Millis limit, Call call) const;
 
   std::unique_ptr<client::Stream> stream_;
-  Millis idle_timeout_;
   Millis io_timeout_;
   Call connection_;
 };

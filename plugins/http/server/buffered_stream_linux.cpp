@@ -1,48 +1,40 @@
 #include <sys/socket.h>
 
 #include <array>
-#include <cerrno>
+#include <tenon/task.hpp>
 
 #include "server/buffered_stream.hpp"
 
 namespace tenon::http::server {
 namespace {
 
-using ReceiveSpace = std::array<char, size_t{16} << 10>;
-
+constexpr size_t max_kept_input_bytes = 4096;
 constexpr Millis linger_time{2000};
 
 }  // namespace
 
-BufferedStream::BufferedStream(std::unique_ptr<client::Stream> stream, Millis idle_timeout, Millis io_timeout,
-                               Call connection)
-    : stream_(std::move(stream)), idle_timeout_(idle_timeout), io_timeout_(io_timeout), connection_(connection) {
-  stream_->socket().impl()->setReceiveTimeout(std::chrono::microseconds(idle_timeout).count());
-}
+BufferedStream::BufferedStream(std::unique_ptr<client::Stream> stream, Millis io_timeout, Call connection)
+    : stream_(std::move(stream)), io_timeout_(io_timeout), connection_(connection) {}
 
-bool BufferedStream::await_request() {
+bool BufferedStream::await_request(Millis timeout) {
+  tasks::yield_if_due();
   // Some clients end a body with a line break of their own, which starts no request.
   if (input.find_first_not_of("\r\n") != std::string::npos) return true;
   input.clear();
-  if (!stream_->socket().getBlocking()) {
-    try {
-      return receive(CallScope(idle_timeout_));
-    } catch (const Error&) {
-      return false;
-    }
+  if (input.capacity() > max_kept_input_bytes) input.shrink_to_fit();
+  try {
+    const CallScope limit(timeout);
+    if (!stream_->buffers_input()) stream_->wait(client::Ready::to_read, limit);  // a read now would find nothing
+    return receive(limit);
+  } catch (const Error&) {
+    return false;
   }
-  // Without TLS, one system call both waits and reads.
-  ReceiveSpace space;
-  ssize_t count = 0;
-  do {
-    count = ::recv(stream_->socket().impl()->sockfd(), space.data(), space.size(), 0);
-  } while (count < 0 && errno == EINTR);
-  if (count > 0) input.assign(space.data(), static_cast<size_t>(count));
-  return count > 0;
 }
 
 bool BufferedStream::receive(Call call) {
-  ReceiveSpace space;
+  // Not on the stack, where each of thousands of tasks would have one. Nothing waits while it holds bytes.
+  thread_local std::array<char, size_t{16} << 10> space;
+  tasks::yield_if_due();
   for (;;) {
     if (const std::optional<size_t> count = stream_->try_read(space)) {
       input.append(space.data(), *count);

@@ -6,6 +6,11 @@
 
 namespace tenon::http::server {
 
+Connection::Connection(ListenerContext& context, const Poco::Net::StreamSocket& socket)
+    : context_(context), socket_(socket), admission_(context.admissions, *this) {
+  if (!context.settings.awaits_vouch) admission_.admit(/*may_displace=*/false);
+}
+
 void Connection::serve() noexcept {
   try {
     serve_requests();
@@ -20,30 +25,34 @@ void Connection::serve_requests() {
   const std::string peer = socket_.peerAddress().host().toString();
   BufferedStream stream(context_.tls ? context_.tls->accept(socket_, CallScope(settings.io_timeout))
                                      : std::make_unique<client::Stream>(socket_),
-                        settings.idle_timeout, settings.io_timeout, call_);
-  if (admitted_) {
+                        settings.io_timeout, call_);
+  if (settings.awaits_vouch || admission_.is_admitted()) {
+    const Millis strangers_timeout = std::min(settings.idle_timeout, settings.io_timeout);
     do {
-      if (!stream.await_request()) return;
+      if (!stream.await_request(admission_.is_admitted() ? settings.idle_timeout : strangers_timeout)) return;
     } while (serve_request(stream, peer));
   } else {
-    Exchange(stream, settings, call_, context_.stopping)
-        .refuse(request_error(503, "the server has too many connections"));
+    Exchange(stream, settings, call_, context_.stopping, admission_).refuse(too_many_connections());
   }
   if (!context_.stopping) stream.linger();
 }
 
 bool Connection::serve_request(BufferedStream& stream, std::string_view peer) {
-  Exchange exchange(stream, context_.settings, call_, context_.stopping);
+  Exchange exchange(stream, context_.settings, call_, context_.stopping, admission_);
   State expected = State::idle;
   if (!exchange.read_head() || !state_.compare_exchange_strong(expected, State::handling)) return false;
+  admission_.set_idle(false);
   const bool reusable = exchange.run(*context_.handler, peer);
   state_ = State::idle;
+  admission_.set_idle(true);
   return reusable && !context_.stopping;
 }
 
-void Connection::close_if_idle() {
+bool Connection::close_if_idle() {
   State expected = State::idle;
-  if (state_.compare_exchange_strong(expected, State::closed)) shut_down();
+  if (!state_.compare_exchange_strong(expected, State::closed)) return false;
+  shut_down();
+  return true;
 }
 
 void Connection::abort() {

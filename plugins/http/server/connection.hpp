@@ -2,6 +2,7 @@
 
 #include <tenon/services/http_server.h>
 
+#include "server/admissions.hpp"
 #include "server/buffered_stream.hpp"
 #include "server/tls.hpp"
 
@@ -11,28 +12,26 @@ namespace tenon::http::server {
 struct ListenerContext {
   Settings settings;
   const tenon_http_handler* handler;
+  Admissions admissions{settings.max_connections};
   std::optional<TlsServer> tls = {};
   std::atomic<bool> stopping = false;
 };
 
-/// A Connection serves one client's requests, from its first byte to its last. serve() has a thread to itself, and the
+/// A Connection serves one client's requests, from its first byte to its last. serve() has a task to itself, and the
 /// other methods are called from another.
-class Connection {
+class Connection final : public Admissions::Member {
  public:
-  /// One that is not `admitted` gets a 503.
-  Connection(const ListenerContext& context, const Poco::Net::StreamSocket& socket, bool admitted)
-      : context_(context), socket_(socket), admitted_(admitted) {}
+  Connection(ListenerContext& context, const Poco::Net::StreamSocket& socket);
 
   void serve() noexcept;
 
   /// Cancels the handler's call. A client that closed only its sending half can still be answered.
   void client_left() { call_.cancel(); }
 
-  /// Ends the connection, unless a handler is running.
-  void close_if_idle();
+  bool close_if_idle() override;
 
-  /// Ends the connection, and cancels the handler's call.
-  void abort();
+  /// Also cancels the handler's call.
+  void abort() override;
 
   int descriptor() const { return socket_.impl()->sockfd(); }
 
@@ -45,9 +44,9 @@ class Connection {
 
   const ListenerContext& context_;
   Poco::Net::StreamSocket socket_;
-  bool admitted_;
   CallScope call_;
   std::atomic<State> state_ = State::idle;
+  Admissions::Entry admission_;  // last, since others may abort the connection while it lives
 };
 
 }  // namespace tenon::http::server

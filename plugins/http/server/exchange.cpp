@@ -11,6 +11,7 @@
 #include <string>
 #include <tenon/bridge.hpp>
 #include <tenon/http_syntax.hpp>
+#include <tenon/task.hpp>
 
 namespace tenon::http::server {
 namespace {
@@ -84,7 +85,7 @@ bool Exchange::run(const tenon_http_handler& handler, std::string_view peer) {
                                     bridge::to_abi(peer),
                                     &call,
                                     this};
-  handler.handle(handler.ctx, &request);
+  call_handler(handler, request);
 
   if (state_ == State::unanswered) {
     if (request_fault_ && request_fault_->http_status != 0) {
@@ -97,6 +98,16 @@ bool Exchange::run(const tenon_http_handler& handler, std::string_view peer) {
     if (chunked_) send("0\r\n\r\n", call_);
   }
   return keep_alive_ && state_ != State::broken;
+}
+
+void Exchange::call_handler(const tenon_http_handler& handler, const tenon_http_incoming& request) {
+  const auto handle = [&] { handler.handle(handler.ctx, &request); };
+  if (settings_.on_tasks || !tasks::current()) return handle();
+  if (!tasks::try_on_thread(handle)) request_fault_ = request_error(503, tasks::out_of_threads().message);
+}
+
+void Exchange::vouch() {
+  if (!admission_.admit(/*may_displace=*/true)) throw too_many_connections();
 }
 
 void Exchange::refuse(const Error& error) {

@@ -2,18 +2,29 @@
 
 #include <tenon/services/http_server.h>
 
+#include "server/admissions.hpp"
 #include "server/buffered_stream.hpp"
 #include "server/request_parser.hpp"
 #include "server/settings.hpp"
 
 namespace tenon::http::server {
 
+inline Error too_many_connections() {
+  return request_error(503, "the server has too many connections", Status::unavailable);
+}
+
 /// An Exchange reads one request, runs the handler, and writes the response.
 class Exchange {
  public:
   /// `call` is the handler's. Once `stopping` is set, a response tells the client that it is the last.
-  Exchange(BufferedStream& stream, const Settings& settings, CallScope& call, const std::atomic<bool>& stopping)
-      : stream_(stream), settings_(settings), call_(call), stopping_(stopping), parser_(settings.max_body_bytes) {}
+  Exchange(BufferedStream& stream, const Settings& settings, CallScope& call, const std::atomic<bool>& stopping,
+           Admissions::Entry& admission)
+      : stream_(stream),
+        settings_(settings),
+        call_(call),
+        stopping_(stopping),
+        admission_(admission),
+        parser_(settings.max_body_bytes) {}
 
   /// False if the request was refused, which answers it.
   bool read_head();
@@ -29,10 +40,12 @@ class Exchange {
   void respond(int status, std::span<const tenon_pair> headers, std::string_view body, Call call);
   void begin_stream(int status, std::span<const tenon_pair> headers, Call call);
   void write(std::string_view bytes, Call call);
+  void vouch();
 
  private:
   enum class State { unanswered, streaming, answered, broken };
 
+  void call_handler(const tenon_http_handler& handler, const tenon_http_incoming& request);
   void receive(Call limit);
   void receive_body(Call call);
   bool body_has_arrived();
@@ -43,6 +56,7 @@ class Exchange {
   const Settings& settings_;
   CallScope& call_;
   const std::atomic<bool>& stopping_;
+  Admissions::Entry& admission_;
   RequestParser parser_;
   State state_ = State::unanswered;
   std::optional<Error> request_fault_;

@@ -8,7 +8,7 @@
 
 namespace tenon::http::server {
 
-/// A Listener accepts connections on a port, and serves each on a thread of its own.
+/// A Listener accepts connections on a port, and serves each on a Task of its own.
 class Listener {
  public:
   Listener(Settings settings, const tenon_http_handler* handler);
@@ -16,7 +16,7 @@ class Listener {
 
   int port() const;
 
-  /// Returns when every thread has ended. Call it once, before destruction.
+  /// Returns when every task has ended. Call it once, before destruction.
   void stop(Millis drain);
 
  private:

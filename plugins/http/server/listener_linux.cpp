@@ -2,19 +2,17 @@
 #include <Poco/Net/StreamSocket.h>
 #include <Poco/Net/StreamSocketImpl.h>
 #include <fmt/core.h>
-#include <pthread.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 
 #include <array>
 #include <cerrno>
-#include <climits>
 #include <string>
 #include <system_error>
 #include <tenon/http_syntax.hpp>
 #include <tenon/mutex.hpp>
-#include <thread>
+#include <tenon/task.hpp>
 #include <unordered_map>
 #include <vector>
 
@@ -79,9 +77,10 @@ std::vector<Poco::Net::Socket> open_ports(const std::string& host, uint16_t port
   }
 }
 
-constexpr size_t connection_stack_bytes = size_t{1} << 20;
-constexpr size_t max_rejected_connections = 64;  // at one time; any more are closed with no answer
 constexpr Millis pause_when_exhausted{10};
+constexpr std::string_view overloaded =
+    "HTTP/1.1 503 Service Unavailable\r\nContent-Type: text/plain\r\nRetry-After: 1\r\nConnection: close\r\n\r\n"
+    "the server has no memory or thread for another connection\n";
 
 int or_cannot_listen(int result) {
   if (result < 0) os::throw_unavailable("listen");
@@ -90,7 +89,7 @@ int or_cannot_listen(int result) {
 
 }  // namespace
 
-/// One thread that accepts, notices hang-ups and joins finished threads. No request wakes it.
+/// One task that accepts, notices hang-ups and joins finished tasks. No request wakes it.
 class Listener::Loop {
  public:
   Loop(Settings settings, const tenon_http_handler* handler) : context_{std::move(settings), handler} {
@@ -99,7 +98,7 @@ class Listener::Loop {
     port_ = ports_[0].address().port();
     or_cannot_listen(watch(wake_.number(), EPOLLIN, nullptr));
     for (const Poco::Net::Socket& port : ports_) or_cannot_listen(watch(port.impl()->sockfd(), EPOLLIN, nullptr));
-    thread_ = std::thread([this] { run(); });
+    acceptor_ = Task([this] { run(); });
   }
 
   int port() const { return port_; }
@@ -108,18 +107,15 @@ class Listener::Loop {
     drain_.restart(std::clamp(drain, Millis::zero(), forever));
     context_.stopping = true;
     ::eventfd_write(wake_.number(), 1);
-    thread_.join();
+    acceptor_.join();
   }
 
  private:
   struct Worker {
-    Worker(Loop& owner, const Poco::Net::StreamSocket& socket, bool has_room)
-        : loop(owner), connection(owner.context_, socket, has_room), admitted(has_room) {}
+    Worker(ListenerContext& context, const Poco::Net::StreamSocket& socket) : connection(context, socket) {}
 
-    Loop& loop;
     Connection connection;
-    bool admitted;
-    pthread_t thread{};
+    Task task;
   };
 
   void run() {
@@ -138,8 +134,9 @@ class Listener::Loop {
 
   void poll_once(Millis limit) {
     std::array<epoll_event, 64> events{};
-    const int timeout = static_cast<int>(std::min(limit, Millis(INT_MAX)).count());
-    const int count = ::epoll_wait(epoll_.number(), events.data(), events.size(), timeout);
+    pollfd any_event{epoll_.number(), POLLIN, 0};
+    os::poll_descriptors({&any_event, 1}, limit);
+    const int count = ::epoll_wait(epoll_.number(), events.data(), events.size(), 0);
     for (const epoll_event& event : std::span(events).first(static_cast<size_t>(std::max(count, 0)))) {
       if (event.data.ptr) static_cast<Connection*>(event.data.ptr)->client_left();
     }
@@ -147,41 +144,50 @@ class Listener::Loop {
     for (const Poco::Net::Socket& port : ports_) accept_from(port);
   }
 
+  /// Takes a few at a time, so that each can be read from before a crowd behind it has to displace it.
   void accept_from(const Poco::Net::Socket& port) {
-    const int descriptor = ::accept4(port.impl()->sockfd(), nullptr, nullptr, SOCK_CLOEXEC);
-    if (descriptor < 0) {
-      // The client stays in the backlog, and would keep this thread spinning.
-      if (errno == EMFILE || errno == ENFILE || errno == ENOMEM) std::this_thread::sleep_for(pause_when_exhausted);
-      return;
+    for (size_t count = 0; count < Admissions::spare_places / 4; ++count) {
+      const int descriptor = ::accept4(port.impl()->sockfd(), nullptr, nullptr, SOCK_CLOEXEC);
+      if (descriptor < 0 && (errno == EMFILE || errno == ENFILE || errno == ENOMEM)) return on_exhaustion(port);
+      if (descriptor < 0) return;
+      try {
+        start_serving(Poco::Net::StreamSocket(new Poco::Net::StreamSocketImpl(descriptor)));
+      } catch (const std::exception&) {
+        return on_exhaustion(port);
+      }
     }
-    const Poco::Net::StreamSocket socket(new Poco::Net::StreamSocketImpl(descriptor));
-    const bool has_room = admitted_ < context_.settings.max_connections;
-    if (!has_room && workers_.size() - admitted_ >= max_rejected_connections) return;
-
-    auto worker = std::make_unique<Worker>(*this, socket, has_room);
-    if (watch(descriptor, EPOLLRDHUP | EPOLLONESHOT, &worker->connection) != 0) return;
-    if (!start(*worker)) return unwatch(descriptor);
-    if (has_room) ++admitted_;
-    Worker* key = worker.get();
-    workers_.emplace(key, std::move(worker));
   }
 
-  static bool start(Worker& worker) {
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, connection_stack_bytes);
-    const int code = pthread_create(&worker.thread, &attributes, &work, &worker);
-    pthread_attr_destroy(&attributes);
-    return code == 0;
+  void on_exhaustion(const Poco::Net::Socket& port) {
+    pollfd waiting{port.impl()->sockfd(), POLLIN, 0};
+    if (::poll(&waiting, 1, 0) <= 0) return;
+    // Otherwise the client stays in the backlog, and would keep this task spinning.
+    if (!context_.admissions.drop_stranger()) wait_for_end(CallScope(pause_when_exhausted));
   }
 
-  static void* work(void* started) {
-    Worker& worker = *static_cast<Worker*>(started);
+  void start_serving(const Poco::Net::StreamSocket& socket) {
+    if (context_.admissions.is_full() && !(context_.settings.awaits_vouch && context_.admissions.drop_stranger()))
+      return;
+    auto owned = std::make_unique<Worker>(context_, socket);
+    Worker* const worker = owned.get();
+    workers_.emplace(worker, std::move(owned));
+    try {
+      or_cannot_listen(watch(worker->connection.descriptor(), EPOLLRDHUP | EPOLLONESHOT, &worker->connection));
+      worker->task = Task([this, worker] { serve(*worker); });
+    } catch (const std::exception&) {
+      unwatch(worker->connection.descriptor());
+      workers_.erase(worker);
+      if (!context_.tls)
+        ::send(socket.impl()->sockfd(), overloaded.data(), overloaded.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+      throw;
+    }
+  }
+
+  void serve(Worker& worker) {
     worker.connection.serve();
-    const MutexLock lock(worker.loop.finished_mutex_);
-    worker.loop.finished_.push_back(&worker);
-    ::eventfd_write(worker.loop.wake_.number(), 1);
-    return nullptr;
+    const MutexLock lock(finished_mutex_);
+    finished_.push_back(&worker);
+    if (finished_.size() == 1) ::eventfd_write(wake_.number(), 1);
   }
 
   void join_finished() {
@@ -193,9 +199,8 @@ class Listener::Loop {
       finished.swap(finished_);
     }
     for (Worker* worker : finished) {
-      pthread_join(worker->thread, nullptr);
+      worker->task.join();
       unwatch(worker->connection.descriptor());
-      if (worker->admitted) --admitted_;
       workers_.erase(worker);
     }
   }
@@ -212,14 +217,13 @@ class Listener::Loop {
   int port_ = 0;
   CallScope drain_;
 
-  // The loop's thread alone uses these.
+  // The acceptor alone uses these.
   std::vector<Poco::Net::Socket> ports_;
   std::unordered_map<Worker*, std::unique_ptr<Worker>> workers_;
-  size_t admitted_ = 0;
 
   Mutex finished_mutex_;
   std::vector<Worker*> finished_ TENON_GUARDED_BY(finished_mutex_);
-  std::thread thread_;
+  Task acceptor_;
 };
 
 Listener::Listener(Settings settings, const tenon_http_handler* handler)

@@ -41,6 +41,10 @@ struct ServerService {
     return bridge::guard(call, [&] { of(exchange).write(bridge::from_abi(bytes), Call(call)); });
   }
 
+  static tenon_status vouch(void* exchange, const tenon_call* call) {
+    return bridge::guard(call, [&] { of(exchange).vouch(); });
+  }
+
   static Exchange& of(void* exchange) { return *static_cast<Exchange*>(exchange); }
 };
 
@@ -50,7 +54,7 @@ std::shared_ptr<const tenon_http_server> make_service() {
   using Slots = ServerService;
   return std::make_shared<tenon_http_server>(tenon_http_server{sizeof(tenon_http_server), nullptr, &Slots::listen,
                                                                &Slots::stop, &Slots::read_body, &Slots::respond,
-                                                               &Slots::begin_stream, &Slots::write});
+                                                               &Slots::begin_stream, &Slots::write, &Slots::vouch});
 }
 
 }  // namespace tenon::http::server

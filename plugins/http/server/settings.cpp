@@ -28,6 +28,8 @@ Settings Settings::read(json::View settings) {
   read_number_setting(settings, "max_connections", read.max_connections, 1, INT32_MAX);
   read_number_setting(settings, "idle_timeout_ms", read.idle_timeout, 1, forever.count());
   read_number_setting(settings, "io_timeout_ms", read.io_timeout, 1, forever.count());
+  read.on_tasks = settings["on_tasks"].flag();
+  read.awaits_vouch = settings["awaits_vouch"].flag();
 
   if (const json::View tls = settings["tls"]) {
     read.tls_cert = tls["cert"].text();

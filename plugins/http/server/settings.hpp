@@ -19,6 +19,8 @@ struct Settings {
   size_t max_connections = 1024;
   Millis idle_timeout{75'000};  ///< Between requests.
   Millis io_timeout{30'000};    ///< For a handshake, a head, 64 KiB of a body, or room to send.
+  bool on_tasks = false;        ///< The handler may run on a task.
+  bool awaits_vouch = false;    ///< A connection is admitted by its handler, and not when it is accepted.
 };
 
 }  // namespace tenon::http::server

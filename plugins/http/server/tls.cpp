@@ -30,6 +30,7 @@ class AcceptedTlsStream final : public client::Stream {
     }
   }
 
+  bool buffers_input() const override { return true; }
   std::optional<size_t> try_read(std::span<char> space) override {
     size_t count = 0;
     const int state = run([&](SSL* ssl) { return SSL_read_ex(ssl, space.data(), space.size(), &count); });

@@ -14,21 +14,18 @@ ServerStream::ServerStream(const McpRemote& remote, std::function<McpSession()> 
       receiver_(receiver),
       listening_(lifetime),
       opening_wait_(Millis(300)),
-      thread_(&ServerStream::keep_listening, this) {}
+      listener_([this] { keep_listening(); }) {}
 
 ServerStream::~ServerStream() {
   listening_.cancel();
-  thread_.join();
+  listener_.join();
 }
 
 void ServerStream::wait_briefly_for_open(Call call) {
   if (opening_wait_.expired()) return;
-  try {
-    wait_until(CallScope(call, opening_wait_.call().remaining()), mutex_, changed_,
-               [&]() TENON_REQUIRES(mutex_) { return answered_; });
-  } catch (const Error&) {
-    // The request goes ahead, and sees for itself whether its call is over.
-  }
+  // The request goes ahead either way, and sees for itself whether its call is over.
+  try_wait_until(CallScope(call, opening_wait_.call().remaining()), mutex_, changed_,
+                 [&]() TENON_REQUIRES(mutex_) { return answered_; });
 }
 
 bool ServerStream::is_open() {

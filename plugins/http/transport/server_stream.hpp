@@ -1,16 +1,15 @@
 #pragma once
 
-#include <condition_variable>
 #include <functional>
+#include <list>
 #include <string>
 #include <string_view>
 #include <tenon/call.hpp>
 #include <tenon/json.hpp>
 #include <tenon/mutex.hpp>
 #include <tenon/sdk/event_stream.hpp>
+#include <tenon/task.hpp>
 #include <tenon/transport.hpp>
-#include <thread>
-#include <vector>
 
 #include "headers.hpp"
 #include "remote.hpp"
@@ -26,11 +25,11 @@ class OpenPosts {
    public:
     Entry(OpenPosts& posts, std::string_view request, Call parent) : posts_(posts), request_(request), scope_(parent) {
       const MutexLock lock(posts_.mutex_);
-      posts_.entries_.push_back(this);
+      position_ = posts_.entries_.insert(posts_.entries_.end(), this);
     }
     ~Entry() {
       const MutexLock lock(posts_.mutex_);
-      std::erase(posts_.entries_, this);
+      posts_.entries_.erase(position_);
     }
     Entry(const Entry&) = delete;
     Entry& operator=(const Entry&) = delete;
@@ -44,6 +43,7 @@ class OpenPosts {
     OpenPosts& posts_;
     json::View request_;
     CallScope scope_;
+    std::list<Entry*>::iterator position_;
   };
 
   /// Ends the wait of the request that `message` answers, if any.
@@ -58,7 +58,7 @@ class OpenPosts {
 
  private:
   Mutex mutex_;
-  std::vector<Entry*> entries_ TENON_GUARDED_BY(mutex_);
+  std::list<Entry*> entries_ TENON_GUARDED_BY(mutex_);
 };
 
 /// A ServerStream keeps open the GET stream on which a handshake-era server may send messages of its own accord. The
@@ -98,12 +98,12 @@ class ServerStream {
   CallScope listening_;
   CallScope opening_wait_;
   Mutex mutex_;
-  std::condition_variable changed_;
+  Condition changed_;
   bool answered_ TENON_GUARDED_BY(mutex_) = false;
   int failed_attempts_ TENON_GUARDED_BY(mutex_) = 0;  // in a row
   bool has_given_up_ TENON_GUARDED_BY(mutex_) = false;
   uint64_t messages_ TENON_GUARDED_BY(mutex_) = 0;
-  std::thread thread_;  // last, because it uses all the rest
+  Task listener_;  // last, because it uses all the rest
 };
 
 }  // namespace tenon::http

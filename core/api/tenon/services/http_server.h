@@ -1,4 +1,4 @@
-/* The http-server service, under the rules of <tenon/abi.h>. It serves HTTP/1.1, with a thread for each connection. */
+/* The http-server service, under the rules of <tenon/abi.h>. It serves HTTP/1.1. */
 #ifndef TENON_SERVICES_HTTP_SERVER_H
 #define TENON_SERVICES_HTTP_SERVER_H
 
@@ -22,7 +22,8 @@ typedef struct {
 typedef struct {
   uint32_t size;
   void* ctx;
-  /* [concurrent], on the connection's thread. A request that is left unanswered gets a 500. */
+  /* [concurrent], on a thread that it may block, or with on_tasks on a task. A request that is left unanswered gets a
+   * 500. */
   void (*handle)(void* ctx, const tenon_http_incoming* request);
 } tenon_http_handler;
 
@@ -30,7 +31,8 @@ typedef struct {
   uint32_t size;
   void* ctx;
   /* [concurrent] settings is JSON: {host, port, tls: {cert, key}, max_body_bytes, max_connections,
-   * idle_timeout_ms, io_timeout_ms}. Port 0 picks a free one. A port in use is TENON_UNAVAILABLE.
+   * idle_timeout_ms, io_timeout_ms, on_tasks, awaits_vouch}. Port 0 picks a free one. A port in use is
+   * TENON_UNAVAILABLE. on_tasks says that the handler keeps the rules of <tenon/services/scheduler.h>.
    * handler lives until stop. */
   tenon_status (*listen)(void* ctx, tenon_str settings, const tenon_http_handler* handler, void** listener,
                          int32_t* port, const tenon_call* call);
@@ -47,6 +49,10 @@ typedef struct {
   tenon_status (*begin_stream)(void* exchange, int32_t status, const tenon_pair* headers, size_t header_count,
                                const tenon_call* call);
   tenon_status (*write)(void* exchange, tenon_str bytes, const tenon_call* call);
+  /* Optional: check size. With awaits_vouch, a connection counts towards max_connections only once a handler has
+   * vouched for its client, and until then it is the first to be closed when there are too many. At the limit an idle
+   * connection is closed to make room. If there is none, this fails with TENON_UNAVAILABLE. */
+  tenon_status (*vouch)(void* exchange, const tenon_call* call);
 } tenon_http_server;
 
 /* NOLINTEND(modernize-*) */

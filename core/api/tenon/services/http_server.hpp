@@ -3,6 +3,7 @@
 
 #include <tenon/services/http_server.h>
 
+#include <cstddef>
 #include <functional>
 #include <tenon/bridge.hpp>
 #include <tenon/http_syntax.hpp>
@@ -60,6 +61,12 @@ class HttpExchange {
     bridge::invoke(call(), [&](const tenon_call* inner) {
       return server_->write(request_->exchange, bridge::to_abi(bytes), inner);
     });
+  }
+
+  /// Says that the client has shown who it is. False if the server has no room for its connection.
+  bool vouch() const {
+    const bool has_slot = server_->size > offsetof(tenon_http_server, vouch) && server_->vouch;
+    return !has_slot || server_->vouch(request_->exchange, CallScope().call().abi()) == TENON_OK;
   }
 
  private:

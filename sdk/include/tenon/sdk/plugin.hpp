@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <tenon/sdk/export.hpp>
+#include <tenon/task.hpp>
 #include <vector>
 
 namespace tenon::sdk {
@@ -19,6 +20,9 @@ class Plugin {
   Plugin& operator=(const Plugin&) = delete;
 
   PluginHost host() const { return host_; }
+
+  /// For a plugin that lists scheduler/1 under `needs`, and so keeps the rules in <tenon/task.hpp>.
+  void use_tasks() const { tasks::scheduler = host_.service<Scheduler>(CallScope()).table; }
 
   /// `Class` is a Transport, made as `Class(const Setup&, Receiver)` for each connection.
   template <class Class>
@@ -51,6 +55,13 @@ class Plugin {
   }
 
  private:
+  struct Scheduler {
+    using Table = tenon_scheduler;
+    static constexpr const char* id = TENON_SCHEDULER_ID;
+
+    const Table* table;
+  };
+
   /// An Offer is one interface or service that the plugin provides, with its C table.
   struct Offer {
     std::string_view interface_id;
