@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <tenon/digest.hpp>
 
 #include "base/files.hpp"
 #include "base/time.hpp"
@@ -21,10 +22,16 @@ std::filesystem::path AuditLog::rotated(size_t age) const {
   return age == 0 ? settings_.path : os::to_path(fmt::format("{}.{}", os::to_utf8(settings_.path), age));
 }
 
+std::string AuditLog::new_id() const { return random_hex(8); }
+
 void AuditLog::write(std::string_view event, json::View fields) const {
+  write_ahead(event, fields, CallScope(std::chrono::seconds(1)));
+}
+
+void AuditLog::write_ahead(std::string_view event, json::View fields, Call call) const {
   if (!is_on()) return;
   try {
-    const files::Lock lock(os::with_suffix(settings_.path, ".lock"));
+    const files::Lock lock(os::with_suffix(settings_.path, ".lock"), call);
     json::Object line;
     line.add("version", audit_format_version)
         .add("time", timestamp())
@@ -33,6 +40,7 @@ void AuditLog::write(std::string_view event, json::View fields) const {
         .add_members(fields);
     if (os::append_to_file(settings_.path, line.take() + '\n') >= settings_.max_bytes) rotate();
   } catch (const Error& error) {
+    if (error.status == Status::cancelled) throw Error(error).before_it_ran();
     throw Error(Status::denied, "the audit log cannot be written: " + error.message,
                 "Fix that, or change `audit.path`.")
         .before_it_ran();

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string>
+#include <tenon/call.hpp>
 #include <tenon/json.hpp>
 
 #include "base/secrets.hpp"
@@ -21,6 +22,12 @@ class AuditLog {
 
   /// Writes `fields` with the version, time, event and profile added. Throws Status::denied if it can't.
   void write(std::string_view event, json::View fields) const;
+
+  /// The same for a request that must not be sent unless its line is written. Gives up when `call` ends.
+  void write_ahead(std::string_view event, json::View fields, Call call) const;
+
+  /// Returns a new ID to join the lines of one call.
+  std::string new_id() const;
 
   /// Calls `take` with every line, oldest first, across the rotated files.
   void read(const std::function<void(json::View line)>& take) const;

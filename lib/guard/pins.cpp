@@ -91,18 +91,18 @@ bool ToolPins::update(Contents& contents, const std::vector<Tool>& tools,
   return changed;
 }
 
-std::vector<ToolPins::Difference> ToolPins::compare(const std::vector<Tool>& tools, Endpoint log) const {
+std::vector<ToolPins::Difference> ToolPins::compare(const std::vector<Tool>& tools, Endpoint log, Call call) const {
   std::vector<Difference> found_changes;
   Contents contents = read();
   if (contents.is_damaged)
     log.log(LogLevel::warning, fmt::format("{} is corrupt, so every tool counts as new", os::to_utf8(file_)));
   if (!update(contents, tools, found_changes) || !writable_) return found_changes;
   try {
-    const files::Lock lock(file_.parent_path() / "pins.lock");
+    const files::Lock lock(file_.parent_path() / "pins.lock", call);
     contents = read();
     if (update(contents, tools, found_changes)) write(contents);
   } catch (const Error& error) {
-    if (holds_changes_) throw;
+    if (holds_changes_ || error.status == Status::cancelled) throw;
     log.log(LogLevel::warning, "its tools could not be pinned, so a later change may go unseen: " + error.message);
   }
   return found_changes;

@@ -24,7 +24,7 @@ class ToolPins {
       : server_(std::move(server)), file_(std::move(file)), holds_changes_(holds_changes), writable_(writable) {}
 
   /// Pins what is seen for the first time, and returns the tools that differ from their pins.
-  std::vector<Difference> compare(const std::vector<Tool>& tools, Endpoint log) const;
+  std::vector<Difference> compare(const std::vector<Tool>& tools, Endpoint log, Call call) const;
 
   /// Like compare(), but pins nothing.
   std::vector<Difference> differences(const std::vector<Tool>& tools) const;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <string>
-#include <tenon/digest.hpp>
 
 #include "base/strings.hpp"
 #include "catalog/quoted_arguments.hpp"
@@ -30,7 +29,7 @@ class CallRecord {
   void set_arguments(json::View arguments) { arguments_ = arguments; }
 
   /// Writes the call's first line. Throws if it can't be written, and then the call must not run.
-  void before_sending(std::string_view decision);
+  void before_sending(std::string_view decision, const RequestContext& request);
 
   void succeeded(const CallResult& result) const;
   /// Records the failure of a call that was sent, or that a guard stopped.
@@ -101,10 +100,12 @@ json::Object& CallRecord::add_request(json::Object& line) const {
   return line.add("arguments", json::View(arguments));
 }
 
-void CallRecord::before_sending(std::string_view decision) {
+void CallRecord::before_sending(std::string_view decision, const RequestContext& request) {
   if (!context_.audit.is_on()) return;
-  const std::string id = random_hex(8);
-  context_.audit.write("call", add_request(fields().add("id", id).add("decision", decision)).view());
+  const std::string id = context_.audit.new_id();
+  const config::Timeouts timeouts = server_ ? server_->entry().timeouts : config::Timeouts();
+  const CallScope wait(request.call(), std::min(request.options().timeout.value_or(timeouts.call), timeouts.max_call));
+  context_.audit.write_ahead("call", add_request(fields().add("id", id).add("decision", decision)).view(), wait);
   id_ = id;
   decision_ = decision;
   sent_at_ = Clock::now();
@@ -265,7 +266,7 @@ CallResult Host::State::call(std::string_view name, std::string_view arguments, 
       given = json::View(*unquoted);
       record.set_arguments(given);
     }
-    record.before_sending(approve(context, *resolved.tool, given, request));
+    record.before_sending(approve(context, *resolved.tool, given, request), request);
     CallResult result = resolved.server ? run_on_server(resolved, given, more_params, request)
                                         : run_built_in(*resolved.built_in, given, request);
     record.succeeded(result);

@@ -115,8 +115,10 @@ void ContentGuard::require_completion(json::View reference) const {
 
 void ContentGuard::admit(std::string_view method, json::View params) const {
   const auto record = [&](std::string_view event, std::string_view key, const std::string& subject) {
-    if (context_.audit.is_on())
-      context_.audit.write(event, audit_fields(key, subject).add("decision", "allowed").view());
+    if (!context_.audit.is_on()) return;
+    const Millis timeout = request_.options().timeout.value_or(entry_.timeouts.call);
+    const CallScope wait(request_.call(), std::min(timeout, entry_.timeouts.max_call));
+    context_.audit.write_ahead(event, audit_fields(key, subject).add("decision", "allowed").view(), wait);
   };
   if (method == "resources/read") {
     require_resource(params["uri"].text());

@@ -113,7 +113,7 @@ class Server {
                                           const ListCache::Slot& before, Call call);
   std::shared_ptr<const CachedList> find_cached(Instance& instance, const mcp::ListKind& kind,
                                                 const RequestContext& request);
-  Tools filtered_tools(Instance& instance, const std::shared_ptr<const CachedList>& tools);
+  Tools filtered_tools(Instance& instance, const std::shared_ptr<const CachedList>& tools, Call call);
 
   HostContext& context_;
   const config::Server& entry_;

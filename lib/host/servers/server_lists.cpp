@@ -58,7 +58,7 @@ std::vector<std::string> unmatched_approval_globs(const config::Approvals& appro
 /// `log` is null for a listing from the cache, which may be old, and so is neither reported nor pinned.
 std::shared_ptr<const catalog::ToolSet> build_tool_set(std::vector<std::string> definitions,
                                                        const config::Server& entry, const guard::ToolPins& pins,
-                                                       const HostContext& context, ServerLog* log) {
+                                                       const HostContext& context, ServerLog* log, Call call) {
   tenon_endpoint only_a_log{sizeof(tenon_endpoint), log};
   only_a_log.log = [](void* target, int32_t level, tenon_str text) noexcept {
     if (target) static_cast<ServerLog*>(target)->write(static_cast<LogLevel>(level), bridge::from_abi(text));
@@ -76,7 +76,7 @@ std::shared_ptr<const catalog::ToolSet> build_tool_set(std::vector<std::string> 
 
   std::map<std::string, guard::ToolPins::Difference> changed;
   std::vector<guard::ToolPins::Difference> findings;
-  if (!entry.offers_skills) findings = log ? pins.compare(tools, endpoint) : pins.differences(tools);
+  if (!entry.offers_skills) findings = log ? pins.compare(tools, endpoint, call) : pins.differences(tools);
   for (const auto& finding : findings) {
     if (log && guard::passes_filter(entry.tools, finding.change.tool)) report_change(finding, context, endpoint);
     changed.emplace(finding.change.tool, finding);
@@ -176,10 +176,11 @@ std::shared_ptr<const CachedList> Server::fetch(ServerConnection& connection, co
   return fetched;
 }
 
-Server::Tools Server::filtered_tools(Instance& instance, const std::shared_ptr<const CachedList>& tools) {
+Server::Tools Server::filtered_tools(Instance& instance, const std::shared_ptr<const CachedList>& tools, Call call) {
   if (Tools known = instance.lists.filtered_tools(*tools, context_.generation)) return known;
+  const CallScope wait(call, std::min(entry_.timeouts.call, entry_.timeouts.max_call));
   Tools fresh =
-      build_tool_set(tools->listing.items, entry_, pins_, context_, tools->connection != 0 ? &log() : nullptr);
+      build_tool_set(tools->listing.items, entry_, pins_, context_, tools->connection != 0 ? &log() : nullptr, wait);
   instance.lists.store_filtered_tools(tools, context_.generation, fresh);
   return fresh;
 }
@@ -191,7 +192,7 @@ Server::Tools Server::tools(const RequestContext& request) {
     listed = list(mcp::tool_list, request);
     if (listed->cache_key.empty()) return never_listed();
     if (listed->connection != 0) pool_->record_outcome(std::nullopt);
-    return filtered_tools(*lease.instance, listed);
+    return filtered_tools(*lease.instance, listed, request.call());
   } catch (Error& failure) {
     Error error = listed ? pool_->annotate_error(std::move(failure), Stage::call) : std::move(failure);
     if (error.stage == Stage::call) pool_->record_outcome(error);
@@ -232,7 +233,7 @@ std::string Server::search_description(const RequestContext& request) {
 Server::Tools Server::known_tools_on(ServerConnection& connection, Call call) {
   std::shared_ptr<const CachedList> known = connection.instance().lists.slot(mcp::tool_list).known;
   if (!known || known->connection != connection.serial()) known = list_on(connection, mcp::tool_list, forever, call);
-  return filtered_tools(connection.instance(), known);
+  return filtered_tools(connection.instance(), known, call);
 }
 
 Server::Tools Server::known_tools(const RequestContext& request) {
@@ -241,7 +242,8 @@ Server::Tools Server::known_tools(const RequestContext& request) {
 
 Server::Tools Server::live_tools(const RequestContext& request) {
   return use(request, [&](ServerConnection& connection) {
-    return filtered_tools(connection.instance(), list_on(connection, mcp::tool_list, Millis::zero(), request.call()));
+    return filtered_tools(connection.instance(), list_on(connection, mcp::tool_list, Millis::zero(), request.call()),
+                          request.call());
   });
 }
 
