@@ -27,12 +27,13 @@ bool await_ready_or_event(int descriptor, short events, const Handle& event) {
 }
 
 int poll_as_task(std::span<pollfd> watched, Millis timeout) {
-  std::vector<tenon_watched> handles;
-  handles.reserve(watched.size());
-  for (const pollfd& one : watched) {
+  std::array<tenon_watched, 4> few{};
+  std::vector<tenon_watched> many(watched.size() > few.size() ? watched.size() : 0);
+  const std::span<tenon_watched> handles = many.empty() ? std::span(few).first(watched.size()) : many;
+  std::ranges::transform(watched, handles.begin(), [](const pollfd& one) -> tenon_watched {
     const uint32_t reading = (one.events & POLLIN) != 0 ? TENON_READABLE : 0U;
-    handles.push_back({one.fd, reading | ((one.events & POLLOUT) != 0 ? TENON_WRITABLE : 0U), 0});
-  }
+    return {one.fd, reading | ((one.events & POLLOUT) != 0 ? TENON_WRITABLE : 0U), 0};
+  });
   tasks::scheduler.load()->suspend(handles.data(), handles.size(), timeout.count());
   int ready = 0;
   for (size_t index = 0; index < watched.size(); ++index) {

@@ -122,11 +122,7 @@ class SseTransport final : public Transport {
   void read_stream() noexcept {
     Error ending(Status::unavailable, "the server closed its event stream");
     try {
-      for (;;) {
-        const std::optional<sdk::SseEvent> event = events_.next(lifetime_.call());
-        if (!event) break;
-        if (sdk::carries_message(*event)) receiver_.deliver(event->data);
-      }
+      events_.deliver_all(receiver_, lifetime_.call());
     } catch (const Error& error) {
       ending = error.status == Status::too_large
                    ? error

@@ -5,7 +5,7 @@ tenon_add_plugin(tenon_plugin_stdio
   NEEDS scheduler/1
   DEFAULT_FOR command
   DESTINATION ${TENON_SHIPPED_PLUGINS}
-  SOURCES child_linux.cpp command.cpp line_writer.cpp overlong_line.cpp stdio_transport.cpp)
+  SOURCES child_linux.cpp command.cpp line_writer.cpp stdio_transport.cpp)
 target_link_libraries(tenon_plugin_stdio PRIVATE tenon_os Poco::Foundation)
 
 # One launcher runs for every server, so it is static: there is nothing to load.

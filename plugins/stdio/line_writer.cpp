@@ -14,7 +14,7 @@ bool LineWriter::write(std::string_view line, bool is_urgent, Call call) {
   uint64_t sent_before = 0;
   wait_until(call, mutex_, has_room_, [&]() TENON_REQUIRES(mutex_) {
     if (is_closed_) return true;
-    if (is_urgent ? urgent_bytes_ >= max_urgent_bytes : queue_.size() >= long_queue_bytes) return false;
+    if (is_urgent ? urgent_bytes_ >= max_urgent_bytes : is_stalled_ || queue_.size() >= long_queue_bytes) return false;
     queue_.reserve(queue_.size() + line.size() + 1);  // so that no line is left without its end
     queue_.append(line) += '\n';
     if (is_urgent) urgent_bytes_ += line.size();
@@ -37,7 +37,8 @@ bool LineWriter::flush() {
   is_closed_ = !taken;
   sent_ += taken.value_or(0);
   total_sent_ += taken.value_or(0);
-  if (taken && sent_ < queue_.size()) return false;
+  is_stalled_ = taken && sent_ < queue_.size();
+  if (is_stalled_) return false;
   queue_.clear();
   if (queue_.capacity() > long_queue_bytes) queue_.shrink_to_fit();
   sent_ = urgent_bytes_ = 0;

@@ -16,9 +16,9 @@ class LineWriter {
   /// `child` must outlive this, and must have been hung up on before this is destroyed.
   explicit LineWriter(const Child& child) : child_(child) {}
 
-  /// Returns once the line is written, or queued behind a server that is slow to read. False if stdin is closed, and
-  /// none of the line was written. While the queue is long it waits, and throws as Call::check does. A line that
-  /// `is_urgent`, such as a cancellation, waits only behind a very long one.
+  /// Returns once the line is written or queued. False if stdin is closed, and none of the line was written. While the
+  /// server is behind with reading, it waits and throws as Call::check does. A line that `is_urgent`, such as a
+  /// cancellation, is queued even then.
   bool write(std::string_view line, bool is_urgent, Call call);
 
  private:
@@ -36,6 +36,7 @@ class LineWriter {
   uint64_t total_sent_ TENON_GUARDED_BY(mutex_) = 0;
   size_t urgent_bytes_ TENON_GUARDED_BY(mutex_) = 0;   ///< Queued since the queue was last empty.
   bool is_flushing_ TENON_GUARDED_BY(mutex_) = false;  ///< A caller or the task will write what is queued.
+  bool is_stalled_ TENON_GUARDED_BY(mutex_) = false;   ///< The server has not taken all that it was offered.
   bool is_closed_ TENON_GUARDED_BY(mutex_) = false;
   Task flusher_ TENON_GUARDED_BY(mutex_);  // last, because it uses all the rest
 };

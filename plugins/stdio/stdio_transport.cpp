@@ -6,12 +6,12 @@
 #include <tenon/endpoint.hpp>
 #include <tenon/mutex.hpp>
 #include <tenon/sdk/line_splitter.hpp>
+#include <tenon/sdk/oversized_message.hpp>
 #include <tenon/sdk/plugin.hpp>
 #include <tenon/task.hpp>
 
 #include "child.hpp"
 #include "line_writer.hpp"
-#include "overlong_line.hpp"
 
 namespace tenon::stdio {
 namespace {
@@ -48,7 +48,6 @@ class StderrLog {
 /// How long a write that found stdin closed waits to learn why. It is bounded, because the task that would learn it
 /// may be the one that waits.
 constexpr Millis explanation_wait{500};
-constexpr size_t max_skipped_bytes = size_t{512} << 20U;
 
 Child launch(const sdk::Setup& setup) try {
   return {std::string(setup.host.directory()) + "/" TENON_STDIO_LAUNCHER, Command(setup.settings), setup.call};
@@ -133,31 +132,17 @@ class StdioTransport final : public Transport, private Child::Listener {
     return false;
   }
 
-  /// A line that is too long fails only the request that it answers, since other clients may share the server.
-  /// Throws if it seems to have no end.
+  /// `piece` holds no line break but at its end.
   void take_piece_of_line(std::string_view piece) {
-    if (!overlong_ && lines_.feed(piece, [this](std::string_view line) { deliver(line); })) return;
-    if (!overlong_) {
-      overlong_.emplace().feed(lines_.partial());
+    if (!oversized_) {
+      if (lines_.feed(piece, [this](std::string_view line) { deliver(line); })) return;
+      oversized_.emplace(endpoint_, receiver_).feed(lines_.partial());
       lines_ = sdk::LineSplitter(endpoint_.max_message_bytes());
-      is_overlong_refused_ = false;
     }
-    OverlongLine& line = *overlong_;
-    line.feed(piece);
-    if (!line.answered_id().empty() && !std::exchange(is_overlong_refused_, true)) refuse_answer(line.answered_id());
-    if (piece.ends_with('\n')) {
-      if (!is_overlong_refused_) endpoint_.log(LogLevel::warning, endpoint_.message_too_large().message);
-      overlong_.reset();
-    } else if (line.size() > endpoint_.max_message_bytes() + max_skipped_bytes) {
-      throw endpoint_.message_too_large();
-    }
-  }
-
-  /// The host refuses this stand-in for its length, and fails the request that it names.
-  void refuse_answer(std::string_view id) {
-    std::string stand_in = R"({"jsonrpc":"2.0","id":)" + std::string(id) + '}';
-    stand_in.resize(std::max(stand_in.size(), endpoint_.max_message_bytes() + 1), ' ');
-    deliver(stand_in);
+    oversized_->feed(piece);
+    if (!piece.ends_with('\n')) return;
+    oversized_->finish();
+    oversized_.reset();
   }
 
   void on_stderr(std::string_view bytes) override { stderr_.feed(bytes); }
@@ -171,8 +156,7 @@ class StdioTransport final : public Transport, private Child::Listener {
   Endpoint endpoint_;
   Receiver receiver_;
   sdk::LineSplitter lines_;
-  std::optional<OverlongLine> overlong_;  // the line that is being skipped
-  bool is_overlong_refused_ = false;
+  std::optional<sdk::OversizedMessage> oversized_;  // the line that is being skipped
   StderrLog stderr_;
   std::atomic<bool> receiver_closed_ = false;  // the receiver is to hear no more
 

@@ -3,6 +3,7 @@
 
 #include <tenon/abi.h>
 
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -62,8 +63,15 @@ inline Error from_abi(tenon_status status, const tenon_failure* failure) {
   return error;
 }
 
+/// A text for which there is no memory is left empty.
 inline tenon_out into(std::string& text) {
-  return {&text, [](void* ctx, tenon_str value) noexcept { *static_cast<std::string*>(ctx) = from_abi(value); }};
+  return {&text, [](void* ctx, tenon_str value) noexcept {
+            try {
+              *static_cast<std::string*>(ctx) = from_abi(value);
+            } catch (const std::bad_alloc&) {
+              static_cast<std::string*>(ctx)->clear();
+            }
+          }};
 }
 
 inline tenon_pairs_out into(Pairs& pairs) {
@@ -78,10 +86,39 @@ inline void put(tenon_pairs_out out, const Pairs& pairs) {
   for (const auto& [name, value] : pairs) out.add(out.ctx, {to_abi(name), to_abi(value)});
 }
 
+// The two functions for failures are out of line, and the failure is on the heap, to keep the stack of a waiting call
+// small.
+
+[[noreturn, gnu::noinline]] inline void throw_failure(tenon_status status, Error* explained) {
+  if (!explained) throw from_abi(status, nullptr);
+  explained->status = static_cast<Status>(status);
+  throw std::move(*explained);
+}
+
+/// For a handler: explains the exception to the caller, and returns its status.
+[[gnu::noinline]] inline tenon_status report_exception(const tenon_call* call) noexcept {
+  const auto report = [call](const Error& error) {
+    const tenon_failure failure = to_abi(error);
+    call->fail(call->failure_ctx, &failure);
+    return static_cast<tenon_status>(error.status);
+  };
+  try {
+    throw;
+  } catch (const Error& error) {
+    return report(error);
+  } catch (const std::bad_alloc&) {
+    return report(Error(Status::internal, "out of memory"));
+  } catch (const std::exception& error) {
+    return report(Error(Status::internal, error.what()));
+  } catch (...) {
+    return report(Error(Status::internal, "an exception of unknown type was thrown"));
+  }
+}
+
 /// The calling side: runs `slot(const tenon_call*)` and throws the failure that it returns.
 template <class Slot>
 void invoke(Call call, Slot&& slot) {
-  std::optional<Error> explained;
+  std::unique_ptr<Error> explained;
   const tenon_call& outer = *call.abi();
   const tenon_call inner{sizeof(tenon_call),
                          outer.flags,
@@ -93,32 +130,21 @@ void invoke(Call call, Slot&& slot) {
                          outer.pause,
                          &explained,
                          [](void* ctx, const tenon_failure* failure) noexcept {
-                           *static_cast<std::optional<Error>*>(ctx) = from_abi(TENON_INTERNAL, failure);
+                           *static_cast<std::unique_ptr<Error>*>(ctx) =
+                               std::make_unique<Error>(from_abi(TENON_INTERNAL, failure));
                          }};
   const tenon_status status = slot(&inner);
-  if (status == TENON_OK) return;
-  if (!explained) throw from_abi(status, nullptr);
-  explained->status = static_cast<Status>(status);
-  throw std::move(*explained);
+  if (status != TENON_OK) throw_failure(status, explained.get());
 }
 
 /// The called side: runs `body()` and turns what it throws into a status.
 template <class Body>
 tenon_status guard(const tenon_call* call, Body&& body) noexcept {
-  const auto report = [call](const Error& error) {
-    const tenon_failure failure = to_abi(error);
-    call->fail(call->failure_ctx, &failure);
-    return static_cast<tenon_status>(error.status);
-  };
   try {
     body();
     return TENON_OK;
-  } catch (const Error& error) {
-    return report(error);
-  } catch (const std::exception& error) {
-    return report(Error(Status::internal, error.what()));
   } catch (...) {
-    return report(Error(Status::internal, "an exception of unknown type was thrown"));
+    return report_exception(call);
   }
 }
 

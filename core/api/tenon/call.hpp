@@ -36,8 +36,8 @@ class Call {
 
   /// Throws if the call was cancelled or its time is up.
   void check() const {
-    if (cancelled()) throw Error(Status::cancelled, "cancelled");
-    if (remaining() <= Millis::zero()) throw Error(Status::timeout, "timed out");
+    if (cancelled()) fail(Status::cancelled, "cancelled");
+    if (remaining() <= Millis::zero()) fail(Status::timeout, "timed out");
   }
 
   /// Blocks until `ready`, which runs with `mutex` held, returns true. Throws as check() does.
@@ -51,6 +51,8 @@ class Call {
   const tenon_call* abi() const { return abi_; }
 
  private:
+  [[noreturn, gnu::noinline]] static void fail(Status status, const char* cause) { throw Error(status, cause); }
+
   const tenon_call* abi_;
 };
 
@@ -88,7 +90,7 @@ class ClockPause {
 /// The owner of a Call's deadline and cancellation. A scope with a parent also ends when the parent does.
 class CallScope {
  public:
-  explicit CallScope(Millis timeout = forever) : deadline_(now() + timeout.count()) {}
+  explicit CallScope(Millis timeout = forever) : deadline_(timeout == forever ? unlimited : now() + timeout.count()) {}
   explicit CallScope(Call parent, Millis timeout = forever) : CallScope(timeout) {
     parent_ = parent.abi();
     abi_.flags = parent_->flags;
@@ -130,6 +132,9 @@ class CallScope {
     void operator()() const { scope->cancel(); }
   };
 
+  /// A deadline that needs no look at the clock. Most scopes have no limit of their own.
+  static constexpr int64_t unlimited = INT64_MAX / 2;
+
   static CallScope& self(void* ctx) { return *static_cast<CallScope*>(ctx); }
   static int64_t now() {
     return std::chrono::duration_cast<Millis>(std::chrono::steady_clock::now().time_since_epoch()).count();
@@ -137,6 +142,7 @@ class CallScope {
 
   int64_t own_remaining() const {
     const MutexLock lock(clock_mutex_);
+    if (deadline_ >= unlimited) return forever.count();
     return std::max<int64_t>(0, deadline_ - (pauses_ > 0 ? paused_at_ : now()));
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <span>
 #include <string_view>
 #include <tenon/bridge.hpp>
@@ -24,10 +25,13 @@ inline std::string_view find_header(std::span<const tenon_pair> headers, std::st
 
 /// Whether `text` can be a header's name or a method.
 inline bool is_http_token(std::string_view text) {
-  constexpr std::string_view delimiters = "\"(),/:;<=>?@[\\]{}";
-  return !text.empty() && std::all_of(text.begin(), text.end(), [&](char c) {
-    return c > ' ' && c < '\x7f' && delimiters.find(c) == std::string_view::npos;
-  });
+  static constexpr std::array<bool, 256> is_allowed = [] {
+    constexpr std::string_view delimiters = "\"(),/:;<=>?@[\\]{}";
+    std::array<bool, 256> table{};
+    for (char c = '!'; c <= '~'; ++c) table[static_cast<size_t>(c)] = delimiters.find(c) == std::string_view::npos;
+    return table;
+  }();
+  return !text.empty() && std::all_of(text.begin(), text.end(), [](unsigned char c) { return is_allowed[c]; });
 }
 
 inline bool is_header_value(std::string_view text) {

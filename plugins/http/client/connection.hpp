@@ -13,7 +13,7 @@ class Connection {
  public:
   enum class ReadResult { bytes, nothing_yet, end };
 
-  explicit Connection(std::unique_ptr<Stream> stream) : stream_(std::move(stream)), buffer_(first_size) {}
+  explicit Connection(std::unique_ptr<Stream> stream) : stream_(std::move(stream)) {}
 
   Stream& stream() { return *stream_; }
 
@@ -23,12 +23,14 @@ class Connection {
 
   /// Adds to unused() without waiting. Whoever leaves bytes unused must bound them.
   ReadResult receive() {
+    if (buffer_.empty())
+      buffer_.resize(first_size);  // only now, since thousands of slow calls may wait for a first byte
     const size_t kept = end_ - begin_;
     const bool was_filled = end_ == buffer_.size();
     if (begin_ > 0) std::copy_n(buffer_.data() + begin_, kept, buffer_.data());
     begin_ = 0;
     end_ = kept;
-    if (was_filled && (kept == buffer_.size() || buffer_.size() < bulk_size)) buffer_.resize(buffer_.size() * 2);
+    if (was_filled && (kept == buffer_.size() || buffer_.size() < bulk_size)) buffer_.resize(buffer_.size() * 4);
 
     const std::optional<size_t> count = stream_->try_read(std::span(buffer_).subspan(end_));
     if (!count) return ReadResult::nothing_yet;
@@ -41,7 +43,7 @@ class Connection {
     call.check();
     tasks::yield_if_due();
     // A read that left room has emptied the socket, so another would most likely find nothing.
-    if (end_ < buffer_.size() && !stream_->buffers_input()) stream_->wait(Ready::to_read, call);
+    if ((buffer_.empty() || end_ < buffer_.size()) && !stream_->buffers_input()) stream_->wait(Ready::to_read, call);
     for (;;) {
       if (const ReadResult result = receive(); result != ReadResult::nothing_yet) return result == ReadResult::bytes;
       stream_->wait(Ready::to_read, call);
@@ -58,8 +60,8 @@ class Connection {
   }
 
  private:
-  static constexpr size_t first_size = 2048;  // thousands of slow calls may each hold one
-  static constexpr size_t bulk_size = size_t{128} * 1024;
+  static constexpr size_t first_size = 1024;
+  static constexpr size_t bulk_size = size_t{64} * 1024;
 
   std::unique_ptr<Stream> stream_;
   std::vector<char> buffer_;

@@ -11,9 +11,9 @@ Error closed_before_answer() {
 
 }  // namespace
 
-void Exchange::start(std::string_view head, std::string_view body, Call call) {
+void Exchange::start(std::string head, std::string_view body, Call call) {
   try {
-    sent_ = write(head, call) && write(body, call);
+    sent_ = write(std::exchange(head, {}), call) && write(body, call);
   } catch (const Error& error) {
     // A server that turns a request down may hang up before it has read it all. Its answer says more.
     if (error.status != Status::unavailable || error.stage == Stage::connect || !head_has_arrived()) throw;

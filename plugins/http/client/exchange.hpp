@@ -12,7 +12,7 @@ class Exchange {
   Exchange(Connection& connection, bool head_only) : connection_(connection), parser_(head_only) {}
 
   /// Sends the request and waits for the head of the response.
-  void start(std::string_view head, std::string_view body, Call call);
+  void start(std::string head, std::string_view body, Call call);
 
   bool sent_whole_request() const { return sent_; }
   bool response_started() const { return parser_.started(); }

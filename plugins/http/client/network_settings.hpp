@@ -22,7 +22,7 @@ struct NetworkSettings {
 /// address in memory may be reused by another.
 class NetworkSettingsCache {
  public:
-  std::shared_ptr<const NetworkSettings> of(Endpoint endpoint) {
+  [[gnu::noinline]] std::shared_ptr<const NetworkSettings> of(Endpoint endpoint) {
     const std::string_view text = bridge::from_abi(endpoint.abi()->network);
     const MutexLock lock(mutex_);
     if (const auto known = known_.find(text); known != known_.end()) return known->second;

@@ -45,7 +45,7 @@ class Pool {
     }
   }
 
-  void put(PoolKey key, std::unique_ptr<Connection> connection, Millis keep_for) {
+  void put(std::shared_ptr<const PoolKey> key, std::unique_ptr<Connection> connection, Millis keep_for) {
     const MutexLock lock(mutex_);
     if (idle_.size() == max_idle) idle_.erase(idle_.begin());
     idle_.push_back({std::move(key), std::move(connection), Clock::now() + keep_for});
@@ -57,15 +57,17 @@ class Pool {
   static constexpr size_t max_idle = 128;
 
   struct Idle {
-    PoolKey key;
+    std::shared_ptr<const PoolKey> key;
     std::unique_ptr<Connection> connection;
     Clock::time_point expiry;
   };
 
   std::unique_ptr<Connection> take_newest(const PoolKey& key) {
     const MutexLock lock(mutex_);
-    drop_expired();
-    const auto found = std::find_if(idle_.rbegin(), idle_.rend(), [&](const Idle& idle) { return idle.key == key; });
+    const Clock::time_point now = Clock::now();
+    const auto found = std::find_if(idle_.rbegin(), idle_.rend(), [&](const Idle& idle) {
+      return idle.expiry > now && (idle.key.get() == &key || *idle.key == key);
+    });
     if (found == idle_.rend()) return nullptr;
     std::unique_ptr<Connection> connection = std::move(found->connection);
     idle_.erase(std::next(found).base());

@@ -38,11 +38,12 @@ bool promises_keep_alive(const ResponseHead& head) {
 
 }  // namespace
 
-Response::Response(Pool& pool, PoolKey key, std::unique_ptr<Connection> connection, bool head_only)
+Response::Response(Pool& pool, std::shared_ptr<const PoolKey> key, std::unique_ptr<Connection> connection,
+                   bool head_only)
     : pool_(pool), key_(std::move(key)), connection_(std::move(connection)), exchange_(*connection_, head_only) {}
 
 Response::~Response() {
-  if (!exchange_.finish() || (key_.forwarded && !promises_keep_alive(head()))) return;
+  if (!exchange_.finish() || (key_->forwarded && !promises_keep_alive(head()))) return;
   pool_.put(std::move(key_), std::move(connection_), max_idle_time(head()));
 }
 

@@ -15,7 +15,7 @@ class Inflater;
 /// to the pool, if that can be reused.
 class Response {
  public:
-  Response(Pool& pool, PoolKey key, std::unique_ptr<Connection> connection, bool head_only);
+  Response(Pool& pool, std::shared_ptr<const PoolKey> key, std::unique_ptr<Connection> connection, bool head_only);
   ~Response();
   Response(const Response&) = delete;
   Response& operator=(const Response&) = delete;
@@ -38,7 +38,7 @@ class Response {
   std::string_view read_decoded(Call call);
 
   Pool& pool_;
-  PoolKey key_;
+  std::shared_ptr<const PoolKey> key_;
   std::unique_ptr<Connection> connection_;
   Exchange exchange_;
   std::unique_ptr<Inflater> inflater_;

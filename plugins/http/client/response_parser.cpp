@@ -36,7 +36,6 @@ class ResponseParser::Beast final : public boost::beast::http::basic_parser<fals
     skip(head_only);
     header_limit(max_head_bytes);
     body_limit(std::numeric_limits<uint64_t>::max());
-    head.headers.reserve(12);
   }
 
   /// Like put, but for heads of either form that has_loose_status_line() knows.
@@ -66,6 +65,7 @@ class ResponseParser::Beast final : public boost::beast::http::basic_parser<fals
 
   void on_response_impl(int status, Text /*reason*/, int /*version*/, Code& /*error*/) override {
     head.status = status;
+    head.headers.reserve(8);
   }
   void on_field_impl(boost::beast::http::field /*known*/, Text name, Text value, Code& /*error*/) override {
     const bool is_trailer = is_header_done();

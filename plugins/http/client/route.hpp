@@ -18,7 +18,7 @@ class Route {
   PoolKey key() const;
 
   /// Fails at Stage::connect.
-  std::unique_ptr<Connection> open(Endpoint endpoint, Call call) const;
+  [[gnu::noinline]] std::unique_ptr<Connection> open(Endpoint endpoint, Call call) const;
 
   /// The failure for a status with which the proxy turned a request down.
   Error refused_by_proxy(int status) const;

@@ -7,10 +7,9 @@
 #include <tenon/auth_provider.hpp>
 #include <tenon/http_syntax.hpp>
 
-#include "client/network_settings.hpp"
+#include "client/destination.hpp"
 #include "client/request_head.hpp"
 #include "client/response.hpp"
-#include "client/route.hpp"
 
 namespace tenon::http::client {
 namespace {
@@ -19,34 +18,39 @@ namespace {
 /// challenges and Retry-After call for.
 class Fetch {
  public:
-  Fetch(Pool& pool, const NetworkSettings& network, Endpoint endpoint, const tenon_http_request& request, Call call);
+  Fetch(Pool& pool, Endpoint endpoint, const tenon_http_request& request, Call call)
+      : pool_(pool), endpoint_(endpoint), request_(request), call_(call), method_(bridge::from_abi(request.method)) {}
 
   /// The final response, whose head has come.
-  std::unique_ptr<Response> run();
+  std::unique_ptr<Response> run(const std::shared_ptr<const NetworkSettings>& network, DestinationCache& known);
 
   /// Where that response came from.
-  std::string url() const;
+  const std::string& url() const { return destination_->text; }
 
  private:
-  void read_urls();
-  std::unique_ptr<Response> run_to_final();
-  std::unique_ptr<Response> request_once();
-  std::string head_text(const Route& route, size_t spare) const;
+  // What never waits for a response is out of line, so that its variables take no room on the stack of a call that
+  // does.
+  [[gnu::noinline]] void find_destination(const std::shared_ptr<const NetworkSettings>& network,
+                                          DestinationCache& known);
+  [[gnu::noinline]] std::string head_text(size_t spare) const;
+  [[gnu::noinline]] void authorize();
+  /// Whether the response asks for another request, which this prepares. It may then free the response.
+  [[gnu::noinline]] bool prepare_retry(std::unique_ptr<Response>& response);
 
+  std::unique_ptr<Response> request_once();
   bool is_safe() const { return method_ == "GET" || method_ == "HEAD"; }
-  void authorize();
+  bool asks_for_upgrade() const { return !find_header({request_.headers, request_.header_count}, "Upgrade").empty(); }
   bool follow_redirect(const ResponseHead& head);
   bool answer_challenge(const ResponseHead& head);
   std::optional<Millis> pause_before_retry(const ResponseHead& head);
 
   Pool& pool_;
-  const NetworkSettings& network_;
   Endpoint endpoint_;
   const tenon_http_request& request_;
   Call call_;
   std::string_view method_;
 
-  Url url_;
+  std::shared_ptr<const Destination> destination_;
   bool to_endpoint_ = false;  // to its origin, that is
   bool uses_auth_ = false;
   Credentials credentials_;
@@ -109,107 +113,96 @@ bool is_slash_redirect_behind_proxy(const Url& from, const Url& to) {
   return from.secure() && !to.secure() && from.host == to.host && differ_by_a_last_slash(from.path(), to.path());
 }
 
-Fetch::Fetch(Pool& pool, const NetworkSettings& network, Endpoint endpoint, const tenon_http_request& request,
-             Call call)
-    : pool_(pool),
-      network_(network),
-      endpoint_(endpoint),
-      request_(request),
-      call_(call),
-      method_(bridge::from_abi(request.method)) {}
-
-std::unique_ptr<Response> Fetch::run() {
+std::unique_ptr<Response> Fetch::run(const std::shared_ptr<const NetworkSettings>& network, DestinationCache& known) {
   try {
-    read_urls();
-    return run_to_final();
+    find_destination(network, known);
+    for (;;) {
+      if (uses_auth_) authorize();
+      std::unique_ptr<Response> response = request_once();
+      if (!prepare_retry(response)) return response;
+    }
   } catch (Error& error) {
     error.not_run = !reached_server_;
     throw;
   }
 }
 
-std::string Fetch::url() const { return url_.text(); }
-
-void Fetch::read_urls() {
+void Fetch::find_destination(const std::shared_ptr<const NetworkSettings>& network, DestinationCache& known) {
   const std::string_view wanted = bridge::from_abi(request_.url);
-  url_ = Url::parse(wanted);
-  if (!url_.is_web()) throw Error(Status::invalid, fmt::format("{} is not an http or https URL", url_.display()));
   to_endpoint_ = wanted == endpoint_.url();
-  if (!to_endpoint_ && !endpoint_.url().empty()) {
-    const Url own = Url::parse(endpoint_.url());
-    to_endpoint_ = own.same_origin(url_) || is_upgrade_to_tls(own, url_);
-    if (to_endpoint_ && url_.userinfo.empty()) url_.userinfo = own.userinfo;
+  if (to_endpoint_ && !asks_for_upgrade()) {
+    destination_ = known.of(endpoint_, network);
+  } else {
+    Url url = Url::parse(wanted);
+    if (!endpoint_.url().empty()) {
+      const Url own = Url::parse(endpoint_.url());
+      to_endpoint_ = own.same_origin(url) || is_upgrade_to_tls(own, url);
+      if (to_endpoint_ && url.userinfo.empty()) url.userinfo = own.userinfo;
+    }
+    destination_ = std::make_shared<Destination>(std::move(url), network, asks_for_upgrade());
   }
+  if (const Url& url = destination_->url; !url.is_web())
+    throw Error(Status::invalid, fmt::format("{} is not an http or https URL", url.display()));
   uses_auth_ = to_endpoint_ && endpoint_.abi()->authorize && (request_.flags & TENON_HTTP_ANONYMOUS) == 0;
 }
 
-std::unique_ptr<Response> Fetch::run_to_final() {
-  for (;;) {
-    if (uses_auth_) authorize();
-    std::unique_ptr<Response> response = request_once();
-    const ResponseHead& head = response->head();
-    if (follow_redirect(head) || answer_challenge(head)) continue;
-    const std::optional<Millis> pause = pause_before_retry(head);
-    if (!pause || (!is_safe() && has_result(response->peek(call_)))) return response;
-    endpoint_.log(LogLevel::info, fmt::format("{} answered {}; trying again in {} ms, as it asks", url_.display(),
-                                              head.status, pause->count()));
-    response.reset();
-    call_.sleep(*pause);
-  }
+bool Fetch::prepare_retry(std::unique_ptr<Response>& response) {
+  const ResponseHead& head = response->head();
+  if (head.status == 407 && destination_->route.forwarder()) throw destination_->route.refused_by_proxy(407);
+  reached_server_ = true;
+  if (follow_redirect(head) || answer_challenge(head)) return true;
+  const std::optional<Millis> pause = pause_before_retry(head);
+  if (!pause || (!is_safe() && has_result(response->peek(call_)))) return false;
+  endpoint_.log(LogLevel::info, fmt::format("{} answered {}; trying again in {} ms, as it asks",
+                                            destination_->url.display(), head.status, pause->count()));
+  response.reset();
+  call_.sleep(*pause);
+  return true;
 }
 
 std::unique_ptr<Response> Fetch::request_once() {
-  const bool upgrades = std::any_of(request_.headers, request_.headers + request_.header_count, [](tenon_pair header) {
-    return equal_ignoring_case(bridge::from_abi(header.name), "Upgrade");
-  });
-  const Route route(url_, network_, upgrades);
-  std::string_view body = bridge::from_abi(request_.body);
-  const bool joined = body.size() <= max_body_sent_with_head;
-  std::string first_write = head_text(route, joined ? body.size() : 0);
-  if (joined) first_write += std::exchange(body, {});
-
   for (bool first_try = true;; first_try = false) {
-    PoolKey key = route.key();
-    std::unique_ptr<Connection> connection = first_try ? pool_.take(key) : nullptr;
+    std::string_view body = bridge::from_abi(request_.body);
+    const bool joined = body.size() <= max_body_sent_with_head;
+    std::string first_write = head_text(joined ? body.size() : 0);
+    if (joined) first_write += std::exchange(body, {});
+
+    std::unique_ptr<Connection> connection = first_try ? pool_.take(*destination_->key) : nullptr;
     const bool pooled = connection != nullptr;
-    if (!pooled) connection = route.open(endpoint_, call_);
-    auto response = std::make_unique<Response>(pool_, std::move(key), std::move(connection), method_ == "HEAD");
+    if (!pooled) connection = destination_->route.open(endpoint_, call_);
+    auto response = std::make_unique<Response>(pool_, destination_->key, std::move(connection), method_ == "HEAD");
     Exchange& exchange = response->exchange();
     try {
-      exchange.start(first_write, body, call_);
+      exchange.start(std::move(first_write), body, call_);
+      return response;
     } catch (const Error& error) {
       reached_server_ = reached_server_ || exchange.sent_whole_request();
       // The server may have closed an idle connection just as the request left.
       const bool stale = pooled && error.status == Status::unavailable && !exchange.response_started();
-      if (stale && (is_safe() || !exchange.sent_whole_request())) continue;
-      throw;
+      if (!stale || (!is_safe() && exchange.sent_whole_request())) throw;
     }
-    if (exchange.head().status == 407 && route.forwarder()) throw route.refused_by_proxy(407);
-    reached_server_ = true;
-    return response;
   }
 }
 
-std::string Fetch::head_text(const Route& route, size_t spare) const {
-  const Proxy* forwarder = route.forwarder();
-  const std::string host = url_.authority();
-  RequestHead head(method_, forwarder ? "http://" + host + url_.target : url_.target);
+std::string Fetch::head_text(size_t spare) const {
+  const Url& url = destination_->url;
+  const Proxy* forwarder = destination_->route.forwarder();
+  RequestHead head(method_, forwarder ? "http://" + destination_->authority + url.target : url.target);
   head.add_layer(credentials_.headers);
   head.add_layer(std::span(request_.headers, request_.header_count));
-  if (to_endpoint_) head.add_layer(network_.headers);
-  head.add_basic("Authorization", url_.userinfo, endpoint_);
+  if (to_endpoint_) head.add_layer(destination_->network->headers);
+  head.add_basic("Authorization", url.userinfo, endpoint_);
   if (forwarder) head.add_basic("Proxy-Authorization", forwarder->url.userinfo, endpoint_);
   head.add_default("Accept", "*/*");
   head.add_default("Accept-Encoding", "gzip");
-  return std::move(head).finish(host, request_.body.size, spare);
+  return std::move(head).finish(destination_->authority, request_.body.size, spare);
 }
 
 void Fetch::authorize() {
   const tenon_endpoint& endpoint = *endpoint_.abi();
-  const std::string target = url();
   credentials_ = {};
   bridge::invoke(call_, [&](const tenon_call* inner) {
-    return endpoint.authorize(endpoint.ctx, request_.method, bridge::to_abi(target), bridge::into(credentials_.headers),
+    return endpoint.authorize(endpoint.ctx, request_.method, bridge::to_abi(url()), bridge::into(credentials_.headers),
                               &credentials_.generation, inner);
   });
 }
@@ -220,23 +213,24 @@ bool Fetch::follow_redirect(const ResponseHead& head) {
   const bool moves = status == 301 || status == 302 || status == 307 || status == 308 || (status == 303 && is_safe());
   if (!moves || head.header("Location").empty()) return false;
 
+  Url url = destination_->url;
   Url next;
   try {
-    next = url_.resolve(head.header("Location"));
+    next = url.resolve(head.header("Location"));
   } catch (const Error& error) {
-    throw Error(Status::protocol, fmt::format("{} redirects, but {}", url_.display(), error.message));
+    throw Error(Status::protocol, fmt::format("{} redirects, but {}", url.display(), error.message));
   }
-  const bool upgrades = is_upgrade_to_tls(url_, next);
-  if (!next.same_origin(url_) && !upgrades && !is_slash_redirect_behind_proxy(url_, next)) {
-    throw foreign_redirect(url_, next).with_detail(next.display(), status);
+  const bool upgrades = is_upgrade_to_tls(url, next);
+  if (!next.same_origin(url) && !upgrades && !is_slash_redirect_behind_proxy(url, next)) {
+    throw foreign_redirect(url, next).with_detail(next.display(), status);
   }
   // Many servers say 302 where they mean 303.
   const bool is_same_resource =
-      differ_by_a_last_slash(url_.path(), next.path()) || (upgrades && url_.path() == next.path());
+      differ_by_a_last_slash(url.path(), next.path()) || (upgrades && url.path() == next.path());
   if (status == 302 && !is_safe() && !is_same_resource) {
     throw Error(Status::rejected,
-                fmt::format("{} answered 302, which may mean that the request has run, and points to {}",
-                            url_.display(), next.display()),
+                fmt::format("{} answered 302, which may mean that the request has run, and points to {}", url.display(),
+                            next.display()),
                 "If the server has moved there, use that address as the url.")
         .with_detail({}, status);
   }
@@ -247,10 +241,11 @@ bool Fetch::follow_redirect(const ResponseHead& head) {
         .with_detail({}, status);
   }
   if (upgrades) {
-    url_.scheme = std::move(next.scheme);
-    url_.port = next.port;
+    url.scheme = std::move(next.scheme);
+    url.port = next.port;
   }
-  url_.target = std::move(next.target);
+  url.target = std::move(next.target);
+  destination_ = std::make_shared<Destination>(std::move(url), destination_->network, asks_for_upgrade());
   return true;
 }
 
@@ -283,9 +278,8 @@ struct ClientService {
     return bridge::guard(call, [&] {
       ClientService& self = *static_cast<ClientService*>(ctx);
       const Endpoint endpoint(abi);
-      const std::shared_ptr<const NetworkSettings> network = self.networks.of(endpoint);
-      Fetch fetch(self.pool, *network, endpoint, *request, Call(call));
-      std::unique_ptr<Response> response = fetch.run();
+      Fetch fetch(self.pool, endpoint, *request, Call(call));
+      std::unique_ptr<Response> response = fetch.run(self.networks.of(endpoint), self.destinations);
       *published = response->publish(fetch.url());
       std::ignore = response.release();  // until close
     });
@@ -302,6 +296,7 @@ struct ClientService {
   static void close(void* body) { delete static_cast<Response*>(body); }
 
   NetworkSettingsCache networks;
+  DestinationCache destinations;
   Pool pool;
   tenon_http_client table{sizeof(tenon_http_client), this, &send, &read, &write, &close};
 };

@@ -15,7 +15,7 @@ class BufferedStream {
   BufferedStream(std::unique_ptr<client::Stream> stream, Millis io_timeout, Call connection);
 
   /// Waits until there is input. False if the client left or stayed idle for longer than `timeout`.
-  bool await_request(Millis timeout);
+  [[gnu::noinline]] bool await_request(Millis timeout);
 
   /// Adds to the input. False at its end.
   bool receive(Call call);
@@ -23,7 +23,7 @@ class BufferedStream {
   void send(std::string_view bytes, Call call);
 
   /// Ends the output and discards input for a moment: closing over unread bytes could destroy the response.
-  void linger();
+  [[gnu::noinline]] void linger();
 
   std::string input;  ///< Received, and not yet parsed.
 

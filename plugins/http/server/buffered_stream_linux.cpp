@@ -8,7 +8,6 @@
 namespace tenon::http::server {
 namespace {
 
-constexpr size_t max_kept_input_bytes = 4096;
 constexpr Millis linger_time{2000};
 
 }  // namespace
@@ -21,7 +20,6 @@ bool BufferedStream::await_request(Millis timeout) {
   // Some clients end a body with a line break of their own, which starts no request.
   if (input.find_first_not_of("\r\n") != std::string::npos) return true;
   input.clear();
-  if (input.capacity() > max_kept_input_bytes) input.shrink_to_fit();
   try {
     const CallScope limit(timeout);
     if (!stream_->buffers_input()) stream_->wait(client::Ready::to_read, limit);  // a read now would find nothing
@@ -33,7 +31,7 @@ bool BufferedStream::await_request(Millis timeout) {
 
 bool BufferedStream::receive(Call call) {
   // Not on the stack, where each of thousands of tasks would have one. Nothing waits while it holds bytes.
-  thread_local std::array<char, size_t{16} << 10> space;
+  thread_local std::array<char, size_t{64} << 10> space;
   tasks::yield_if_due();
   for (;;) {
     if (const std::optional<size_t> count = stream_->try_read(space)) {

@@ -20,29 +20,36 @@ void Connection::serve() noexcept {
 
 void Connection::serve_requests() {
   const Settings& settings = context_.settings;
-  socket_.setNoDelay(true);
-  socket_.setKeepAlive(true);
-  const std::string peer = socket_.peerAddress().host().toString();
-  BufferedStream stream(context_.tls ? context_.tls->accept(socket_, CallScope(settings.io_timeout))
-                                     : std::make_unique<client::Stream>(socket_),
-                        settings.io_timeout, call_);
+  BufferedStream stream(open_stream(), settings.io_timeout, call_);
   if (settings.awaits_vouch || admission_.is_admitted()) {
     const Millis strangers_timeout = std::min(settings.idle_timeout, settings.io_timeout);
     do {
       if (!stream.await_request(admission_.is_admitted() ? settings.idle_timeout : strangers_timeout)) return;
-    } while (serve_request(stream, peer));
+    } while (serve_request(stream));
   } else {
-    Exchange(stream, settings, call_, context_.stopping, admission_).refuse(too_many_connections());
+    refuse(stream);
   }
   if (!context_.stopping) stream.linger();
 }
 
-bool Connection::serve_request(BufferedStream& stream, std::string_view peer) {
+std::unique_ptr<client::Stream> Connection::open_stream() {
+  socket_.setNoDelay(true);
+  socket_.setKeepAlive(true);
+  peer_ = socket_.peerAddress().host().toString();
+  if (!context_.tls) return std::make_unique<client::Stream>(socket_);
+  return context_.tls->accept(socket_, CallScope(context_.settings.io_timeout));
+}
+
+void Connection::refuse(BufferedStream& stream) {
+  Exchange(stream, context_.settings, call_, context_.stopping, admission_).refuse(too_many_connections());
+}
+
+bool Connection::serve_request(BufferedStream& stream) {
   Exchange exchange(stream, context_.settings, call_, context_.stopping, admission_);
   State expected = State::idle;
   if (!exchange.read_head() || !state_.compare_exchange_strong(expected, State::handling)) return false;
   admission_.set_idle(false);
-  const bool reusable = exchange.run(*context_.handler, peer);
+  const bool reusable = exchange.run(*context_.handler, peer_);
   state_ = State::idle;
   admission_.set_idle(true);
   return reusable && !context_.stopping;

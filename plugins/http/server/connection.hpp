@@ -39,11 +39,15 @@ class Connection final : public Admissions::Member {
   enum class State { idle, handling, closed };
 
   void serve_requests();
-  bool serve_request(BufferedStream& stream, std::string_view peer);
+  bool serve_request(BufferedStream& stream);
+  // These two are out of line, so that their variables take no room on the stack of a call that waits.
+  [[gnu::noinline]] std::unique_ptr<client::Stream> open_stream();
+  [[gnu::noinline]] void refuse(BufferedStream& stream);
   void shut_down();
 
   const ListenerContext& context_;
   Poco::Net::StreamSocket socket_;
+  std::string peer_;
   CallScope call_;
   std::atomic<State> state_ = State::idle;
   Admissions::Entry admission_;  // last, since others may abort the connection while it lives

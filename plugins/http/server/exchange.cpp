@@ -85,8 +85,15 @@ bool Exchange::run(const tenon_http_handler& handler, std::string_view peer) {
                                     bridge::to_abi(peer),
                                     &call,
                                     this};
-  call_handler(handler, request);
+  if (settings_.on_tasks || !tasks::current()) {
+    handler.handle(handler.ctx, &request);
+  } else {
+    handle_on_thread(handler, request);
+  }
+  return complete_response();
+}
 
+bool Exchange::complete_response() {
   if (state_ == State::unanswered) {
     if (request_fault_ && request_fault_->http_status != 0) {
       refuse(*request_fault_);
@@ -100,10 +107,9 @@ bool Exchange::run(const tenon_http_handler& handler, std::string_view peer) {
   return keep_alive_ && state_ != State::broken;
 }
 
-void Exchange::call_handler(const tenon_http_handler& handler, const tenon_http_incoming& request) {
-  const auto handle = [&] { handler.handle(handler.ctx, &request); };
-  if (settings_.on_tasks || !tasks::current()) return handle();
-  if (!tasks::try_on_thread(handle)) request_fault_ = request_error(503, tasks::out_of_threads().message);
+void Exchange::handle_on_thread(const tenon_http_handler& handler, const tenon_http_incoming& request) {
+  if (!tasks::try_on_thread([&] { handler.handle(handler.ctx, &request); }))
+    request_fault_ = std::make_unique<Error>(request_error(503, tasks::out_of_threads().message));
 }
 
 void Exchange::vouch() {
@@ -121,7 +127,7 @@ std::string_view Exchange::read_body(Call call) {
     try {
       receive_body(call);
     } catch (const Error& error) {
-      request_fault_ = error;
+      request_fault_ = std::make_unique<Error>(error);
     }
   }
   if (request_fault_) throw Error(*request_fault_);
@@ -155,7 +161,7 @@ bool Exchange::body_has_arrived() {
   try {
     return !request_fault_ && parser_.take_body(stream_.input);
   } catch (const Error& error) {
-    request_fault_ = error;
+    request_fault_ = std::make_unique<Error>(error);
     return false;
   }
 }

@@ -27,7 +27,7 @@ class Exchange {
         parser_(settings.max_body_bytes) {}
 
   /// False if the request was refused, which answers it.
-  bool read_head();
+  [[gnu::noinline]] bool read_head();
 
   /// Runs the handler and completes the response. Says whether the connection can take another request.
   bool run(const tenon_http_handler& handler, std::string_view peer);
@@ -45,7 +45,8 @@ class Exchange {
  private:
   enum class State { unanswered, streaming, answered, broken };
 
-  void call_handler(const tenon_http_handler& handler, const tenon_http_incoming& request);
+  [[gnu::noinline]] void handle_on_thread(const tenon_http_handler& handler, const tenon_http_incoming& request);
+  [[gnu::noinline]] bool complete_response();
   void receive(Call limit);
   void receive_body(Call call);
   bool body_has_arrived();
@@ -59,7 +60,7 @@ class Exchange {
   Admissions::Entry& admission_;
   RequestParser parser_;
   State state_ = State::unanswered;
-  std::optional<Error> request_fault_;
+  std::unique_ptr<Error> request_fault_;
   bool handler_failed_ = false;
   bool keep_alive_ = false;
   bool sends_body_ = false;

@@ -13,7 +13,7 @@ class RequestParser::Beast final : public boost::beast::http::basic_parser<true>
   explicit Beast(size_t max_body_bytes) : max_body_bytes_(max_body_bytes) {
     header_limit(max_head_bytes);
     body_limit(UINT64_MAX);
-    head.headers.reserve(16);
+    head.headers.reserve(12);
   }
 
   /// How many bytes were used.
@@ -97,6 +97,10 @@ class RequestParser::Beast final : public boost::beast::http::basic_parser<true>
     has_chunk = true;
   }
   size_t on_body_impl(Text bytes, Code& /*error*/) override {
+    // Only once much of it has come, so that announcing a body takes no memory.
+    constexpr size_t large_body_bytes = size_t{1} << 20U;
+    if (body.size() >= large_body_bytes)
+      body.reserve(std::max<uint64_t>(content_length().value_or(0), body.capacity()));
     body += view(bytes);
     return bytes.size();
   }
@@ -145,7 +149,10 @@ bool RequestParser::take_body(std::string& input) {
     rest.remove_prefix(used);
   }
   input.erase(0, input.size() - rest.size());
-  if (beast_->is_done()) return true;
+  if (beast_->is_done()) {
+    if (input.empty()) input.shrink_to_fit();  // the handler may wait for long
+    return true;
+  }
   if (input.size() >= max_head_bytes) throw request_error(400, "a chunk's header or the trailer is too long");
   return false;
 }

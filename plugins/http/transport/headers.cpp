@@ -7,6 +7,8 @@
 namespace tenon::http {
 namespace {
 
+constexpr std::string_view version_header = "MCP-Protocol-Version";
+
 /// `value` itself if a header can carry it unchanged, and else its Base64 between two marks.
 std::string mirrored_value(std::string_view value) {
   constexpr std::string_view opening = "=?base64?";
@@ -23,12 +25,15 @@ std::string mirrored_value(std::string_view value) {
 Pairs session_headers(const McpSession& session) {
   Pairs headers;
   if (!session.id.empty()) headers.emplace_back(session_header, session.id);
-  if (!session.protocol_version.empty()) headers.emplace_back("MCP-Protocol-Version", session.protocol_version);
+  if (!session.protocol_version.empty()) headers.emplace_back(version_header, session.protocol_version);
   return headers;
 }
 
 Pairs message_headers(const Message& message, std::string session_id) {
-  Pairs headers = session_headers({std::move(session_id), std::string(message.protocol_version)});
+  Pairs headers;
+  headers.reserve((message.stateless ? 5 : 4) + message.params.size());
+  if (!session_id.empty()) headers.emplace_back(session_header, std::move(session_id));
+  if (!message.protocol_version.empty()) headers.emplace_back(version_header, message.protocol_version);
   headers.emplace_back("Content-Type", "application/json");
   headers.emplace_back("Accept", "application/json, text/event-stream");
   if (!message.stateless) return headers;

@@ -1,5 +1,6 @@
 #include "reply_reader.hpp"
 
+#include <charconv>
 #include <tenon/sdk/http_response.hpp>
 
 #include "reconnect_backoff.hpp"
@@ -21,6 +22,13 @@ Error answered_as_sse(int status) {
 /// Whether the connection failed, rather than the call ending or the server breaking a limit.
 bool is_cut_connection(const Error& error) {
   return error.status == Status::unavailable || error.status == Status::protocol;
+}
+
+size_t announced_length(const HttpResponse& response) {
+  const std::string_view text = response.header("Content-Length");
+  size_t length = 0;
+  std::from_chars(text.data(), text.data() + text.size(), length);
+  return length;
 }
 
 template <class Read>
@@ -63,6 +71,7 @@ bool ReplyReader::read(HttpResponse response, const std::optional<McpSession>& s
 
 bool ReplyReader::read_json(HttpResponse& response, std::string_view start, Receiver reply, Call call) {
   std::string body;
+  body.reserve(std::min(announced_length(response), remote_.endpoint.max_message_bytes()));
   for (std::string_view bytes = start; !bytes.empty();
        bytes = read_or_disconnect([&] { return response.read(call); })) {
     if (body.size() + bytes.size() > remote_.endpoint.max_message_bytes()) throw remote_.endpoint.message_too_large();

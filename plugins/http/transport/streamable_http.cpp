@@ -53,7 +53,11 @@ bool says_session_is_unknown(const Error& refusal) {
                                "session has expired", "expect initialize request"});
 }
 
-bool is_answered_soon(ServerStream& stream, Receiver reply, Call call) {
+[[noreturn, gnu::noinline]] void throw_unanswered() {
+  throw outcome_unknown("the server took the request, and answered neither in its response nor on a GET stream");
+}
+
+[[gnu::noinline]] bool is_answered_soon(ServerStream& stream, Receiver reply, Call call) {
   try {
     return stream.await_answer(reply, CallScope(call, std::chrono::seconds(1)));
   } catch (const Error&) {
@@ -103,7 +107,7 @@ void StreamableHttp::request(const Message& message, Receiver reply, Call call) 
   // Listing has no effect either, so it is repeated if its answer may have come before the stream was open.
   if (may_lose_answer && (is_answered_soon(*stream, reply, call) || post_request(message, reply, call))) return;
   if (stream && stream->await_answer(reply, call)) return;
-  throw outcome_unknown("the server took the request, and answered neither in its response nor on a GET stream");
+  throw_unanswered();
 }
 
 bool StreamableHttp::post_while_listening(ServerStream& stream, const Message& message, Receiver reply, Call call) {
@@ -117,7 +121,10 @@ bool StreamableHttp::post_while_listening(ServerStream& stream, const Message& m
 }
 
 bool StreamableHttp::post_request(const Message& message, Receiver reply, Call call) {
-  HttpResponse response = post(message, call);
+  return read_reply(post(message, call), message, reply, call);
+}
+
+bool StreamableHttp::read_reply(HttpResponse response, const Message& message, Receiver reply, Call call) {
   const int status = response.status();
   const std::optional<McpSession> resumable = message.stateless ? std::nullopt : std::optional(session());
   if (replies_.read(std::move(response), resumable, reply, call)) return true;
@@ -132,7 +139,7 @@ HttpResponse StreamableHttp::post(const Message& message, Call call) {
   const bool opens_session = message.method == "initialize";
   const std::string session_id = message.stateless || opens_session ? std::string() : session().id;
   HttpResponse response = remote_.send("POST", message_headers(message, session_id), call, message.json);
-  if (!response.ok()) throw explain_refusal(response, !session_id.empty(), call);
+  if (!response.ok()) throw_refusal(response, !session_id.empty(), call);
 
   // Some servers name the session only later, or give it a new id.
   const std::string_view named = message.stateless ? "" : response.header(session_header);
@@ -144,7 +151,7 @@ HttpResponse StreamableHttp::post(const Message& message, Call call) {
   return response;
 }
 
-Error StreamableHttp::explain_refusal(HttpResponse& response, bool in_session, Call call) {
+void StreamableHttp::throw_refusal(HttpResponse& response, bool in_session, Call call) {
   Error error = sdk::refusal(response, call);
   if (in_session && says_session_is_unknown(error)) {
     session_lost_ = true;
@@ -154,7 +161,7 @@ Error StreamableHttp::explain_refusal(HttpResponse& response, bool in_session, C
     error.hint = "If this goes on, the server may run as several instances that don't share their sessions.";
     error.not_run = true;
   }
-  return error;
+  throw std::move(error);
 }
 
 void StreamableHttp::open_server_stream(std::string_view protocol_version) {

@@ -30,7 +30,9 @@ class StreamableHttp final : public Transport {
   bool post_while_listening(ServerStream& stream, const Message& message, Receiver reply, Call call);
   bool post_request(const Message& message, Receiver reply, Call call);
   HttpResponse post(const Message& message, Call call);
-  Error explain_refusal(HttpResponse& response, bool in_session, Call call);
+  // These two are out of line, so that their variables take no room on the stack of a call that waits.
+  [[gnu::noinline]] bool read_reply(HttpResponse response, const Message& message, Receiver reply, Call call);
+  [[noreturn, gnu::noinline]] void throw_refusal(HttpResponse& response, bool in_session, Call call);
   void open_server_stream(std::string_view protocol_version);
   ServerStream* server_stream();
   McpSession session() const;

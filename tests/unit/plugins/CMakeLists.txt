@@ -16,9 +16,9 @@ gtest_discover_tests(tenon_plugin_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABEL
 set(http ${PROJECT_SOURCE_DIR}/plugins/http)
 add_executable(tenon_http_client_tests ${http_sources}
   ${http}/client/proxy.cpp ${http}/client/response_parser.cpp ${http}/client/stream_linux.cpp
-  ${http}/server/request_parser.cpp)
+  ${http}/server/admissions.cpp ${http}/server/request_parser.cpp)
 target_link_libraries(tenon_http_client_tests PRIVATE
-  tenon_sdk Boost::headers fmt::fmt OpenSSL::SSL Poco::Net ZLIB::ZLIB GTest::gmock GTest::gtest_main ${CMAKE_DL_LIBS})
+  tenon_sdk tenon_os Boost::headers fmt::fmt OpenSSL::SSL Poco::Net ZLIB::ZLIB GTest::gmock GTest::gtest_main ${CMAKE_DL_LIBS})
 target_include_directories(tenon_http_client_tests PRIVATE .. ${http})
 target_compile_definitions(tenon_http_client_tests PRIVATE TENON_HTTP_LIBRARY="$<TARGET_FILE:tenon_plugin_http>")
 add_dependencies(tenon_http_client_tests tenon_plugin_http)

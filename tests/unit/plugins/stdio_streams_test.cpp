@@ -11,21 +11,19 @@ namespace {
 
 class StdioStreams : public Stdio {
  protected:
-  /// Takes one byte and says so, then reads on only after resume().
+  /// Takes one byte and says so, then reads on only after resume(). It repeats what it reads then.
   Connection stalling_server() {
-    return shell("head -c 1 >/dev/null; echo stalled; until [ -e resume ]; do sleep 0.01; done; exec cat >/dev/null");
+    return shell("head -c 1 >/dev/null; echo stalled; until [ -e resume ]; do sleep 0.01; done; exec cat");
   }
   void resume() { scratch.write("resume", ""); }
 
-  /// Returns once a send is stuck in the middle of its message.
-  static std::future<Error> jam(Connection& server, Call call) {
-    auto failure = std::async(std::launch::async, [&server, call] {
-      return error_from([&] { server.send(std::string(8'000'000, 'x'), call); });
-    });
+  /// Returns once the server has stopped in the middle of a message.
+  static void jam(Connection& server, Call call) {
+    server.send(std::string(long_message_bytes, 'x'), call);
     EXPECT_EQ(server.messages.next(), "stalled");
-    return failure;
   }
 
+  static constexpr size_t long_message_bytes = 8'000'000;
   CallScope long_call{sdk::testing::patience};
 };
 
@@ -81,44 +79,51 @@ TEST_F(StdioStreams, LogsAnUnfinishedLineOfStderr) {
   EXPECT_EQ(server.endpoint.log.next().text, "Ok to proceed? ");
 }
 
-TEST_F(StdioStreams, CancellingInMidMessageEndsTheConnection) {
+TEST_F(StdioStreams, FinishesAMessageWhoseCallerHasGivenUpAndThenSendsItsCancellation) {
+  const std::string cancellation = R"({"method":"notifications/cancelled"})";
   Connection server = stalling_server();
-  auto stuck = jam(server, long_call);
+  jam(server, long_call);
   long_call.cancel();
-  const Error error = stuck.get();
-  EXPECT_EQ(error.status, Status::cancelled);
-  EXPECT_FALSE(error.not_run);
-  EXPECT_GT(long_call.call().remaining(), Millis::zero());
-
-  const Error next = error_from([&] { server.send("{}"); });
-  EXPECT_EQ(next.status, Status::unavailable);
-  EXPECT_TRUE(next.not_run);
-  resume();
-  EXPECT_THAT(server.endings.next().message, HasSubstr("in the middle of a message"));
-}
-
-TEST_F(StdioStreams, ASendThatWroteNothingLeavesTheConnectionUsable) {
-  Connection server = stalling_server();
-  const Error error = error_from([&] {
-    for (;;) server.send("{}", CallScope(Millis(50)));
-  });
-  EXPECT_EQ(error.status, Status::timeout);
-  EXPECT_TRUE(error.not_run);
+  server.send(cancellation);
   resume();
   server.send("{}");
+  EXPECT_EQ(server.messages.next().size(), long_message_bytes - 1);
+  EXPECT_EQ(server.messages.next(), cancellation);
+  EXPECT_EQ(server.messages.next(), "{}");
   EXPECT_THAT(server.endings.all(), IsEmpty());
 }
 
-TEST_F(StdioStreams, AWaitingSenderKeepsItsDeadlineAndCloseWakesAStuckOne) {
+TEST_F(StdioStreams, NeverSendsAMessageThatTimedOutBehindAnother) {
   Connection server = stalling_server();
-  auto stuck = jam(server, long_call);
-  const Error late = error_from([&] { server.send("{}", CallScope(Millis(20))); });
+  jam(server, long_call);
+  const Error late = error_from([&] { server.send("[1]", CallScope(Millis(20))); });
   EXPECT_EQ(late.status, Status::timeout);
   EXPECT_TRUE(late.not_run);
-
-  server.close();
-  EXPECT_EQ(stuck.get().message, "the connection was closed");
   resume();
+  server.send("[2]");
+  server.messages.next();
+  EXPECT_EQ(server.messages.next(), "[2]");
+}
+
+TEST_F(StdioStreams, CloseWakesAWaitingSender) {
+  Connection server = stalling_server();
+  jam(server, long_call);
+  auto waiting = std::async(std::launch::async, [&] { return error_from([&] { server.send("{}"); }); });
+  server.close();
+  const Error error = waiting.get();
+  EXPECT_EQ(error.message, "the connection was closed");
+  EXPECT_TRUE(error.not_run);
+  resume();
+}
+
+TEST_F(StdioStreams, GoesOnAfterAReplyThatIsTooLongAndNamesItsRequest) {
+  scratch.write("replies", R"({"result":{"id":1,"text":")" + std::string(300'000, 'x') + R"("},"id":7})" + "\n{}\n");
+  Connection server(host, "stdio", settings("/bin/sh", {"-c", "cat replies -"}).raw(), 100'000);
+  const std::string stand_in = server.messages.next();
+  EXPECT_GT(stand_in.size(), 100'000U);
+  EXPECT_EQ(json::View(stand_in)["id"].raw(), "7");
+  EXPECT_EQ(server.messages.next(), "{}");
+  EXPECT_THAT(server.endings.all(), IsEmpty());
 }
 
 TEST_F(StdioStreams, AServerDyingUnderAWriteRaisesNoSigpipe) {
@@ -127,9 +132,8 @@ TEST_F(StdioStreams, AServerDyingUnderAWriteRaisesNoSigpipe) {
   sigset_t none{};
   ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
   std::signal(SIGPIPE, SIG_DFL);
-  const Error error = error_from([&] { server.send(std::string(8'000'000, 'x')); });
-  EXPECT_EQ(error.message, "the server exited with status 4");
-  EXPECT_FALSE(error.not_run);
+  server.send(std::string(long_message_bytes, 'x'));
+  EXPECT_EQ(error_from([&] { server.send("{}"); }).message, "the server exited with status 4");
 }
 
 }  // namespace

@@ -113,18 +113,7 @@ class CookieJar {
     }
     HttpResponse response = client.send(endpoint, request, call);
     if (!response.ok()) conceal_all(endpoint);
-    if (response.header("Set-Cookie").empty()) return response;
-
-    const Url from = Url::parse(response.url());
-    const Url asked = Url::parse(request.url);
-    for (const auto& [name, value] : response.headers()) {
-      if (!equal_ignoring_case(name, "Set-Cookie")) continue;
-      std::optional<Cookie> cookie = Cookie::parse(value, from, now());
-      if (!cookie) continue;
-      // A redirect is followed with the first request's headers, so that one has to carry the cookie.
-      if (asked.same_origin(from) && cookie->is_for(from)) cookie->entry_path = asked.path();
-      keep(std::move(*cookie), endpoint);
-    }
+    if (!response.header("Set-Cookie").empty()) keep_all(response, request.url, endpoint);
     return response;
   }
 
@@ -149,7 +138,7 @@ class CookieJar {
     endpoint.conceal(cookie.value.size() >= shortest_distinct_value ? cookie.value : cookie.name + '=' + cookie.value);
   }
 
-  std::string header_for(std::string_view address, Endpoint endpoint) const {
+  [[gnu::noinline]] std::string header_for(std::string_view address, Endpoint endpoint) const {
     const MutexLock lock(mutex_);
     if (kept_.empty()) return {};
     const Url url = Url::parse(address);
@@ -163,6 +152,19 @@ class CookieJar {
       header += (header.empty() ? "" : "; ") + cookie.name + '=' + cookie.value;
     }
     return header;
+  }
+
+  [[gnu::noinline]] void keep_all(const HttpResponse& response, std::string_view asked_for, Endpoint endpoint) {
+    const Url from = Url::parse(response.url());
+    const Url asked = Url::parse(asked_for);
+    for (const auto& [name, value] : response.headers()) {
+      if (!equal_ignoring_case(name, "Set-Cookie")) continue;
+      std::optional<Cookie> cookie = Cookie::parse(value, from, now());
+      if (!cookie) continue;
+      // A redirect is followed with the first request's headers, so that one has to carry the cookie.
+      if (asked.same_origin(from) && cookie->is_for(from)) cookie->entry_path = asked.path();
+      keep(std::move(*cookie), endpoint);
+    }
   }
 
   void keep(Cookie cookie, Endpoint endpoint) {

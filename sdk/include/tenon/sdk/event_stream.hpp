@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <tenon/json.hpp>
+#include <tenon/sdk/oversized_message.hpp>
 #include <tenon/sdk/sse.hpp>
 #include <tenon/services/http_client.hpp>
 
@@ -58,11 +59,39 @@ class EventStream {
     return last;
   }
 
+  /// Delivers each message to `receiver` until the stream's proper end. Unlike next(), it goes on after one that is
+  /// too long, as OversizedMessage does.
+  void deliver_all(Receiver receiver, Call call) {
+    parser_.lift_limit();
+    for (; !ended_; ended_ = unread_.empty()) {
+      while (!unread_.empty()) deliver_next(receiver, call);
+      call.check();
+      unread_ = response_.read(call);
+    }
+    if (const std::optional<SseEvent> last = next(call); last && carries_message(*last)) receiver.deliver(last->data);
+  }
+
   const SseCursor& cursor() const { return parser_.cursor(); }
   HttpResponse& response() { return response_; }
   bool ended() const { return ended_; }
 
  private:
+  /// Parses until an event ends, or what has been read runs out within one that is not too long so far.
+  void deliver_next(Receiver receiver, Call call) {
+    std::optional<SseEvent> event = parser_.next(unread_);
+    if (event && carries_message(*event)) receiver.deliver(event->data);
+    const std::string start = parser_.take_data_past(endpoint_.max_message_bytes());
+    if (start.empty()) return;
+
+    OversizedMessage skipped(endpoint_, receiver);
+    for (skipped.feed(start); !event; skipped.feed(event ? event->data : parser_.take_data_past(0))) {
+      unread_ = response_.read(call);
+      if (unread_.empty()) throw endpoint_.message_too_large();
+      event = parser_.next(unread_);
+    }
+    skipped.finish();
+  }
+
   std::optional<SseEvent> parse() {
     try {
       return parser_.next(unread_);

@@ -17,19 +17,23 @@ class Lifetime {
   /// Runs `work(Call)` with a call that ends with `caller` or with this lifetime, whichever is first.
   template <class Work>
   void run(Call caller, Work&& work) const {
-    if (ended()) throw closed().before_it_ran();
+    if (ended()) throw_closed(/*not_run=*/true);
     CallScope both(caller);
     const OnCancel link(call(), [&both] { both.cancel(); });
     try {
       work(both.call());
     } catch (const Error& error) {
       if (error.status != Status::cancelled || caller.cancelled() || !ended()) throw;
-      throw error.not_run ? closed().before_it_ran() : closed();
+      throw_closed(error.not_run);
     }
   }
 
  private:
-  static Error closed() { return {Status::unavailable, "the connection was closed"}; }
+  [[noreturn, gnu::noinline]] static void throw_closed(bool not_run) {
+    Error error(Status::unavailable, "the connection was closed");
+    error.not_run = not_run;
+    throw std::move(error);
+  }
 
   CallScope scope_;
 };

@@ -21,8 +21,15 @@ class Plugin {
 
   PluginHost host() const { return host_; }
 
-  /// For a plugin that lists scheduler/1 under `needs`, and so keeps the rules in <tenon/task.hpp>.
-  void use_tasks() const { tasks::scheduler = host_.service<Scheduler>(CallScope()).table; }
+  /// For a plugin that lists scheduler/1 under `needs`, and so keeps the rules in <tenon/task.hpp>. A host that has no
+  /// scheduler, such as a test's, calls the plugin on threads.
+  void use_tasks() const {
+    try {
+      tasks::scheduler = host_.service<Scheduler>(CallScope()).table;
+    } catch (const Error& error) {
+      if (error.status != Status::not_found) throw;
+    }
+  }
 
   /// `Class` is a Transport, made as `Class(const Setup&, Receiver)` for each connection.
   template <class Class>

@@ -70,6 +70,12 @@ class SseParser {
     return event;
   }
 
+  /// For a caller that bounds the data itself, with take_data_past().
+  void lift_limit() { max_data_bytes_ = SIZE_MAX; }
+
+  /// Takes the data that the unfinished event has so far, if that is more than `bytes`. Otherwise it is empty.
+  std::string take_data_past(size_t bytes) { return event_.data.size() > bytes ? std::exchange(event_.data, {}) : ""; }
+
   const SseCursor& cursor() const { return cursor_; }
 
  private:
