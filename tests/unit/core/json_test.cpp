@@ -130,6 +130,41 @@ TEST(JsonProperty, AViewAgreesWithAFullParse) {
   }
 }
 
+TEST(JsonProperty, TheQuickReaderAgreesWithRapidJson) {
+  constexpr std::string_view damage = "\"\\{}[],: 0-.eu\x01";
+  std::mt19937 random(3);
+  for (int round = 0; round < 5000; ++round) {
+    std::string text = random_json(random, 4);
+    if (round % 4 != 0) text[random() % text.size()] = damage[random() % damage.size()];
+    const size_t depth = random() % 8;
+    EXPECT_EQ(detail::QuickReader(text).accepts(depth), !detail::parse(text, depth).IsError()) << text;
+  }
+}
+
+TEST(JsonView, FindsTheEndOfAStringWhereverItsEscapesAre) {
+  for (size_t length = 0; length < 80; ++length) {
+    for (const char* ending : {"", "\\", "\"", "\\\"]", "\x1f"}) {
+      const std::string text = std::string(length, 'x') + ending;
+      const std::string array = Array().add(Array().add(text)).add(text).take();
+      ASSERT_TRUE(is_valid(array)) << array;
+      EXPECT_THAT(View(array).texts(), ElementsAre(text));
+    }
+  }
+  EXPECT_EQ(unquote(R"("\u0041\u00e9\u4E2D\ud83d\ude00\/")"), "A\u00e9\u4e2d\U0001F600/");
+}
+
+TEST(JsonView, PicksTheLastOfEachMember) {
+  const auto [a, b, c] = View(R"({"b": 1, "a": 2, "\u0062": [3], "cc": 4})").pick("a", "b", "c");
+  EXPECT_EQ(a.raw(), "2");
+  EXPECT_EQ(b.raw(), "[3]");
+  EXPECT_FALSE(c.exists());
+}
+
+TEST(JsonBuilder, DoesNotDoubleItsMemoryForWhatFollowsALongValue) {
+  const std::string value = quote(std::string(100000, 'x'));
+  EXPECT_LT(Object().add("long", View(value)).add("next", 1).take().capacity(), 110000U);
+}
+
 TEST(JsonProperty, AViewOfDamagedTextStaysInsideIt) {
   std::mt19937 random(2);
   for (int round = 0; round < 2000; ++round) {

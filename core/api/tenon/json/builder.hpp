@@ -25,6 +25,7 @@ void append(std::string& out, const Value& value) {
     std::array<char, 32> digits{};
     out.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
   } else if constexpr (requires { value.raw(); }) {
+    detail::make_room(out, value.raw().size());
     out += value.raw().empty() ? "null" : value.raw();
   } else {
     out += '[';
@@ -60,16 +61,25 @@ class Container {
 
   template <class Write>
   void extend(Write&& write) {
-    constexpr size_t usual_size = 240;  // saves growing four times
-    if (empty()) text_.reserve(usual_size);
-    const char closing = text_.back();
-    text_.pop_back();
-    if (text_.size() > 1) text_ += ',';
+    const char closing = reopen();
     write(text_);
     text_ += closing;
   }
 
  private:
+  /// Readies the text for one more part, and returns the bracket that it has taken away.
+  char reopen() {
+    constexpr size_t usual_size = 240;  // saves growing four times
+    const char closing = text_.back();
+    if (empty()) {
+      text_.reserve(usual_size);
+      text_.pop_back();
+    } else {
+      text_.back() = ',';
+    }
+    return closing;
+  }
+
   std::string text_;
 };
 
@@ -105,7 +115,12 @@ class Object : public detail::Container {
   Object& add_members(View other, std::initializer_list<std::string_view> except = {}) {
     other.each_member([&](View key, View value) {
       if (std::any_of(except.begin(), except.end(), [&](std::string_view name) { return key.is(name); })) return;
-      extend([&](std::string& out) { out.append(key.raw()).append(1, ':').append(value.raw()); });
+      extend([&](std::string& out) {
+        detail::make_room(out, key.raw().size() + value.raw().size());
+        out += key.raw();
+        out += ':';
+        out += value.raw();
+      });
     });
     return *this;
   }

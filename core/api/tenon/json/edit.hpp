@@ -57,9 +57,11 @@ class Rewriter {
         unchanged_ = static_cast<size_t>(value.raw().data() - original_.data()) + value.raw().size();
         return;
       }
+      make_room(text_, unchanged_);
       text_ = original_.substr(0, unchanged_);
     }
     if (edit.removes()) return;
+    make_room(text_, edit.view(value).raw().size());
     if (text_.size() > 1) text_ += ',';
     if (key.exists()) text_.append(key.raw()).append(1, ':');
     text_ += edit.view(value).raw();

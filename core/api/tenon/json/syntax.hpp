@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <tenon/error.hpp>
+#include <tenon/json/quick_reader.hpp>
 
 namespace tenon::json {
 
@@ -74,15 +75,26 @@ inline std::string shrink_numbers(std::string_view text) {
 }
 
 inline void append_escape(std::string& out, unsigned char c) {
-  constexpr std::string_view named = "\"\\\n\r\t\b\f";
-  constexpr std::string_view names = "\"\\nrtbf";
   constexpr std::string_view digits = "0123456789ABCDEF";
   out += '\\';
-  if (const size_t which = named.find(static_cast<char>(c)); which != std::string_view::npos) {
-    out += names[which];
-  } else {
-    out += {'u', '0', '0', digits[c / 16], digits[c % 16]};
+  switch (c) {
+    case '"':
+    case '\\': out += static_cast<char>(c); break;
+    case '\n': out += 'n'; break;
+    case '\r': out += 'r'; break;
+    case '\t': out += 't'; break;
+    case '\b': out += 'b'; break;
+    case '\f': out += 'f'; break;
+    default: out += {'u', '0', '0', digits[c / 16], digits[c % 16]};
   }
+}
+
+/// Lets `out` take a long text and the little that usually follows it, which would otherwise copy the whole again.
+inline void make_room(std::string& out, size_t bytes) {
+  constexpr size_t long_text = 1024;
+  if (bytes < long_text) return;
+  const size_t wanted = out.size() + bytes + long_text / 2;
+  if (wanted > out.capacity()) out.reserve(std::max(wanted, 2 * out.size()));
 }
 
 inline rapidjson::ParseResult parse_once(std::string_view text, size_t max_depth, std::string* decoded) {
@@ -109,11 +121,12 @@ inline rapidjson::ParseResult parse(std::string_view text, size_t max_depth, std
 }  // namespace detail
 
 inline bool is_valid(std::string_view text, size_t max_depth = default_max_depth) {
-  return !detail::parse(text, max_depth).IsError();
+  return detail::QuickReader(text).accepts(max_depth) || !detail::parse(text, max_depth).IsError();
 }
 
 /// Throws Status::invalid, or Status::too_large for nesting past `max_depth`.
 inline void check(std::string_view text, size_t max_depth = default_max_depth) {
+  if (detail::QuickReader(text).accepts(max_depth)) return;
   const rapidjson::ParseResult result = detail::parse(text, max_depth);
   if (result.Code() == rapidjson::kParseErrorTermination) {
     throw Error(Status::too_large,
@@ -131,6 +144,8 @@ inline std::string unquote(std::string_view literal) {
   if (literal.find('\\') == std::string_view::npos) return std::string(literal.substr(1, literal.size() - 2));
   std::string text;
   text.reserve(literal.size());
+  if (detail::QuickReader(literal).decode(text)) return text;
+  text.clear();
   if (detail::parse(literal, 0, &text).IsError() || text.empty()) return {};
   text.pop_back();  // the parser's terminator
   return text;
@@ -138,10 +153,10 @@ inline std::string unquote(std::string_view literal) {
 
 /// Copies whole runs, where RapidJSON's writer goes byte by byte.
 inline void append_quoted(std::string& out, std::string_view text) {
-  const auto needs_escape = [](unsigned char c) { return c < ' ' || c == '"' || c == '\\'; };
+  detail::make_room(out, text.size() + text.size() / 8);
   out += '"';
   for (;;) {
-    const auto run = static_cast<size_t>(std::find_if(text.begin(), text.end(), needs_escape) - text.begin());
+    const size_t run = detail::length_before(text, detail::needs_escape);
     out.append(text.data(), run);
     if (run == text.size()) break;
     detail::append_escape(out, static_cast<unsigned char>(text[run]));

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <array>
 #include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tenon/json/scan.hpp>
 #include <tenon/json/syntax.hpp>
 #include <vector>
 
@@ -21,8 +23,9 @@ class View {
  public:
   /// A missing value.
   View() = default;
-  explicit View(std::string_view text) : text_(text.substr(std::min(text.find_first_not_of(blanks), text.size()))) {
-    text_ = text_.substr(0, text_.find_last_not_of(blanks) + 1);
+  explicit View(std::string_view text) : text_(text) {
+    while (!text_.empty() && detail::is_blank(text_.front())) text_.remove_prefix(1);
+    while (!text_.empty() && detail::is_blank(text_.back())) text_.remove_suffix(1);
   }
   explicit View(const char* text) : View(std::string_view(text)) {}
   explicit View(const std::string& text) : View(std::string_view(text)) {}
@@ -49,11 +52,9 @@ class View {
   std::optional<double> number() const { return convert<double>(); }
 
   /// Whether this is a string with that text.
-  bool is(std::string_view expected) const {
-    if (!is_string() || text_.size() < expected.size() + 2) return false;
-    if (!expected.empty() && text_[1] != expected[0] && text_[1] != '\\') return false;
-    if (text_.find('\\') != std::string_view::npos) return unquote(text_) == expected;
-    return text_.substr(1, text_.size() - 2) == expected;
+  [[gnu::always_inline]] bool is(std::string_view expected) const {
+    if (text_.size() < expected.size() + 2 || text_[0] != '"') return false;
+    return (expected.empty() || text_[1] == expected[0] || text_[1] == '\\') && has_text(expected);
   }
 
   /// Of two members with one name the last counts, as in JavaScript and Python.
@@ -61,6 +62,23 @@ class View {
     View found;
     each_member([&](View key, View value) {
       if (key.is(name)) found = value;
+    });
+    return found;
+  }
+
+  /// Looks several members up in one pass:
+  ///
+  ///     const auto [type, text] = block.pick("type", "text");
+  template <class... Names>
+  std::array<View, sizeof...(Names)> pick(const Names&... names) const {
+    std::array<View, sizeof...(Names)> found;
+    each_member([&](View key, View value) {
+      View* slot = found.data();
+      const auto offer = [&](bool is_wanted) {
+        if (is_wanted) *slot = value;
+        ++slot;
+      };
+      (offer(key.is(names)), ...);
     });
     return found;
   }
@@ -99,9 +117,14 @@ class View {
   }
 
  private:
-  static constexpr std::string_view blanks = " \t\r\n";
+  static bool separates(char c) { return c == ',' || c == ':' || detail::is_blank(c); }
 
-  static bool separates(char c) { return c == ',' || c == ':' || c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
+  bool has_text(std::string_view expected) const {
+    if (text_.find('\\') != std::string_view::npos) return has_escaped_text(expected);
+    return std::string_view(text_.data() + 1, text_.size() - 2) == expected;
+  }
+
+  [[gnu::noinline]] bool has_escaped_text(std::string_view expected) const { return unquote(text_) == expected; }
 
   template <class Number>
   std::optional<Number> convert() const {
@@ -114,38 +137,22 @@ class View {
 
   /// The key or value at or after `at`, which moves past it. Missing at the closing bracket.
   View next(size_t& at) const {
-    while (at < text_.size() && separates(text_[at])) ++at;
-    const size_t start = at;
-    at = end_of_value(at);
+    const char* const end = text_.data() + text_.size();
+    const char* start = text_.data() + at;
+    while (start != end && separates(*start)) ++start;
+    const char* const stop = skip_value(start, end);
+    at = static_cast<size_t>(stop - text_.data());
     View value;
-    value.text_ = text_.substr(start, at - start);
+    value.text_ = {start, stop};
     return value;
   }
 
-  size_t end_of_value(size_t at) const {
-    const char first = at < text_.size() ? text_[at] : '\0';
-    if (first == '"') return end_of_string(at);
-    if (first == '{' || first == '[') return end_of_container(at);
-    while (at < text_.size() && !separates(text_[at]) && text_[at] != '}' && text_[at] != ']') ++at;
+  static const char* skip_value(const char* at, const char* end) {
+    if (at == end) return end;
+    if (*at == '"') return detail::skip_string(at, end);
+    if (*at == '{' || *at == '[') return detail::skip_container(at, end);
+    while (at != end && *at != '}' && *at != ']' && !separates(*at)) ++at;
     return at;
-  }
-
-  size_t end_of_container(size_t at) const {
-    for (size_t depth = 0; at < text_.size();) {
-      const char c = text_[at];
-      at = c == '"' ? end_of_string(at) : at + 1;
-      if (c == '{' || c == '[') ++depth;
-      if ((c == '}' || c == ']') && --depth == 0) break;
-    }
-    return at;
-  }
-
-  size_t end_of_string(size_t opening) const {
-    for (size_t at = text_.find('"', opening + 1); at != std::string_view::npos; at = text_.find('"', at + 1)) {
-      const size_t backslashes = at - 1 - text_.find_last_not_of('\\', at - 1);
-      if (backslashes % 2 == 0) return at + 1;
-    }
-    return text_.size();
   }
 
   std::string_view text_;
