@@ -55,9 +55,10 @@ endif()
 file(CONFIGURE OUTPUT generated/empty.cpp CONTENT "")
 add_library(tenon_common_headers OBJECT ${PROJECT_BINARY_DIR}/generated/empty.cpp)
 target_link_libraries(tenon_common_headers PRIVATE tenon_api)
+# None of Tenon's own: g++ knows a `#pragma once` header by its time, which ccache ignores, so a checkout would break the build.
 target_precompile_headers(tenon_common_headers PRIVATE
-  <algorithm> <deque> <filesystem> <functional> <map> <memory> <set> <span> <thread> <unordered_map> <unordered_set>
-  <tenon/call.hpp> <tenon/json.hpp> <tenon/task.hpp>)
+  <algorithm> <atomic> <charconv> <chrono> <condition_variable> <deque> <filesystem> <functional> <list> <map> <memory>
+  <mutex> <optional> <set> <shared_mutex> <span> <thread> <unordered_map> <unordered_set>)
 
 tenon_compiled_targets(targets ${PROJECT_SOURCE_DIR})
 foreach(target IN LISTS targets)
