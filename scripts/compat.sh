@@ -4,10 +4,8 @@
 set -euo pipefail
 source scripts/lib/common.sh
 source scripts/lib/node.sh
+source scripts/lib/release.sh
 
-readonly release_commit=950c04f9588a9c525902e3225b8932765f35ee8b
-release=$(realpath --canonicalize-missing "${TENON_COMPAT_CACHE:-.cache}/release-${release_commit:0:7}")
-readonly release
 readonly example_plugins=(host-info token-command unix-socket websocket)
 
 # cmake_quickly SOURCE BUILD [OPTION...]: unoptimised, and each target as one file.
@@ -20,8 +18,7 @@ cmake_quickly() {
 build_release() {
   heading "Building release ${release_commit:0:7} in $release"
   local work=$release/work plugin compiler
-  mkdir -p "$work/source"
-  git archive "$release_commit" | tar --extract --directory "$work/source"
+  extract_release "$work/source"
   cmake_quickly "$work/source" "$work/build" -DTENON_BUILD_TESTS=OFF -DTENON_BUILD_EXAMPLES=OFF
   quietly cmake --install "$work/build" --prefix "$release"
 
@@ -45,7 +42,7 @@ TENON_BIN=$(realpath "${TENON_BIN:-build/bin/tenon}")
 export TENON_BIN
 
 tests=(tests/compatibility/release/{abi,commands,grants}.test.mjs)
-if [[ -f $release/complete ]] || git cat-file -e "$release_commit^{tree}" 2>/dev/null; then
+if [[ -f $release/complete ]] || has_release_commit; then
   [[ -f $release/complete ]] || build_release
   export TENON_RELEASE=$release EXAMPLE_BUILDS=$release/examples
   tests+=(tests/compatibility/release/{programs,state}.test.mjs)

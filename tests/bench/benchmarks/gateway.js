@@ -1,23 +1,38 @@
-import {compareGateways, manyClients, recipes} from '../support/gateways.js';
-import {atLeast, atMost} from '../support/report.js';
+import {compareGateways, manyClients} from '../support/comparison.js';
+import {bareRelay, peers, tenonWith} from '../support/gateways.js';
+import {atLeast, atMost, medianRatio} from '../support/report.js';
+import {REVISIONS} from '../support/revisions.js';
 
-export const title = 'calls through a gateway over Streamable HTTP, to the native echo server';
+export const title = 'calls through a gateway over Streamable HTTP, to the native echo server on stdio';
 
 /** @param {string} scratch @returns {Promise<import('../support/report.js').Figure[]>} */
 export async function measure(scratch) {
+  const subjects = [
+    ...REVISIONS.map((revision) => ({name: `Tenon, ${revision}`, recipe: tenonWith(), revision})),
+    ...Object.entries(peers).map(([name, recipe]) => ({name, recipe})),
+    {name: 'Bare relay', recipe: bareRelay},
+  ];
   // Node.js needs some thousands of calls to reach its full speed.
-  const results = await compareGateways(recipes, scratch, {warmUp: 5, timed: 3});
-  const [ours, peers, relay] = [results[0], results.slice(1, -1), results[results.length - 1]];
-  const bestRate = Math.max(...peers.map(({rate}) => rate));
-  const bestTime = Math.min(...peers.map(({time}) => time));
-  const bestSize = Math.min(...peers.map(({size}) => size));
+  const results = await compareGateways(subjects, scratch, {warmUp: 5, timed: 2, rounds: 5});
+  const [ours, theirs, relay] = [results.slice(0, REVISIONS.length), results.slice(REVISIONS.length, -1), results[results.length - 1]];
+  const [busiest] = theirs.toSorted((a, b) => b.rate - a.rate);
+  const [quickest] = theirs.toSorted((a, b) => a.time - b.time);
+  const [smallest] = theirs.toSorted((a, b) => a.size - b.size);
   return [
-    ...results.map(({name, rate}) => ({name, value: rate, unit: 'calls/s', chart: `Gateway, ${manyClients} clients`})),
-    {name: "Times the best peer's calls", value: ours.rate / bestRate, target: atLeast(8)},
-    ...results.map(({name, time}) => ({name, value: time, unit: 'µs', chart: 'Gateway, median at 1 client'})),
-    {name: "Share of the best peer's median", value: (100 * ours.time) / bestTime, unit: '%', target: atMost(50)},
-    {name: "Times the bare relay's median", value: ours.time / relay.time},
-    ...results.map(({name, size}) => ({name, value: size, unit: 'MB', chart: 'Gateway, resident after load'})),
-    {name: "Share of the best peer's memory", value: (100 * ours.size) / bestSize, unit: '%', target: atMost(10)},
+    ...results.map(({name, rate}) => ({name, value: rate, unit: 'calls/s', chart: `Stdio server, ${manyClients} clients`})),
+    ...ours.map(({name, rates}) => ({name: `${name}: times ${busiest.name}'s calls`, value: medianRatio(rates, busiest.rates), target: atLeast(15)})),
+    ...results.map(({name, time}) => ({name, value: time, unit: 'µs', chart: 'Stdio server, median at 1 client'})),
+    ...ours.flatMap(({name, times}) => [
+      {name: `${name}: share of ${quickest.name}'s median`, value: 100 * medianRatio(times, quickest.times), unit: '%', target: atMost(50)},
+      {name: `${name}: times the bare relay's median`, value: medianRatio(times, relay.times)},
+    ]),
+    ...results.map((result) => ({
+      name: result.name,
+      value: result.size,
+      unit: 'MB',
+      chart: 'Resident after load',
+      target: ours.includes(result) ? atMost(15) : undefined,
+    })),
+    ...ours.map(({name, size}) => ({name: `${name}: share of ${smallest.name}'s memory`, value: (100 * size) / smallest.size, unit: '%', target: atMost(10)})),
   ];
 }

@@ -3,7 +3,8 @@ import {mkdtempSync} from 'node:fs';
 import path from 'node:path';
 
 import {makeCatalog} from '../support/catalog.js';
-import {manyClients, startGateway, tenonWith} from '../support/gateways.js';
+import {manyClients} from '../support/comparison.js';
+import {startGateway, tenonWith} from '../support/gateways.js';
 import {echoServer} from '../support/programs.js';
 import {atMost} from '../support/report.js';
 import {medianMilliseconds, post} from '../support/requests.js';

@@ -1,12 +1,11 @@
-import assert from 'node:assert/strict';
-import {readFileSync} from 'node:fs';
 import path from 'node:path';
 
-import {compareGateways, manyClients, tenonWith} from '../support/gateways.js';
+import {compareGateways, manyClients} from '../support/comparison.js';
+import {tenonWith} from '../support/gateways.js';
 import {startHttpServer} from '../support/http-server.js';
 import {run} from '../support/process.js';
 
-export const title = 'the gateway with the audit log, TLS and an HTTP upstream';
+export const title = 'the gateway with TLS, and with an HTTP upstream';
 
 /** @param {string} home */
 function makeCertificate(home) {
@@ -19,18 +18,16 @@ function makeCertificate(home) {
 /** @param {string} scratch @returns {Promise<import('../support/report.js').Figure[]>} */
 export async function measure(scratch) {
   const tls = makeCertificate(scratch);
-  const log = path.join(scratch, 'audit.jsonl');
   await using plain = await startHttpServer();
   await using secure = await startHttpServer(tls);
   const setUps = {
     Defaults: tenonWith(),
-    'Audit log on': tenonWith(undefined, {audit: {path: log}}),
     'TLS to the clients': tenonWith(undefined, {gateway: {tls}}),
     'HTTP upstream': tenonWith({example: {url: plain.url}}),
     'HTTPS upstream': tenonWith({example: {url: secure.url}}, {tls: {extra_ca_certs: [tls.cert]}}),
   };
-  const results = await compareGateways(setUps, scratch, {warmUp: 1, timed: 2});
-  assert.ok(readFileSync(log).includes('"echo"'), 'the audit log should hold the calls');
+  const subjects = Object.entries(setUps).map(([name, recipe]) => ({name, recipe}));
+  const results = await compareGateways(subjects, scratch, {warmUp: 1, timed: 1, rounds: 5});
   return results.flatMap(({name, rate, time}) => [
     {name: `${name}: ${manyClients} clients`, value: rate, unit: 'calls/s'},
     {name: `${name}: median at 1 client`, value: time, unit: 'µs'},

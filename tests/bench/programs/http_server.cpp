@@ -124,7 +124,7 @@ int main(int argc, char** argv) try {
   socket.bind({"127.0.0.1", 0});
   socket.listen();
   const auto handlers = Poco::makeShared<EchoHandlers>();
-  constexpr int most_connections = 128;  // each keeps a thread
+  constexpr int most_connections = 512;  // each keeps a thread
   Poco::ThreadPool threads(2, most_connections);
   auto settings = Poco::makeAuto<net::HTTPServerParams>();
   settings->setMaxThreads(most_connections);

@@ -1,5 +1,6 @@
-// Usage: [BEARER_TOKEN=TOKEN] tenon-bench-load URL TOOL CLIENTS SECONDS
-// Each client opens a session at 2025-11-25 and calls an echo tool, each call after the last one's reply.
+// Usage: [BEARER_TOKEN=TOKEN] tenon-bench-load URL TOOL CLIENTS SECONDS [REVISION]
+// Each client calls an echo tool, each call after the last one's reply. REVISION is 2026-07-28, or by default
+// 2025-11-25, at which each client first opens a session.
 // Prints its figures as JSON, or fails at the first wrong reply.
 #include <Poco/Environment.h>
 #include <Poco/Net/SecureStreamSocket.h>
@@ -21,6 +22,14 @@ using Seconds = std::chrono::duration<double>;
 
 constexpr int patience_seconds = 30;
 
+enum class Era { handshake, stateless };
+
+Era era_of(std::string_view revision) {
+  if (revision == "2025-11-25") return Era::handshake;
+  if (revision == "2026-07-28") return Era::stateless;
+  throw std::invalid_argument("the revision must be 2025-11-25 or 2026-07-28");
+}
+
 [[noreturn]] void refuse(const bench::HttpMessage& response) {
   throw std::runtime_error("a wrong reply:\n" + response.head + response.body);
 }
@@ -41,7 +50,7 @@ std::string reply_in(const bench::HttpMessage& response) {
 
 class Client {
  public:
-  Client(const Poco::URI& url, std::string tool, size_t number)
+  Client(const Poco::URI& url, std::string tool, Era era, size_t number)
       : address_(url.getHost(), url.getPort()),
         uses_tls_(url.getScheme() == "https"),
         path_(url.getPath()),
@@ -53,7 +62,11 @@ class Client {
     if (const auto token = Poco::Environment::get("BEARER_TOKEN", ""); !token.empty()) {
       add_header("Authorization", "Bearer " + token);
     }
-    open_session();
+    if (era == Era::handshake) {
+      open_session();
+    } else {
+      describe_each_request();
+    }
   }
 
   /// Comes after all have opened their sessions, which can take longer than an idle connection is kept.
@@ -64,7 +77,9 @@ class Client {
 
   void call() {
     text_ = "client " + std::to_string(number_) + ", call " + std::to_string(++id_) + ".";
-    const auto params = json::Object().add("name", tool_).add("arguments", json::Object().add("text", text_));
+    json::Object params;
+    params.add("name", tool_).add("arguments", json::Object().add("text", text_));
+    params.add_if(!meta_.empty(), "_meta", meta_);
     const auto call =
         json::Object().add("jsonrpc", "2.0").add("id", id_).add("method", "tools/call").add("params", params);
     sent_ = Clock::now();
@@ -131,6 +146,16 @@ class Client {
     exchange("POST", R"({"jsonrpc":"2.0","method":"notifications/initialized"})");
   }
 
+  /// With no session, every request says who sends it, and repeats its method and tool in headers.
+  void describe_each_request() {
+    add_header("MCP-Protocol-Version", "2026-07-28");
+    add_header("Mcp-Method", "tools/call");
+    add_header("Mcp-Name", tool_);
+    meta_.add("io.modelcontextprotocol/protocolVersion", "2026-07-28")
+        .add("io.modelcontextprotocol/clientCapabilities", json::Object())
+        .add("io.modelcontextprotocol/clientInfo", json::Object().add("name", "tenon-bench-load").add("version", "1"));
+  }
+
   /// The text may come inside a guard's envelope.
   void check(const bench::HttpMessage& response) const {
     const std::string reply = reply_in(response);
@@ -149,6 +174,7 @@ class Client {
   size_t number_;
   bench::Connection connection_ = open_connection();
   std::string headers_;
+  json::Object meta_;
   bool has_session_ = false;
   size_t id_ = 0;
   std::string text_;
@@ -189,9 +215,11 @@ json::Object drive(std::vector<Client>& clients, Seconds duration) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc != 5) throw std::invalid_argument("usage: tenon-bench-load URL TOOL CLIENTS SECONDS");
+  if (argc != 5 && argc != 6)
+    throw std::invalid_argument("usage: tenon-bench-load URL TOOL CLIENTS SECONDS [REVISION]");
+  const Era era = argc == 6 ? era_of(argv[5]) : Era::handshake;
   std::vector<Client> clients;
-  while (clients.size() < std::stoul(argv[3])) clients.emplace_back(Poco::URI(argv[1]), argv[2], clients.size());
+  while (clients.size() < std::stoul(argv[3])) clients.emplace_back(Poco::URI(argv[1]), argv[2], era, clients.size());
   const json::Object figures = drive(clients, Seconds(std::stod(argv[4])));
   for (Client& client : clients) client.close_session();
   std::cout << figures.raw() << '\n';

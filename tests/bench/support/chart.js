@@ -3,7 +3,7 @@ import {formatValue} from './report.js';
 
 /** @import {Figure} from './report.js' */
 
-const [panelWidth, labelWidth, barWidth, rowHeight, columns] = [440, 110, 210, 22, 2];
+const [panelWidth, labelWidth, barWidth, rowHeight, columns] = [440, 130, 190, 22, 2];
 
 /** @param {string} title @param {Figure[]} figures */
 function drawPanel(title, figures) {
@@ -12,7 +12,7 @@ function drawPanel(title, figures) {
     const y = rowHeight * (index + 1);
     const width = Math.max(1, Math.round((barWidth * figure.value) / largest));
     return `<text y="${y}">${figure.name}</text>
-      <rect x="${labelWidth}" y="${y - 12}" width="${width}" height="15" fill="${figure.name === 'Tenon' ? '#2f5fd0' : '#aab2c0'}"/>
+      <rect x="${labelWidth}" y="${y - 12}" width="${width}" height="15" fill="${figure.name.startsWith('Tenon') ? '#2f5fd0' : '#aab2c0'}"/>
       <text x="${labelWidth + width + 6}" y="${y}">${formatValue(figure)}</text>`;
   });
   const better = figures[0].unit?.endsWith('/s') ? 'more' : 'less';

@@ -7,11 +7,12 @@ import path from 'node:path';
 
 import {run} from './process.js';
 import * as programs from './programs.js';
-import {median} from './report.js';
+import {HANDSHAKE} from './revisions.js';
 
 /**
  * @typedef {object} Recipe
- * @property {string[]} argv It must print its port on stderr.
+ * @property {string[]} argv It must print its port on stderr, unless there is `listening`.
+ * @property {{url: string, announcement: RegExp}} [listening] Its address, and what it prints once it listens there.
  * @property {string} tool Its name for the server's `echo`.
  * @property {() => string} [token]
  * @property {() => void} [cleanUp] Stops what it leaves running.
@@ -32,9 +33,7 @@ export const tenonWith = (servers = {example: {command: echoServer}}, settings =
 };
 
 /** @type {Record<string, (home: string) => Recipe>} */
-export const recipes = {
-  Tenon: tenonWith(),
-
+export const peers = {
   supergateway() {
     const server = ['--stdio', `exec '${echoServer.replaceAll("'", "'\\''")}'`];
     const flags = ['--outputTransport', 'streamableHttp', '--stateful', '--logLevel', 'none', '--port', '0'];
@@ -56,16 +55,18 @@ export const recipes = {
       cleanUp: () => run({home, argv: [mcporter, '--config', config, 'daemon', 'stop']}),
     };
   },
-
-  'Bare relay': () => ({argv: [programs.benchRelay, echoServer], tool: 'echo'}),
 };
 
-/** @param {import('node:stream').Readable} stderr @returns {Promise<string>} */
-function urlFrom(stderr) {
+/** @returns {Recipe} */
+export const bareRelay = () => ({argv: [programs.benchRelay, echoServer], tool: 'echo'});
+
+/** @param {import('node:stream').Readable} stderr @param {Recipe['listening']} listening @returns {Promise<string>} */
+function urlFrom(stderr, listening) {
   let said = '';
   return new Promise((resolve, reject) => {
     stderr.setEncoding('utf8').on('data', (text) => {
       said = (said + text).slice(-4000);
+      if (listening?.announcement.test(said)) resolve(listening.url);
       const [, scheme = 'http', port] = said.match(/(?:loopback port |(https?):\/\/127\.0\.0\.1:)(\d+)\D/) ?? [];
       if (port) resolve(`${scheme}://127.0.0.1:${port}/mcp`);
     });
@@ -91,65 +92,47 @@ function residentMegabytes(home) {
   return (kibibytes * 1024) / 1e6;
 }
 
-/** @param {(home: string) => Recipe} recipe @param {string} scratch @param {AsyncDisposableStack} running Stops it. */
-export async function startGateway(recipe, scratch, running) {
-  const home = realpathSync(mkdtempSync(path.join(scratch, 'home-')));
-  const {argv, tool, token, cleanUp} = recipe(home);
-  const env = {PATH: process.env.PATH, HOME: home};
-  const child = spawn(argv[0], argv.slice(1), {cwd: home, env, stdio: ['pipe', 'ignore', 'pipe']});
+/**
+ * Starts a program in `home`, on pipes.
+ * @param {string[]} argv @param {string} home @param {AsyncDisposableStack} running Stops it.
+ */
+export async function startProgram([program, ...args], home, running) {
+  const child = spawn(program, args, {cwd: home, env: {PATH: process.env.PATH, HOME: home}});
   await once(child, 'spawn');
   const ended = once(child, 'exit');
   running.defer(async () => {
     child.kill();
     await ended;
-    cleanUp?.();
   });
-  const url = await urlFrom(child.stderr);
+  return child;
+}
+
+/** @param {string} scratch */
+export const makeHome = (scratch) => realpathSync(mkdtempSync(path.join(scratch, 'home-')));
+
+/** @param {(home: string) => Recipe} recipe @param {string} scratch @param {AsyncDisposableStack} running Stops it. */
+export async function startGateway(recipe, scratch, running) {
+  const home = makeHome(scratch);
+  const {argv, listening, tool, token, cleanUp} = recipe(home);
+  if (cleanUp) running.defer(cleanUp);
+  const child = await startProgram(argv, home, running);
+  child.stdout.resume();
+  const url = await urlFrom(child.stderr, listening);
   const variables = token ? {BEARER_TOKEN: token()} : {};
 
   return {
     url,
+    pid: Number(child.pid),
     token: variables.BEARER_TOKEN,
     residentMegabytes: () => residentMegabytes(home),
 
     /**
      * @param {number} clients
      * @param {number} seconds
+     * @param {string} revision
      * @returns {{callsASecond: number, medianMicroseconds: number}}
      */
-    load: (clients, seconds) =>
-      JSON.parse(run({home, argv: [programs.benchLoad, url, tool, `${clients}`, `${seconds}`]}, variables).stdout),
+    load: (clients, seconds, revision = HANDSHAKE) =>
+      JSON.parse(run({home, argv: [programs.benchLoad, url, tool, `${clients}`, `${seconds}`, revision]}, variables).stdout),
   };
-}
-
-export const manyClients = 32;
-
-/**
- * Loads each gateway with one client and with many. They take turns, so that a change in the machine's load falls on all.
- * @param {Record<string, (home: string) => Recipe>} subjects @param {string} scratch
- * @param {{warmUp: number, timed: number}} seconds
- */
-export async function compareGateways(subjects, scratch, seconds) {
-  const rounds = 3;
-  await using running = new AsyncDisposableStack();
-  const started = [];
-  for (const [name, recipe] of Object.entries(subjects)) {
-    const gateway = await startGateway(recipe, scratch, running);
-    gateway.load(manyClients, seconds.warmUp);
-    const [times, rates, sizes] = /** @type {number[][]} */ ([[], [], []]);
-    started.push({name, gateway, times, rates, sizes});
-  }
-  for (let round = 0; round < rounds; ++round) {
-    for (const {gateway, times, rates, sizes} of started) {
-      times.push(gateway.load(1, seconds.timed).medianMicroseconds);
-      rates.push(gateway.load(manyClients, seconds.timed).callsASecond);
-      sizes.push(gateway.residentMegabytes());
-    }
-  }
-  return started.map(({name, times, rates, sizes}) => ({
-    name,
-    time: Math.round(median(times)),
-    rate: Math.round(median(rates)),
-    size: median(sizes),
-  }));
 }

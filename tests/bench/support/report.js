@@ -33,6 +33,12 @@ export function median(samples) {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
+/**
+ * The median of the rounds' ratios. A round's two samples were taken together, so a change of load falls on both.
+ * @param {number[]} samples @param {number[]} baselines
+ */
+export const medianRatio = (samples, baselines) => median(samples.map((sample, round) => sample / baselines[round]));
+
 export function describeMachine() {
   return [
     `${os.cpus()[0]?.model}, ${os.availableParallelism()} cores, ${Math.round(os.totalmem() / 2 ** 30)} GiB`,
@@ -41,7 +47,10 @@ export function describeMachine() {
 }
 
 /** @param {Figure} figure */
-export const formatValue = ({value, unit = ''}) => `${value.toLocaleString('en-US', {maximumFractionDigits: 1})} ${unit}`.trim();
+export function formatValue({value, unit = ''}) {
+  const maximumFractionDigits = Math.abs(value) < 10 ? 2 : 1;
+  return `${value.toLocaleString('en-US', {maximumFractionDigits})} ${unit}`.trim();
+}
 
 /** A Markdown table, so that it can be pasted into the docs. @param {Figure[]} figures */
 export function formatTable(figures) {

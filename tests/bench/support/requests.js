@@ -2,20 +2,20 @@
 import assert from 'node:assert/strict';
 
 import {median} from './report.js';
+import {STATELESS} from './revisions.js';
 
 /**
  * Makes a request at 2026-07-28, which needs no session, and gives the body of its response.
  * @param {{url: string, token?: string}} server @param {string} method @param {{name?: string, arguments?: object}} params
  */
 export async function post({url, token}, method, params = {}) {
-  const revision = '2026-07-28';
-  const _meta = {'io.modelcontextprotocol/protocolVersion': revision, 'io.modelcontextprotocol/clientCapabilities': {}};
+  const _meta = {'io.modelcontextprotocol/protocolVersion': STATELESS, 'io.modelcontextprotocol/clientCapabilities': {}};
   const response = await fetch(url, {
     method: 'POST',
     headers: {
       'Content-Type': 'application/json',
       Accept: 'application/json, text/event-stream',
-      'MCP-Protocol-Version': revision,
+      'MCP-Protocol-Version': STATELESS,
       'Mcp-Method': method,
       ...(params.name && {'Mcp-Name': params.name}),
       ...(token && {Authorization: `Bearer ${token}`}),
