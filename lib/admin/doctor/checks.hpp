@@ -1,5 +1,5 @@
-// The checks behind Host::diagnose, and the report that they write to. None starts a server, asks a person or writes a
-// file.
+// The checks behind Host::diagnose, and the report that they write to. None starts a server, asks a person or leaves a
+// file behind.
 #pragma once
 
 #include <set>
@@ -57,6 +57,10 @@ void check_shared_tls_files(const HostContext& context, Report& report);
 // permissions_posix.cpp
 void check_state_permissions(const Environment& environment, Report& report);
 void check_config_permissions(const HostContext& context, Report& report);
+
+// storage.cpp
+void check_state_folder(const Environment& environment, Report& report);
+void check_audit_log(const HostContext& context, Report& report);
 
 // servers.cpp
 void check_server(HostContext& context, Server& server, Call call, Report& report);

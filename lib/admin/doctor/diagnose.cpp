@@ -121,6 +121,7 @@ std::vector<Finding> Host::diagnose(HostOptions options, const DiagnosisOptions&
                                 options.working_directory);
   std::optional<Host> host;
   report.attempt("config", [&] { host.emplace(for_diagnosis(std::move(options), report)); });
+  report.attempt("state", [&] { doctor::check_state_folder(environment, report); });
   report.attempt("vault", [&] { doctor::check_stores(environment, report); });
   report.attempt("vault", [&] { doctor::check_state_permissions(environment, report); });
   if (!host) return report.findings();
@@ -129,6 +130,7 @@ std::vector<Finding> Host::diagnose(HostOptions options, const DiagnosisOptions&
   const ServerSet& servers = host->state_->servers;
   report_config(*host, context, report);
   doctor::check_config_permissions(context, report);
+  report.attempt("audit", [&] { doctor::check_audit_log(context, report); });
   doctor::check_shared_tls_files(context, report);
   report.attempt("plugins", [&] {
     for (const PluginEntry& plugin : host->plugins()) report_plugin(plugin, context, report);
