@@ -45,11 +45,14 @@ std::optional<size_t> count_stored_tools(const ApiCall& call, const ServerEntry&
 
 json::Object server_view(const ApiCall& call, const ServerEntry& entry, std::optional<size_t> tools,
                          ServerActivity activity) {
-  if (const std::optional<Error> failure = call.sign_ins.failure_of(entry.name)) activity.failure = failure;
+  const std::string_view state = gateway::state_of(activity, entry.trust == Trust::trusted);
+  // A sign-in that went wrong explains a state, and never decides it.
+  if (std::optional<Error> failure = call.sign_ins.failure_of(entry.name); failure && state == "sign-in-needed")
+    activity.failure = std::move(failure);
   json::Object view;
   view.add("name", entry.name).add("description", printable(entry.description)).add("transport", entry.transport);
   view.add("target", spelled_out(entry.target)).add("origin", printable(entry.origin)).add("product", entry.product);
-  view.add("state", gateway::state_of(activity, entry.trust == Trust::trusted))
+  view.add("state", state)
       .add("switch", name_of(entry.panel_switch))
       .add("signed_in", call.host.has_sign_in(entry.name));
   activity.failure ? view.add("error", describe(*activity.failure)) : view.add("error", nullptr);
@@ -145,7 +148,7 @@ std::string test_server(const ApiCall& call) {
   json::Array names;
   std::optional<Error> failure;
   try {
-    for (const Tool& tool : call.host.tools_of(call.server, call.options)) names.add(tool.name);
+    for (const Tool& tool : call.host.test(call.server, call.options)) names.add(tool.name);
   } catch (const Error& error) {
     if (error.status == Status::not_found && error.server.empty()) throw;
     failure = error;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <tenon/digest.hpp>
+#include <tuple>
 
 #include "gateway/http/addresses.hpp"
 #include "gateway/threads.hpp"
@@ -115,6 +116,7 @@ std::string Panel::require_admin(const PageRequest& request) {
     throw refusal(403, "the request is not from the panel's page",
                   "Reload the page. Behind a proxy, set gateway.public_url or gateway.trusted_proxies.");
   }
+  std::ignore = request.exchange.vouch();  // an admin is served even if agents have taken all the room
   return *token;
 }
 

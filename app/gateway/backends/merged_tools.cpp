@@ -72,11 +72,15 @@ bool is_public_uri(const Request& request, const std::string& uri) {
   });
 }
 
-json::Object describe_failure(const Error& given) {
+std::string_view state_after_listing(const Error& failure) {
+  return is_still_starting(failure) ? "starting" : state_after(failure);
+}
+
+json::Object describe_failure(const Error& given, std::string_view state) {
   const Error failure = without_trust_instructions(given);
   json::Object entry;
   entry.add("server", failure.server)
-      .add("state", is_still_starting(failure) ? "starting" : state_after(failure))
+      .add("state", state)
       .add("cause", printable(failure.message))
       .add_if(!failure.hint.empty(), "hint", printable(failure.hint))
       .add_if(failure.status == Status::auth_required && !failure.detail.empty(), "signInUrl",
@@ -84,17 +88,21 @@ json::Object describe_failure(const Error& given) {
   return entry;
 }
 
+/// The state is the one that /health shows. A failure of this client's listing only adds its cause.
 json::Object describe_source(const ServerActivity& source, const std::vector<Error>& failures) {
+  const std::string_view state = state_of(source, /*is_trusted=*/true);
   for (const Error& failure : failures) {
-    if (failure.server == source.name) return describe_failure(failure);
+    if (failure.server != source.name) continue;
+    if (!source.failure) return describe_failure(failure, is_still_starting(failure) ? "starting" : state);
+    if (state_after_listing(failure) == state) return describe_failure(failure, state);
   }
   if (source.failure) {
     Error failure = *source.failure;
     failure.server = source.name;
-    return describe_failure(failure);
+    return describe_failure(failure, state);
   }
   json::Object entry;
-  entry.add("server", source.name).add("state", state_of(source, /*is_trusted=*/true));
+  entry.add("server", source.name).add("state", state);
   entry.add_if(!source.description.empty(), "description", printable(source.description));
   return entry;
 }
@@ -219,7 +227,7 @@ std::string status_tool_definition() {
 
 json::Array describe_failures(const std::vector<Error>& failures) {
   json::Array entries;
-  for (const Error& failure : failures) entries.add(describe_failure(failure));
+  for (const Error& failure : failures) entries.add(describe_failure(failure, state_after_listing(failure)));
   return entries;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <tenon/digest.hpp>
+#include <tenon/task.hpp>
 #include <tenon/text.hpp>
 
 #include "gateway/errors.hpp"
@@ -113,15 +114,26 @@ Health HealthCheck::of(const std::string& profile) {
   return health;
 }
 
-std::set<std::string> HealthCheck::untrusted_in(const std::shared_ptr<Host>& host, const std::string& profile) {
+std::optional<std::set<std::string>> HealthCheck::find_untrusted(const std::shared_ptr<Host>& host,
+                                                                 const std::string& profile) {
   const MutexLock lock(mutex_);
-  CachedTrust& known = cached_trust_[profile];
-  if (known.host.lock() == host) return known.untrusted;
+  const CachedTrust& known = cached_trust_[profile];
+  // Locking the pointer could make this the last holder of an old Host, whose end waits for its servers.
+  const bool is_same_host = !known.host.owner_before(host) && !host.owner_before(known.host);
+  return is_same_host ? std::optional(known.untrusted) : std::nullopt;
+}
+
+std::set<std::string> HealthCheck::untrusted_in(const std::shared_ptr<Host>& host, const std::string& profile) {
+  if (auto known = find_untrusted(host, profile)) return std::move(*known);
+  const auto turn = examining_.take(CallScope());
+  if (auto known = find_untrusted(host, profile)) return std::move(*known);
+  const Roster roster = tasks::offload([&] { return host->roster(); });
   std::set<std::string> untrusted;
-  for (const ServerEntry& server : host->roster().servers) {
+  for (const ServerEntry& server : roster.servers) {
     if (server.trust != Trust::trusted) untrusted.insert(server.name);
   }
-  known = {host, untrusted};
+  const MutexLock lock(mutex_);
+  cached_trust_[profile] = {host, untrusted};
   return untrusted;
 }
 

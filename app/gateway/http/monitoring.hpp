@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 #include <tenon/mutex.hpp>
+#include <tenon/turns.hpp>
 
 #include "gateway/gateway.hpp"
 
@@ -51,9 +52,11 @@ class HealthCheck {
 
   /// Asks once for each Host, since that hashes files and anyone may ask for the health.
   std::set<std::string> untrusted_in(const std::shared_ptr<Host>& host, const std::string& profile);
+  std::optional<std::set<std::string>> find_untrusted(const std::shared_ptr<Host>& host, const std::string& profile);
 
   Gateway& gateway_;
   const std::string passthrough_;
+  Turns examining_;
   Mutex mutex_;
   std::map<std::string, CachedTrust> cached_trust_ TENON_GUARDED_BY(mutex_);  ///< By profile.
 };

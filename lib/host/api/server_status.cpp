@@ -105,6 +105,17 @@ ServerInfo Host::info(std::string_view server, const RequestOptions& options) {
   });
 }
 
+std::vector<Tool> Host::test(std::string_view server, const RequestOptions& options) {
+  const OutputFilter output = state_->output_filter(options);
+  const Server::Tools listed =
+      output.with_filtered_errors({}, [&] { return state_->servers.named(server).test(RequestContext(options)); });
+  std::vector<Tool> tools;
+  for (const Tool& tool : listed->all()) {
+    if (output.may_use(tool)) tools.push_back(output.tool(tool));
+  }
+  return tools;
+}
+
 std::vector<ServerStatus> Host::status(const RequestOptions& options) {
   const RequestContext request(options, /*may_ask=*/false);
   const auto& servers = state_->servers.all();
@@ -114,7 +125,7 @@ std::vector<ServerStatus> Host::status(const RequestOptions& options) {
     status = {servers[index]->name(), "disabled"};
     if (!servers[index]->entry().enabled) return;
     try {
-      const Server::Tools tools = servers[index]->live_tools(request);
+      const Server::Tools tools = servers[index]->test(request);
       status.tools = tools->all().size();
       for (const Tool& tool : tools->all()) status.tokens += estimated_tokens(tool);
       status.resources = servers[index]->list(mcp::resource_list, request)->listing.items.size();

@@ -43,30 +43,65 @@ std::string relayable(json::View offered, bool has_configured_roots, bool has_cl
 }
 
 bool is_unused(const std::shared_ptr<Instance>& instance) {
-  return instance.use_count() == 1 && instance->subscribers.uris().empty();
+  return instance.use_count() == 1 && instance->subscribers.empty();
 }
 
 bool is_abandoned(const Instance& instance) { return !instance.key.owner_id.empty() && instance.key.owner.expired(); }
 
-SlotUsage slot_usage_of(const InstanceKey& key) {
-  const auto owner = std::dynamic_pointer_cast<Evictable>(key.owner.lock());
-  return owner ? owner->slot_usage() : SlotUsage();
+SlotUsage slot_usage_of(const Peer* client) {
+  const auto* evictable = dynamic_cast<const Evictable*>(client);
+  return evictable ? evictable->slot_usage() : SlotUsage();
 }
 
-using Instances = std::map<std::string, std::shared_ptr<Instance>>;
+/// An instance that counts towards `max_instances`.
+struct SlotHolder {
+  const Instance* instance;
+  SlotUsage usage;
+  bool may_be_stopped;  ///< It runs, and serves no request or subscription.
+};
 
-/// Returns the running instance to stop in favour of `new_key`, or the end if there is none.
-Instances::iterator instance_to_evict(const InstanceKey& new_key, Instances& instances) {
-  std::vector<Instances::iterator> candidates;
-  std::vector<SlotUsage> holders;
-  for (auto one = instances.begin(); one != instances.end(); ++one) {
-    if (one->second->key.owner_id.empty() || !one->second->is_running()) continue;
-    candidates.push_back(one);
-    holders.push_back(slot_usage_of(one->second->key));
-    if (!is_unused(one->second)) holders.back().idle = {};
+size_t count_held_by(std::string_view user, const std::vector<SlotHolder>& holders) {
+  return static_cast<size_t>(
+      std::ranges::count(holders, user, [](const SlotHolder& one) { return std::string_view(one.usage.user); }));
+}
+
+/// Whether the holder's user would still have as many instances as `user` after giving one up to it.
+bool is_over_share(const SlotHolder& holder, std::string_view user, const std::vector<SlotHolder>& holders) {
+  return count_held_by(holder.usage.user, holders) > count_held_by(user, holders) + 1;
+}
+
+template <class Filter>
+const Instance* least_recently_used(const std::vector<SlotHolder>& holders, Filter is_wanted) {
+  const Instance* oldest = nullptr;
+  for (const SlotHolder& holder : holders) {
+    if (holder.may_be_stopped && is_wanted(holder) && (!oldest || holder.instance->last_used() < oldest->last_used()))
+      oldest = holder.instance;
   }
-  const std::optional<size_t> chosen = choose_evicted(holders, slot_usage_of(new_key).user);
-  return chosen ? candidates[*chosen] : instances.end();
+  return oldest;
+}
+
+/// Returns the instance to stop in favour of `user`, or null. The first choice is one that no client owns, the second
+/// one whose client seems to have left, and the last one of a user who has more than its share.
+const Instance* instance_to_evict(const std::vector<SlotHolder>& holders, std::string_view user) {
+  const auto is_unowned = [](const SlotHolder& one) {
+    return one.instance->key.owner_id.empty() || is_abandoned(*one.instance);
+  };
+  if (const Instance* unowned = least_recently_used(holders, is_unowned)) return unowned;
+
+  std::vector<SlotUsage> usages;
+  usages.reserve(holders.size());
+  for (const SlotHolder& holder : holders) usages.push_back(holder.usage);
+  if (const std::optional<size_t> chosen = choose_evicted(usages, user)) return holders[*chosen].instance;
+  return least_recently_used(holders, [&](const SlotHolder& one) { return is_over_share(one, user, holders); });
+}
+
+bool is_locked_out(std::string_view user, const std::vector<SlotHolder>& holders) {
+  return count_held_by(user, holders) == 0 &&
+         std::ranges::any_of(holders, [&](const SlotHolder& one) { return is_over_share(one, user, holders); });
+}
+
+std::pair<std::string_view, std::string_view> slot_key_of(const Instance& instance) {
+  return {instance.key.capabilities, instance.key.owner_id};
 }
 
 void stop_all(std::vector<std::shared_ptr<Instance>> instances) {
@@ -85,19 +120,47 @@ InstanceKey::InstanceKey(const config::Server& entry, const Relay* relay) {
   has_clients_roots = !refuses_clients_roots && offered["roots"];
   const bool has_own_roots = !entry.roots.empty() || (!has_clients_roots && config::has_implied_root(entry));
   capabilities = is_exact ? json::canonical(offered) : relayable(offered, has_own_roots, has_clients_roots);
-  if (!entry.per_client && !relay->is_alone && !has_clients_roots) return;
-  owner_id = relay->client->id();
-  owner = relay->client;
 }
 
-bool is_servers_fault(const Error& error) {
-  return error.stage != Stage::config && error.stage != Stage::trust && error.status != Status::cancelled &&
-         error.status != Status::auth_required;
+std::shared_ptr<const InstanceKey> InstanceKeyCache::key_for(const Relay* relay) {
+  const ClientNeeds* needs = needs_of(relay);
+  const std::string_view offered = relay ? relay->client->capabilities().raw() : std::string_view();
+  const unsigned flags =
+      (relay ? 1U : 0U) | (relay && relay->exact_capabilities ? 2U : 0U) | (needs && needs->is_remote ? 4U : 0U);
+  {
+    const MutexLock lock(mutex_);
+    for (const Known& known : known_) {
+      if (known.flags == flags && known.offered == offered) return known.key;
+    }
+  }
+  return add(relay, offered, flags);
+}
+
+[[gnu::noinline]] std::shared_ptr<const InstanceKey> InstanceKeyCache::add(const Relay* relay, std::string_view offered,
+                                                                           unsigned flags) {
+  constexpr size_t most_keys = 16;
+  constexpr size_t longest_offer = 4096;
+  auto key = std::make_shared<const InstanceKey>(entry_, relay);
+  if (offered.size() > longest_offer) return key;
+  const MutexLock lock(mutex_);
+  if (known_.size() == most_keys) known_.erase(known_.begin());
+  known_.push_back({std::string(offered), flags, key});
+  return key;
 }
 
 std::shared_ptr<ServerConnection> Instance::live_connection() {
+  UniqueLock lock(mutex_);
+  std::shared_ptr<ServerConnection> connection = connection_;
+  lock.unlock();
+  if (!connection || !connection->is_lost()) return connection;
+  give_up(*connection);
+  return nullptr;
+}
+
+void Instance::give_up(ServerConnection& connection) {
+  connection.mark_lost();
   const MutexLock lock(mutex_);
-  return connection_ && !connection_->is_lost() ? connection_ : nullptr;
+  if (connection_.get() == &connection) running_attempt_ = 0;
 }
 
 std::shared_ptr<ServerConnection> Instance::connect(Call call,
@@ -107,8 +170,8 @@ std::shared_ptr<ServerConnection> Instance::connect(Call call,
   lock.unlock();
 
   const auto turn = connecting_.take(call);
+  if (std::shared_ptr<ServerConnection> made_meanwhile = live_connection()) return made_meanwhile;
   lock.lock();
-  if (connection_ && !connection_->is_lost()) return connection_;
   if (failed_connects_ != failed_before) throw Error(engaged(last_failure_));  // the attempt that we waited for
   if (const Millis wait = back_off_.wait(Clock::now()); wait > Millis::zero()) {
     Error error = engaged(last_failure_);
@@ -118,6 +181,7 @@ std::shared_ptr<ServerConnection> Instance::connect(Call call,
   }
   std::shared_ptr<ServerConnection> connection = std::move(connection_);
   const uint64_t stops_before = stops_;
+  const uint64_t attempt = ++attempts_;
   lock.unlock();
   connection.reset();
 
@@ -125,38 +189,49 @@ std::shared_ptr<ServerConnection> Instance::connect(Call call,
     connection = open();
   } catch (const Error& error) {
     if (!is_servers_fault(error)) throw;
-    record_failure(error);
     lock.lock();
+    record_failure(error);
     ++failed_connects_;
     throw;
   }
   lock.lock();
   back_off_.connected(Clock::now());
-  if (stops_ == stops_before) connection_ = connection;  // else its trust may have been withdrawn meanwhile
+  if (stops_ != stops_before) return connection;  // its trust may have been withdrawn meanwhile
+  connection_ = connection;
+  running_attempt_ = lost_attempt_ == attempt ? 0 : attempt;
   return connection;
 }
 
 void Instance::stop() {
   UniqueLock lock(mutex_);
   ++stops_;
+  running_attempt_ = 0;
   const std::shared_ptr<ServerConnection> connection = std::move(connection_);
   lock.unlock();
 }
 
-bool Instance::is_running() {
+void Instance::record_loss(uint64_t attempt, const Error& why) {
   const MutexLock lock(mutex_);
-  return connection_ && !connection_->is_lost();
+  lost_attempt_ = std::max(lost_attempt_, attempt);
+  if (running_attempt_ == attempt) running_attempt_ = 0;
+  record_failure(why);
 }
 
 void Instance::record_failure(const Error& error) {
-  const MutexLock lock(mutex_);
   back_off_.failed(Clock::now());
   last_failure_ = error;
+  has_failed_ = true;
 }
 
 void Instance::record_success() {
+  outcomes_.answered();
+  if (has_failed_) end_back_off();
+}
+
+void Instance::end_back_off() {
   const MutexLock lock(mutex_);
   back_off_.succeeded();
+  has_failed_ = false;
 }
 
 void Instance::changed(Change::What what, const std::string& uri, const std::string& cache_scope) {
@@ -186,60 +261,97 @@ InstancePool::InstancePool(std::shared_ptr<const HostContext> context, std::stri
                            std::filesystem::path log_file)
     : context_(std::move(context)), server_(std::move(server)), log_(server_, std::move(log_file), context_->options) {}
 
-InstancePool::~InstancePool() { stop_all(all()); }
+InstancePool::~InstancePool() {
+  lifetime_.cancel();
+  check_.join();
+  stop_all(all());
+  // A lost connection may still report to this pool as it ends, so the table is emptied first.
+  Slots ending;
+  const MutexLock lock(mutex_);
+  ending.swap(slots_);
+}
 
-std::shared_ptr<Instance> InstancePool::instance_for(InstanceKey key) {
+std::shared_ptr<Instance> InstancePool::instance_for(const InstanceKey& key, const std::shared_ptr<Peer>& owner) {
+  const Slots::key_type wanted(key.capabilities, owner ? owner->id() : std::string_view());
+  {
+    const MutexLock lock(mutex_);
+    if (const auto found = slots_.find(wanted); found != slots_.end()) return found->second.instance;
+  }
+  return add_instance(key, owner);
+}
+
+[[gnu::noinline]] std::shared_ptr<Instance> InstancePool::add_instance(InstanceKey key,
+                                                                       const std::shared_ptr<Peer>& owner) {
   constexpr size_t most_kept_for_their_lists = 4096;
-  std::string key_text = key.text();
+  if (owner) key.owner_id = owner->id();
+  key.owner = owner;
+  const auto instance = std::make_shared<Instance>(*context_, server_, std::move(key), outcomes_);
   std::vector<std::shared_ptr<Instance>> dropped;  // a lost connection is ended outside the lock
   const MutexLock lock(mutex_);
-  if (const auto found = instances_.find(key_text); found != instances_.end()) return found->second;
-  if (instances_.size() >= most_kept_for_their_lists) {
-    std::erase_if(instances_, [&](const auto& one) {
-      return is_unused(one.second) && !one.second->is_running() && dropped.emplace_back(one.second);
+  if (slots_.size() >= most_kept_for_their_lists) {
+    std::erase_if(slots_, [&](const auto& slot) {
+      const std::shared_ptr<Instance>& kept = slot.second.instance;
+      return is_unused(kept) && !kept->is_running() && dropped.emplace_back(kept);
     });
   }
-  return instances_[std::move(key_text)] = std::make_shared<Instance>(*context_, server_, std::move(key));
+  return slots_.try_emplace(slot_key_of(*instance), Slot{instance}).first->second.instance;
 }
 
 std::vector<std::shared_ptr<Instance>> InstancePool::all() {
   std::vector<std::shared_ptr<Instance>> instances;
   const MutexLock lock(mutex_);
-  instances.reserve(instances_.size());
-  for (const auto& [key, instance] : instances_) instances.push_back(instance);
+  instances.reserve(slots_.size());
+  for (const auto& [key, slot] : slots_) instances.push_back(slot.instance);
   return instances;
 }
 
-InstancePool::Reservation InstancePool::reserve(size_t max_instances, const InstanceKey& new_key) {
-  std::shared_ptr<Instance> evicted;  // it is stopped once the lock is gone
+size_t InstancePool::count_running() const {
   const MutexLock lock(mutex_);
-  auto count = static_cast<size_t>(reservations_.use_count() - 1);
-  auto oldest = instances_.end();
-  for (auto one = instances_.begin(); one != instances_.end(); ++one) {
-    Instance& instance = *one->second;
-    if (!instance.is_running()) continue;
-    ++count;
-    const bool may_go = is_unused(one->second) && (instance.key.owner_id.empty() || is_abandoned(instance));
-    if (may_go && (oldest == instances_.end() || instance.last_used() < oldest->second->last_used())) oldest = one;
+  return static_cast<size_t>(
+      std::ranges::count_if(slots_, [](const auto& slot) { return slot.second.instance->is_running(); }));
+}
+
+InstancePool::Reservation InstancePool::reserve(size_t max_instances, const Instance& instance, const Peer* client) {
+  const std::string user = slot_usage_of(client).user;
+  // These two are let go once the lock is gone, since ending an instance or a client may wait.
+  std::shared_ptr<Instance> evicted;
+  std::vector<std::shared_ptr<Peer>> owners;
+  const MutexLock lock(mutex_);
+  std::vector<SlotHolder> holders;
+  for (const auto& [key, slot] : slots_) {
+    const bool is_running = slot.instance->is_running();
+    if (!is_running && slot.reservation.expired()) continue;
+    const bool may_be_stopped = is_running && is_unused(slot.instance);
+    SlotUsage usage =
+        may_be_stopped ? slot_usage_of(owners.emplace_back(slot.instance->key.owner.lock()).get()) : SlotUsage();
+    usage.user = slot.user;
+    holders.push_back({slot.instance.get(), std::move(usage), may_be_stopped});
   }
-  if (count < max_instances) return reservations_;
-  if (oldest == instances_.end()) oldest = instance_to_evict(new_key, instances_);
-  if (oldest == instances_.end()) {
-    throw Error(Status::too_large,
-                fmt::format("it already runs {} times for other clients (limits.max_instances)", count),
-                "Close a client, lower the server's idle_timeout, or raise limits.max_instances.")
-        .at(Stage::config);
+
+  if (holders.size() >= max_instances) {
+    if (const Instance* chosen = instance_to_evict(holders, user)) {
+      evicted = std::move(slots_.extract(slot_key_of(*chosen)).mapped().instance);
+    } else if (!is_locked_out(user, holders)) {
+      throw Error(Status::too_large,
+                  fmt::format("it already runs {} times for other clients (limits.max_instances)", holders.size()),
+                  "Close a client, lower the server's idle_timeout, or raise limits.max_instances.")
+          .at(Stage::config);
+    }
   }
-  evicted = std::move(instances_.extract(oldest).mapped());
-  return reservations_;
+  Reservation reservation = std::make_shared<char>();
+  Slot& slot = slots_.at(slot_key_of(instance));
+  if (client) slot.user = user;
+  slot.reservation = reservation;
+  return reservation;
 }
 
 void InstancePool::drop_idle(Millis idle_timeout) {
   std::vector<std::shared_ptr<Instance>> dropped;
   UniqueLock lock(mutex_);
-  std::erase_if(instances_, [&, now = Clock::now()](const auto& one) {
-    const bool is_done = is_abandoned(*one.second) || now - one.second->last_used() >= idle_timeout;
-    return is_done && is_unused(one.second) && dropped.emplace_back(one.second);
+  std::erase_if(slots_, [&, now = Clock::now()](const auto& slot) {
+    const std::shared_ptr<Instance>& instance = slot.second.instance;
+    const bool is_done = is_abandoned(*instance) || now - instance->last_used() >= idle_timeout;
+    return is_done && is_unused(instance) && dropped.emplace_back(instance);
   });
   lock.unlock();
   for (const auto& instance : dropped) {
@@ -256,19 +368,6 @@ std::string InstancePool::identity() const {
 void InstancePool::set_identity(std::string identity) {
   const MutexLock lock(mutex_);
   identity_ = std::move(identity);
-}
-
-std::optional<Error> InstancePool::failure() const {
-  constexpr auto memory = std::chrono::seconds(90);
-  const MutexLock lock(mutex_);
-  return failure_ && is_servers_fault(*failure_) && Clock::now() - failed_at_ > memory ? std::nullopt : failure_;
-}
-
-void InstancePool::record_outcome(std::optional<Error> failure) {
-  if (failure && failure->status == Status::cancelled) return;
-  const MutexLock lock(mutex_);
-  failure_ = std::move(failure);
-  failed_at_ = Clock::now();
 }
 
 Error InstancePool::annotate_error(Error error, Stage stage) {

@@ -11,29 +11,54 @@
 #include <string>
 #include <tenon/mutex.hpp>
 #include <tenon/relay.hpp>
+#include <tenon/task.hpp>
 #include <tenon/tool_source.hpp>
 #include <vector>
 
 #include "base/time.hpp"
 #include "config/config.hpp"
 #include "host/servers/list_cache.hpp"
+#include "host/servers/outcome_record.hpp"
 #include "host/servers/server_connection.hpp"
 
 namespace tenon {
 
 /// The key that decides which clients share an instance of a server. Requests with equal keys use one connection.
 struct InstanceKey {
-  /// `relay` is null for the application's own requests.
+  /// Makes a key with no owner. `relay` is null for the application's own requests.
   InstanceKey(const config::Server& entry, const Relay* relay);
 
   bool is_relayed() const { return !capabilities.empty(); }
-  std::string text() const { return capabilities + owner_id; }
 
   std::string capabilities;  ///< JSON: what the server is told that the client can do.
   std::string owner_id;      ///< Empty unless it is one client's alone.
   std::weak_ptr<Peer> owner;
   bool has_clients_roots = false;
   bool refuses_clients_roots = false;  ///< Even those that a client sends unasked.
+};
+
+/// The keys that one server's clients have had lately, so that a client's capabilities are not parsed for each request.
+class InstanceKeyCache {
+ public:
+  /// `entry` must outlive this.
+  explicit InstanceKeyCache(const config::Server& entry) : entry_(entry) {}
+
+  /// Returns what InstanceKey's constructor would.
+  std::shared_ptr<const InstanceKey> key_for(const Relay* relay);
+
+ private:
+  /// A key, and all that it was made from.
+  struct Known {
+    std::string offered;
+    unsigned flags = 0;
+    std::shared_ptr<const InstanceKey> key;
+  };
+
+  std::shared_ptr<const InstanceKey> add(const Relay* relay, std::string_view offered, unsigned flags);
+
+  const config::Server& entry_;
+  Mutex mutex_;
+  std::vector<Known> known_ TENON_GUARDED_BY(mutex_);  ///< Oldest first.
 };
 
 /// The back-off policy for restarting a server that keeps failing. The first few restarts come at once.
@@ -96,6 +121,11 @@ class Subscribers {
     return unwanted;
   }
 
+  bool empty() {
+    const MutexLock lock(mutex_);
+    return by_uri_.empty();
+  }
+
   std::vector<std::string> uris() {
     std::vector<std::string> all;
     const MutexLock lock(mutex_);
@@ -130,11 +160,11 @@ class Subscribers {
 /// connection is lost.
 class Instance {
  public:
-  /// `context` must outlive this.
-  Instance(const HostContext& context, std::string server, InstanceKey instance_key)
-      : key(std::move(instance_key)), context_(context), server_(std::move(server)) {}
+  /// `context` and `outcomes` must outlive this.
+  Instance(const HostContext& context, std::string server, InstanceKey instance_key, OutcomeRecord& outcomes)
+      : key(std::move(instance_key)), context_(context), server_(std::move(server)), outcomes_(outcomes) {}
 
-  /// Null if there is none, or it is lost.
+  /// Null if there is none, or it is lost. It may read the disk.
   std::shared_ptr<ServerConnection> live_connection();
 
   /// Runs `open` unless there is a live connection. One thread at a time does, and those who waited share the outcome.
@@ -142,13 +172,26 @@ class Instance {
 
   /// Ends the connection, and waits for a child to exit.
   void stop();
-  bool is_running();
+  /// Marks the connection as lost, so that the next request makes another.
+  void give_up(ServerConnection& connection);
+  /// Whether it has a connection that is not known to be lost. It never waits.
+  bool is_running() const { return running_attempt_ != 0; }
 
-  void record_failure(const Error& error);
-  /// A call has had its answer, so the server is in no crash loop.
+  /// The number of the latest attempt to connect, counted from 1.
+  uint64_t attempt() const { return attempts_; }
+  /// The connection that `attempt` made has ended by itself.
+  void record_loss(uint64_t attempt, const Error& why);
+  /// A call has had its answer, so the server works and is in no crash loop.
   void record_success();
+  /// Lets the next attempt to connect start at once.
+  void end_back_off();
 
-  void touch() { last_used_ = Clock::now(); }
+  void begin_request() { ++requests_; }
+  void end_request() {
+    last_used_.store(Clock::now(), std::memory_order_relaxed);
+    --requests_;
+  }
+  bool has_requests() const { return requests_ > 0; }
   Clock::time_point last_used() const { return last_used_; }
 
   /// Drops what is outdated by the change, and tells those whom it concerns.
@@ -162,24 +205,31 @@ class Instance {
   Turns subscribing;                          ///< Keeps subscribing and unsubscribing in order.
 
  private:
+  void record_failure(const Error& error) TENON_REQUIRES(mutex_);
+
   const HostContext& context_;
   const std::string server_;
+  OutcomeRecord& outcomes_;
   std::atomic<Clock::time_point> last_used_ = Clock::now();
+  std::atomic<size_t> requests_ = 0;
+
+  // These three are written under the mutex.
+  std::atomic<uint64_t> attempts_ = 0;
+  std::atomic<uint64_t> running_attempt_ = 0;  ///< The attempt that made the connection, or 0 if that is gone or lost.
+  std::atomic<bool> has_failed_ = false;       ///< Since the last answer to a call.
 
   Turns connecting_;
   Mutex mutex_;
   BackOff back_off_ TENON_GUARDED_BY(mutex_);
   std::optional<Error> last_failure_ TENON_GUARDED_BY(mutex_);
   uint64_t failed_connects_ TENON_GUARDED_BY(mutex_) = 0;
+  uint64_t lost_attempt_ TENON_GUARDED_BY(mutex_) = 0;
   uint64_t stops_ TENON_GUARDED_BY(mutex_) = 0;
   std::shared_ptr<ServerConnection> connection_
       TENON_GUARDED_BY(mutex_);  // last, since it reports to the members above until it has ended
 };
 
-/// Returns whether the server or the network is at fault, and not the config or a person.
-bool is_servers_fault(const Error& error);
-
-/// All the instances of one server, and its log. A reload keeps the pool if the server has not changed.
+/// All the instances of one server, its log and its outcomes. A reload keeps the pool if the server has not changed.
 class InstancePool {
  public:
   InstancePool(std::shared_ptr<const HostContext> context, std::string server, std::filesystem::path log_file);
@@ -189,15 +239,21 @@ class InstancePool {
   InstancePool& operator=(const InstancePool&) = delete;
 
   ServerLog& log() { return log_; }
+  OutcomeRecord& outcomes() { return outcomes_; }
 
-  /// An instance is in use, and so is never dropped, while someone holds it.
-  std::shared_ptr<Instance> instance_for(InstanceKey key);
+  /// An instance is in use, and so is never dropped, while someone holds it. `owner` is the client that
+  /// has it to itself, or null.
+  std::shared_ptr<Instance> instance_for(const InstanceKey& key, const std::shared_ptr<Peer>& owner);
   std::vector<std::shared_ptr<Instance>> all();
+  size_t count_running() const;
+  /// Whether any instance but that one is running.
+  bool runs_beside(const Instance& instance) const;
 
   /// A token that counts towards `max_instances` while a connection is being made.
   using Reservation = std::shared_ptr<void>;
-  /// Makes room by stopping an unused connection that no client owns, or one of an idle Evictable. Else throws.
-  [[nodiscard]] Reservation reserve(size_t max_instances, const InstanceKey& new_key);
+  /// Counts `instance` as the share of `client`'s user. At the limit it stops an instance that serves no request, or
+  /// throws. A user who has none is let past the limit if another keeps several busy, or that one could lock out all.
+  [[nodiscard]] Reservation reserve(size_t max_instances, const Instance& instance, const Peer* client);
 
   void drop_idle(Millis idle_timeout);
 
@@ -205,25 +261,46 @@ class InstancePool {
   std::string identity() const;
   void set_identity(std::string identity);
 
-  /// Returns the last failure to connect or to list tools. A fault of the server's is forgotten after a while, or a
-  /// load balancer would never try this gateway again.
-  std::optional<Error> failure() const;
-  void record_outcome(std::optional<Error> failure);
+  void record_failure(const Error& error);
+  /// Records the failure unless the instance is one client's own and others are running.
+  void record_instance_failure(const Instance& instance, const Error& error);
+  /// Records `error`, which a request on `connection` has had, if the server does not answer a probe either.
+  void record_if_probe_fails(ServerConnection& connection, const Error& error, Call call);
+  /// Asks every shared instance that runs, except `tested`, for its tools, or else one of the others. Records the
+  /// outcome, and throws a failure.
+  void require_answers(const Instance* tested, Millis timeout, Call call);
+  /// Starts require_answers() in the background, if the record wants a check.
+  void check_if_due(Millis timeout);
 
   /// Masks secrets in `error`, and adds the server's name, the stage, the tail of stderr and what to do.
   Error annotate_error(Error error, Stage stage);
 
  private:
+  struct Slot {
+    std::shared_ptr<Instance> instance;
+    std::string user;  ///< Who last started it.
+    std::weak_ptr<void> reservation;
+  };
+  /// By the capabilities and the owner's id, which are views of the instance's key.
+  using Slots = std::map<std::pair<std::string_view, std::string_view>, Slot>;
+
+  std::shared_ptr<Instance> add_instance(InstanceKey key, const std::shared_ptr<Peer>& owner);
+  std::shared_ptr<Instance> running_beside(const Instance& instance);
+
   const std::shared_ptr<const HostContext> context_;
   const std::string server_;
   ServerLog log_;
-  const Reservation reservations_ = std::make_shared<char>();
+  OutcomeRecord outcomes_;
+  std::atomic<bool> is_probing_ = false;
+
+  CallScope lifetime_;
+  std::atomic<bool> is_checking_ = false;
+  TaskMutex starting_check_;  // guards `check_`
+  Task check_;
 
   mutable Mutex mutex_;
   std::string identity_ TENON_GUARDED_BY(mutex_);
-  std::optional<Error> failure_ TENON_GUARDED_BY(mutex_);
-  Clock::time_point failed_at_ TENON_GUARDED_BY(mutex_);
-  std::map<std::string, std::shared_ptr<Instance>> instances_ TENON_GUARDED_BY(mutex_);
+  Slots slots_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon

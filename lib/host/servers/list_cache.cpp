@@ -1,17 +1,26 @@
 #include "host/servers/list_cache.hpp"
 
-namespace tenon {
+#include <tenon/task.hpp>
 
-std::shared_ptr<const CachedList> CachedList::load(const DiskCache& cache, const std::string& key) {
+namespace tenon {
+namespace {
+
+std::shared_ptr<const CachedList> read_cached_list(const DiskCache& cache, const std::string& key) {
   const std::optional<std::string> text = cache.get(key);
   if (!text) return nullptr;
   const auto list = std::make_shared<CachedList>(CachedList{{}, key});
   json::View(*text).each_member([&](json::View name, json::View value) {
-    if (name.is("fetched_ms")) list->fetched_at = decltype(fetched_at)(Millis(value.integer().value_or(0)));
+    if (name.is("fetched_ms")) list->fetched_at = decltype(list->fetched_at)(Millis(value.integer().value_or(0)));
     if (name.is("ttl_ms")) list->listing.lifetime = Millis(value.integer().value_or(0));
     if (name.is("items")) value.each_item([&](json::View item) { list->listing.items.emplace_back(item.raw()); });
   });
   return list;
+}
+
+}  // namespace
+
+std::shared_ptr<const CachedList> CachedList::load(const DiskCache& cache, const std::string& key) {
+  return tasks::offload([&] { return read_cached_list(cache, key); });
 }
 
 void CachedList::store(const DiskCache& cache) const {

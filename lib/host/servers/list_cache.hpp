@@ -53,6 +53,8 @@ class ListCache {
   void store_filtered_tools(std::shared_ptr<const CachedList> tools, uint64_t generation,
                             std::shared_ptr<const catalog::ToolSet> set);
 
+  Turns filtering;  ///< Lets one tool set be built at a time, so that those who wait can share it.
+
  private:
   Mutex mutex_;
   std::map<std::string_view, Slot> slots_ TENON_GUARDED_BY(mutex_);

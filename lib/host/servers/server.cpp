@@ -25,6 +25,13 @@ std::filesystem::path state_file_of(const config::Server& entry, const HostConte
                          extension));
 }
 
+/// Returns whether a request's result may have come from the connection itself, such as from its cache.
+bool may_be_local(std::string_view method, json::View result) {
+  if (method == "tools/list") return false;
+  return method.starts_with("notifications/") || method.ends_with("subscribe") ||
+         result["ttlMs"].integer().value_or(0) > 0;
+}
+
 }  // namespace
 
 Server::Server(HostContext& context, const config::Server& entry)
@@ -33,6 +40,7 @@ Server::Server(HostContext& context, const config::Server& entry)
       name_(entry.name.text()),
       wire_prefix_(naming::wire_prefix(entry.name, context.config.limits.max_wire_name_length)),
       pins_(name_, state_file_of(entry, context, "pins", "json"), entry.tools.hold_changes, context.options.record),
+      keys_(entry),
       pool_(std::make_shared<InstancePool>(context.shared_from_this(), name_,
                                            state_file_of(entry, context, "logs", "jsonl"))) {}
 
@@ -56,13 +64,11 @@ guard::TrustFacts Server::trust_facts() const {
 }
 
 ServerActivity Server::activity() const {
-  const auto instances = pool_->all();
-  const auto running =
-      std::count_if(instances.begin(), instances.end(), [](const auto& one) { return one->is_running(); });
+  const size_t running = pool_->count_running();
   return {name_,
           entry_.enabled,
-          static_cast<size_t>(running),
-          pool_->failure(),
+          running,
+          pool_->outcomes().failure(Clock::now(), running > 0),
           !entry_.always_list.empty(),
           entry_.description};
 }
@@ -81,19 +87,64 @@ std::string Server::cache_scope(const TrustedServer& trusted, const InstanceKey&
   return fmt::format("list {} {} {} ", trusted.identity, sha256(sign_in), key.capabilities);
 }
 
-std::shared_ptr<ServerConnection> Server::connect(Instance& instance, Call call) {
-  if (std::shared_ptr<ServerConnection> connection = instance.live_connection()) return connection;
+std::shared_ptr<Instance> Server::instance_for(const Relay* relay) {
+  static const std::shared_ptr<Peer> nobody;
+  const std::shared_ptr<const InstanceKey> key = keys_.key_for(relay);
+  const bool is_owned = relay && (entry_.per_client || relay->is_alone || key->has_clients_roots);
+  return pool_->instance_for(*key, is_owned ? relay->client : nobody);
+}
+
+[[gnu::noinline]] void Server::throw_unless_repeatable(Error& error, ServerConnection& connection, WorkStart start,
+                                                       bool is_last, Call call) {
+  Instance& instance = connection.instance();
+  const bool needs_sign_in = error.status == Status::auth_required && connection.is_kept();
+  if (needs_sign_in) instance.bypasses_keeper = true;
+  if (needs_sign_in || error.status == Status::session_lost) instance.give_up(connection);
+  if (!is_last && error.not_run && connection.is_lost()) return;
+
+  const Verdict verdict = verdict_on(error);
+  error = pool_->annotate_error(std::move(error), Stage::call);
+  record_request_failure(error, verdict, connection, start, call);
+  throw std::move(error);
+}
+
+void Server::record_request_failure(const Error& error, Verdict verdict, ServerConnection& connection, WorkStart start,
+                                    Call call) {
+  constexpr Millis suspicious_silence = std::chrono::seconds(5);
+  OutcomeRecord& outcomes = pool_->outcomes();
+  const bool was_silent = outcomes.answers() == start.answers;
+  const Clock::time_point now = Clock::now();
+  // Clients that give up before call_timeout would otherwise hide a server that hangs.
+  if (error.status == Status::cancelled && was_silent && now - start.time > suspicious_silence)
+    outcomes.ask_for_check(now);
+
+  if (verdict == Verdict::failed) return pool_->record_failure(error);
+  if (verdict == Verdict::answered && !error.not_run) return outcomes.answered();  // a refused listing is a failure
+  // The request may itself have ended the connection, and the next one makes another.
+  if (verdict != Verdict::doubtful || connection.is_lost()) return;
+
+  if (is_remote_source() && error.status == Status::timeout) return connection.instance().give_up(connection);
+  // Only an application that follows its servers is around for long enough to gain from a probe.
+  if (context_.options.handlers.changed && !is_remote_source())
+    return pool_->record_if_probe_fails(connection, error, call);
+  if (was_silent) pool_->record_instance_failure(connection.instance(), error);
+}
+
+[[gnu::noinline]] std::shared_ptr<ServerConnection> Server::connect(Instance& instance, const Relay* relay, Call call) {
   InstancePool::Reservation reservation;
   return instance.connect(call, [&] {
     try {
-      reservation = pool_->reserve(context_.config.limits.max_instances, instance.key);
+      reservation =
+          pool_->reserve(context_.config.limits.max_instances, instance, relay ? relay->client.get() : nullptr);
       std::shared_ptr<ServerConnection> connection = open_connection(instance, call);
-      pool_->record_outcome(std::nullopt);
+      pool_->outcomes().answered();
       return connection;
     } catch (Error& failure) {
       Error error = pool_->annotate_error(std::move(failure).before_it_ran(), Stage::connect);
       if (is_servers_fault(error)) log().write(LogLevel::error, error.message.substr(0, error.message.find('\n')));
-      if (reservation) pool_->record_outcome(error);  // reaching max_instances is no failure of the server
+      // Reaching max_instances is no failure of the server, nor is its refusal of what one client says of itself.
+      const bool refuses_client = relay && verdict_on(error) == Verdict::answered && pool_->runs_beside(instance);
+      if (reservation && !refuses_client) pool_->record_failure(error);
       throw std::move(error);
     }
   });
@@ -103,9 +154,12 @@ std::shared_ptr<ServerConnection> Server::open_connection(Instance& instance, Ca
   log().forget_stderr();
   const TrustedServer trusted = trusted_server(call);
   pool_->set_identity(connection_identity(trusted));
-  const auto on_loss = [&pool = *pool_, &instance](const Error& why) {
+  const auto on_loss = [&pool = *pool_, &instance, attempt = instance.attempt()](const Error& why) {
     pool.log().write(LogLevel::error, "connection lost: " + why.message);
-    instance.record_failure(pool.annotate_error(why, Stage::call));
+    const Error error = pool.annotate_error(Error(why).before_it_ran(), Stage::call);
+    // A running request may be the cause, and no client may mark a server as down for the others.
+    if (!instance.has_requests() && attempt == instance.attempt()) pool.record_instance_failure(instance, error);
+    instance.record_loss(attempt, error);
   };
   const auto scope = [&] { return cache_scope(trusted, instance.key); };
   const CallScope setup(call, entry_.timeouts.connection);
@@ -132,7 +186,9 @@ std::shared_ptr<ServerConnection> Server::open_connection(Instance& instance, Ca
 
 std::string Server::send(std::string_view method, json::View params, const RequestContext& request) {
   return use(request, [&](ServerConnection& connection) {
-    return OutgoingRequest(request, entry_, connection).send(method, params);
+    std::string result = OutgoingRequest(request, entry_, connection).send(method, params);
+    if (!may_be_local(method, json::View(result))) pool_->outcomes().answered();
+    return result;
   });
 }
 
@@ -159,19 +215,29 @@ void Server::send_for_each(ServerConnection& connection, std::string_view method
 
 void Server::maintain() {
   for (const auto& instance : pool_->all()) {
-    if (instance->subscribers.uris().empty()) continue;
+    if (instance->subscribers.empty()) continue;
     try {
       const CallScope scope(entry_.timeouts.connection);
       const auto turn = instance->subscribing.take(scope);
       const std::vector<std::string> unwanted = instance->subscribers.remove_gone();
       if (const auto connection = instance->live_connection())
         send_for_each(*connection, "resources/unsubscribe", unwanted, scope);
-      if (!instance->subscribers.uris().empty()) connect(*instance, scope);
+      if (!instance->subscribers.empty()) connect(*instance, nullptr, scope);
     } catch (const Error&) {
       // It is logged, and the back-off spaces out the next attempts.
     }
   }
   pool_->drop_idle(entry_.timeouts.idle);
+  if (pool_->count_running() > 0) check_after_failure();
+}
+
+void Server::check_after_failure() {
+  if (!is_remote_source()) return pool_->check_if_due(entry_.timeouts.connection);
+  if (!pool_->outcomes().begin_check(Clock::now())) return;
+  // It can't be probed. With no connection it does not pass for connected, and its fault is forgotten in time.
+  for (const auto& instance : pool_->all()) {
+    if (const auto connection = instance->live_connection()) instance->give_up(*connection);
+  }
 }
 
 void Server::change_sign_in(const RequestContext& request, const std::function<void(ServerEndpoint&, Call)>& change) {
@@ -183,12 +249,12 @@ void Server::change_sign_in(const RequestContext& request, const std::function<v
   } catch (Error& error) {
     throw pool_->annotate_error(std::move(error), Stage::sign_in);
   }
-  pool_->record_outcome(std::nullopt);
+  pool_->outcomes().answered();
   stop();  // its session belongs to the former identity
 }
 
 bool Server::accept(const ToolChange& change) {
-  if (!pins_.accept(change)) return false;
+  if (!tasks::offload([&] { return pins_.accept(change); })) return false;
   context_.audit.write("tool-change",
                        json::Object().add("source", name_).add("tool", change.tool).add("decision", "accepted").view());
   for (const auto& instance : pool_->all()) {

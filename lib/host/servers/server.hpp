@@ -31,21 +31,22 @@ class Server {
   std::string kept_identity() { return trusted_server(CallScope()).kept_identity; }
 
   /// Runs `work(ServerConnection&)`, connecting if need be. If the connection turns out to be gone and the work
-  /// certainly did not run, it gets a new one. Every failure leaves here annotated.
+  /// certainly did not run, it gets a new one. Every failure leaves here annotated, and recorded if it is
+  /// the server's.
   template <class Work>
   auto use(const RequestContext& request, Work&& work) {
     const Lease lease(*this, request);
     for (int attempt = 1;; ++attempt) {
-      const std::shared_ptr<ServerConnection> connection = connect(*lease.instance, request.call());
+      std::shared_ptr<ServerConnection> connection = lease.instance->live_connection();
+      if (!connection) connection = connect(*lease.instance, request.relay(), request.call());
+      const WorkStart start{Clock::now(), pool_->outcomes().answers()};
+      std::unique_ptr<Error> failure;
       try {
         return work(*connection);
       } catch (Error& error) {
-        const bool needs_sign_in = error.status == Status::auth_required && connection->is_kept();
-        if (needs_sign_in) lease.instance->bypasses_keeper = true;
-        if (needs_sign_in || error.status == Status::session_lost) connection->mark_lost();
-        if (attempt == 2 || !error.not_run || !connection->is_lost())
-          throw pool_->annotate_error(std::move(error), Stage::call);
+        failure = std::make_unique<Error>(std::move(error));
       }
+      throw_unless_repeatable(*failure, *connection, start, /*is_last=*/attempt == 2, request.call());
     }
   }
 
@@ -66,6 +67,10 @@ class Server {
   /// Like known_tools(), but fetches the listing again once it has expired.
   Tools live_tools(const RequestContext& request);
 
+  /// Fetches the listing from the server itself, whatever is cached and despite any back-off. Throws also if a process
+  /// or session that clients share does not answer.
+  Tools test(const RequestContext& request);
+
   /// Sends any request but a tool call.
   std::string send(std::string_view method, json::View params, const RequestContext& request);
 
@@ -78,7 +83,8 @@ class Server {
   /// Tells the request's connection, if there is one, that the roots have changed.
   void announce_new_roots(const RequestContext& request);
 
-  /// Drops the subscriptions of clients that are gone, reconnects for those that remain, and stops idle instances.
+  /// Drops the subscriptions of clients that are gone, reconnects for those that remain, stops idle instances, and
+  /// checks whether a server that has failed is back.
   void maintain();
 
   /// Ends the connections, and waits for children to exit.
@@ -89,19 +95,34 @@ class Server {
  private:
   /// A hold on the request's instance, which keeps it from being stopped as idle.
   struct Lease {
-    Lease(Server& server, const RequestContext& request)
-        : instance(server.pool_->instance_for({server.entry_, request.relay()})) {}
-    ~Lease() { instance->touch(); }
+    Lease(Server& server, const RequestContext& request) : instance(server.instance_for(request.relay())) {
+      instance->begin_request();
+    }
+    ~Lease() { instance->end_request(); }
     Lease(const Lease&) = delete;
     Lease& operator=(const Lease&) = delete;
 
     const std::shared_ptr<Instance> instance;
   };
 
+  /// When the work of use() began, and OutcomeRecord::answers() at that time.
+  struct WorkStart {
+    Clock::time_point time;
+    uint64_t answers;
+  };
+
+  std::shared_ptr<Instance> instance_for(const Relay* relay);
+  void throw_unless_repeatable(Error& error, ServerConnection& connection, WorkStart start, bool is_last, Call call);
+  void record_request_failure(const Error& error, Verdict verdict, ServerConnection& connection, WorkStart start,
+                              Call call);
+  /// Whether a plugin stands for a remote party. It may list tools from memory, so only connecting surely reaches that.
+  bool is_remote_source() const { return !entry_.source.empty() && !entry_.url.empty(); }
+  void check_after_failure();
+
   TrustedServer trusted_server(Call call);
   std::string connection_identity(const TrustedServer& trusted) const;
   std::string cache_scope(const TrustedServer& trusted, const InstanceKey& key) const;
-  std::shared_ptr<ServerConnection> connect(Instance& instance, Call call);
+  std::shared_ptr<ServerConnection> connect(Instance& instance, const Relay* relay, Call call);
   std::shared_ptr<ServerConnection> open_connection(Instance& instance, Call call);
   void send_for_each(ServerConnection& connection, std::string_view method, const std::vector<std::string>& uris,
                      Call call);
@@ -113,13 +134,16 @@ class Server {
                                           const ListCache::Slot& before, Call call);
   std::shared_ptr<const CachedList> find_cached(Instance& instance, const mcp::ListKind& kind,
                                                 const RequestContext& request);
+  mcp::Listing ask_for_list(ServerConnection& connection, const mcp::ListKind& kind, Call call);
   Tools filtered_tools(Instance& instance, const std::shared_ptr<const CachedList>& tools, Call call);
+  Tools build_filtered_tools(Instance& instance, const std::shared_ptr<const CachedList>& tools, Call call);
 
   HostContext& context_;
   const config::Server& entry_;
   const std::string name_;
   const std::string wire_prefix_;
   const guard::ToolPins pins_;
+  InstanceKeyCache keys_;
   std::shared_ptr<InstancePool> pool_;
 };
 

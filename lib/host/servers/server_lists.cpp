@@ -1,6 +1,7 @@
 // Server's methods for lists, which come from its connection, from memory or from the disk cache.
 #include <fmt/core.h>
 
+#include <tenon/task.hpp>
 #include <tenon/text.hpp>
 
 #include "base/strings.hpp"
@@ -115,7 +116,7 @@ std::shared_ptr<const CachedList> Server::find_cached(Instance& instance, const 
     return list && (wanted != Freshness::cached || list->is_fresh(usual_list_lifetime));
   };
   const ListCache::Slot before = instance.lists.slot(kind);
-  if (instance.is_running()) {
+  if (instance.live_connection()) {
     if (is_acceptable(before.known)) return before.known;
     if (wanted != Freshness::stored) return nullptr;
   }
@@ -125,7 +126,7 @@ std::shared_ptr<const CachedList> Server::find_cached(Instance& instance, const 
     scope = cache_scope(trusted_server(request.call()), instance.key);
   } catch (Error& failure) {
     Error error = pool_->annotate_error(std::move(failure).before_it_ran(), Stage::connect);
-    pool_->record_outcome(error);
+    pool_->record_failure(error);
     throw std::move(error);
   }
   const std::string key = scope + std::string(kind.method);
@@ -144,8 +145,9 @@ std::shared_ptr<const CachedList> Server::find_cached(Instance& instance, const 
   return lacks_it ? std::make_shared<CachedList>() : nullptr;
 }
 
-std::shared_ptr<const CachedList> Server::list_on(ServerConnection& connection, const mcp::ListKind& kind,
-                                                  Millis otherwise, Call call) {
+[[gnu::noinline]] std::shared_ptr<const CachedList> Server::list_on(ServerConnection& connection,
+                                                                    const mcp::ListKind& kind, Millis otherwise,
+                                                                    Call call) {
   ListCache& lists = connection.instance().lists;
   const auto is_from_connection = [&](const ListCache::Slot& slot) {
     return slot.known && slot.known->connection == connection.serial();
@@ -159,16 +161,39 @@ std::shared_ptr<const CachedList> Server::list_on(ServerConnection& connection, 
                                                                   : fetch(connection, kind, before, call);
 }
 
+mcp::Listing Server::ask_for_list(ServerConnection& connection, const mcp::ListKind& kind, Call call) {
+  const bool is_tools = kind.method == mcp::tool_list.method;
+  try {
+    mcp::Listing listing = connection.list(kind, entry_.timeouts, context_.config.limits, call);
+    // The connection gives other lists without asking, if it has them cached or the server has no such list.
+    const bool was_asked = is_tools || (connection.description()["capabilities"][kind.capability] &&
+                                        listing.lifetime.value_or(Millis::zero()) <= Millis::zero());
+    if (was_asked && !is_remote_source()) pool_->outcomes().answered();
+    return listing;
+  } catch (const Error& error) {
+    // A server that can't list its tools is of no use, whatever else it answers.
+    if (is_tools && error.status != Status::session_lost && !connection.is_lost())
+      pool_->record_instance_failure(connection.instance(), pool_->annotate_error(error, Stage::call));
+    throw;
+  }
+}
+
 std::shared_ptr<const CachedList> Server::fetch(ServerConnection& connection, const mcp::ListKind& kind,
                                                 const ListCache::Slot& before, Call call) {
   const bool is_description = kind.method == self_description.method;
   auto fetched = std::make_shared<const CachedList>(
       CachedList{is_description ? mcp::Listing{{std::string(connection.description().raw())}}
-                                : connection.list(kind, entry_.timeouts, context_.config.limits, call),
+                                : ask_for_list(connection, kind, call),
                  connection.cache_scope() + std::string(kind.method), connection.serial()});
   Instance& instance = connection.instance();
   if (!instance.lists.store(kind, fetched, before)) return fetched;
-  if (is_shareable(connection, kind)) fetched->store(context_.cache);
+  if (is_shareable(connection, kind)) {
+    tasks::offload([&] {
+      fetched->store(context_.cache);
+      const bool has_changed_meanwhile = instance.lists.slot(kind).changes != before.changes;
+      if (has_changed_meanwhile) context_.cache.erase(fetched->cache_key);
+    });
+  }
   // A client may be working from what an earlier process listed.
   const bool is_news = before.known && before.known->connection != connection.serial() &&
                        before.known->listing.items != fetched->listing.items;
@@ -178,26 +203,50 @@ std::shared_ptr<const CachedList> Server::fetch(ServerConnection& connection, co
 
 Server::Tools Server::filtered_tools(Instance& instance, const std::shared_ptr<const CachedList>& tools, Call call) {
   if (Tools known = instance.lists.filtered_tools(*tools, context_.generation)) return known;
+  return build_filtered_tools(instance, tools, call);
+}
+
+[[gnu::noinline]] Server::Tools Server::build_filtered_tools(Instance& instance,
+                                                             const std::shared_ptr<const CachedList>& tools,
+                                                             Call call) {
   const CallScope wait(call, std::min(entry_.timeouts.call, entry_.timeouts.max_call));
-  Tools fresh =
-      build_tool_set(tools->listing.items, entry_, pins_, context_, tools->connection != 0 ? &log() : nullptr, wait);
+  const auto turn = instance.lists.filtering.take(call);
+  if (Tools known = instance.lists.filtered_tools(*tools, context_.generation)) return known;
+  Tools fresh;
+  const auto build = [&] {
+    fresh = build_tool_set(tools->listing.items, entry_, pins_, context_, tools->connection != 0 ? &log() : nullptr, wait);
+  };
+  // Not offload(): this may wait for another process's lock on the pins, and would then use up those few threads.
+  if (!tasks::current() || !tasks::try_on_thread(build)) build();
   instance.lists.store_filtered_tools(tools, context_.generation, fresh);
   return fresh;
 }
 
 Server::Tools Server::tools(const RequestContext& request) {
   const Lease lease(*this, request);
-  std::shared_ptr<const CachedList> listed;
+  const std::shared_ptr<const CachedList> listed = list(mcp::tool_list, request);
+  if (listed->cache_key.empty()) return never_listed();
   try {
-    listed = list(mcp::tool_list, request);
-    if (listed->cache_key.empty()) return never_listed();
-    if (listed->connection != 0) pool_->record_outcome(std::nullopt);
     return filtered_tools(*lease.instance, listed, request.call());
   } catch (Error& failure) {
-    Error error = listed ? pool_->annotate_error(std::move(failure), Stage::call) : std::move(failure);
-    if (error.stage == Stage::call) pool_->record_outcome(error);
+    Error error = pool_->annotate_error(std::move(failure), Stage::call);
+    pool_->record_failure(error);
     throw std::move(error);
   }
+}
+
+Server::Tools Server::test(const RequestContext& request) {
+  const Call call = request.call();
+  const Lease lease(*this, request);
+  Instance& instance = *lease.instance;
+  instance.end_back_off();
+  if (const auto connection = is_remote_source() ? instance.live_connection() : nullptr) instance.give_up(*connection);
+  Tools tools = use(request, [&](ServerConnection& connection) {
+    const auto turn = instance.lists.fetching(mcp::tool_list).take(call);
+    return filtered_tools(instance, fetch(connection, mcp::tool_list, instance.lists.slot(mcp::tool_list), call), call);
+  });
+  if (!is_remote_source()) pool_->require_answers(&instance, entry_.timeouts.connection, call);
+  return tools;
 }
 
 const Server::Tools& Server::never_listed() {

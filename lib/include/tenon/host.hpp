@@ -143,7 +143,11 @@ class TENON_API Host {
 
   ServerInfo info(std::string_view server, const RequestOptions& options = {});
 
-  /// Connects to every trusted server, in parallel. Shows no screen.
+  /// Tests the connection, and returns the tools. It always asks the server, whatever is cached, and activity() then
+  /// shows the outcome. Throws the failure.
+  std::vector<Tool> test(std::string_view server, const RequestOptions& options = {});
+
+  /// Tests every trusted server, in parallel. Shows no screen.
   std::vector<ServerStatus> status(const RequestOptions& options = {});
 
   /// The last `count` entries of a server's log, oldest first, earlier runs included. Starts nothing.
