@@ -2,13 +2,14 @@
 // named *_endpoint.cpp.
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <string>
 #include <tenon/mutex.hpp>
 #include <unordered_map>
 
 #include "gateway/engine.hpp"
+#include "gateway/http/admission.hpp"
+#include "gateway/http/keep_alives.hpp"
 #include "gateway/http/reply.hpp"
 
 namespace tenon::gateway {
@@ -30,13 +31,12 @@ class SseEndpoint {
   class Session;
 
   void stream(const HttpExchange& exchange, HttpReply& reply, const Principal& principal, std::string_view post_path);
-  void post(const HttpExchange& exchange, const Principal& principal);
+  void post(const HttpExchange& exchange, const Principal& principal, const Admission& admission);
   std::shared_ptr<Session> find(const std::string& id, const Principal& principal);
   void forget(const std::string& id);
 
   Engine& engine_;
   KeepAlives& keep_alives_;
-  std::atomic<size_t> running_requests_ = 0;
   Mutex mutex_;
   std::unordered_map<std::string, std::shared_ptr<Session>> sessions_ TENON_GUARDED_BY(mutex_);
 };

@@ -8,30 +8,45 @@
 
 namespace tenon::gateway {
 
-/// The gateway's parts, and the background threads that maintain them.
+/// The gateway's parts, and the background tasks that maintain them.
 struct Gateway::State {
-  explicit State(const Options& options) : engine(options) {}
+  explicit State(const Options& options) : engine(options), keep_alives(*engine.hosts.settings()) {
+    engine.clients.limits().configure(*engine.hosts.settings());
+  }
 
-  /// Reloads a changed config, ends what has timed out and retries failed lists. None of this blocks for long.
-  void expire_and_reload() {
-    engine.hosts.refresh();
+  /// Does what has fallen due. It never waits, and looks at no client for which nothing has.
+  void run_timers() {
+    const Clock::time_point now = Clock::now();
+    keep_alives.send_due(now);
+    engine.clients.limits().unsent_replies.drop_excess(now);
     engine.rounds.expire();
-    const Millis session_timeout = engine.hosts.settings()->session_timeout;
-    const bool is_drained = Clock::now() >= drained_at.load();
-    engine.clients.end_if([&](const Client& client) {
-      return is_drained || (!client.traits().is_on_stream && client.idle_for() > session_timeout);
-    });
+    engine.clients.end_idle_before(now - engine.hosts.settings()->session_timeout);
+    if (now >= drained_at.load()) engine.clients.keep_only([](const Principal&) { return false; });
+  }
+
+  /// Reloads a changed config, and retries failed lists.
+  void reload() {
+    engine.hosts.refresh();
     engine.backend->tick();
+  }
+
+  void release_unused() {
+    constexpr unsigned runs_per_trim = 6;
+    engine.hosts.release_unused();
+    if (++releases % runs_per_trim == 0) os::release_free_memory();
   }
 
   void renew() {
     if (engine.has_reloaded.exchange(false)) renew_subscriptions(engine, closing);
   }
 
-  Ticker every(Millis pause, std::function<void()> task) {
-    return {pause, [this, task = std::move(task)] {
+  /// Where a job runs. One that may block runs on the event loop only if no thread can be had.
+  enum class On { loop, thread };
+
+  Ticker every(Millis pause, On where, void (State::*job)()) {
+    return {pause, [this, where, run = std::function<void()>(std::bind_front(job, this))] {
               try {
-                task();
+                if (where == On::loop || !tasks::try_on_thread(run)) run();
               } catch (const std::exception& error) {
                 engine.hosts.log(LogLevel::error, std::string("housekeeping failed: ") + error.what());
               }
@@ -43,12 +58,12 @@ struct Gateway::State {
   SseEndpoint sse{engine, keep_alives};
   const Cancellation closing;
   std::atomic<Clock::time_point> drained_at = Clock::time_point::max();
-  // A thread each, because the renewer and the releaser wait for servers.
-  Ticker expirer = every(Millis(250), [this] { expire_and_reload(); });
-  Ticker keep_alive_sender = every(Millis(250), [this] { keep_alives.send_due(); });
-  Ticker renewer = every(Millis(250), [this] { renew(); });
-  Ticker releaser = every(Millis(500), [this] { engine.hosts.release_unused(); });
-  Ticker trimmer = every(std::chrono::seconds(3), os::release_free_memory);
+  unsigned releases = 0;
+  // A task each, because all but the first may wait for the disk or for servers.
+  Ticker timers = every(Millis(250), On::loop, &State::run_timers);
+  Ticker reloader = every(Millis(250), On::thread, &State::reload);
+  Ticker renewer = every(Millis(250), On::loop, &State::renew);
+  Ticker releaser = every(Millis(500), On::thread, &State::release_unused);
 };
 
 Gateway::Gateway(const Options& options) {
@@ -63,6 +78,8 @@ Gateway::~Gateway() {
 
 GatewaySettings Gateway::settings() const { return *state_->engine.hosts.settings(); }
 
+Limits& Gateway::limits() { return state_->engine.clients.limits(); }
+
 std::shared_ptr<Host> Gateway::host(const std::string& profile) { return state_->engine.hosts.of(profile); }
 
 void Gateway::refresh() { state_->engine.hosts.refresh(); }
@@ -76,11 +93,20 @@ void Gateway::serve_sse(const HttpExchange& exchange, const Principal& principal
 }
 
 void Gateway::serve_stream(int in, int out, const Principal& principal, Call stop) {
-  serve_stdio(state_->engine, in, out, principal, stop);
+  // On a task, as its requests and the servers' pipes are, so that a call crosses no thread.
+  std::exception_ptr failure;
+  Task([&] {
+    try {
+      serve_stdio(state_->engine, in, out, principal, stop);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  }).join();
+  if (failure) std::rethrow_exception(failure);
 }
 
 void Gateway::keep_only(const std::function<bool(const Principal&)>& is_authorized) {
-  state_->engine.clients.end_if([&](const Client& client) { return !is_authorized(client.principal()); });
+  state_->engine.clients.keep_only(is_authorized);
 }
 
 void Gateway::begin_drain() {

@@ -16,6 +16,7 @@
 namespace tenon::gateway {
 
 struct Agent;
+struct Limits;
 
 /// The identity of an authenticated caller.
 struct Principal {
@@ -77,6 +78,9 @@ class Gateway {
   /// Returns the settings that the config has now.
   GatewaySettings settings() const;
 
+  /// What its clients can use up.
+  Limits& limits();
+
   /// The profile's present Host, which a reload replaces: ask again rather than keep it.
   std::shared_ptr<Host> host(const std::string& profile = {});
 
@@ -93,7 +97,7 @@ class Gateway {
   /// running requests have finished or had `drain_timeout`. Closes neither descriptor.
   void serve_stream(int in, int out, const Principal& principal, Call stop);
 
-  /// Ends the sessions, streams and requests of every principal for whom `is_authorized` is false.
+  /// Ends the sessions, streams and requests of every principal for whom `is_authorized` is false. Each is asked once.
   void keep_only(const std::function<bool(const Principal&)>& is_authorized);
 
   /// Begins a graceful shutdown: ends the streams that only wait for notifications, and lets calls finish.

@@ -34,7 +34,7 @@ RequestPeer::RequestPeer(const Request& request, Channel& channel) : request_(re
     own_id_ = "call-" + std::to_string(++count);
 }
 
-void RequestPeer::notify(std::string_view method, json::View params) noexcept {
+void RequestPeer::notify(std::string_view method, json::View params) noexcept try {
   if (request_.cancellation.cancelled() || is_change(method)) return;
   const auto valid = outgoing::notification_params(request_.client->traits().revision, method, params);
   if (!valid) return;
@@ -54,6 +54,8 @@ void RequestPeer::notify(std::string_view method, json::View params) noexcept {
     return;
   }
   channel_.send(mcp::notification_text(method, params));
+} catch (const std::bad_alloc&) {
+  // The call goes on without it.
 }
 
 std::string RequestPeer::ask(std::string_view method, json::View params, Call call) {

@@ -26,6 +26,7 @@ struct Request {
   Cancellation cancellation;
   Pairs trace;                     ///< Trace context from HTTP headers, which gives way to that in `meta`.
   std::function<Pairs()> headers;  ///< Set only if they must mirror a tool's arguments.
+  MessageRoom room;                ///< For its text, so that a copy which outlives the request stays counted.
   std::shared_ptr<Host> host;      ///< The same from start to end, whatever is reloaded meanwhile.
 };
 

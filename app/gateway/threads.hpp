@@ -5,7 +5,6 @@
 #include <tenon/mutex.hpp>
 #include <tenon/options.hpp>
 #include <tenon/task.hpp>
-#include <thread>
 
 namespace tenon::gateway {
 
@@ -34,7 +33,7 @@ class TaskGroup {
   TaskGroup(const TaskGroup&) = delete;
   TaskGroup& operator=(const TaskGroup&) = delete;
 
-  /// Throws Status::unavailable if no task can be started. `job` must not throw.
+  /// Throws Status::unavailable if no task can be started. `job` may throw only std::bad_alloc, which ends it.
   void run(std::function<void()> job);
 
   /// Returns once no job is left, or `call` has ended.
@@ -46,18 +45,18 @@ class TaskGroup {
   size_t running_ TENON_GUARDED_BY(mutex_) = 0;
 };
 
-/// A thread that runs a task at intervals, for as long as this object lives.
+/// A task that runs a job at intervals, for as long as this object lives.
 class Ticker {
  public:
-  /// `task` must not throw.
-  Ticker(Millis pause, std::function<void()> task);
-  ~Ticker();
+  /// `job` may throw only std::bad_alloc, which ends that run of it.
+  Ticker(Millis pause, std::function<void()> job);
+  ~Ticker() { life_.cancel(); }
   Ticker(const Ticker&) = delete;
   Ticker& operator=(const Ticker&) = delete;
 
  private:
   CallScope life_;
-  std::thread thread_;
+  Task task_;
 };
 
 }  // namespace tenon::gateway

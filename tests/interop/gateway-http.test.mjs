@@ -195,13 +195,13 @@ suite("the HTTP front end", () => {
     assert.equal(await statusFor(gateway, gateway.headers), 200);
   });
 
-  scenario("connections are limited, and descriptors provided for", async (box) => {
-    box.configure({ gateway: { max_connections: 2 } });
+  scenario("sockets with no token give way, and descriptors are provided for", async (box) => {
+    box.configure({ gateway: { max_connections: 2, io_timeout: 600 } });
     const gateway = await startGateway(box);
-    const [first] = [await sendRaw(gateway, ""), await sendRaw(gateway, "")];
-    assert.equal((await ask(gateway, "/health")).status, 503);
-    first.socket.destroy();
-    await until("room", async () => (await ask(gateway, "/health")).status === 200);
+    const strangers = [];
+    while (strangers.length < 100) strangers.push(await sendRaw(gateway, ""));
+    assert.equal(await statusFor(gateway, gateway.headers), 200);
+    await strangers[0].closed;
     await gateway.stop();
 
     const { command } = JSON.parse(await box.text("serve --print-config cursor")).mcpServers.tenon;

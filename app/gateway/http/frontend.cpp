@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "gateway/http/addresses.hpp"
+#include "gateway/http/admission.hpp"
 #include "os/path.hpp"
 #include "os/process.hpp"
 
@@ -26,6 +27,8 @@ constexpr Refusal no_token{"token", 401, "a bearer token is required",
 constexpr Refusal wrong_token{"token", 401, "the token is unknown or revoked", "see `tenon token list`"};
 constexpr Refusal no_room{"connections", 503, "the gateway has too many connections (gateway.max_connections)",
                           "send the request again in a moment"};
+constexpr Refusal no_thread{"connections", 503, "the gateway is serving too many pages at once",
+                            "send the request again in a moment"};
 constexpr Refusal no_vault{"vault", 503, "the gateway cannot read its tokens", "see its stderr"};
 
 Pairs cors_headers(std::string_view origin) {
@@ -62,6 +65,7 @@ HttpFrontend::HttpFrontend(Gateway& gateway, HttpFrontendOptions options)
   address_ = listening_address(options_.address, settings);
   if (options_.needs_token) {
     authenticator_.emplace(gateway);
+    count_tokens();
   } else {
     require_private(address_, settings);
   }
@@ -76,16 +80,28 @@ HttpFrontend::HttpFrontend(Gateway& gateway, HttpFrontendOptions options)
   host_policy_ = std::make_shared<HostOriginPolicy>(address_, settings);  // with the port that was given out
 }
 
-void HttpFrontend::listen(const GatewaySettings& settings) {
+/// Fits the limit on requests to the descriptors that can be had, and returns the most connections to keep.
+size_t HttpFrontend::provide_for_connections(const GatewaySettings& settings) {
   constexpr size_t descriptors_besides = 1024;
-  const size_t connections = std::min<size_t>(settings.max_connections, INT32_MAX);
+  const size_t wanted = std::min<size_t>(settings.max_connections, INT32_MAX / 2);
   // A client's connection may lead to one more, to a server.
-  if (const size_t allowed = os::allow_open_files(2 * connections + descriptors_besides); allowed <= connections) {
+  const size_t descriptors = os::allow_open_files(2 * wanted + descriptors_besides);
+  // A quarter stays for servers and files.
+  const size_t for_clients = descriptors - descriptors / 4;
+  const size_t possible = for_clients - std::min(Limits::answers_beside(for_clients), for_clients / 2);
+  const size_t requests = std::min(wanted, possible);
+  if (requests < wanted && settings.max_connections != GatewaySettings().max_connections) {
     options_.warn(
-        fmt::format("only {} files may be open, too few for {} connections. "
+        fmt::format("only {} files may be open, which is enough for {} connections and not for {}. "
                     "Raise `ulimit -n`, or lower gateway.max_connections.",
-                    allowed, connections));
+                    descriptors, requests, wanted));
   }
+  route_context_.gateway.limits().set_max_requests(requests);
+  return requests + Limits::answers_beside(requests);
+}
+
+void HttpFrontend::listen(const GatewaySettings& settings) {
+  const size_t connections = provide_for_connections(settings);
   json::Object wanted;
   wanted.add("host", address_.host)
       .add("port", address_.port)
@@ -113,12 +129,25 @@ void HttpFrontend::handle(const HttpExchange& exchange) {
   if (!addressed) return route_context_.refuse(exchange, foreign_host);
   const Route* route = find_route(exchange.path());
   if (!route) route = find_route(policy->without_prefix(exchange.path()));
-  if (options_.other_paths && !route) return tasks::run_blocking([&] { options_.other_paths(exchange, *addressed); });
+  if (options_.other_paths && !route) return serve_other_path(exchange, *addressed);
   const std::string_view origin = exchange.header("Origin");
   if (origin.empty()) return dispatch(exchange, route, *policy);
   if (!policy->allows_origin(origin, *addressed)) return route_context_.refuse(exchange, foreign_origin);
   const Pairs cors = cors_headers(origin);
   dispatch(exchange.adding(cors), route, *policy);
+}
+
+// A longer body is not read ahead: its sender may be anyone, and is refused without it.
+[[gnu::noinline]] void HttpFrontend::serve_other_path(const HttpExchange& exchange, const Url& addressed) {
+  if (announced_body_bytes(exchange).value_or(SIZE_MAX) <= max_uncounted_bytes) exchange.body();
+  const auto serve = [&] { options_.other_paths(exchange, addressed); };
+  std::optional<Semaphore::Permit> thread;
+  try {
+    thread.emplace(other_path_threads_, CallScope(exchange.call(), route_context_.gateway.settings().io_timeout));
+  } catch (const Error&) {
+    // It is refused below.
+  }
+  if (!thread || !tasks::try_on_thread(serve)) route_context_.refuse(exchange, no_thread, {{"Retry-After", "1"}});
 }
 
 void HttpFrontend::dispatch(const HttpExchange& exchange, const Route* route, const HostOriginPolicy& policy) {
@@ -130,30 +159,38 @@ void HttpFrontend::dispatch(const HttpExchange& exchange, const Route* route, co
 
 void HttpFrontend::authenticate_and_serve(const HttpExchange& exchange, const Route& route,
                                           const HostOriginPolicy& policy) {
-  const std::string_view authorization = exchange.header("Authorization");
   std::optional<Principal> principal;
+  if (admit(exchange, route, principal))
+    route.serve(route_context_, {exchange, principal ? &*principal : nullptr, policy});
+}
+
+/// Sets `principal`, if the request has one. False if it has refused the request. Not inlined, so that a waiting
+/// request's stack is spared its frame.
+[[gnu::noinline]] bool HttpFrontend::admit(const HttpExchange& exchange, const Route& route,
+                                           std::optional<Principal>& principal) {
+  const auto refuse = [&](const Refusal& refusal, Pairs headers = {}) {
+    route_context_.refuse(exchange, refusal, std::move(headers));
+    return false;
+  };
+  const std::string_view authorization = exchange.header("Authorization");
   try {
     principal = authenticator_ ? authenticator_->identify(authorization) : local_principal();
   } catch (const Error&) {
-    return route_context_.refuse(exchange, no_vault);  // apply_changes() tells the operator why
+    return refuse(no_vault);  // apply_changes() tells the operator why
   }
-  if (!principal && !authorization.empty()) {
-    return route_context_.refuse(exchange, wrong_token,
-                                 {{"WWW-Authenticate", R"(Bearer realm="tenon", error="invalid_token")"}});
-  }
-  if (!principal && route.needs_token) {
-    return route_context_.refuse(exchange, no_token, {{"WWW-Authenticate", R"(Bearer realm="tenon")"}});
-  }
+  if (!principal && !authorization.empty())
+    return refuse(wrong_token, {{"WWW-Authenticate", R"(Bearer realm="tenon", error="invalid_token")"}});
+  if (!principal && route.needs_token) return refuse(no_token, {{"WWW-Authenticate", R"(Bearer realm="tenon")"}});
   if (principal && route.needs_token && !exchange.vouch())
-    return route_context_.refuse(exchange, no_room, {{"Retry-After", "1"}, {"Connection", "close"}});
+    return refuse(no_room, {{"Retry-After", "1"}, {"Connection", "close"}});
   if (principal && !principal->profile.empty()) {
     try {
       route_context_.gateway.host(principal->profile);
     } catch (const Error& error) {
-      return route_context_.refuse(exchange, {"profile", 403, error.message, error.hint});
+      return refuse({"profile", 403, error.message, error.hint});
     }
   }
-  route.serve(route_context_, {exchange, principal ? &*principal : nullptr, policy});
+  return true;
 }
 
 void HttpFrontend::run(Call stop) {
@@ -170,7 +207,10 @@ void HttpFrontend::run(Call stop) {
 
 void HttpFrontend::apply_changes() {
   try {
-    if (authenticator_) authenticator_->evict_revoked();
+    if (authenticator_) {
+      authenticator_->evict_revoked();
+      count_tokens();
+    }
     const GatewaySettings settings = route_context_.gateway.settings();
     if (!authenticator_) require_private(address_, settings);
     auto changed = std::make_shared<const HostOriginPolicy>(address_, settings);
@@ -179,7 +219,18 @@ void HttpFrontend::apply_changes() {
     last_warning_.clear();
   } catch (const Error& error) {
     if (std::exchange(last_warning_, error.message) != error.message) options_.warn(error.message);
+  } catch (const std::bad_alloc&) {
+    // The next round tries again.
   }
+}
+
+void HttpFrontend::count_tokens() {
+  const std::shared_ptr<Host> host = route_context_.gateway.host();
+  const TokenStore store(*host);
+  std::string stamp = store.stamp();
+  if (stamp == counted_tokens_stamp_) return;
+  route_context_.gateway.limits().set_shared(store.all().size() > 1);
+  counted_tokens_stamp_ = std::move(stamp);
 }
 
 // The port stays open meanwhile: a running call may need its client's answer, and /health reports the shutdown.

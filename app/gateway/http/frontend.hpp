@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tenon/mutex.hpp>
+#include <tenon/task.hpp>
 
 #include "gateway/http/addresses.hpp"
 #include "gateway/http/routes.hpp"
@@ -15,6 +16,7 @@ struct HttpFrontendOptions {
   std::string passthrough;  ///< As in the gateway's options.
   std::function<void(std::string_view)> warn;
   /// Handles the requests that match no route, given the origin that was asked for. Only Host has been checked.
+  /// It runs on one of a few threads, so it must not read a stranger's body.
   std::function<void(const HttpExchange&, const Url&)> other_paths;
 };
 
@@ -35,10 +37,14 @@ class HttpFrontend {
 
  private:
   void listen(const GatewaySettings& settings);
+  size_t provide_for_connections(const GatewaySettings& settings);
   void handle(const HttpExchange& exchange);
+  void serve_other_path(const HttpExchange& exchange, const Url& addressed);
   void dispatch(const HttpExchange& exchange, const Route* route, const HostOriginPolicy& policy);
   void authenticate_and_serve(const HttpExchange& exchange, const Route& route, const HostOriginPolicy& policy);
+  bool admit(const HttpExchange& exchange, const Route& route, std::optional<Principal>& principal);
   void apply_changes();
+  void count_tokens();
   void drain();
   std::shared_ptr<const HostOriginPolicy> host_policy();
 
@@ -49,6 +55,8 @@ class HttpFrontend {
   Mutex host_policy_mutex_;
   std::shared_ptr<const HostOriginPolicy> host_policy_ TENON_GUARDED_BY(host_policy_mutex_);
   std::string last_warning_;
+  std::optional<std::string> counted_tokens_stamp_;
+  Semaphore other_path_threads_{16};
   std::shared_ptr<const void> service_;
   std::optional<HttpListener> listener_;  ///< Last, so that it stops first.
 };

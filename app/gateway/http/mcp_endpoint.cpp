@@ -8,7 +8,8 @@
 namespace tenon::gateway {
 namespace {
 
-/// One HTTP request, served on its connection's thread.
+/// One HTTP request, served on its connection's task. Thousands wait at once, so what a waiting one does not need is
+/// kept out of its stack frames with `noinline`.
 class McpExchange {
  public:
   McpExchange(Engine& engine, KeepAlives& keep_alives, const HttpExchange& exchange, const Principal& principal)
@@ -19,39 +20,57 @@ class McpExchange {
         principal_(principal),
         session_id_(single_header(exchange, "Mcp-Session-Id")),
         revision_(single_header(exchange, "MCP-Protocol-Version")),
-        reply_(exchange) {}
+        reply_(exchange, engine.clients.limits().unsent_replies, principal.name) {}
 
   void serve() {
     try {
-      route();
-    } catch (const Error& error) {
-      reply_.refuse(id_, error);
+      const Admission admission(engine_.clients.limits(), principal_.name);
+      route(admission);
+    } catch (const std::exception&) {
+      refuse();
     }
   }
 
  private:
-  void route() {
+  /// Answers with the exception that is being handled.
+  [[gnu::noinline]] void refuse() {
+    try {
+      throw;
+    } catch (const Error& error) {
+      reply_.refuse(id_, error);
+    } catch (const std::bad_alloc&) {
+      reply_.refuse(id_, no_memory_for_request());
+    }
+  }
+
+  void route(const Admission& admission) {
     const std::string_view method = exchange_.method();
-    if (method == "POST") return post();
+    if (method == "POST") return post(admission);
     // Without a session there is nothing to get or to delete.
     const bool has_session = !session_id_.empty() && revision_ != mcp::stateless_revision;
-    if (has_session && method == "GET") return open_notification_stream();
+    if (has_session && method == "GET") return open_notification_stream(admission);
     if (has_session && method == "DELETE") return close_session();
+    refuse_method();
+  }
+
+  [[gnu::noinline]] void refuse_method() {
     const Error refusal = invalid_request("without a session this path takes only POST. HTTP+SSE is served at /sse");
     exchange_.respond(http_status::method_not_allowed, {{"Allow", "POST"}, {"Content-Type", "application/json"}},
                       error_response({}, refusal));
   }
 
-  void post() {
+  [[gnu::noinline]] void post(const Admission& admission) {
     if (!reply_.accepted().json && !reply_.accepted().events)
       throw invalid_request("Accept must list application/json or text/event-stream", http_status::not_acceptable);
+    room_ = admission.receive_body(exchange_, settings_->io_timeout);
     const json::View body = json_body(exchange_);
-    const KeepAlives::Entry kept_alive(keep_alives_, reply_, *settings_);
-    if (body.is_array()) return reply_.finish(take_batch(body));
+    const KeepAlives::Entry kept_alive(keep_alives_, reply_);
+    if (body.is_array()) return reply_.finish(take_batch(body, admission));
 
     const ClientMessage message(body);
     id_ = message.id;
     check_envelope(message);
+    admission.require_place_for(message);
     reply_.finish(is_stateless(message) ? take_stateless(message) : take_handshake_era(message));
   }
 
@@ -61,7 +80,7 @@ class McpExchange {
     return session_id_.empty() && (!has_handshake_revision() || has_stateless_form(message));
   }
 
-  Reply take_stateless(const mcp::Envelope& message) {
+  [[gnu::noinline]] Reply take_stateless(const mcp::Envelope& message) {
     if (message.is_response()) throw invalid_request("a client without a session sends no responses");
     if (message.is_notification()) return {.status = http_status::accepted};
     const json::View meta = message.params["_meta"];
@@ -77,7 +96,7 @@ class McpExchange {
   }
 
   /// A session that the request names is left as it is, since some clients go on using it.
-  Reply open_session(const mcp::Envelope& message) {
+  [[gnu::noinline]] Reply open_session(const mcp::Envelope& message) {
     Request request =
         request_of(engine_.clients.add(handshake_traits(principal_, message.params, *settings_)), message);
     const Client::Activity activity(*request.client);
@@ -95,13 +114,13 @@ class McpExchange {
 
   /// For a client that never sends its session's id back. Its notifications are ignored, since the id that one cancels
   /// could be another client's.
-  Reply take_without_session(const mcp::Envelope& message) {
+  [[gnu::noinline]] Reply take_without_session(const mcp::Envelope& message) {
     if (!message.is_request()) return {.status = http_status::accepted};
     Request request = request_of(engine_.clients.sessionless(principal_, revision_, *settings_), message);
     return answer_while_connected(request);
   }
 
-  Reply take_in_session(const std::shared_ptr<Client>& client, const mcp::Envelope& message) {
+  [[gnu::noinline]] Reply take_in_session(const std::shared_ptr<Client>& client, const mcp::Envelope& message) {
     const Client::Activity activity(*client);
     if (message.is_request()) {
       Request request = request_of(client, message);
@@ -118,7 +137,7 @@ class McpExchange {
     return {.status = http_status::accepted};
   }
 
-  Reply take_batch(json::View batch) {
+  [[gnu::noinline]] Reply take_batch(json::View batch, const Admission& admission) {
     require_handshake_revision();  // the other era's headers can't mirror a batch
     if (!session_id_.empty()) session();
     json::Array replies;
@@ -127,6 +146,7 @@ class McpExchange {
       Reply reply;
       try {
         check_envelope(message);
+        admission.require_place_for(message);
         if (is_stateless(message)) throw invalid_request("revision 2026-07-28 has no batches");
         reply = take_handshake_era(message);
       } catch (const Error& error) {
@@ -149,15 +169,16 @@ class McpExchange {
     return dispatch(engine_, request, reply_);
   }
 
-  void open_notification_stream() {
+  void open_notification_stream(const Admission& admission) {
+    admission.require_place();
     const std::shared_ptr<Client> client = session();
     const Client::Activity activity(*client);
     reply_.begin_events();
-    const KeepAlives::Entry kept_alive(keep_alives_, reply_, *settings_);
+    const KeepAlives::Entry kept_alive(keep_alives_, reply_);
     send_queued(engine_, *client, client->queue(), reply_, exchange_.call());
   }
 
-  void close_session() {
+  [[gnu::noinline]] void close_session() {
     session();
     engine_.clients.close_session(session_id_);
     exchange_.respond(http_status::ok);
@@ -182,6 +203,7 @@ class McpExchange {
   Request request_of(std::shared_ptr<Client> client, const mcp::Envelope& message) const {
     Request request(std::move(client), message);
     request.trace = trace_headers(exchange_);
+    request.room = room_;
     return request;
   }
 
@@ -193,6 +215,7 @@ class McpExchange {
   std::string session_id_;
   const std::string_view revision_;
   HttpReply reply_;
+  MessageRoom room_;
   json::View id_;
 };
 

@@ -1,9 +1,7 @@
 #include "gateway/http/reply.hpp"
 
-#include <algorithm>
 #include <tenon/mutex.hpp>
 #include <utility>
-#include <vector>
 
 namespace tenon::gateway {
 namespace {
@@ -16,58 +14,11 @@ std::string event_text(std::string_view name, std::string_view data) {
 
 }  // namespace
 
-struct KeepAlives::Slot {
-  Slot(Channel& to, Millis every) : pause(every), channel(&to) {}
-
-  void send() {
-    // The last one may still wait for a client that does not read.
-    if (!in_use.try_lock()) return;
-    const MutexLock lock(in_use, std::adopt_lock);
-    if (channel) channel->keep_alive();
-  }
-
-  const Millis pause;
-  Clock::time_point due TENON_GUARDED_BY(&KeepAlives::mutex_) = Clock::now() + pause;
-  TaskMutex in_use;
-  Channel* channel TENON_GUARDED_BY(in_use);  ///< Null once its entry is gone.
-};
-
-KeepAlives::Entry::Entry(KeepAlives& owner, Channel& channel, const GatewaySettings& settings) : owner_(owner) {
-  constexpr int sends_per_idle_timeout = 5;
-  Slots own{std::make_shared<Slot>(
-      channel, std::min(keep_alive_pause, settings.idle_connection_timeout / sends_per_idle_timeout))};
-  position_ = own.begin();
-  const MutexLock lock(owner_.mutex_);
-  owner_.slots_.splice(owner_.slots_.end(), own);
-}
-
-KeepAlives::Entry::~Entry() {
-  Slot& slot = **position_;
-  {
-    const MutexLock lock(slot.in_use);
-    slot.channel = nullptr;
-  }
-  const MutexLock lock(owner_.mutex_);
-  owner_.slots_.erase(position_);
-}
-
-void KeepAlives::send_due() {
-  std::vector<std::shared_ptr<Slot>> due;
-  {
-    const Clock::time_point now = Clock::now();
-    const MutexLock lock(mutex_);
-    for (const auto& slot : slots_) {
-      if (slot->due > now) continue;
-      slot->due = now + slot->pause;
-      due.push_back(slot);
-    }
-  }
-  for (const auto& slot : due) senders_.run([slot] { slot->send(); });
-}
-
 // A script that accepts anything mostly reads only JSON.
-HttpReply::HttpReply(const HttpExchange& exchange)
+HttpReply::HttpReply(const HttpExchange& exchange, UnsentReplies& unsent, std::string_view holder)
     : exchange_(exchange),
+      unsent_(unsent),
+      holder_(holder),
       accepted_(exchange),
       form_for_waiting_(accepted_.names_events || !accepted_.json ? Form::events : Form::json) {}
 
@@ -87,10 +38,21 @@ void HttpReply::begin_events() {
   write_locked(Form::events, event_comment);
 }
 
-bool HttpReply::send_event(std::string_view name, std::string_view data) noexcept {
+bool HttpReply::send_event(std::string_view name, std::string_view data) noexcept try {
   const std::string text = event_text(name, data);
   const MutexLock lock(mutex_);
   return accepted_.events && write_locked(Form::events, text);
+} catch (const std::bad_alloc&) {
+  return false;
+}
+
+bool HttpReply::send_reply(std::string reply) noexcept try {
+  if (reply.size() <= max_small_message_bytes) return send(reply);
+  UnsentReplies::Entry unsent(unsent_, holder_, std::move(reply));
+  const MutexLock lock(mutex_);
+  return write_large_locked(Form::events, unsent);
+} catch (const std::bad_alloc&) {
+  return false;
 }
 
 void HttpReply::keep_alive() noexcept {
@@ -100,7 +62,9 @@ void HttpReply::keep_alive() noexcept {
   write_locked(form, form == Form::events ? event_comment : "\n");
 }
 
-void HttpReply::finish(const Reply& reply) {
+void HttpReply::finish(Reply reply) {
+  if (reply.status == http_status::ok && reply.text.size() > max_small_message_bytes)
+    return finish_large(std::move(reply.text));
   const MutexLock lock(mutex_);
   const bool needs_events =
       reply.status == http_status::ok && accepted_.events && (reply.text.empty() || !accepted_.json);
@@ -111,10 +75,27 @@ void HttpReply::finish(const Reply& reply) {
   }
   if (std::exchange(form_, Form::closed) != Form::undecided || exchange_.call().cancelled()) return;
   if (reply.text.empty()) return exchange_.respond(http_status::accepted);
-  exchange_.respond(reply.status, head_for(Form::json), reply.text);
+  Pairs head = head_for(Form::json);
+  if (reply.status == status_over_share || reply.status == http_status::unavailable)
+    head.emplace_back("Retry-After", "1");
+  exchange_.respond(reply.status, head, reply.text);
+}
+
+void HttpReply::finish_large(std::string text) {
+  UnsentReplies::Entry unsent(unsent_, holder_, std::move(text));
+  const MutexLock lock(mutex_);
+  const Form form = form_ == Form::events || !accepted_.json ? Form::events : Form::json;
+  write_large_locked(form, unsent);
+  if (!unsent.was_dropped()) {
+    form_ = Form::closed;
+    return;
+  }
+  if (form_ == Form::json) form_ = Form::broken_off;
+  throw reply_was_dropped();
 }
 
 void HttpReply::refuse(json::View id, const Error& error) {
+  if (const MutexLock lock(mutex_); form_ == Form::broken_off) throw Error(error);
   int status = error.status == Status::too_large ? http_status::too_large : http_status::bad_request;
   if (error.status == Status::timeout) status = http_status::request_timeout;
   if (error.status == Status::remote && error.http_status != 0) status = error.http_status;
@@ -131,10 +112,24 @@ bool HttpReply::write_locked(Form form, std::string_view bytes) noexcept {
       exchange_.begin_stream(http_status::ok, head);
     }
     exchange_.write(bytes);
-  } catch (const Error&) {
+  } catch (const std::exception&) {
     form_ = Form::closed;
   }
   return form_ != Form::closed;
+}
+
+// An event that is dropped half-way is ended all the same, so that the client can read the ones after it.
+bool HttpReply::write_large_locked(Form form, UnsentReplies::Entry& reply) {
+  constexpr size_t piece_bytes = size_t{64} << 10U;
+  if (reply.was_dropped()) return false;
+  bool is_open = form == Form::json || write_locked(form, "event: message\ndata: ");
+  while (is_open) {
+    const std::string piece = reply.take(piece_bytes);
+    if (piece.empty()) break;
+    is_open = write_locked(form, piece);
+    tasks::yield_if_due();
+  }
+  return is_open && (form == Form::json || write_locked(form, "\n\n")) && !reply.was_dropped();
 }
 
 Pairs HttpReply::head_for(Form form) const {

@@ -5,6 +5,7 @@
 
 #include "gateway/errors.hpp"
 #include "gateway/http/addresses.hpp"
+#include "gateway/http/admission.hpp"
 
 namespace tenon::gateway {
 namespace {
@@ -22,8 +23,9 @@ void send_page(const HttpExchange& exchange, int status, std::string_view type, 
 }
 
 /// True for a new request. False for an answer or a cancellation, which a running call may be waiting for.
-bool brings_new_work(const HttpExchange& exchange) {
+[[gnu::noinline]] bool brings_new_work(const HttpExchange& exchange) {
   if (exchange.method() != "POST") return exchange.method() == "GET";
+  if (announced_body_bytes(exchange) > max_small_message_bytes) return true;  // no room has been taken for reading it
   const json::View message(without_byte_order_mark(exchange.body()));
   return !message.is_object() || (mcp::Envelope(message).is_request() && !message["params"]["requestState"]);
 }

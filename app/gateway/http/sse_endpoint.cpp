@@ -36,24 +36,6 @@ void refuse_stateless_header(const HttpExchange& exchange, const mcp::Envelope& 
     throw invalid_request("revision 2026-07-28 has no HTTP+SSE: use /mcp");
 }
 
-/// The body of a POST. Its requests count in `total` until all are done.
-class PostedText {
- public:
-  PostedText(std::string_view body, size_t requests, std::atomic<size_t>& total)
-      : text(body), requests_(requests), total_(total) {
-    total_ += requests_;
-  }
-  ~PostedText() { total_ -= requests_; }
-  PostedText(const PostedText&) = delete;
-  PostedText& operator=(const PostedText&) = delete;
-
-  const std::string text;
-
- private:
-  const size_t requests_;
-  std::atomic<size_t>& total_;
-};
-
 size_t count_requests(json::View body) {
   const auto is_request = [](json::View message) { return mcp::Envelope(message).is_request(); };
   const std::vector<json::View> messages = body.is_array() ? batch_items(body) : std::vector{body};
@@ -68,13 +50,13 @@ class SseEndpoint::Session {
   Session(Engine& engine, Channel& out, const std::shared_ptr<Client>& stream_client)
       : principal(stream_client->principal()), stream_(std::in_place, engine, out, stream_client) {}
 
-  void take(const MessageStream::Text& text, json::View body, const Pairs& trace) {
+  void take(const std::shared_ptr<const MessageStream::Text>& text, json::View body, const Pairs& trace) {
     const MutexLock lock(mutex_);
     if (!stream_) throw stream_has_ended();
     stream_->take(text, body, trace);
   }
 
-  /// These two are for the thread of the GET.
+  /// These two are for the task of the GET.
   void wait_until_idle(Call call) {
     MessageStream* stream = nullptr;
     if (const MutexLock lock(mutex_); stream_) stream = &*stream_;
@@ -93,12 +75,17 @@ class SseEndpoint::Session {
 };
 
 void SseEndpoint::serve(const HttpExchange& exchange, const Principal& principal, std::string_view post_path) {
-  HttpReply reply(exchange);
+  Limits& limits = engine_.clients.limits();
+  HttpReply reply(exchange, limits.unsent_replies, principal.name);
   try {
-    if (exchange.method() == "GET") return stream(exchange, reply, principal, post_path);
-    post(exchange, principal);
+    const Admission admission(limits, principal.name);
+    if (exchange.method() != "GET") return post(exchange, principal, admission);
+    admission.require_place();
+    stream(exchange, reply, principal, post_path);
   } catch (const Error& error) {
     reply.refuse({}, error);
+  } catch (const std::bad_alloc&) {
+    reply.refuse({}, no_memory_for_request());
   }
 }
 
@@ -125,7 +112,7 @@ void SseEndpoint::stream(const HttpExchange& exchange, HttpReply& reply, const P
 
   if (!reply.send_event("endpoint", std::string(post_path).append("?").append(session_parameter).append(id)))
     throw invalid_request("Accept must list text/event-stream", http_status::not_acceptable);
-  const KeepAlives::Entry kept_alive(keep_alives_, reply, *settings);
+  const KeepAlives::Entry kept_alive(keep_alives_, reply);
   const CancelLink to_connection(exchange.call(), stream_client->ended());
   const Cancellation waiting;
   const CancelLink to_end(stream_client->ended(), waiting);
@@ -134,7 +121,7 @@ void SseEndpoint::stream(const HttpExchange& exchange, HttpReply& reply, const P
   session->wait_until_idle(stream_client->ended().call());  // in a drain, running calls have no other way back
 }
 
-void SseEndpoint::post(const HttpExchange& exchange, const Principal& principal) {
+void SseEndpoint::post(const HttpExchange& exchange, const Principal& principal, const Admission& admission) {
   const std::string id = session_id_in(exchange.target());
   if (id.empty()) {
     // This status sends a client that tries Streamable HTTP first on to the GET.
@@ -143,16 +130,15 @@ void SseEndpoint::post(const HttpExchange& exchange, const Principal& principal)
                             error_response({}, refusal));
   }
   const std::shared_ptr<Session> session = find(id, principal);
+  const auto posted = std::make_shared<MessageStream::Text>();
+  posted->room = admission.receive_body(exchange, engine_.hosts.settings()->io_timeout);
   const json::View body = json_body(exchange);
   refuse_stateless_header(exchange, mcp::Envelope(body));
-  const size_t requests = count_requests(body);
-  const auto posted = std::make_shared<const PostedText>(body.raw(), requests, running_requests_);
   // At /mcp a running request holds a connection, and is limited that way.
-  if (requests > 0 && running_requests_ > engine_.hosts.settings()->max_connections) {
-    throw rpc_error(mcp::code::internal_error, "the gateway has too many running requests (gateway.max_connections)",
-                    http_status::unavailable);
-  }
-  session->take(MessageStream::Text(posted, &posted->text), json::View(posted->text), trace_headers(exchange));
+  if (const size_t requests = count_requests(body); requests > 0)
+    posted->places = engine_.clients.limits().background_calls.take(principal.name, requests);
+  posted->json = body.raw();
+  session->take(posted, json::View(posted->json), trace_headers(exchange));
   exchange.respond(http_status::accepted);
 }
 

@@ -8,7 +8,10 @@
 namespace tenon::gateway {
 
 SuspendedCall::SuspendedCall(const Request& request, std::string_view peer_id)
-    : peer_id_(peer_id), params_(request.params.raw()), request_(request) {
+    : peer_id_(peer_id),
+      request_(request),
+      place_(request.client->limits().background_calls.take(request.client->principal().name)),
+      params_(request.params.raw()) {
   request_.id = {};
   request_.params = json::View(params_);
   request_.meta = request_.params["_meta"];
@@ -16,12 +19,19 @@ SuspendedCall::SuspendedCall(const Request& request, std::string_view peer_id)
   if (request.headers) request_.headers = [headers = request.headers()] { return headers; };
 }
 
-void SuspendedCall::notify(std::string_view method, json::View params) noexcept {
+void SuspendedCall::notify(std::string_view method, json::View params) noexcept try {
   constexpr size_t max_notifications = 1024;
   const MutexLock lock(mutex_);
   if (notifications_.size() == max_notifications) notifications_.pop_front();
-  notifications_.emplace_back(method, params.raw());
+  const Client& client = *request_.client;
+  SharedLimit::Hold room =
+      client.limits().notifications.try_take(client.principal().name, sizeof(Notification) + params.raw().size());
+  // One may always wait, so that a client that keeps up loses nothing to others that don't.
+  if (!room && !notifications_.empty()) return;
+  notifications_.push_back({std::string(method), std::string(params.raw()), std::move(room)});
   changed_.notify_all();
+} catch (const std::bad_alloc&) {
+  // The call goes on without it.
 }
 
 std::string SuspendedCall::ask(std::string_view method, json::View params, Call call) {
@@ -48,15 +58,13 @@ std::string SuspendedCall::ask(std::string_view method, json::View params, Call 
 
 void SuspendedCall::run(const Work& work) noexcept {
   const Client::Activity activity(*request_.client);
-  const CancelLink to_client(request_.client->ended(), request_.cancellation);
   std::optional<std::string> result;
-  std::optional<Error> failure;
+  std::exception_ptr failure;
   try {
+    const CancelLink to_client(request_.client->ended(), request_.cancellation);
     result = work(request_, *this);
-  } catch (const Error& error) {
-    failure = error;
-  } catch (const std::exception& error) {
-    failure = Error(Status::internal, error.what());
+  } catch (...) {
+    failure = std::current_exception();
   }
   const MutexLock lock(mutex_);
   result_ = std::move(result);
@@ -82,10 +90,10 @@ std::variant<std::string, SuspendedCall::Question> SuspendedCall::resume(const R
     if (notifications_.empty()) break;
     const auto notifications = std::exchange(notifications_, {});
     lock.unlock();
-    for (const auto& [method, params] : notifications) peer.notify(method, json::View(params));
+    for (const auto& [method, params, room] : notifications) peer.notify(method, json::View(params));
     lock.lock();
   }
-  if (failure_) throw Error(*failure_);
+  if (failure_) std::rethrow_exception(failure_);
   if (result_) return std::move(*result_);
   return engaged(question_);
 }
@@ -100,21 +108,21 @@ std::shared_ptr<SuspendedCall> SuspendedCalls::start(const Request& request, std
   return call;
 }
 
-std::string SuspendedCalls::suspend(std::shared_ptr<SuspendedCall> call, Millis at_most) {
+std::string SuspendedCalls::suspend(std::shared_ptr<SuspendedCall> call, Millis at_most, Clock::time_point now) {
   constexpr size_t ticket_bytes = 16;
   std::string ticket = random_hex(ticket_bytes);
   const MutexLock lock(mutex_);
-  if (suspended_.size() >= max_calls) {
-    call->cancel();
-    throw Error(Status::unavailable, "too many calls are waiting for their clients' answers");
-  }
-  suspended_.emplace(ticket, Entry{std::move(call), Clock::now() + at_most});
+  const auto deadline = tickets_by_deadline_.emplace(now + at_most, ticket);
+  suspended_.emplace(ticket, Entry{std::move(call), deadline});
   return ticket;
 }
 
 std::shared_ptr<SuspendedCall> SuspendedCalls::take(const std::string& ticket) {
   const MutexLock lock(mutex_);
-  if (auto entry = suspended_.extract(ticket)) return std::move(entry.mapped().call);
+  if (auto entry = suspended_.extract(ticket)) {
+    tickets_by_deadline_.erase(entry.mapped().deadline);
+    return std::move(entry.mapped().call);
+  }
   throw Error(Status::invalid, "the call that this requestState belongs to is not waiting at this gateway",
               "It has been answered, has expired, or waits at another replica: a server older than 2026-07-28 "
               "that asks questions needs affinity.");
@@ -125,13 +133,12 @@ size_t SuspendedCalls::size() {
   return suspended_.size();
 }
 
-void SuspendedCalls::expire() {
+void SuspendedCalls::expire(Clock::time_point now) {
   const MutexLock lock(mutex_);
-  std::erase_if(suspended_, [](const auto& entry) {
-    if (Clock::now() < entry.second.until) return false;
-    entry.second.call->cancel();
-    return true;
-  });
+  while (!tickets_by_deadline_.empty() && tickets_by_deadline_.begin()->first <= now) {
+    if (const auto entry = suspended_.extract(tickets_by_deadline_.begin()->second)) entry.mapped().call->cancel();
+    tickets_by_deadline_.erase(tickets_by_deadline_.begin());
+  }
 }
 
 }  // namespace tenon::gateway

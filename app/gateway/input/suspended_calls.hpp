@@ -2,7 +2,7 @@
 // In between, the call is suspended.
 #pragma once
 
-#include <deque>
+#include <list>
 #include <map>
 #include <tenon/mutex.hpp>
 #include <variant>
@@ -21,7 +21,7 @@ class SuspendedCall : public Peer {
     std::string request;  ///< JSON: {method, params}
   };
 
-  /// Copies what `request` borrows.
+  /// Copies what `request` borrows. Throws if its token has too many such calls.
   SuspendedCall(const Request& request, std::string_view peer_id);
 
   std::string_view id() const override { return peer_id_; }
@@ -37,18 +37,24 @@ class SuspendedCall : public Peer {
   std::variant<std::string, Question> resume(const Request& request, Peer& peer);
 
  private:
+  struct Notification {
+    std::string method, params;
+    SharedLimit::Hold room;
+  };
+
   const std::string peer_id_;
-  const std::string params_;
   Request request_;
+  const SharedLimit::Hold place_;
+  const std::string params_;
 
   Mutex mutex_;
   Condition changed_;
-  std::deque<std::pair<std::string, std::string>> notifications_ TENON_GUARDED_BY(mutex_);
+  std::list<Notification> notifications_ TENON_GUARDED_BY(mutex_);
   int questions_asked_ TENON_GUARDED_BY(mutex_) = 0;
   std::optional<Question> question_ TENON_GUARDED_BY(mutex_);
   std::optional<std::string> answer_ TENON_GUARDED_BY(mutex_);
   std::optional<std::string> result_ TENON_GUARDED_BY(mutex_);
-  std::optional<Error> failure_ TENON_GUARDED_BY(mutex_);
+  std::exception_ptr failure_ TENON_GUARDED_BY(mutex_);
 };
 
 /// The calls that wait for their clients' answers, by ticket, and the tasks that run them. Thread-safe.
@@ -63,27 +69,28 @@ class SuspendedCalls {
   std::shared_ptr<SuspendedCall> start(const Request& request, std::string_view peer_id, SuspendedCall::Work work);
 
   /// Keeps the call for `at_most`, and returns the ticket with which take() finds it.
-  std::string suspend(std::shared_ptr<SuspendedCall> call, Millis at_most);
+  std::string suspend(std::shared_ptr<SuspendedCall> call, Millis at_most, Clock::time_point now = Clock::now());
 
   /// Removes and returns the ticket's call. Throws if the ticket is used, too old or another gateway's.
   std::shared_ptr<SuspendedCall> take(const std::string& ticket);
 
   /// Cancels the calls that nobody came back for.
-  void expire();
+  void expire(Clock::time_point now = Clock::now());
 
   size_t size();
 
  private:
+  using Deadlines = std::multimap<Clock::time_point, std::string>;
+
   struct Entry {
     std::shared_ptr<SuspendedCall> call;
-    Clock::time_point until;
+    Deadlines::iterator deadline;
   };
-
-  static constexpr size_t max_calls = 2048;
 
   const Cancellation closing_;
   Mutex mutex_;
   std::map<std::string, Entry> suspended_ TENON_GUARDED_BY(mutex_);
+  Deadlines tickets_by_deadline_ TENON_GUARDED_BY(mutex_);
   TaskGroup workers_;
 };
 

@@ -10,8 +10,12 @@ namespace {
 
 constexpr size_t max_waiting_messages = 256;
 constexpr size_t max_waiting_bytes = size_t{1} << 20U;
+/// Enough for a change of each list, which a token's other clients therefore can't crowd out.
+constexpr size_t max_uncounted_waiting_bytes = 1024;
 constexpr size_t max_followed_uris = 1024;
 constexpr size_t longest_followed_uri = 8192;
+
+unsigned bit_of(Change::What list) { return 1U << static_cast<unsigned>(list); }
 
 std::string_view notification_of(Change::What what) {
   switch (what) {
@@ -32,7 +36,7 @@ bool is_within(std::string_view uri, std::string_view whole) {
 
 void NotificationQueue::follow(Change::What list) {
   const MutexLock lock(mutex_);
-  lists_.insert(list);
+  lists_ |= bit_of(list);
 }
 
 bool NotificationQueue::follow(const std::string& uri) {
@@ -55,7 +59,7 @@ std::set<std::string> NotificationQueue::uris() const {
 
 bool NotificationQueue::follows(Change::What what, const std::string& uri) const {
   const MutexLock lock(mutex_);
-  if (what != Change::What::resource) return lists_.contains(what);
+  if (what != Change::What::resource) return (lists_ & bit_of(what)) != 0;
   return std::any_of(uris_.begin(), uris_.end(), [&](const std::string& whole) { return is_within(uri, whole); });
 }
 
@@ -68,17 +72,23 @@ void NotificationQueue::announce(Change::What what, const std::string& uri) {
   send(mcp::notification_text(notification_of(what), params.view()));
 }
 
-bool NotificationQueue::send(std::string_view message) noexcept {
+bool NotificationQueue::send(std::string_view message) noexcept try {
   const MutexLock lock(mutex_);
   const bool is_log = message.find(R"("method":"notifications/message")") != std::string_view::npos;
-  if (!is_log && std::find(waiting_.begin(), waiting_.end(), message) != waiting_.end()) return true;
+  if (!is_log && std::ranges::find(waiting_, message, &Waiting::message) != waiting_.end()) return true;
   // Logs get half of the room, so that they can't crowd out a change or a question.
   const size_t share = is_log ? 2 : 1;
   if (waiting_.size() >= max_waiting_messages / share || waiting_bytes_ >= max_waiting_bytes / share) return false;
-  waiting_.emplace_back(message);
+  const bool is_counted = is_log || uncounted_bytes_ + message.size() > max_uncounted_waiting_bytes;
+  SharedLimit::Hold room = is_counted ? room_.try_take(holder_, sizeof(Waiting) + message.size()) : SharedLimit::Hold();
+  if (is_counted && !room) return false;
+  waiting_.push_back({std::string(message), std::move(room)});
   waiting_bytes_ += message.size();
+  if (!is_counted) uncounted_bytes_ += message.size();
   changed_.notify_all();
   return true;
+} catch (const std::bad_alloc&) {
+  return false;
 }
 
 void NotificationQueue::forward_to(Channel& out, Call until) {
@@ -91,9 +101,10 @@ void NotificationQueue::forward_to(Channel& out, Call until) {
   while (!until.cancelled() && try_wait_until(until, mutex_, changed_, has_news)) {
     lock.lock();
     if (forwarder_ != mine) return;
-    const std::string message = std::move(waiting_.front());
+    const auto [message, room] = std::move(waiting_.front());
     waiting_.pop_front();
     waiting_bytes_ -= message.size();
+    if (!room) uncounted_bytes_ -= message.size();
     lock.unlock();
     if (out.send(message)) continue;
     send(message);  // for the next stream

@@ -1,12 +1,14 @@
 // The ways in which the gateway sends messages to a client.
 #pragma once
 
-#include <deque>
+#include <list>
 #include <set>
 #include <string_view>
 #include <tenon/call.hpp>
 #include <tenon/mutex.hpp>
 #include <tenon/options.hpp>
+
+#include "gateway/limits/shared_limit.hpp"
 
 namespace tenon::gateway {
 
@@ -24,6 +26,10 @@ class Channel {
   /// One JSON-RPC message on one line. Returns false if the client can't be reached this way.
   virtual bool send(std::string_view message) noexcept = 0;
 
+  /// As send(), but a large reply is counted while it waits, and may be dropped: see UnsentReplies.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): overrides keep it
+  virtual bool send_reply(std::string reply) noexcept { return send(reply); }
+
   virtual void keep_alive() noexcept {}
 };
 
@@ -31,8 +37,10 @@ class Channel {
 /// message that is waiting already is not added again.
 class NotificationQueue : public Channel {
  public:
-  /// `subscription` is the id of a `subscriptions/listen`, as JSON. The handshake era has none.
-  explicit NotificationQueue(std::string subscription = {}) : subscription_(std::move(subscription)) {}
+  /// What waits is charged to `holder` in `room`, which must outlive it. `subscription` is the id of a
+  /// `subscriptions/listen`, as JSON. The handshake era has none.
+  NotificationQueue(SharedLimit& room, std::string_view holder, std::string subscription = {})
+      : room_(room), holder_(holder), subscription_(std::move(subscription)) {}
 
   /// Subscribes to the changes of a list.
   void follow(Change::What list);
@@ -50,15 +58,23 @@ class NotificationQueue : public Channel {
   void forward_to(Channel& out, Call until);
 
  private:
+  struct Waiting {
+    std::string message;
+    SharedLimit::Hold room;  ///< Empty if it is not counted.
+  };
+
   bool follows(Change::What what, const std::string& uri) const;
 
+  SharedLimit& room_;
+  const std::string holder_;
   const std::string subscription_;
   mutable Mutex mutex_;
   Condition changed_;
-  std::set<Change::What> lists_ TENON_GUARDED_BY(mutex_);
+  unsigned lists_ TENON_GUARDED_BY(mutex_) = 0;  ///< A bit for each Change::What.
   std::set<std::string> uris_ TENON_GUARDED_BY(mutex_);
-  std::deque<std::string> waiting_ TENON_GUARDED_BY(mutex_);
+  std::list<Waiting> waiting_ TENON_GUARDED_BY(mutex_);
   size_t waiting_bytes_ TENON_GUARDED_BY(mutex_) = 0;
+  size_t uncounted_bytes_ TENON_GUARDED_BY(mutex_) = 0;
   uint64_t forwarder_ TENON_GUARDED_BY(mutex_) = 0;
 };
 

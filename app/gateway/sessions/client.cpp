@@ -32,20 +32,25 @@ std::string ClientRequests::ask(Channel& channel, std::string_view method, json:
                                 Millis timeout) {
   UniqueLock lock(mutex_);
   const int64_t id = ++last_id_;
-  const std::optional<Response>& slot = open_[id];
+  Question& question = open_[id];
   lock.unlock();
+  const auto forget = [id](ClientRequests* requests) {
+    const MutexLock forgetting(requests->mutex_);
+    requests->open_.erase(id);
+  };
+  const std::unique_ptr<ClientRequests, decltype(forget)> forgetter(this, forget);
 
   const ClockPause pause(call);
   const CallScope waiting(call, timeout);
   const bool sent = channel.send(mcp::request_text(id, method, params));
-  const auto is_finished = [&]() TENON_REQUIRES(mutex_) { return slot || closed_; };
-  while (sent && !try_wait_until(CallScope(waiting.call(), keep_alive_pause), mutex_, changed_, is_finished)) {
+  const auto is_finished = [&]() TENON_REQUIRES(mutex_) { return question.response || closed_; };
+  while (sent && !try_wait_until(CallScope(waiting.call(), keep_alive_pause), mutex_, question.finished, is_finished)) {
     if (call.cancelled() || waiting.call().remaining() <= Millis::zero()) break;
     channel.keep_alive();
   }
 
   lock.lock();
-  std::optional<Response> response = std::move(open_.extract(id).mapped());
+  std::optional<Response> response = std::exchange(question.response, std::nullopt);
   const bool is_gone = closed_ || !sent;
   lock.unlock();
   if (response && response->is_error) throw mcp::remote_error(json::View(response->body));
@@ -59,37 +64,48 @@ std::string ClientRequests::ask(Channel& channel, std::string_view method, json:
 void ClientRequests::take_response(const mcp::Envelope& response) {
   const MutexLock lock(mutex_);
   const auto found = open_.find(response.id.integer().value_or(0));
-  if (found == open_.end() || found->second) return;
+  if (found == open_.end() || found->second.response) return;
   const bool is_error = static_cast<bool>(response.error);
-  found->second = Response{is_error, std::string((is_error ? response.error : response.result).raw())};
-  changed_.notify_all();
+  found->second.response = Response{is_error, std::string((is_error ? response.error : response.result).raw())};
+  found->second.finished.notify_one();
 }
 
 void ClientRequests::close() {
   const MutexLock lock(mutex_);
   closed_ = true;
-  changed_.notify_all();
+  for (auto& [id, question] : open_) question.finished.notify_one();
 }
 
 bool is_change(std::string_view method) {
   return method.ends_with("/list_changed") || method == "notifications/resources/updated";
 }
 
-Client::Client(std::string id, Traits traits)
-    : id_(std::move(id)),
+Client::Activity::~Activity() {
+  const Clock::time_point now = Clock::now();
+  client_.last_seen_ = now;
+  if (--client_.activities_ > 0) return;
+  if (IdleObserver* observer = client_.idle_observer_) observer->on_idle(client_, now);
+}
+
+Client::Client(std::string id, Traits traits, std::shared_ptr<Limits> limits)
+    : limits_(std::move(limits)),
+      id_(std::move(id)),
       traits_(std::move(traits)),
       needs_(needs_of(*this)),
-      shows_apps_(mcp::apps::is_offered_in(json::View(traits_.capabilities))) {
+      shows_apps_(mcp::apps::is_offered_in(json::View(traits_.capabilities))),
+      queue_(std::make_shared<NotificationQueue>(limits_->notifications, principal().name)) {
   if (is_stateless()) return;
   for (const auto list : {Change::What::tools, Change::What::prompts, Change::What::resources}) queue_->follow(list);
   add_queue(queue_);
 }
 
-void Client::notify(std::string_view method, json::View params) noexcept {
+void Client::notify(std::string_view method, json::View params) noexcept try {
   if (is_stateless() || is_change(method) || method == "notifications/progress") return;
   const auto valid = outgoing::notification_params(traits_.revision, method, params);
   if (!valid || (method == "notifications/message" && severity_of(json::View(*valid)["level"]) < log_level_)) return;
   queue_->send(mcp::notification_text(method, json::View(*valid)));
+} catch (const std::bad_alloc&) {
+  // It is lost, as when the queue is full.
 }
 
 std::string Client::ask(std::string_view method, json::View params, Call call) {
@@ -117,22 +133,17 @@ bool Client::can_answer_anything() const {
 }
 
 Clock::duration Client::idle_for() const {
-  return activities_ > 0 ? Clock::duration::zero() : Clock::now() - last_seen_.load();
+  return is_busy() ? Clock::duration::zero() : Clock::now() - last_seen_.load();
 }
 
 void Client::add_queue(const std::shared_ptr<NotificationQueue>& queue) {
   const MutexLock lock(queues_mutex_);
-  std::erase_if(queues_, [](const auto& known) { return known.expired(); });
-  queues_.push_back(queue);
+  queues_.add(queue);
 }
 
 std::vector<std::shared_ptr<NotificationQueue>> Client::queues() {
   const MutexLock lock(queues_mutex_);
-  std::vector<std::shared_ptr<NotificationQueue>> alive;
-  for (const auto& known : queues_) {
-    if (auto queue = known.lock()) alive.push_back(std::move(queue));
-  }
-  return alive;
+  return queues_.alive();
 }
 
 void Client::hang_up() {

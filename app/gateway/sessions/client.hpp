@@ -13,7 +13,9 @@
 #include <tenon/options.hpp>
 
 #include "gateway/gateway.hpp"
+#include "gateway/limits/limits.hpp"
 #include "gateway/sessions/channel.hpp"
+#include "gateway/sessions/weak_list.hpp"
 #include "gateway/threads.hpp"
 
 namespace tenon::gateway {
@@ -90,9 +92,13 @@ class ClientRequests {
     std::string body;
   };
 
+  struct Question {
+    std::optional<Response> response;
+    Condition finished;
+  };
+
   Mutex mutex_;
-  Condition changed_;
-  std::map<int64_t, std::optional<Response>> open_ TENON_GUARDED_BY(mutex_);
+  std::map<int64_t, Question> open_ TENON_GUARDED_BY(mutex_);
   int64_t last_id_ TENON_GUARDED_BY(mutex_) = 0;
   bool closed_ TENON_GUARDED_BY(mutex_) = false;
 };
@@ -117,10 +123,7 @@ class Client : public ClientWithNeeds {
   class Activity {
    public:
     explicit Activity(Client& client) : client_(client) { ++client_.activities_; }
-    ~Activity() {
-      client_.last_seen_ = Clock::now();
-      --client_.activities_;
-    }
+    ~Activity();
     Activity(const Activity&) = delete;
     Activity& operator=(const Activity&) = delete;
 
@@ -128,7 +131,22 @@ class Client : public ClientWithNeeds {
     Client& client_;
   };
 
-  Client(std::string id, Traits traits);
+  /// One who is told whenever a client's last Activity ends.
+  class IdleObserver {
+   public:
+    virtual void on_idle(const Client& client, Clock::time_point now) noexcept = 0;
+
+   protected:
+    ~IdleObserver() = default;
+  };
+
+  /// The client's subscription to a resource, which its queues share.
+  struct Subscription {
+    size_t queues = 0;
+    SharedLimit::Hold room;
+  };
+
+  Client(std::string id, Traits traits, std::shared_ptr<Limits> limits = std::make_shared<Limits>());
 
   std::string_view id() const override { return id_; }
   json::View capabilities() const override { return json::View(traits_.capabilities); }
@@ -145,7 +163,11 @@ class Client : public ClientWithNeeds {
   bool is_stateless() const;
   bool can_answer(std::string_view method) const;
   bool can_answer_anything() const;
+  Limits& limits() const { return *limits_; }
+
+  bool is_busy() const { return activities_ > 0; }
   Clock::duration idle_for() const;
+  void report_idleness_to(IdleObserver& observer) { idle_observer_ = &observer; }
 
   int log_level() const { return log_level_; }
   void set_log_level(int severity) { log_level_ = severity; }
@@ -160,6 +182,8 @@ class Client : public ClientWithNeeds {
   std::vector<std::shared_ptr<NotificationQueue>> queues();
   /// Held while its subscriptions at servers change, because its queues share them.
   TaskMutex& subscription_mutex() { return subscription_mutex_; }
+  /// By URI. Only with subscription_mutex() held.
+  std::map<std::string, Subscription>& subscriptions() { return subscriptions_; }
 
   /// Notes that the client will send no more. Requests to it fail and its notification streams stop, but its own
   /// requests may finish.
@@ -171,21 +195,24 @@ class Client : public ClientWithNeeds {
   const Cancellation& ended() const { return ended_; }
 
  private:
+  const std::shared_ptr<Limits> limits_;
   const std::string id_;
   const Traits traits_;
   const ClientNeeds needs_;
   const bool shows_apps_;
   const Cancellation hung_up_;
   const Cancellation ended_;
-  const std::shared_ptr<NotificationQueue> queue_ = std::make_shared<NotificationQueue>();
+  const std::shared_ptr<NotificationQueue> queue_;
   ClientRequests requests_to_client_;
   InFlight in_flight_;
   std::atomic<int> log_level_ = no_log_level;
   std::atomic<int> activities_ = 0;
   std::atomic<Clock::time_point> last_seen_ = Clock::now();
-  TaskMutex subscription_mutex_;  ///< Only orders the changes to its subscriptions.
+  std::atomic<IdleObserver*> idle_observer_ = nullptr;
+  TaskMutex subscription_mutex_;  ///< Guards `subscriptions_`, and orders the changes at servers.
+  std::map<std::string, Subscription> subscriptions_;
   Mutex queues_mutex_;
-  std::vector<std::weak_ptr<NotificationQueue>> queues_ TENON_GUARDED_BY(queues_mutex_);
+  WeakList<NotificationQueue> queues_ TENON_GUARDED_BY(queues_mutex_);
 };
 
 /// Whether a server's notification reaches clients as a Change, and so is not to be relayed as it is.

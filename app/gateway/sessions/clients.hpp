@@ -1,10 +1,11 @@
 // Finds the Client that a request belongs to.
 #pragma once
 
+#include <map>
 #include <tenon/mutex.hpp>
-#include <unordered_map>
 
 #include "gateway/sessions/client.hpp"
+#include "gateway/sessions/client_table.hpp"
 
 namespace tenon::gateway {
 
@@ -13,10 +14,12 @@ class Clients {
  public:
   explicit Clients(const Options& options) : is_passthrough_(!options.passthrough.empty()), agent_(options.agent) {}
 
+  Limits& limits() const { return *limits_; }
+
   /// Makes a client, which lasts for as long as the caller keeps it.
   std::shared_ptr<Client> add(Client::Traits traits);
 
-  /// Returns the session's id. If there are `limit` already, an idle one is ended. Throws if none may be.
+  /// Returns the session's id. If there is no room, an idle one is ended. Throws if none may be.
   std::string open_session(std::shared_ptr<Client> client, size_t limit);
   /// Null if there is none, or it is someone else's.
   std::shared_ptr<Client> session(std::string_view id, const Principal& principal) const;
@@ -29,25 +32,32 @@ class Clients {
   std::shared_ptr<Client> sessionless(const Principal& principal, std::string_view revision,
                                       const GatewaySettings& settings);
 
-  /// Ends those clients, and forgets them.
-  void end_if(const std::function<bool(const Client&)>& is_done);
+  /// Ends and forgets the clients on HTTP that have been idle since before `time`.
+  void end_idle_before(Clock::time_point time);
+  /// Ends and forgets the clients of all other principals.
+  void keep_only(const std::function<bool(const Principal&)>& is_authorized);
 
   std::vector<std::shared_ptr<Client>> all() const;
 
  private:
-  using Table = std::unordered_map<std::string, std::shared_ptr<Client>>;
+  /// The clients of one principal.
+  struct Group {
+    Principal principal;
+    WeakList<Client> clients;
+  };
 
-  std::shared_ptr<Client> add_locked(Client::Traits traits) TENON_REQUIRES(mutex_);
-  std::shared_ptr<Client> find_or_add(std::string key, const Principal& principal, size_t limit,
-                                      const std::function<Client::Traits()>& describe);
+  std::shared_ptr<Client> find_or_add(std::string key, size_t limit, const std::function<Client::Traits()>& describe);
 
   const bool is_passthrough_;
   const Agent* const agent_;
+  const std::shared_ptr<Limits> limits_ = std::make_shared<Limits>();
+  ClientTable sessions_{limits_->sessions, ClientTable::WhenFull::refuse};
+  /// Such a client is never refused: if all are busy, their connections bound the table.
+  ClientTable without_session_{limits_->clients_without_session, ClientTable::WhenFull::exceed};
+  Mutex adding_;  ///< Only keeps two requests from adding the same key to `without_session_`.
+  std::atomic<uint64_t> last_id_ = 0;
   mutable Mutex mutex_;
-  uint64_t last_id_ TENON_GUARDED_BY(mutex_) = 0;
-  std::vector<std::weak_ptr<Client>> all_ TENON_GUARDED_BY(mutex_);
-  Table sessions_ TENON_GUARDED_BY(mutex_);
-  Table without_session_ TENON_GUARDED_BY(mutex_);
+  std::map<std::string, Group> groups_ TENON_GUARDED_BY(mutex_);
 };
 
 }  // namespace tenon::gateway

@@ -1,5 +1,6 @@
 #include "gateway/sessions/message_stream.hpp"
 
+#include <tenon/digest.hpp>
 #include <tenon/mutex.hpp>
 #include <tenon/optional.hpp>
 #include <utility>
@@ -9,68 +10,116 @@
 #include "gateway/sessions/subscriptions.hpp"
 
 namespace tenon::gateway {
+namespace {
+
+/// Returns a name that all requests for one server have in common, as far as their text tells without a look-up.
+std::string destination_of(const mcp::Envelope& request) {
+  constexpr size_t longest = 128;
+  const auto server_in = [](json::View name) {
+    const std::string text = name.raw().size() <= longest ? name.text() : "";
+    const size_t end = std::min(text.find("__"), text.find(':'));
+    return end == std::string::npos ? "" : text.substr(0, end);
+  };
+  if (const json::View uri = request.params["uri"]; uri.is_string()) {
+    const std::string_view text = uri.raw().substr(0, longest);
+    return std::string(text.substr(0, text.find('/', text.find("//") + 2)));
+  }
+  if (std::string server = server_in(request.params["name"]); !server.empty()) return server;
+  // The gateway's own tools, which call others.
+  const json::View arguments = request.params["arguments"];
+  for (const json::View name : {arguments["name"], arguments["tool"], request.params["ref"]["name"]}) {
+    if (std::string server = server_in(name); !server.empty()) return server;
+  }
+  return (arguments["server"].is_string() ? arguments["server"] : request.method).text().substr(0, longest);
+}
+
+}  // namespace
 
 /// One message or batch. The replies to a batch are gathered, and sent once its last request is done.
 class MessageStream::Incoming {
  public:
-  Incoming(Channel& out, Text text, bool is_batch, Pairs trace)
+  Incoming(Channel& out, std::shared_ptr<const Text> text, bool is_batch, Pairs trace)
       : out_(out), text_(std::move(text)), is_batch_(is_batch), trace_(std::move(trace)) {}
   ~Incoming() {
-    if (!gathered_.empty()) out_.send(gathered_.raw());
+    try {
+      if (!gathered_.empty() && !out_.send_reply(gathered_.take())) out_.send(error_response({}, reply_was_dropped()));
+    } catch (const std::bad_alloc&) {
+      // There is no memory for an error either.
+    }
   }
   Incoming(const Incoming&) = delete;
   Incoming& operator=(const Incoming&) = delete;
 
   const Pairs& trace() const { return trace_; }
+  const Text& text() const { return *text_; }
 
-  void reply(const std::string& reply) {
+  void reply(json::View id, std::string reply) {
     if (reply.empty()) return;
-    const MutexLock lock(mutex_);
     if (is_batch_) {
+      const MutexLock lock(mutex_);
       gathered_.add(json::View(reply));
-    } else {
-      out_.send(reply);
+    } else if (!out_.send_reply(std::move(reply))) {
+      out_.send(error_response(id, reply_was_dropped()));
     }
   }
 
+  void refuse(json::View id, const Error& error) { reply(id, error_response(id, error)); }
+
  private:
   Channel& out_;
-  const Text text_;
+  const std::shared_ptr<const Text> text_;
   const bool is_batch_;
   const Pairs trace_;
-  TaskMutex mutex_;
+  Mutex mutex_;
   json::Array gathered_ TENON_GUARDED_BY(mutex_);
 };
 
 /// A request, with the texts that it borrows.
 struct MessageStream::Job {
-  Job(std::shared_ptr<Incoming> part_of, ClientMessage taken, std::shared_ptr<Client> from, InFlight& in_flight)
-      : incoming(std::move(part_of)),
+  Job(std::shared_ptr<Incoming> part_of, ClientMessage taken, std::shared_ptr<Client> from, InFlight& in_flight,
+      SharedLimit::Hold held)
+      : place(std::move(held)),
+        incoming(std::move(part_of)),
         message(std::move(taken)),
         request(std::move(from), message),
         entry(in_flight, request.id, request.cancellation) {
     request.trace = incoming->trace();
+    request.room = incoming->text().room;
   }
 
+  void run(Engine& engine, Channel& out) {
+    try {
+      incoming->reply(request.id, dispatch(engine, request, out).text);
+    } catch (const std::bad_alloc&) {
+      incoming->refuse(request.id, no_memory_for_request());
+    }
+  }
+
+  SharedLimit::Hold place;
   std::shared_ptr<Incoming> incoming;
   ClientMessage message;
   Request request;
   InFlight::Entry entry;
 };
 
+MessageStream::MessageStream(Engine& engine, Channel& out, std::shared_ptr<Client> stream_client)
+    : engine_(engine), out_(out), stream_client_(std::move(stream_client)) {
+  running_.set_shared(true);
+}
+
 MessageStream::~MessageStream() {
-  for (const auto& client : clients()) client->end();
+  for (const auto& client : clients_.alive()) client->end();
   stream_client_->end();
 }
 
-void MessageStream::take(const Text& text, json::View body, const Pairs& trace) {
+void MessageStream::take(const std::shared_ptr<const Text>& text, json::View body, const Pairs& trace) {
   const auto incoming = std::make_shared<Incoming>(out_, text, body.is_array(), trace);
   for (const json::View item : body.is_array() ? batch_items(body) : std::vector{body})
     take_message(ClientMessage(item), incoming);
 }
 
 void MessageStream::hang_up() {
-  for (const auto& client : clients()) client->hang_up();
+  for (const auto& client : clients_.alive()) client->hang_up();
 }
 
 void MessageStream::take_message(const ClientMessage& message, const std::shared_ptr<Incoming>& incoming) {
@@ -80,17 +129,23 @@ void MessageStream::take_message(const ClientMessage& message, const std::shared
     if (message.method.is("notifications/cancelled")) in_flight_.cancel(message.params["requestId"]);
     if (!session_) return;
     if (message.is_response()) session_->client->requests_to_client().take_response(message);
-    if (message.method.is("notifications/roots/list_changed"))
-      workers_.run([this, client = session_->client] { roots_changed(engine_, client); });
+    if (message.method.is("notifications/roots/list_changed")) {
+      const auto place = std::make_shared<SharedLimit::Hold>(take_place(message));
+      workers_.run([this, place, client = session_->client] { roots_changed(engine_, client); });
+    }
   } catch (const Error& error) {
     const bool needs_no_reply = message.marked && message.is_notification() && !message.id.exists();
-    if (!needs_no_reply) incoming->reply(error_response(message.id, error));
+    if (!needs_no_reply) incoming->refuse(message.id, error);
+  } catch (const std::bad_alloc&) {
+    if (message.is_request()) incoming->refuse(message.id, no_memory_for_request());
   }
 }
 
 void MessageStream::start(const ClientMessage& message, const std::shared_ptr<Incoming>& incoming) {
   if (message.method.is("ping") && !has_stateless_form(message))
-    return incoming->reply(mcp::result_text(message.id, json::View("{}")));
+    return incoming->reply(message.id, mcp::result_text(message.id, json::View("{}")));
+  if (const std::optional<Error>& refusal = incoming->text().refusal) throw Error(*refusal);
+  SharedLimit::Hold place = take_place(message);
   const bool opens = is_handshake(message);
   const bool has_no_session = !opens && is_stateless(message);
   if (opens) open_session(message.params);
@@ -100,11 +155,18 @@ void MessageStream::start(const ClientMessage& message, const std::shared_ptr<In
                      "");
 
   auto client = has_no_session ? stateless_client(message.params["_meta"]) : engaged(session_).client;
-  workers_.run([this, opens, client, job = std::make_shared<Job>(incoming, message, client, in_flight_)]() mutable {
-    job->incoming->reply(dispatch(engine_, job->request, out_).text);
+  auto started = std::make_shared<Job>(incoming, message, client, in_flight_, std::move(place));
+  workers_.run([this, opens, client, job = std::move(started)]() mutable {
+    job->run(engine_, out_);
     job.reset();  // the replies to a batch go out with its last job
     if (opens) send_queued(engine_, *client, client->queue(), out_, stream_client_->ended().call());
   });
+}
+
+SharedLimit::Hold MessageStream::take_place(const mcp::Envelope& message) {
+  if (SharedLimit::Hold place = running_.try_take(destination_of(message))) return place;
+  throw rpc_error(mcp::code::internal_error,
+                  "the client has too many running requests for this server; cancel some, or wait for them");
 }
 
 bool MessageStream::is_stateless(const mcp::Envelope& message) const {
@@ -115,7 +177,7 @@ bool MessageStream::is_stateless(const mcp::Envelope& message) const {
 }
 
 void MessageStream::open_session(json::View params) {
-  const std::string handshake(params ? params.raw() : "{}");
+  const std::string handshake = sha256(params ? params.raw() : "{}");
   if (session_ && session_->handshake == handshake) return;  // a repeated one keeps its calls and its processes
   auto opened = add_client(handshake_traits(stream_client_->principal(), params, *engine_.hosts.settings()));
   for (const auto& [key, probe] : std::exchange(stateless_, {})) probe->end();
@@ -136,17 +198,8 @@ std::shared_ptr<Client> MessageStream::stateless_client(json::View meta) {
 std::shared_ptr<Client> MessageStream::add_client(Client::Traits traits) {
   traits.is_on_stream = stream_client_->traits().is_on_stream;
   auto client = engine_.clients.add(std::move(traits));
-  std::erase_if(clients_, [](const auto& known) { return known.expired(); });
-  clients_.push_back(client);
+  clients_.add(client);
   return client;
-}
-
-std::vector<std::shared_ptr<Client>> MessageStream::clients() const {
-  std::vector<std::shared_ptr<Client>> alive;
-  for (const auto& known : clients_) {
-    if (auto client = known.lock()) alive.push_back(std::move(client));
-  }
-  return alive;
 }
 
 }  // namespace tenon::gateway

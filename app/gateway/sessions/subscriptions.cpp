@@ -15,10 +15,23 @@ constexpr std::array<ListFilter, 3> list_filters{{{"toolsListChanged", "tools", 
                                                   {"promptsListChanged", "prompts", Change::What::prompts},
                                                   {"resourcesListChanged", "resources", Change::What::resources}}};
 
-std::set<std::string> uris_followed_by(Client& client) {
-  std::set<std::string> uris;
-  for (const auto& queue : client.queues()) uris.merge(queue->uris());
-  return uris;
+/// Has `queue` follow the URI, and returns whether it did not yet. The caller holds the client's subscription mutex.
+bool start_following(Client& client, NotificationQueue& queue, const std::string& uri) {
+  constexpr size_t bytes_besides_uri = 256;
+  SharedLimit::Hold room;
+  if (!client.subscriptions().contains(uri))
+    room = client.limits().subscriptions.take(client.principal().name, bytes_besides_uri + uri.size());
+  if (!queue.follow(uri)) return false;
+  Client::Subscription& subscription = client.subscriptions()[uri];
+  if (subscription.queues++ == 0) subscription.room = std::move(room);
+  return true;
+}
+
+/// The reverse. Returns whether `queue` was the client's last to follow the URI.
+bool stop_following(Client& client, NotificationQueue& queue, const std::string& uri) {
+  if (!queue.unfollow(uri) || --client.subscriptions()[uri].queues > 0) return false;
+  client.subscriptions().erase(uri);
+  return true;
 }
 
 /// Returns the part of the request's filter that is honoured.
@@ -49,7 +62,7 @@ std::vector<std::string> renew_subscriptions_of(Engine& engine, const std::share
                                                 const Cancellation& stop) {
   std::vector<std::string> forbidden;
   const MutexLock lock(client->subscription_mutex());
-  for (const std::string& uri : uris_followed_by(*client)) {
+  for (const auto& [uri, subscription] : client->subscriptions()) {
     try {
       const ResourceUris::Location location = engine.resource_uris.locate(uri);
       engine.hosts.of(client->principal().profile)->subscribe(location.server, location.uri, options_for(client, stop));
@@ -66,11 +79,12 @@ std::vector<std::string> renew_subscriptions_of(Engine& engine, const std::share
 void subscribe(Engine& engine, const Request& request, NotificationQueue& queue, const std::string& uri) {
   const ResourceUris::Location location = engine.resource_uris.locate(uri);
   const MutexLock lock(request.client->subscription_mutex());
-  const bool is_new = queue.follow(uri);  // first, because an update may come before the answer
+  const bool is_new =
+      start_following(*request.client, queue, uri);  // first, because an update may come before the answer
   try {
     request.host->subscribe(location.server, location.uri, options_for(request.client, request.cancellation));
   } catch (const Error&) {
-    if (is_new) queue.unfollow(uri);
+    if (is_new) stop_following(*request.client, queue, uri);
     throw;
   }
 }
@@ -78,7 +92,7 @@ void subscribe(Engine& engine, const Request& request, NotificationQueue& queue,
 void unsubscribe(Engine& engine, const std::shared_ptr<Client>& client, NotificationQueue& queue,
                  const std::string& uri) {
   const MutexLock lock(client->subscription_mutex());
-  if (!queue.unfollow(uri) || uris_followed_by(*client).contains(uri)) return;
+  if (!stop_following(*client, queue, uri)) return;
   try {
     const ResourceUris::Location location = engine.resource_uris.locate(uri);
     engine.hosts.of(client->principal().profile)
@@ -90,7 +104,8 @@ void unsubscribe(Engine& engine, const std::shared_ptr<Client>& client, Notifica
 }
 
 std::string serve_listen(Engine& engine, const Request& request, Channel& channel) {
-  const auto queue = std::make_shared<NotificationQueue>(std::string(request.id.raw()));
+  const auto queue = std::make_shared<NotificationQueue>(
+      request.client->limits().notifications, request.client->principal().name, std::string(request.id.raw()));
   request.client->add_queue(queue);
   const json::Object honoured = follow_filter(engine, request, *queue);
 
@@ -114,6 +129,7 @@ void send_queued(Engine& engine, const Client& client, NotificationQueue& queue,
 
 void renew_subscriptions(Engine& engine, const Cancellation& stop) {
   for (const auto& client : engine.clients.all()) {
+    tasks::yield_if_due();
     for (const std::string& uri : renew_subscriptions_of(engine, client, stop)) {
       for (const auto& queue : client->queues()) unsubscribe(engine, client, *queue, uri);
     }
