@@ -1,3 +1,14 @@
+# Makes tenon_loads_<name>, for a library that few commands need and os::SharedLibrary loads. It defines `macro` as the
+# name to load. dpkg can't see such a dependency, so packaging/Packages.cmake names it.
+function(tenon_loaded_on_use name library macro)
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${library} OUTPUT_VARIABLE headers COMMAND_ERROR_IS_FATAL ANY)
+  if(NOT headers MATCHES "SONAME +([^\n]+)")
+    message(FATAL_ERROR "${library} is not a shared library")
+  endif()
+  add_library(tenon_loads_${name} INTERFACE)
+  target_compile_definitions(tenon_loads_${name} INTERFACE ${macro}="${CMAKE_MATCH_1}")
+endfunction()
+
 find_package(Threads REQUIRED)
 # Only two short functions of Boost.Context are used, which are not worth loading a library for.
 set(Boost_USE_STATIC_LIBS ON)
@@ -9,6 +20,7 @@ find_package(yaml-cpp REQUIRED)
 find_package(fmt REQUIRED)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 find_library(STEMMER_LIBRARY stemmer REQUIRED)
+tenon_loaded_on_use(stemmer ${STEMMER_LIBRARY} TENON_STEMMER_LIBRARY)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
@@ -17,5 +29,8 @@ pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 
 if(TENON_BUILD_COMMAND)
   find_package(CLI11 REQUIRED)
-  pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
+  pkg_check_modules(edit REQUIRED libedit)
+  list(GET edit_LINK_LIBRARIES 0 edit_library)
+  tenon_loaded_on_use(edit ${edit_library} TENON_EDIT_LIBRARY)
+  target_include_directories(tenon_loads_edit SYSTEM INTERFACE ${edit_INCLUDE_DIRS})
 endif()

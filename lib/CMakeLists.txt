@@ -4,7 +4,7 @@ tenon_add_library(base USES tenon_api tenon_os fmt::fmt Threads::Threads PRIVATE
 target_include_directories(tenon_base PUBLIC include)
 tenon_add_library(tasks USES tenon_base PRIVATE Boost::context)
 tenon_add_library(mcp USES tenon_core)
-tenon_add_library(catalog USES tenon_core PRIVATE PkgConfig::utf8proc ${STEMMER_LIBRARY})
+tenon_add_library(catalog USES tenon_core PRIVATE PkgConfig::utf8proc tenon_loads_stemmer)
 tenon_add_library(config USES tenon_base PRIVATE yaml-cpp PkgConfig::toml PkgConfig::utf8proc)
 tenon_add_library(imports USES tenon_config)
 tenon_add_library(bundles USES tenon_core tenon_config)

@@ -11,6 +11,7 @@
 #include <charconv>
 #include <tenon/error.hpp>
 #include <tenon/text.hpp>
+#include <utility>
 
 #include "cli/command.hpp"
 
@@ -26,9 +27,7 @@ class CommandLineReader {
  public:
   explicit CommandLineReader(std::vector<std::string> words) : unread_(std::move(words)) {
     std::reverse(unread_.begin(), unread_.end());
-    app_.set_help_flag();
-    app_.prefix_command();
-    declare(global_flags());
+    accept(global_flags());
   }
 
   Invocation read() && {
@@ -39,7 +38,7 @@ class CommandLineReader {
     }
     if (word) {
       invocation_.command = &command_starting_with(*word);
-      declare(invocation_.command->flags);
+      accept(invocation_.command->flags);
       read_operands(invocation_.command->operands);
     }
     return std::move(invocation_);
@@ -48,16 +47,29 @@ class CommandLineReader {
  private:
   static bool looks_like_flag(std::string_view word) { return word.size() > 1 && word.starts_with('-'); }
 
-  void declare(const std::vector<Flag>& flags) {
-    for (const Flag& flag : flags) {
-      flag_names_.emplace_back(flag.name);
-      const std::string names = fmt::format("{}{}{}", flag.letter, flag.letter.empty() ? "" : ",", flag.name);
-      const auto store = [this, &flag](const std::string& value) { invocation_.flags[flag.name] = value; };
-      if (flag.value.empty()) {
-        app_.add_flag_callback(names, [store] { store({}); });
-      } else {
-        app_.add_option_function<std::string>(names, store)->type_name(std::string(flag.value))->take_last();
-      }
+  void accept(const std::vector<Flag>& flags) {
+    for (const Flag& flag : flags) undeclared_.push_back(&flag);
+  }
+
+  /// Made when it is first needed, since many command lines have no flag.
+  CLI::App& parser() {
+    if (!app_) {
+      app_ = std::make_unique<CLI::App>();
+      app_->set_help_flag();
+      app_->prefix_command();
+    }
+    for (const Flag* flag : std::exchange(undeclared_, {})) declare(*flag);
+    return *app_;
+  }
+
+  void declare(const Flag& flag) {
+    flag_names_.emplace_back(flag.name);
+    const std::string names = fmt::format("{}{}{}", flag.letter, flag.letter.empty() ? "" : ",", flag.name);
+    const auto store = [this, &flag](const std::string& value) { invocation_.flags[flag.name] = value; };
+    if (flag.value.empty()) {
+      app_->add_flag_callback(names, [store] { store({}); });
+    } else {
+      app_->add_option_function<std::string>(names, store)->type_name(std::string(flag.value))->take_last();
     }
   }
 
@@ -69,11 +81,11 @@ class CommandLineReader {
   void read_flags() {
     if (only_operands_ || unread_.empty() || !looks_like_flag(unread_.back())) return;
     try {
-      app_.parse(unread_);
+      parser().parse(unread_);
     } catch (const CLI::ParseError& error) {
       throw Error(Status::invalid, error.what(), help_hint());
     }
-    unread_ = app_.remaining_for_passthrough();
+    unread_ = app_->remaining_for_passthrough();
     if (unread_.empty() || !looks_like_flag(unread_.back())) return;
     if (unread_.back() != "--") {
       const std::string name = unread_.back().substr(0, unread_.back().find('='));
@@ -128,7 +140,8 @@ class CommandLineReader {
     }
   }
 
-  CLI::App app_;
+  std::unique_ptr<CLI::App> app_;
+  std::vector<const Flag*> undeclared_;
   std::vector<std::string> unread_;  ///< The next word is the last, as CLI11 has it.
   std::vector<std::string> flag_names_;
   bool only_operands_ = false;

@@ -7,8 +7,24 @@
 #include <array>
 #include <tenon/text.hpp>
 
+#include "os/shared_library.hpp"
+
 namespace tenon::catalog {
 namespace {
+
+/// The functions of libstemmer, which is slow to load and is needed only to search.
+struct Libstemmer {
+  const os::SharedLibrary library{TENON_STEMMER_LIBRARY};
+  TENON_IMPORT(library, sb_stemmer_new);
+  TENON_IMPORT(library, sb_stemmer_delete);
+  TENON_IMPORT(library, sb_stemmer_stem);
+  TENON_IMPORT(library, sb_stemmer_length);
+};
+
+const Libstemmer& libstemmer() {
+  static const Libstemmer loaded;
+  return loaded;
+}
 
 enum class CharacterClass { separator, small, capital, digit, unspaced };
 
@@ -74,7 +90,7 @@ void add_singles_and_pairs(std::u32string_view run, std::vector<std::string>& te
 
 }  // namespace
 
-Tokenizer::Tokenizer() : stemmer_(sb_stemmer_new("english", "UTF_8"), sb_stemmer_delete) {
+Tokenizer::Tokenizer() : stemmer_(libstemmer().sb_stemmer_new("english", "UTF_8"), libstemmer().sb_stemmer_delete) {
   if (!stemmer_) throw std::bad_alloc();
 }
 
@@ -110,10 +126,10 @@ const std::string& Tokenizer::stem_of(std::u32string_view word) {
   constexpr size_t longest_word = 64;
   const auto [entry, is_new] = stems_.try_emplace(lower_utf8(word.substr(0, longest_word)));
   if (is_new) {
-    const sb_symbol* stem = sb_stemmer_stem(stemmer_.get(), reinterpret_cast<const sb_symbol*>(entry->first.data()),
-                                            static_cast<int>(entry->first.size()));
+    const sb_symbol* stem = libstemmer().sb_stemmer_stem(
+        stemmer_.get(), reinterpret_cast<const sb_symbol*>(entry->first.data()), static_cast<int>(entry->first.size()));
     if (!stem) throw std::bad_alloc();
-    entry->second.assign(stem, stem + sb_stemmer_length(stemmer_.get()));
+    entry->second.assign(stem, stem + libstemmer().sb_stemmer_length(stemmer_.get()));
   }
   return entry->second;
 }

@@ -3,4 +3,4 @@
 tenon_sources(sources .)
 add_library(tenon_os STATIC ${sources})
 tenon_offer_headers(tenon_os .)
-target_link_libraries(tenon_os PUBLIC tenon_api PRIVATE fmt::fmt)
+target_link_libraries(tenon_os PUBLIC tenon_api PRIVATE fmt::fmt ${CMAKE_DL_LIBS})

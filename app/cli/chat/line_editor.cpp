@@ -13,12 +13,33 @@
 #include "gateway/record_version.hpp"
 #include "os/console.hpp"
 #include "os/environment.hpp"
+#include "os/shared_library.hpp"
 
 namespace tenon::cli {
 namespace {
 
 constexpr const char* history_record = "chat-history";
 constexpr int most_history_lines = 500;
+
+/// The functions of libedit, which only a chat on a terminal needs.
+struct Libedit {
+  const os::SharedLibrary library{TENON_EDIT_LIBRARY};
+  TENON_IMPORT(library, el_end);
+  TENON_IMPORT(library, el_gets);
+  TENON_IMPORT(library, el_init);
+  TENON_IMPORT(library, el_resize);
+  TENON_IMPORT(library, el_set);
+  TENON_IMPORT(library, el_winsertstr);
+  TENON_IMPORT(library, el_wset);
+  TENON_IMPORT(library, history);
+  TENON_IMPORT(library, history_end);
+  TENON_IMPORT(library, history_init);
+};
+
+const Libedit& libedit() {
+  static const Libedit loaded;
+  return loaded;
+}
 
 /// While it lives, this thread takes text for UTF-8, as the rest of Tenon does whatever the locale.
 class Utf8Locale {
@@ -58,7 +79,7 @@ unsigned char take_paste(EditLine* editor, wint_t /*key*/) {
     if (read_character(editor, &next) == 0) return CC_EOF;
   }
   pasted.resize(pasted.size() - end_mark.size());
-  ::el_winsertstr(editor, pasted.c_str());
+  libedit().el_winsertstr(editor, pasted.c_str());
   return CC_REFRESH;
 }
 
@@ -79,11 +100,12 @@ std::optional<std::string> read_piped_line() {
 struct LineEditor::Library {
   void add(const std::string& line) const {
     HistEvent event{};
-    ::history(lines.get(), &event, H_ENTER, line.c_str());
+    libedit().history(lines.get(), &event, H_ENTER, line.c_str());
   }
 
-  std::unique_ptr<History, void (*)(History*)> lines{::history_init(), ::history_end};
-  std::unique_ptr<EditLine, void (*)(EditLine*)> editor{::el_init("tenon", stdin, stderr, stderr), ::el_end};
+  std::unique_ptr<History, void (*)(History*)> lines{libedit().history_init(), libedit().history_end};
+  std::unique_ptr<EditLine, void (*)(EditLine*)> editor{libedit().el_init("tenon", stdin, stderr, stderr),
+                                                        libedit().el_end};
 };
 
 LineEditor::LineEditor(Host& host) : host_(host) {
@@ -92,13 +114,13 @@ LineEditor::LineEditor(Host& host) : host_(host) {
   library_ = std::make_unique<Library>();
   EditLine* editor = library_->editor.get();
   HistEvent event{};
-  ::history(library_->lines.get(), &event, H_SETSIZE, most_history_lines);
-  ::el_set(editor, EL_EDITOR, "emacs");
-  ::el_set(editor, EL_PROMPT, prompt_text);
-  ::el_set(editor, EL_HIST, ::history, library_->lines.get());
-  ::el_wset(editor, EL_GETCFN, read_character);
-  ::el_wset(editor, EL_ADDFN, L"tenon-paste", L"Insert pasted text", take_paste);
-  ::el_set(editor, EL_BIND, "\\e[200~", "tenon-paste", nullptr);
+  libedit().history(library_->lines.get(), &event, H_SETSIZE, most_history_lines);
+  libedit().el_set(editor, EL_EDITOR, "emacs");
+  libedit().el_set(editor, EL_PROMPT, prompt_text);
+  libedit().el_set(editor, EL_HIST, libedit().history, library_->lines.get());
+  libedit().el_wset(editor, EL_GETCFN, read_character);
+  libedit().el_wset(editor, EL_ADDFN, L"tenon-paste", L"Insert pasted text", take_paste);
+  libedit().el_set(editor, EL_BIND, "\\e[200~", "tenon-paste", nullptr);
   const std::string stored = host.record(history_record);
   for (const std::string& line : json::View(stored)["lines"].texts()) library_->add(line);
 }
@@ -110,9 +132,9 @@ std::optional<std::string> LineEditor::read() {
   const Utf8Locale locale;
   const bool marks_pastes = os::variable("TERM") != "dumb";
   console::tell(marks_pastes ? "\x1b[?2004h" : "");
-  ::el_resize(library_->editor.get());
+  libedit().el_resize(library_->editor.get());
   int count = 0;
-  const char* typed = ::el_gets(library_->editor.get(), &count);
+  const char* typed = libedit().el_gets(library_->editor.get(), &count);
   console::tell(marks_pastes ? "\x1b[?2004l" : "");
   if (!typed || os::is_interrupted()) {
     console::tell("\n");
