@@ -6,12 +6,14 @@
 #include <condition_variable>
 #include <system_error>
 #include <tenon/error.hpp>
+#include <tenon/files.hpp>
 #include <tenon/mutex.hpp>
 #include <thread>
 #include <utility>
 
 #include "cli/command.hpp"
 #include "cli/layout.hpp"
+#include "cli/stderr_backlog.hpp"
 #include "os/environment.hpp"
 
 namespace tenon::cli::console {
@@ -29,6 +31,8 @@ std::condition_variable dialogue_ended;
 std::string held_back TENON_GUARDED_BY(output_mutex);  ///< What other threads had to tell while a question was open.
 
 void write_stderr(std::string_view text) TENON_REQUIRES(output_mutex) {
+  // With an event loop, all its tasks would wait for the reader too.
+  if (tasks::scheduler) return StderrBacklog::instance().write(text);
   if (std::exchange(progress_showing, false)) os::write_to(Stream::err, "\r\x1b[K");
   os::write_to(Stream::err, text);
 }
@@ -66,10 +70,13 @@ void watch_for_signal() {
 
 void start(std::function<void()> on_interrupt) {
   os::start_console(static_cast<int>(Exit::interrupted));
+  files::interrupt_lock_waits_when(os::is_interrupted);
   const MutexLock lock(interrupt_mutex);
   interrupt_handler = std::move(on_interrupt);
   watch_for_signal();
 }
+
+void finish() { StderrBacklog::instance().flush(CallScope(std::chrono::seconds(1))); }
 
 bool resume(std::function<void()> on_interrupt) {
   const bool was_signalled = os::is_interrupted();

@@ -19,6 +19,9 @@ enum class Style { bold = 1, faint = 2, red = 31, yellow = 33 };
 /// a Dialogue and read_all(). A second one ends the process.
 void start(std::function<void()> on_interrupt);
 
+/// Call once, last. Gives the reader of stderr a moment to take what is left.
+void finish();
+
 /// Forgets a SIGINT, and runs `on_interrupt` for the next. False after SIGTERM, which is not forgotten.
 bool resume(std::function<void()> on_interrupt);
 
@@ -31,7 +34,7 @@ void print(std::string_view text);
 /// Whether print() has found that nobody reads stdout any more.
 bool is_stdout_closed();
 
-/// Writes to stderr.
+/// Writes to stderr. In a process that has an event loop, it never waits for the reader.
 void tell(std::string_view text);
 
 /// Shows one line on stderr, which must be a terminal, until the next output of any kind.

@@ -55,4 +55,8 @@ Exit run(const std::vector<std::string>& words) {
 }  // namespace
 }  // namespace tenon::cli
 
-int main(int argc, char** argv) { return static_cast<int>(tenon::cli::run({argv + std::min(argc, 1), argv + argc})); }
+int main(int argc, char** argv) {
+  const tenon::cli::Exit status = tenon::cli::run({argv + std::min(argc, 1), argv + argc});
+  tenon::cli::console::finish();
+  return static_cast<int>(status);
+}

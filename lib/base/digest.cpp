@@ -3,6 +3,7 @@
 #include <array>
 #include <tenon/digest.hpp>
 #include <tenon/error.hpp>
+#include <tenon/task.hpp>
 #include <vector>
 
 #include "os/files.hpp"
@@ -39,7 +40,7 @@ std::string sha256(std::string_view bytes) {
 
 std::string sha256_of_file(const std::filesystem::path& file) {
   Sha256 hash;
-  os::stream_file(file, [&](std::string_view piece) { hash.add(piece); });
+  tasks::offload([&] { os::stream_file(file, [&](std::string_view piece) { hash.add(piece); }); });
   return hash.finish();
 }
 

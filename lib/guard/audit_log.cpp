@@ -1,74 +1,83 @@
 #include "guard/audit_log.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <fstream>
 #include <tenon/digest.hpp>
 
 #include "base/files.hpp"
-#include "base/time.hpp"
+#include "guard/audit_queue.hpp"
 #include "os/files.hpp"
 #include "os/path.hpp"
 
 namespace tenon::guard {
 namespace {
 
-constexpr int64_t audit_format_version = 1;
+Error audit_failure(const Error& cause) {
+  if (cause.status == Status::cancelled) return Error(cause).before_it_ran();
+  return Error(Status::denied, "the audit log cannot be written: " + cause.message,
+               cause.status == Status::timeout ? cause.hint : "Fix that, or change `audit.path`.")
+      .before_it_ran();
+}
 
 }  // namespace
 
-std::filesystem::path AuditLog::rotated(size_t age) const {
-  return age == 0 ? settings_.path : os::to_path(fmt::format("{}.{}", os::to_utf8(settings_.path), age));
+AuditLog::AuditLog(const config::Config& config, const std::function<void(std::string_view)>& warn)
+    : settings_(config.audit),
+      profile_(config.profile),
+      queue_(is_on() ? std::make_unique<AuditQueue>(settings_,
+                                                    [warn](const Error& cause) { warn(audit_failure(cause).message); })
+                     : nullptr) {}
+
+AuditLog::~AuditLog() = default;
+
+std::string AuditLog::new_id() const {
+  constexpr size_t id_digits = 16;
+  constexpr size_t random_bytes_at_once = 1024;
+  const MutexLock lock(ids_mutex_);
+  if (unused_ids_.empty()) unused_ids_ = random_hex(random_bytes_at_once);
+  std::string id = unused_ids_.substr(unused_ids_.size() - id_digits);
+  unused_ids_.resize(unused_ids_.size() - id_digits);
+  return id;
 }
 
-std::string AuditLog::new_id() const { return random_hex(8); }
-
-void AuditLog::write(std::string_view event, json::View fields) const {
-  write_ahead(event, fields, CallScope(std::chrono::seconds(1)));
+std::string AuditLog::line_for(std::string_view event, json::View fields) const {
+  std::string line = json::Object().add("event", event).add("profile", profile_).take();
+  line.back() = ',';
+  line += fields.raw().substr(1);
+  return line;
 }
 
-void AuditLog::write_ahead(std::string_view event, json::View fields, Call call) const {
-  if (!is_on()) return;
-  try {
-    const files::Lock lock(os::with_suffix(settings_.path, ".lock"), call);
-    json::Object line;
-    line.add("version", audit_format_version)
-        .add("time", timestamp())
-        .add("event", event)
-        .add("profile", profile_)
-        .add_members(fields);
-    if (os::append_to_file(settings_.path, line.take() + '\n') >= settings_.max_bytes) rotate();
-  } catch (const Error& error) {
-    if (error.status == Status::cancelled) throw Error(error).before_it_ran();
-    throw Error(Status::denied, "the audit log cannot be written: " + error.message,
-                "Fix that, or change `audit.path`.")
-        .before_it_ran();
-  }
+void AuditLog::write(std::string_view event, json::View fields) const try {
+  if (queue_) queue_->write_or_defer(line_for(event, fields));
+} catch (const Error& error) {
+  throw audit_failure(error);
 }
 
-void AuditLog::rotate() const {
-  size_t oldest = 1;
-  while (oldest < settings_.keep && os::file_stamp(rotated(oldest))) ++oldest;
-  for (size_t age = oldest; age > 0; --age) files::move(rotated(age - 1), rotated(age));
+void AuditLog::write_ahead(std::string_view event, json::View fields, Call call) const try {
+  if (queue_) queue_->write(line_for(event, fields), call);
+} catch (const Error& error) {
+  throw audit_failure(error);
 }
 
 void AuditLog::read(const std::function<void(json::View line)>& take) const {
   if (!is_on())
     throw Error(Status::invalid, "there is no audit log", "Set `audit: {path: audit.jsonl}` in your config.")
         .at(Stage::config);
+  const auto rotated = [&](size_t age) { return rotated_audit_file(settings_.path, age); };
   std::vector<std::ifstream> opened;
   if (os::file_stamp(rotated(0)) || os::file_stamp(rotated(1))) {
-    const files::Lock no_rotation(os::with_suffix(settings_.path, ".lock"));
+    const files::Lock no_rotation(audit_lock_file(settings_.path));
     for (size_t age = 0; age == 0 || os::file_stamp(rotated(age)); ++age) opened.emplace_back(rotated(age));
   }
   std::reverse(opened.begin(), opened.end());
-  for (std::ifstream& file : opened) {
-    for (std::string line; std::getline(file, line);) {
-      constexpr size_t any_accepted_depth = 2048;
-      if (json::is_valid(line, any_accepted_depth)) take(json::View(line));
+  tasks::offload([&] {
+    for (std::ifstream& file : opened) {
+      for (std::string line; std::getline(file, line);) {
+        constexpr size_t any_accepted_depth = 2048;
+        if (json::is_valid(line, any_accepted_depth)) take(json::View(line));
+      }
     }
-  }
+  });
 }
 
 std::string with_secrets_masked(json::View value, const Redactor& known, std::string_view name) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <tenon/call.hpp>
 #include <tenon/json.hpp>
@@ -10,20 +11,27 @@
 
 namespace tenon::guard {
 
-/// An AuditLog writes one JSON line for each event, to files that rotate by size. Many threads and processes can use it
-/// at once.
+class AuditQueue;
+
+/// An AuditLog writes one JSON line for each event, to files that rotate by size. Many tasks, threads and processes can
+/// use it at once.
 class AuditLog {
  public:
-  /// `config` must outlive this.
-  explicit AuditLog(const config::Config& config) : settings_(config.audit), profile_(config.profile) {}
+  /// `config` must outlive this. `warn` is told when lines are lost that nobody waits for.
+  AuditLog(const config::Config& config, const std::function<void(std::string_view)>& warn);
+  ~AuditLog();
+  AuditLog(const AuditLog&) = delete;
+  AuditLog& operator=(const AuditLog&) = delete;
 
   bool is_on() const { return !settings_.path.empty(); }
   bool wants_arguments() const { return settings_.arguments; }
 
-  /// Writes `fields` with the version, time, event and profile added. Throws Status::denied if it can't.
+  /// Writes `fields`, an object that is not empty, with the version, time, event and profile added. Throws
+  /// Status::denied if it can't. If another process holds up the log, it returns after a moment, and the line is
+  /// written later.
   void write(std::string_view event, json::View fields) const;
 
-  /// The same for a request that must not be sent unless its line is written. Gives up when `call` ends.
+  /// For what must not happen unless its line is written: waits for that, and throws if `call` ends first.
   void write_ahead(std::string_view event, json::View fields, Call call) const;
 
   /// Returns a new ID to join the lines of one call.
@@ -33,11 +41,14 @@ class AuditLog {
   void read(const std::function<void(json::View line)>& take) const;
 
  private:
-  std::filesystem::path rotated(size_t age) const;
-  void rotate() const;
+  std::string line_for(std::string_view event, json::View fields) const;
 
   const config::Audit& settings_;
   const std::string& profile_;
+  const std::unique_ptr<AuditQueue> queue_;  ///< Null if there is no log.
+
+  mutable Mutex ids_mutex_;
+  mutable std::string unused_ids_ TENON_GUARDED_BY(ids_mutex_);  ///< Random digits, which are cheaper in bulk.
 };
 
 /// Returns `value` with its secrets masked: members whose names suggest a secret, and texts that `known` holds.

@@ -98,7 +98,7 @@ std::vector<ToolPins::Difference> ToolPins::compare(const std::vector<Tool>& too
     log.log(LogLevel::warning, fmt::format("{} is corrupt, so every tool counts as new", os::to_utf8(file_)));
   if (!update(contents, tools, found_changes) || !writable_) return found_changes;
   try {
-    const files::Lock lock(file_.parent_path() / "pins.lock", call);
+    const files::Lock lock(file_.parent_path() / "pins.lock", CallScope(call, files::Lock::usual_timeout));
     contents = read();
     if (update(contents, tools, found_changes)) write(contents);
   } catch (const Error& error) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tenon/files.hpp>
 #include <tenon/text.hpp>
 #include <tenon/trust.hpp>
 
@@ -52,17 +53,15 @@ bool TrustGate::review(const TrustFacts& facts, Call call) {
   if (shown.trust == Trust::trusted) return true;
   const bool approved = options_.handlers.trust && options_.handlers.trust(shown);
   call.check();
-  record_answer(facts, approved);
+  record_answer(facts, approved, call);
   return approved;
 }
 
-void TrustGate::record_answer(const TrustFacts& facts, bool approved) {
+void TrustGate::record_answer(const TrustFacts& facts, bool approved, Call call) {
   const std::string fingerprint = facts.fingerprint();
-  audit_.write("trust", json::Object()
-                            .add("source", facts.name)
-                            .add("decision", approved ? "granted" : "refused")
-                            .add("fingerprint", fingerprint)
-                            .view());
+  json::Object line;
+  line.add("source", facts.name).add("decision", approved ? "granted" : "refused").add("fingerprint", fingerprint);
+  audit_.write_ahead("trust", line.view(), CallScope(call, files::Lock::usual_timeout));
   if (!approved) return;
 
   if (facts.storable && options_.record) {

@@ -36,7 +36,7 @@ class TrustGate {
   size_t revoke(const std::function<bool(const std::string&)>& matches);
 
   /// Records an answer that a person gave in some other way than through the trust handler.
-  void record_answer(const TrustFacts& facts, bool approved);
+  void record_answer(const TrustFacts& facts, bool approved, Call call = CallScope());
 
  private:
   bool is_trusted(const TrustFacts& facts, const GrantStore::Contents& stored) const;

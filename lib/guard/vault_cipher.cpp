@@ -3,6 +3,7 @@
 #include <sodium.h>
 
 #include <tenon/digest.hpp>
+#include <tenon/task.hpp>
 #include <vector>
 
 namespace tenon::guard {
@@ -54,14 +55,17 @@ VaultCipher::Key VaultCipher::key_for(const std::string& salt) const {
     std::copy(given.begin(), given.end(), key.begin());
     return key;
   }
-  const MutexLock lock(mutex_);
+  UniqueLock lock(mutex_);
   if (const auto known = keys_.find(salt); known != keys_.end()) return known->second;
+  lock.unlock();
   Bytes salt_bytes = from_hex(salt);
   salt_bytes.resize(crypto_pwhash_SALTBYTES);
-  if (crypto_pwhash(key.data(), key.size(), secret_.data(), secret_.size(), salt_bytes.data(), argon_passes,
-                    argon_memory, crypto_pwhash_ALG_ARGON2ID13) != 0) {
-    throw Error(Status::internal, "there is not enough memory to derive the vault's key");
-  }
+  const int outcome = tasks::offload([&] {
+    return crypto_pwhash(key.data(), key.size(), secret_.data(), secret_.size(), salt_bytes.data(), argon_passes,
+                         argon_memory, crypto_pwhash_ALG_ARGON2ID13);
+  });
+  if (outcome != 0) throw Error(Status::internal, "there is not enough memory to derive the vault's key");
+  lock.lock();
   return keys_[salt] = key;
 }
 

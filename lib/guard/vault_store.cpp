@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <tenon/digest.hpp>
+#include <tenon/task.hpp>
 
 #include "base/strings.hpp"
 #include "os/files.hpp"
@@ -90,19 +91,29 @@ std::string VaultStore::user_key() const {
 }
 
 std::shared_ptr<const VaultStore::Encryption> VaultStore::encryption(bool may_write) const {
-  const MutexLock lock(mutex_);
-  if (encryption_) return encryption_;
-  const auto encryption = std::make_shared<Encryption>();
+  if (auto known = known_encryption()) return known;
   std::string key = user_key();
   if (key.empty()) {
-    if (!has(key_check_entry)) return encryption;
+    if (!has(key_check_entry)) return std::make_shared<Encryption>();
     throw vault_error(fmt::format("the vault {} is encrypted, and there is no key", os::to_utf8(folder_)),
                       "Set TENON_VAULT_KEY or TENON_VAULT_KEY_FILE.");
   }
-  encryption->cipher = std::make_unique<VaultCipher>(std::move(key));
-
+  // A vault that is encrypted already is only read here.
   std::optional<files::Lock> vault_lock;
-  if (may_write) vault_lock.emplace(folder_ / "locks" / "vault");
+  if (may_write && !has(key_check_entry)) vault_lock.emplace(folder_ / "locks" / "vault");
+  return tasks::offload([&] { return apply_key(std::move(key), vault_lock.has_value()); });
+}
+
+std::shared_ptr<const VaultStore::Encryption> VaultStore::known_encryption() const {
+  const MutexLock lock(mutex_);
+  return encryption_;
+}
+
+std::shared_ptr<const VaultStore::Encryption> VaultStore::apply_key(std::string key, bool holds_vault_lock) const {
+  const MutexLock one_at_a_time(applying_mutex_);
+  if (auto known = known_encryption()) return known;
+  const auto encryption = std::make_shared<Encryption>();
+  encryption->cipher = std::make_unique<VaultCipher>(std::move(key));
   // If the check has been deleted, any encrypted entry can vouch for the key.
   std::vector<std::string> entries_to_try = has(key_check_entry) ? std::vector{key_check_entry} : entries_in("");
   for (const std::string& entry : entries_to_try) {
@@ -119,12 +130,13 @@ std::shared_ptr<const VaultStore::Encryption> VaultStore::encryption(bool may_wr
   }
   if (encryption->salt.empty()) encryption->salt = VaultCipher::new_salt();
   if (!has(key_check_entry)) {
-    encryption->is_applied = may_write;
-    if (!may_write) return encryption;
+    encryption->is_applied = holds_vault_lock;
+    if (!holds_vault_lock) return encryption;
     encrypt_plain_entries(*encryption);
     save(key_check_entry, json::View("{}"), {},
          *encryption);  // last, so that a run that is cut short is taken up again
   }
+  const MutexLock lock(mutex_);
   return encryption_ = encryption;
 }
 
@@ -238,8 +250,16 @@ bool VaultStore::erase(const std::string& entry) const {
   return was_there;
 }
 
+std::filesystem::path VaultStore::lock_file_of(const std::string& entry) const {
+  return folder_ / "locks" / os::to_path(sha256(entry).substr(0, 16));
+}
+
+std::unique_ptr<files::Lock> VaultStore::lock(const std::string& entry) const {
+  return std::make_unique<files::Lock>(lock_file_of(entry));
+}
+
 std::unique_ptr<files::Lock> VaultStore::lock(const std::string& entry, Call call) const {
-  return std::make_unique<files::Lock>(folder_ / "locks" / os::to_path(sha256(entry).substr(0, 16)), call);
+  return std::make_unique<files::Lock>(lock_file_of(entry), call);
 }
 
 std::optional<std::string> VaultStore::secret(const std::string& name) const {

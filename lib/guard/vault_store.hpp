@@ -57,6 +57,7 @@ class VaultStore {
   /// Reserves disk space for the next write of an existing entry. The caller must hold the entry's lock.
   std::unique_ptr<os::ReservedFile> reserve(const std::string& entry) const;
   bool erase(const std::string& entry) const;
+  std::unique_ptr<files::Lock> lock(const std::string& entry) const;
   std::unique_ptr<files::Lock> lock(const std::string& entry, Call call) const;
 
   /// Returns the entry's notes: a JSON object beside the value that is never encrypted, so it needs no key. Returns
@@ -79,10 +80,13 @@ class VaultStore {
 
   /// Checks the key against the vault. If the key is new and it `may_write`, it encrypts all existing entries.
   std::shared_ptr<const Encryption> encryption(bool may_write) const;
+  std::shared_ptr<const Encryption> known_encryption() const;
+  std::shared_ptr<const Encryption> apply_key(std::string key, bool holds_vault_lock) const;
   std::string user_key() const;
   void encrypt_plain_entries(const Encryption& encryption) const;
 
   std::filesystem::path file_of(const std::string& entry) const { return folder_ / (os::to_path(entry + ".json")); }
+  std::filesystem::path lock_file_of(const std::string& entry) const;
   std::optional<std::string> load(const std::string& entry) const;
   void save(const std::string& entry, json::View value, json::View notes, const Encryption& encryption,
             os::ReservedFile* room = nullptr) const;
@@ -90,6 +94,8 @@ class VaultStore {
   const Environment& environment_;
   const std::filesystem::path folder_;
   const bool encrypts_on_read_;
+  /// Lets one thread at a time apply the key, which is slow and takes much memory. No task takes it.
+  mutable Mutex applying_mutex_;
   mutable Mutex mutex_;
   mutable std::shared_ptr<const Encryption> encryption_ TENON_GUARDED_BY(mutex_);  ///< Kept only with a key.
 };

@@ -31,6 +31,9 @@ bool is_terminal(Stream stream);
 /// Writes all of `text`, unbuffered. The error is std::errc::broken_pipe if the reader has left.
 std::error_code write_to(Stream stream, std::string_view text);
 
+/// Writes as much of `text` as the reader has room for, and returns how many bytes need not be offered again.
+size_t write_without_waiting(Stream stream, std::string_view text);
+
 /// From stdin. Nothing at its end, after an interrupt, or once `call` is cancelled.
 std::optional<char> read_byte();
 std::optional<char> read_byte(Call call);

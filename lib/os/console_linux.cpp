@@ -3,9 +3,11 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <climits>
 #include <csignal>
 
 #include "os/console.hpp"
@@ -86,6 +88,16 @@ std::error_code write_to(Stream stream, std::string_view text) {
     }
   }
   return {};
+}
+
+// The stream is shared with other processes, so its mode must stay. Once it is ready, PIPE_BUF bytes fit.
+size_t write_without_waiting(Stream stream, std::string_view text) {
+  pollfd writable = {static_cast<int>(stream), POLLOUT, 0};
+  size_t done = 0;
+  for (; done < text.size() && ::poll(&writable, 1, 0) > 0; done += PIPE_BUF) {
+    if (write_to(stream, text.substr(done, PIPE_BUF))) return text.size();
+  }
+  return std::min(done, text.size());
 }
 
 std::optional<char> read_byte() { return read_byte_unless(-1); }

@@ -2,6 +2,7 @@
 // Failures are Errors that name the path.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -20,7 +21,8 @@ std::optional<std::string> read_file(const Path& path, size_t max_bytes);
 /// Hands a regular file to `take` piece by piece.
 void stream_file(const Path& path, const std::function<void(std::string_view)>& take);
 
-/// Readers see the old content or the new, never a part. `durable` also waits for the disk.
+/// Readers see the old content or the new, never a part. `durable` also waits for the disk: without it, a
+/// power cut may leave the file empty.
 /// If `backup` is given, the old file moves there once the new one is whole.
 void replace_file(const Path& path, std::string_view content, bool durable, const Path& backup = {});
 
@@ -42,10 +44,42 @@ void make_private_folders(const Path& folder);
 /// Swaps two folders: atomically where the system can, and elsewhere by renames that are undone on failure.
 std::error_code exchange_folders(const Path& one, const Path& other);
 
-/// Waits until no other thread or process has `path` locked. With a call, it gives up when that ends.
-Handle lock_file(const Path& path);
-Handle lock_file(const Path& path, Call call);
-void unlock_file(Handle lock);
+/// Opens the lock file `path`, and makes it if need be.
+Handle open_lock(const Path& path);
+/// False if another handle, of any process, has the lock. `path` is for errors.
+bool try_lock(const Handle& lock, const Path& path);
+void unlock(const Handle& lock);
+
+/// A FileIdentity tells a file from one that has taken its name, or from itself with other permissions.
+struct FileIdentity {
+  uint64_t device;
+  uint64_t number;
+  uint64_t mode;
+
+  bool operator==(const FileIdentity&) const = default;
+};
+
+std::optional<FileIdentity> identity_of(const Path& path);
+std::optional<FileIdentity> identity_of(const Handle& file);
+
+/// An AppendFile appends to whatever file has a given name, and keeps that open. It never waits for a pipe's reader.
+class AppendFile {
+ public:
+  explicit AppendFile(Path path) : path_(std::move(path)) {}
+
+  /// Opens or makes the file that has the name now, unless that is the open one. Returns its size if it is a regular
+  /// file. It must come before each append().
+  std::optional<size_t> refresh();
+
+  /// Returns how many bytes were taken. A regular file takes all, or none and throws. A pipe takes what fits.
+  size_t append(std::string_view content);
+
+ private:
+  const Path path_;
+  Handle file_;
+  std::optional<FileIdentity> identity_;
+  std::optional<size_t> size_;
+};
 
 /// A FileStamp identifies one version of a file, so that a change shows without reading it.
 struct FileStamp {

@@ -37,22 +37,25 @@ std::string hint_for_write_error(int code) {
       .at(Stage::config);
 }
 
-Handle open_private(const Path& path, int flags) {
-  const auto open = [&] { return Handle(::open(path.c_str(), flags | O_CREAT | O_CLOEXEC, private_file)); };
+/// The result is closed on failure, and errno says why.
+Handle try_open_private(const Path& path, int flags) {
+  constexpr int always = O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;  // a FIFO would wait for its other end
+  const auto open = [&] { return Handle(::open(path.c_str(), flags | always, private_file)); };
   Handle file = open();
   if (!file && errno == ENOENT) {
     make_private_folders(path.parent_path());
     file = open();
   }
+  return file;
+}
+
+Handle open_private(const Path& path, int flags) {
+  Handle file = try_open_private(path, flags);
   if (!file) throw_file_error("write", path);
   return file;
 }
 
-/// One who may only read takes locks too. NFS wants the file open for writing, so that comes first.
-Handle open_lock(const Path& path) {
-  const bool is_read_only = ::access(path.c_str(), W_OK) != 0 && forbids_writing(errno);
-  return open_private(path, is_read_only ? O_RDONLY : O_RDWR);
-}
+FileIdentity identity_in(const struct stat& info) { return {info.st_dev, info.st_ino, info.st_mode}; }
 
 void read_pieces(const Handle& file, const Path& path, const std::function<void(std::string_view)>& take) {
   std::array<char, 65536> buffer;
@@ -72,6 +75,16 @@ void write_all(const Handle& file, const Path& path, std::string_view content) {
   }
 }
 
+/// Half a line would spoil the next one too, so a failure cuts the file back to the `size` that it had.
+void append_whole(const Handle& file, const Path& path, std::string_view content, off_t size) {
+  try {
+    write_all(file, path, content);
+  } catch (const Error&) {
+    std::ignore = ::ftruncate(file.number(), size);
+    throw;
+  }
+}
+
 /// Writes over the start of a file, which needs no new space where the file system works in place.
 void overwrite(const Handle& file, const Path& path, std::string_view content) {
   for (size_t done = 0; done < content.size();) {
@@ -88,6 +101,15 @@ void sync_folder_of(const Path& path) {
   const Handle opened(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   // A folder may be closed to reading, and some file systems have no such operation.
   if (opened && ::fsync(opened.number()) != 0 && errno != EINVAL && errno != ENOTSUP) throw_file_error("sync", folder);
+}
+
+/// Renames over a regular file without what ext4 does then, which is to send the data to the disk. False if it can't.
+bool swap_into_place(const std::string& draft, const Path& path) {
+  struct stat old {};
+  if (::lstat(path.c_str(), &old) != 0 || !S_ISREG(old.st_mode)) return false;
+  if (::renameat2(AT_FDCWD, draft.c_str(), AT_FDCWD, path.c_str(), RENAME_EXCHANGE) != 0) return false;
+  ::unlink(draft.c_str());
+  return true;
 }
 
 }  // namespace
@@ -130,6 +152,7 @@ void replace_file(const Path& path, std::string_view content, bool durable, cons
     write_all(file, path, content);
     if (durable && ::fsync(file.number()) != 0) throw_file_error("write", path);
     if (!backup.empty()) move_file(path, backup);
+    if (!durable && swap_into_place(draft, path)) return;
     if (::rename(draft.c_str(), path.c_str()) != 0) throw_file_error("write", path);
   } catch (const Error&) {
     ::unlink(draft.c_str());
@@ -184,14 +207,7 @@ bool remove_file(const Path& path) {
 
 size_t append_to_file(const Path& path, std::string_view content) {
   const Handle file = open_private(path, O_WRONLY | O_APPEND);
-  const off_t size = ::lseek(file.number(), 0, SEEK_END);
-  try {
-    write_all(file, path, content);
-  } catch (const Error&) {
-    // Half a line would spoil the next one too.
-    std::ignore = ::ftruncate(file.number(), size);
-    throw;
-  }
+  append_whole(file, path, content, ::lseek(file.number(), 0, SEEK_END));
   return static_cast<size_t>(std::max<off_t>(0, ::lseek(file.number(), 0, SEEK_CUR)));
 }
 
@@ -200,25 +216,56 @@ std::error_code exchange_folders(const Path& one, const Path& other) {
   return is_done ? std::error_code() : last_error();
 }
 
-Handle lock_file(const Path& path) {
-  Handle file = open_lock(path);
-  while (::flock(file.number(), LOCK_EX) != 0) {
-    if (errno != EINTR) throw_file_error("lock", path);
-  }
-  return file;
+// One who may only read takes locks too. NFS wants the file open for writing, so that comes first.
+Handle open_lock(const Path& path) {
+  const bool is_read_only = ::access(path.c_str(), W_OK) != 0 && forbids_writing(errno);
+  return open_private(path, is_read_only ? O_RDONLY : O_RDWR);
 }
 
-Handle lock_file(const Path& path, Call call) {
-  Handle file = open_lock(path);
-  while (::flock(file.number(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK && errno != EINTR) throw_file_error("lock", path);
-    call.sleep(Millis(10));
-  }
-  return file;
+bool try_lock(const Handle& lock, const Path& path) {
+  if (::flock(lock.number(), LOCK_EX | LOCK_NB) == 0) return true;
+  if (errno != EWOULDBLOCK && errno != EINTR) throw_file_error("lock", path);
+  return false;
 }
 
 // Closing alone would leave the lock with a child that has just been forked.
-void unlock_file(Handle lock) { ::flock(lock.number(), LOCK_UN); }
+void unlock(const Handle& lock) { ::flock(lock.number(), LOCK_UN); }
+
+std::optional<FileIdentity> identity_of(const Path& path) {
+  struct stat info {};
+  return ::stat(path.c_str(), &info) == 0 ? std::optional(identity_in(info)) : std::nullopt;
+}
+
+std::optional<FileIdentity> identity_of(const Handle& file) {
+  struct stat info {};
+  return ::fstat(file.number(), &info) == 0 ? std::optional(identity_in(info)) : std::nullopt;
+}
+
+std::optional<size_t> AppendFile::refresh() {
+  struct stat info {};
+  const bool exists = ::stat(path_.c_str(), &info) == 0;
+  if (!file_ || !exists || identity_in(info) != identity_) {
+    file_.close();
+    file_ = try_open_private(path_, O_WRONLY | O_APPEND);
+    const bool lacks_reader = !file_ && errno == ENXIO && S_ISFIFO(info.st_mode);
+    if (!lacks_reader && (!file_ || ::fstat(file_.number(), &info) != 0)) throw_file_error("write", path_);
+    identity_ = identity_in(info);
+  }
+  return size_ = S_ISREG(info.st_mode) ? std::optional(static_cast<size_t>(info.st_size)) : std::nullopt;
+}
+
+size_t AppendFile::append(std::string_view content) {
+  if (size_) {
+    append_whole(file_, path_, content, static_cast<off_t>(*size_));
+    return content.size();
+  }
+  if (!file_) return 0;
+  // Closed after each write, since a write to a pipe whose reader has left since would raise SIGPIPE.
+  const Handle stream = std::move(file_);
+  const ssize_t count = ::write(stream.number(), content.data(), content.size());
+  if (count < 0 && errno != EAGAIN && errno != EINTR && errno != EPIPE) throw_file_error("write", path_);
+  return static_cast<size_t>(std::max<ssize_t>(count, 0));
+}
 
 std::optional<FileStamp> file_stamp(const Path& path) {
   struct stat info {};

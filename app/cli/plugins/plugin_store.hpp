@@ -53,7 +53,7 @@ class PluginStore {
   Host& host_;
   Call call_;
   std::filesystem::path root_ = host_.plugin_directory();
-  files::Lock lock_{root_ / ".lock", call_};
+  files::Lock lock_{root_ / ".lock", CallScope(call_, std::chrono::seconds(30))};
   std::filesystem::path staging_ = root_ / ".staging";
   std::filesystem::path staged_ = staging_ / "plugin";
 };

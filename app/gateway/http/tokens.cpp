@@ -155,26 +155,39 @@ std::optional<Principal> TokenAuthenticator::identify(std::string_view authoriza
 // Also when nothing has changed: a request may have come in just ahead of the last change.
 void TokenAuthenticator::evict_revoked() {
   current();
-  const MutexLock lock(mutex_);
-  keep_holders_of(*tokens_);
+  const MutexLock one_at_a_time(reading_mutex_);
+  keep_holders_of(*last_read());
 }
 
 std::shared_ptr<const TokenAuthenticator::Tokens> TokenAuthenticator::current() {
   const std::shared_ptr<Host> host = gateway_.host();
   const TokenStore store(*host);
-  const Clock::time_point fresh_until = Clock::now() + std::chrono::milliseconds(1);
-  std::string stamp = store.stamp();
-  const MutexLock lock(mutex_);
-  fresh_until_ = stamp == stamp_ ? fresh_until : Clock::time_point();
-  if (stamp == stamp_) return tokens_;
+  if (auto tokens = unchanged_tokens(store)) return tokens;
+  const MutexLock one_at_a_time(reading_mutex_);
+  if (auto tokens = unchanged_tokens(store)) return tokens;
 
+  std::string stamp = store.stamp();
   auto fresh = std::make_shared<const Tokens>(store.all());
   // By secret, since a new token under an old name must not inherit that one's sessions.
-  Tokens unchanged = *tokens_;
+  Tokens unchanged = *last_read();
   const auto is_gone = [&](const Token& token) { return std::ranges::count(*fresh, token) == 0; };
   if (std::erase_if(unchanged, is_gone) > 0) keep_holders_of(unchanged);
+  const MutexLock lock(mutex_);
   stamp_ = std::move(stamp);
-  tokens_ = std::move(fresh);
+  tokens_ = fresh;
+  return fresh;
+}
+
+std::shared_ptr<const TokenAuthenticator::Tokens> TokenAuthenticator::unchanged_tokens(const TokenStore& store) {
+  const Clock::time_point fresh_until = Clock::now() + std::chrono::milliseconds(1);
+  const std::string stamp = store.stamp();
+  const MutexLock lock(mutex_);
+  fresh_until_ = stamp == stamp_ ? fresh_until : Clock::time_point();
+  return stamp == stamp_ ? tokens_ : nullptr;
+}
+
+std::shared_ptr<const TokenAuthenticator::Tokens> TokenAuthenticator::last_read() {
+  const MutexLock lock(mutex_);
   return tokens_;
 }
 

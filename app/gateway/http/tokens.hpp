@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <tenon/mutex.hpp>
+#include <tenon/task.hpp>
 #include <vector>
 
 #include "gateway/gateway.hpp"
@@ -69,13 +69,17 @@ class TokenAuthenticator {
   using Tokens = std::vector<Token>;
 
   std::shared_ptr<const Tokens> current();
+  /// The tokens, or null if they have changed since they were read.
+  std::shared_ptr<const Tokens> unchanged_tokens(const TokenStore& store);
+  std::shared_ptr<const Tokens> last_read();
   void keep_holders_of(const Tokens& tokens);
 
   Gateway& gateway_;
+  TaskMutex reading_mutex_;  ///< Lets one at a time read the tokens again, which may wait for the vault.
   Mutex mutex_;
   std::optional<std::string> stamp_ TENON_GUARDED_BY(mutex_);
-  Clock::time_point fresh_until_
-      TENON_GUARDED_BY(mutex_);  ///< A busy gateway looks at the vault once a millisecond, and not for each request.
+  /// A busy gateway looks at the vault once a millisecond, and not for each request.
+  Clock::time_point fresh_until_ TENON_GUARDED_BY(mutex_);
   std::shared_ptr<const Tokens> tokens_ TENON_GUARDED_BY(mutex_) = std::make_shared<Tokens>();
 };
 

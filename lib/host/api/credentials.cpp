@@ -42,7 +42,7 @@ std::string Host::record(const std::string& name) {
 
 void Host::update_record(const std::string& name, const std::function<std::string(json::View)>& change) {
   const std::string entry = guard::VaultStore::record_entry(name);
-  const auto lock = state_->context.vault.lock(entry, CallScope());
+  const auto lock = state_->context.vault.lock(entry);
   const std::string before = record(name);
   const std::string after = change(json::View(before));
   if (after != before) state_->context.vault.write(entry, json::View(after));

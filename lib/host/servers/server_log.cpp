@@ -1,6 +1,7 @@
 #include "host/servers/server_log.hpp"
 
 #include <array>
+#include <tenon/task.hpp>
 
 #include "base/files.hpp"
 #include "base/strings.hpp"
@@ -75,17 +76,23 @@ void ServerLog::store(const LogEntry& entry) const {
   line.add("version", log_format_version).add("time", entry.time);
   line.add("origin", entry.origin == LogEntry::Origin::server ? "server" : "tenon");
   line.add("level", to_string(entry.level)).add("text", entry.text);
-  if (os::append_to_file(file_, line.take() + '\n') < log_rotation_bytes) return;
-  const files::Lock lock(file_.parent_path() / "rotation.lock");
+  const size_t size = os::append_to_file(file_, line.take() + '\n');
+  if (size < log_rotation_bytes) return;
+  // Logging never waits. The lock's holder is rotating, or else the next line tries again. If it is stuck, the size
+  // must still have a bound.
+  const os::Path lock_path = file_.parent_path() / "rotation.lock";
+  const os::Handle lock = os::open_lock(lock_path);
+  if (!os::try_lock(lock, lock_path) && size < 2 * log_rotation_bytes) return;
   std::error_code rotated;  // by another writer, just now
   if (std::filesystem::file_size(file_, rotated) >= log_rotation_bytes && !rotated)
     files::move(file_, rotated_file(file_));
+  os::unlock(lock);
 }
 
 std::vector<LogEntry> ServerLog::last(size_t count) const {
   std::deque<LogEntry> entries;
   for (const std::filesystem::path& file : {rotated_file(file_), file_}) {
-    const std::string text = files::read(file, 64 * log_rotation_bytes).value_or("");
+    const std::string text = tasks::offload([&] { return files::read(file, 64 * log_rotation_bytes).value_or(""); });
     for (size_t start = 0, end = 0; (end = text.find('\n', start)) != std::string::npos; start = end + 1) {
       const json::View line(std::string_view(text).substr(start, end - start));
       if (!line["text"]) continue;

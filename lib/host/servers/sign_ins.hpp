@@ -125,14 +125,18 @@ class StoredSignIn {
     });
   }
 
-  /// Makes a change that does not outdate this use of the sign-in.
+  /// Makes a change that does not outdate this use of the sign-in. It may wait for the vault's lock, so it gets a
+  /// thread of its own instead of one of the few that offload() has.
   template <class Change>
   void change_as_user(Change change) {
-    exclusively([&]() TENON_REQUIRES(change_mutex_) {
-      const bool was_current = sign_ins_.id_at(location_) == id_in_use_;
-      change();
-      if (was_current) id_in_use_ = sign_ins_.id_at(location_);
-    });
+    const auto work = [&] {
+      exclusively([&]() TENON_REQUIRES(change_mutex_) {
+        const bool was_current = sign_ins_.id_at(location_) == id_in_use_;
+        change();
+        if (was_current) id_in_use_ = sign_ins_.id_at(location_);
+      });
+    };
+    if (!tasks::current() || !tasks::try_on_thread(work)) work();
   }
 
   const guard::VaultStore& vault_;

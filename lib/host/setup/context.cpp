@@ -67,7 +67,7 @@ HostContext::HostContext(HostOptions given, const HostContext* earlier)
       overflows(earlier ? earlier->overflows
                         : std::make_shared<guard::OverflowStore>(
                               options.overflow_on_disk ? environment.state_directory() / "overflow" : "")),
-      audit(config),
+      audit(config, [this](std::string_view text) { log(LogLevel::warning, text); }),
       gate(config, environment, options, audit),
       plugins(environment.data_directory(), config.plugin_dirs, plugin_switches(config)),
       entries(config, plugins, options),

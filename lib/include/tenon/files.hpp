@@ -1,5 +1,5 @@
 // File operations for keeping state as Tenon does: private, atomic, and safe with several processes. Failures are
-// Errors that name the path.
+// Errors that name the path. On a task, what takes a lock or waits for the disk is a wait: see <tenon/task.hpp>.
 #pragma once
 
 #include <filesystem>
@@ -32,6 +32,9 @@ TENON_API bool remove(const Path& path);
 /// An exclusive file lock. Other threads and processes that lock the same path wait until it is destroyed.
 class TENON_API Lock {
  public:
+  static constexpr Millis usual_timeout = std::chrono::seconds(5);
+
+  /// Gives up after `usual_timeout`, with Status::timeout.
   explicit Lock(const Path& path);
   /// Gives up when `call` ends.
   Lock(const Path& path, Call call);
@@ -42,6 +45,9 @@ class TENON_API Lock {
  private:
   int descriptor_;
 };
+
+/// For a program that handles signals: a Lock that was given no Call also gives up once `is_interrupted` returns true.
+TENON_API void interrupt_lock_waits_when(bool (*is_interrupted)());
 
 /// Whether `path` is `folder` or lies under it, once links are followed.
 TENON_API bool is_within(const Path& path, const Path& folder);
