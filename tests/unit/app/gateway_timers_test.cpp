@@ -17,7 +17,7 @@ Client::Traits traits_of(const std::string& token, std::string_view revision = m
       .principal = {token}, .revision = revision, .capabilities = R"({"elicitation":{}})", .input_timeout = forever};
 }
 
-class SessionTable : public testing::Test {
+class SessionTable : public ::testing::Test {
  protected:
   /// The key's first letter is its token. Returns the key of the session that made room.
   std::string open(const std::string& key, int second) {
@@ -40,12 +40,12 @@ TEST_F(SessionTable, ExpiresByTheLastUseAndNeverWhileInUse) {
   const std::shared_ptr<Client> busy = table.find("a1");
   auto activity = std::make_unique<Client::Activity>(*busy);
   table.on_idle(*table.find("a2"), at_second(10));
-  EXPECT_THAT(expire_before(0), testing::IsEmpty());
-  EXPECT_THAT(expire_before(10), testing::ElementsAre("a3"));
-  EXPECT_THAT(expire_before(11), testing::ElementsAre("a2"));
-  EXPECT_THAT(table.remove_idle_before(Clock::time_point::max()), testing::IsEmpty());
+  EXPECT_THAT(expire_before(0), ::testing::IsEmpty());
+  EXPECT_THAT(expire_before(10), ::testing::ElementsAre("a3"));
+  EXPECT_THAT(expire_before(11), ::testing::ElementsAre("a2"));
+  EXPECT_THAT(table.remove_idle_before(Clock::time_point::max()), ::testing::IsEmpty());
   activity.reset();
-  EXPECT_THAT(table.remove_idle_before(Clock::time_point::max()), testing::ElementsAre(busy));
+  EXPECT_THAT(table.remove_idle_before(Clock::time_point::max()), ::testing::ElementsAre(busy));
 }
 
 TEST_F(SessionTable, MakesRoomWithTheLongestIdle) {
@@ -60,7 +60,7 @@ TEST_F(SessionTable, TakesFromAGreedyTokenAndNeverForIt) {
   limit.set_shared(true);
   EXPECT_EQ(open("q1", 1), "a1");
   EXPECT_EQ(open("q2", 1), "a2");
-  for (int i = 5; i < 20; ++i) EXPECT_THAT(open("a" + std::to_string(i), i), testing::StartsWith("a"));
+  for (int i = 5; i < 20; ++i) EXPECT_THAT(open("a" + std::to_string(i), i), ::testing::StartsWith("a"));
 }
 
 TEST_F(SessionTable, KeepsAPlaceFromATokenWhoseSessionsAreAllInUse) {
@@ -151,7 +151,7 @@ TEST(KeepAlives, PassAClientThatDoesNotRead) {
   stalled_reads.release();
 }
 
-class Suspending : public testing::Test {
+class Suspending : public ::testing::Test {
  protected:
   Suspending() { use_event_loop(); }
 

@@ -40,7 +40,7 @@ TEST(SharedLimit, LeavesEachGreedyTokenLessAndKeepsTheLastPlace) {
   SharedLimit limit("things", Unit::places, 100);
   limit.set_shared(true);
   const auto first = take_all(limit, "ada"), second = take_all(limit, "bob"), third = take_all(limit, "eve");
-  EXPECT_THAT((std::vector{first.size(), second.size(), third.size()}), testing::ElementsAre(80U, 16U, 3U));
+  EXPECT_THAT((std::vector{first.size(), second.size(), third.size()}), ::testing::ElementsAre(80U, 16U, 3U));
   EXPECT_EQ(limit.refusal().http_status, 429);
   EXPECT_TRUE(limit.try_take("quiet"));
 }
@@ -69,12 +69,12 @@ TEST(SharedLimit, ServesAHoldersWaitsInOrderAndOthersMeanwhile) {
     };
     Task large = wait_for(10), small = wait_for(1);
     tasks::yield();
-    EXPECT_THAT(served, testing::IsEmpty());
+    EXPECT_THAT(served, ::testing::IsEmpty());
     EXPECT_TRUE(limit.try_take("bob", 10));
     first = {};
     large.join();
     small.join();
-    EXPECT_THAT(served, testing::ElementsAre(10U, 1U));
+    EXPECT_THAT(served, ::testing::ElementsAre(10U, 1U));
   });
 }
 
