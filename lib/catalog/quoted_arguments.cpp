@@ -28,14 +28,6 @@ bool may_be_quoted_json(json::View value) {
   return text.find_first_of("{[-0123456789 \\") == 0 || text == "true\"" || text == "false\"" || text == "null\"";
 }
 
-/// Whether any string in `value` looks like JSON. Most calls have none, and then no schema is read.
-bool has_quoted_json(json::View value) {
-  bool found = may_be_quoted_json(value);
-  value.each_item([&](json::View item) { found = found || has_quoted_json(item); });
-  value.each_member([&](json::View, json::View member) { found = found || has_quoted_json(member); });
-  return found;
-}
-
 /// An Unquoter walks a call's arguments together with their schema, and unquotes the values that can't be strings.
 class Unquoter {
  public:
@@ -121,6 +113,13 @@ class Unquoter {
 };
 
 }  // namespace
+
+bool has_quoted_json(json::View value) {
+  bool found = may_be_quoted_json(value);
+  value.each_item([&](json::View item) { found = found || has_quoted_json(item); });
+  value.each_member([&](json::View, json::View member) { found = found || has_quoted_json(member); });
+  return found;
+}
 
 std::optional<std::string> unquoted_arguments(json::View arguments, json::View schema) {
   if (!has_quoted_json(arguments)) return std::nullopt;

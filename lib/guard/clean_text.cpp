@@ -4,6 +4,7 @@
 
 #include <array>
 #include <tenon/http_syntax.hpp>
+#include <tenon/json/scan.hpp>
 #include <tenon/text.hpp>
 
 #include "base/strings.hpp"
@@ -35,6 +36,7 @@ size_t harmless_prefix(std::string_view text) {
     const size_t length = is_near_kana ? 3 : harmless_lengths[byte(at)];
     if (length == 1) {
       ++at;
+      at += json::detail::length_before(text.substr(at), [](auto c) { return c < ' ' || c > '~'; });
     } else if (length == 2 && continues(at + 1)) {
       at += 2;
     } else if (length == 3 && continues(at + 1) && continues(at + 2)) {
@@ -121,8 +123,23 @@ class InvisibleCharacterFilter {
   After after_ = After::other;
 };
 
+std::string cut(std::string text, size_t max_bytes) {
+  if (text.size() <= max_bytes) return text;
+  return excerpt(text, max_bytes);
+}
+
+/// `harmless` is harmless_prefix(text).
+std::string without_invisibles(std::string_view text, size_t harmless) {
+  InvisibleCharacterFilter filter(text.size());
+  for (; !text.empty(); harmless = harmless_prefix(text)) {
+    if (harmless > 0) filter.keep(text.substr(0, harmless));
+    text.remove_prefix(harmless > 0 ? harmless : filter.examine(text));
+  }
+  return filter.take();
+}
+
 void append_clean(std::string& out, json::View value, size_t max_string_bytes) {
-  if (value.is_string()) return json::append_quoted(out, excerpt(clean_text(value.text()), max_string_bytes));
+  if (value.is_string()) return json::append_quoted(out, cut(cleaned(value.text()), max_string_bytes));
   if (!value.is_array() && !value.is_object()) return json::append(out, value);
   out += value.raw().front();
   value.each_item([&](json::View item) {
@@ -132,8 +149,8 @@ void append_clean(std::string& out, json::View value, size_t max_string_bytes) {
   value.each_member([&](json::View key, json::View member) {
     // A key that cleaning would change is spelled out, or it could become another member's.
     std::string name = key.text();
-    if (clean_text(name) != name) name = clean_text(spelled_out(name));
-    json::append_quoted(out, excerpt(name, max_string_bytes));
+    if (cleaned(name) != name) name = cleaned(spelled_out(name));
+    json::append_quoted(out, cut(std::move(name), max_string_bytes));
     out += ':';
     append_clean(out, member, max_string_bytes);
     out += ',';
@@ -160,13 +177,12 @@ std::string defuse_envelope_tags(std::string text) {
 }
 
 std::string clean_text(std::string_view text) {
-  InvisibleCharacterFilter filter(text.size());
-  while (!text.empty()) {
-    const size_t harmless = harmless_prefix(text);
-    if (harmless > 0) filter.keep(text.substr(0, harmless));
-    text.remove_prefix(harmless > 0 ? harmless : filter.examine(text));
-  }
-  return defuse_envelope_tags(filter.take());
+  return defuse_envelope_tags(without_invisibles(text, harmless_prefix(text)));
+}
+
+std::string cleaned(std::string text) {
+  if (const size_t harmless = harmless_prefix(text); harmless < text.size()) text = without_invisibles(text, harmless);
+  return defuse_envelope_tags(std::move(text));
 }
 
 std::string clean_json(json::View value, size_t max_string_bytes) {

@@ -15,6 +15,9 @@ inline constexpr std::string_view envelope_tag = "untrusted-content";
 /// and marks that emoji and real scripts need stay, one at a time. It takes linear time.
 std::string clean_text(std::string_view text);
 
+/// The same, without a copy if the text is clean already.
+std::string cleaned(std::string text);
+
 /// Escapes any envelope tag in `text`. This is the last step of clean_text(), since removing a character can bring a
 /// tag together.
 std::string defuse_envelope_tags(std::string text);

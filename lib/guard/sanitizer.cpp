@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <tenon/digest.hpp>
 #include <tenon/json/canonical.hpp>
@@ -30,13 +31,14 @@ void each_loose_item(json::View items, const Visit& visit) {
   });
 }
 
-/// The text of a block or of a resource's contents, which may be a bare string, or have JSON as its `text`.
-std::string loose_text(json::View content) {
-  const json::View text = content.is_string() ? content : content["text"];
-  return text ? text.text(text.raw()) : "";
+/// The `text` of a block or of a resource's contents, which may be any JSON.
+std::string loose_text(json::View text) {
+  if (text.is_string()) return text.text();
+  return std::string(text ? text.raw() : "");
 }
 
 bool loose_flag(json::View value) {
+  if (!value) return false;
   const json::Edit flag = json::as_boolean(value);
   return flag.view(value).flag();
 }
@@ -94,28 +96,56 @@ std::string_view head_within(std::string_view text, size_t max_bytes, size_t max
 
 /// Returns `_meta` cleaned, and without the keys that MCP reserves, which are about one connection.
 std::string clean_meta(json::View meta) {
+  if (!meta.is_object()) return {};
   json::Object own;
   for (const auto& [key, value] : meta.members()) own.add_if(!key.starts_with("io.modelcontextprotocol/"), key, value);
   return own.empty() ? "" : clean_json(own.view());
 }
 
-std::string short_label(std::string_view text) { return excerpt(clean_text(text), longest_label); }
+void append_attribute_value(std::string& out, std::string_view text) {
+  const auto is_plain = [](char c) { return is_ascii_alnum(c) || c == '_' || c == '-' || c == '.'; };
+  if (text.size() <= longest_label && std::ranges::all_of(text, is_plain)) {
+    out += text;
+    return;
+  }
+  for (const char c : excerpt(clean_text(text), longest_label))
+    out += contains(std::string_view("\"<>\r\n"), c) ? '_' : c;
+}
 
-std::string attribute_value(std::string_view text) {
-  std::string value = short_label(text);
-  std::replace_if(
-      value.begin(), value.end(), [](char c) { return contains(std::string_view("\"<>\r\n"), c); }, '_');
-  return value;
+/// Returns an id that can't be guessed. They are drawn in batches, since each draw is a system call.
+std::string new_envelope_id() {
+  constexpr size_t digits = 12;
+  constexpr size_t ids_in_batch = 32;
+  thread_local std::array<char, digits * ids_in_batch> batch;
+  thread_local size_t used = batch.size();
+  if (used == batch.size()) {
+    random_hex(batch.size() / 2).copy(batch.data(), batch.size());
+    used = 0;
+  }
+  return {&batch[std::exchange(used, used + digits)], digits};
 }
 
 /// Wraps text in the envelope. Its id can't be guessed, so not even a look-alike of the closing tag can pass for it.
 std::string in_envelope(const Overflow& about, std::string_view clean) {
   if (!about.envelope) return std::string(clean);
-  return fmt::format("<{0} server=\"{1}\" tool=\"{2}\" id=\"{3}\">\n{4}\n</{0} id=\"{3}\">", envelope_tag,
-                     attribute_value(about.source), attribute_value(about.subject), random_hex(6), clean);
+  constexpr size_t room_for_the_tags = 128;
+  const std::string id = new_envelope_id();
+  std::string text;
+  text.reserve(about.source.size() + about.subject.size() + clean.size() + room_for_the_tags);
+  text.append("<").append(envelope_tag).append(" server=\"");
+  append_attribute_value(text, about.source);
+  text.append("\" tool=\"");
+  append_attribute_value(text, about.subject);
+  text.append("\" id=\"").append(id).append("\">\n").append(clean);
+  text.append("\n</").append(envelope_tag).append(" id=\"").append(id).append("\">");
+  return text;
 }
 
-json::Object as_text_block(std::string_view text) { return json::Object().add("type", "text").add("text", text); }
+json::Object as_text_block(std::string_view text) {
+  json::Object block;
+  block.add("type", "text").add("text", text);
+  return block;
+}
 
 std::string read_more_notice(std::string_view handle, size_t offset, size_t size) {
   return fmt::format(R"([{} more bytes. For them, call read_more with {{"handle": "{}", "offset": {}}}.])",
@@ -196,8 +226,8 @@ bool Sanitizer::admit_binary(json::View data) {
   return true;
 }
 
-std::optional<std::string> Sanitizer::text_block(std::string_view text) {
-  const std::optional<std::string> admitted = admit(clean_text(text), 0);
+std::optional<std::string> Sanitizer::text_block(std::string text) {
+  const std::optional<std::string> admitted = admit(cleaned(std::move(text)), 0);
   return admitted ? std::optional(as_text_block(*admitted).take()) : std::nullopt;
 }
 
@@ -211,14 +241,16 @@ std::optional<std::string> Sanitizer::resource_contents(json::View contents) {
   }
   clean.add_if(!blob && !media_type_of(contents).empty(), "mimeType", media_type(contents));
   const std::optional<std::string> text =
-      admit(blob ? binary_left_out(blob) : clean_text(loose_text(contents)), clean.raw().size());
+      admit(blob ? binary_left_out(blob) : cleaned(loose_text(contents.is_string() ? contents : contents["text"])),
+            clean.raw().size());
   return text ? std::optional(clean.add("text", *text).take()) : std::nullopt;
 }
 
 std::optional<std::string> Sanitizer::block(json::View content) {
-  const std::string type = content["type"].text();
-  if (type == "text" || content.is_string() || (type.empty() && content["text"]))
-    return text_block(loose_text(content));
+  if (content.is_string()) return text_block(content.text());
+  const auto [given_type, text] = content.pick("type", "text");
+  const std::string type = given_type.text();
+  if (type == "text" || (type.empty() && text)) return text_block(loose_text(text));
   if (type == "image" || type == "audio") {
     const json::View data = content["data"];
     const json::Edit base64 = repair_base64(data);
@@ -236,7 +268,7 @@ std::optional<std::string> Sanitizer::block(json::View content) {
   for (const char* key : {"type", "uri", "name", "title", "description", "mimeType", "size"})
     link.add(key, content[key]);
   std::string clean = clean_json(link.view());
-  if (clean.size() + block_charge >= bytes_left_) return text_block(clean);
+  if (clean.size() + block_charge >= bytes_left_) return text_block(std::move(clean));
   bytes_left_ -= clean.size();
   is_first_ = false;
   return clean;
@@ -258,27 +290,29 @@ std::string Sanitizer::tool_result(json::View result) {
   const auto add = [&](const std::optional<std::string>& clean) {
     if (clean) content.add(json::View(*clean));
   };
-  const json::View structured = result["structuredContent"];
+  const auto [blocks, structured, meta, is_error, misnamed_is_error] =
+      result.pick("content", "structuredContent", "_meta", "isError", "is_error");
   const std::string clean_structured = structured.exists() ? clean_json(structured) : "";
   const bool keeps_structured =
       reader_.structured == ReaderTraits::Structured::whole ||
       (reader_.structured == ReaderTraits::Structured::capped && clean_structured.size() <= settings_.max_bytes);
   bool has_text = false;
-  each_loose_item(result["content"], [&](json::View item) {
-    has_text = has_text || item.is_string() || item["text"];
+  const bool has_structured = static_cast<bool>(structured);
+  each_loose_item(blocks, [&](json::View item) {
+    has_text = has_text || (has_structured && (item.is_string() || item["text"]));
     add(block(item));
   });
-  if (structured && (keeps_structured ? !has_text : !content_repeats_structured(result)))
+  if (has_structured && (keeps_structured ? !has_text : !content_repeats_structured(result)))
     add(text_block(clean_structured));
   if (const std::optional<std::string> more = overflow_notice()) content.add(as_text_block(*more));
-  return with_meta_of(result, json::Object()
-                                  .add("content", content)
-                                  .add_if(keeps_structured, "structuredContent", json::View(clean_structured))
-                                  .add_if(loose_flag(error_flag_of(result)), "isError", true));
+  return with_meta(meta, json::Object()
+                             .add("content", content)
+                             .add_if(keeps_structured, "structuredContent", json::View(clean_structured))
+                             .add_if(loose_flag(is_error ? is_error : misnamed_is_error), "isError", true));
 }
 
-std::string Sanitizer::with_meta_of(json::View given, json::Object& answer) const {
-  const std::string meta = reader_.takes_meta ? clean_meta(given["_meta"]) : "";
+std::string Sanitizer::with_meta(json::View given, json::Object& answer) const {
+  const std::string meta = reader_.takes_meta ? clean_meta(given) : "";
   return answer.add("_meta", json::View(meta)).take();
 }
 
@@ -289,7 +323,7 @@ std::string Sanitizer::resource_result(json::View result) {
   });
   if (const std::optional<std::string> more = overflow_notice())
     contents.add(json::Object().add("uri", "tenon:notice").add("text", *more));
-  return with_meta_of(result, json::Object().add("contents", contents));
+  return with_meta(result["_meta"], json::Object().add("contents", contents));
 }
 
 std::string Sanitizer::prompt_result(json::View result) {
@@ -306,8 +340,8 @@ std::string Sanitizer::prompt_result(json::View result) {
   });
   if (const std::optional<std::string> more = overflow_notice()) add(false, as_text_block(*more).view());
   const std::string description = excerpt(clean_text(result["description"].text()), 8 * longest_label);
-  return with_meta_of(
-      result, json::Object().add_if(!description.empty(), "description", description).add("messages", messages));
+  return with_meta(result["_meta"],
+                   json::Object().add_if(!description.empty(), "description", description).add("messages", messages));
 }
 
 Error Sanitizer::failure(Error error) const {

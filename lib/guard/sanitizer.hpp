@@ -41,7 +41,7 @@ class Sanitizer {
  private:
   /// These return nothing once the cap is reached: the content has gone to the overflow.
   std::optional<std::string> block(json::View content);
-  std::optional<std::string> text_block(std::string_view text);
+  std::optional<std::string> text_block(std::string text);
   std::optional<std::string> resource_contents(json::View contents);
   std::optional<std::string> admit(std::string text, size_t overhead);
   bool admit_binary(json::View data);
@@ -51,8 +51,8 @@ class Sanitizer {
   /// If anything was cut, stores it and returns the text that says how to read the rest.
   std::optional<std::string> overflow_notice();
 
-  /// Finishes an answer, with the `_meta` of `given` if the reader takes that.
-  std::string with_meta_of(json::View given, json::Object& answer) const;
+  /// Finishes an answer, with the `given` value of `_meta` if the reader takes that.
+  std::string with_meta(json::View given, json::Object& answer) const;
 
   const config::Sanitize settings_;
   const ReaderTraits reader_;

@@ -11,6 +11,7 @@
 
 #include "base/time.hpp"
 #include "mcp/connection.hpp"
+#include "mcp/memory.hpp"
 #include "mcp/pagination.hpp"
 
 namespace tenon::mcp {
@@ -32,9 +33,13 @@ class SubscriptionListener {
   void acknowledged(json::View params);
 
  private:
+  static constexpr Millis first_pause{250};
+
   void renew(Call call);
   uint64_t restart_request() TENON_REQUIRES(mutex_);  ///< Gives the number of the new set.
   void run();
+  /// Keeps one request open until it ends. If the server ends it, this lengthens `pause` and waits that long.
+  void listen(CallScope& open, Millis& pause);
   std::string params() const TENON_REQUIRES(mutex_);
   void report_all_changed();
 
@@ -139,38 +144,43 @@ std::string SubscriptionListener::params() const {
 }
 
 void SubscriptionListener::run() {
-  constexpr Millis first_pause(250);
-  constexpr Millis longest_pause = std::chrono::minutes(1);
   for (Millis pause = first_pause; !lifetime_.call().cancelled();) {
     CallScope open(lifetime_.call());
-    UniqueLock lock(mutex_);
-    const std::string wanted = params();
-    requested_ = wanted_;
-    open_id_ = 0;  // or a late acknowledgement of the last set would count for this one
-    open_request_ = &open;
-    lock.unlock();
-
-    const Clock::time_point start = Clock::now();
-    Error ending(Status::unavailable, "the server ended the subscription");
     try {
-      connection_.request({"subscriptions/listen", json::View(wanted)}, open, [&](int64_t id) { open_id_ = id; });
-    } catch (Error& error) {
-      ending = std::move(error);
+      listen(open, pause);
+    } catch (const std::bad_alloc&) {
+      wait_for_end(CallScope(open.call(), pause));
     }
-    if (ending.status != Status::cancelled) {
-      lock.lock();
-      refusal_ = std::move(ending);
-      answered_ = requested_;
-      may_have_missed_changes_ = true;
-      changed_.notify_all();
-      lock.unlock();
-      pause = Clock::now() - start > longest_pause ? first_pause : std::min(pause * 2, longest_pause);
-      wait_for_end(CallScope(open.call(), pause));  // a new set cuts it short
-    }
-    lock.lock();
+    const MutexLock lock(mutex_);
     open_request_ = nullptr;
-    lock.unlock();
   }
+}
+
+void SubscriptionListener::listen(CallScope& open, Millis& pause) {
+  constexpr Millis longest_pause = std::chrono::minutes(1);
+  UniqueLock lock(mutex_);
+  const std::string wanted = params();
+  requested_ = wanted_;
+  open_id_ = 0;  // or a late acknowledgement of the last set would count for this one
+  open_request_ = &open;
+  lock.unlock();
+
+  const Clock::time_point start = Clock::now();
+  Error ending(Status::unavailable, "the server ended the subscription");
+  try {
+    connection_.request({"subscriptions/listen", json::View(wanted)}, open, [&](int64_t id) { open_id_ = id; });
+  } catch (Error& error) {
+    ending = std::move(error);
+  }
+  if (ending.status == Status::cancelled) return;
+  lock.lock();
+  refusal_ = std::move(ending);
+  answered_ = requested_;
+  may_have_missed_changes_ = true;
+  changed_.notify_all();
+  lock.unlock();
+  pause = Clock::now() - start > longest_pause ? first_pause : std::min(pause * 2, longest_pause);
+  wait_for_end(CallScope(open.call(), pause));  // a new set cuts it short
 }
 
 Client::Client(const ConnectOptions& options, Endpoint endpoint, Peer& owner, const Limits& limits, Call call)
@@ -206,7 +216,8 @@ void Client::notify(std::string_view method, json::View params) noexcept {
   if (method.ends_with("/list_changed") || method == "notifications/resources/updated") cache_.invalidate();
   if (method != "notifications/subscriptions/acknowledged") return owner_.notify(method, params);
   const MutexLock lock(listener_mutex_);
-  if (listener_to_notify_) listener_to_notify_->acknowledged(params);
+  SubscriptionListener* const listener = listener_to_notify_;
+  if (listener) unless_out_of_memory([&] { listener->acknowledged(params); });
 }
 
 std::string Client::describe(Call /*call*/) { return session_.description; }
@@ -243,44 +254,48 @@ std::string Client::record_traits(std::string page) {
   return json::Object().add_members(json::View(page), {"tools"}).add("tools", callable).take();
 }
 
-Client::ToolCallTraits Client::traits_of(const std::string& tool) {
-  const MutexLock lock(traits_mutex_);
-  const auto found = traits_.find(tool);
-  return found == traits_.end() ? ToolCallTraits() : found->second;
+[[gnu::noinline]] bool Client::apply_traits(Request& request) {
+  request.header_params.clear();
+  UniqueLock lock(traits_mutex_);
+  const auto found = traits_.empty() ? traits_.end() : traits_.find(request.params["name"].text());
+  if (found == traits_.end()) return false;
+  const ToolCallTraits traits = found->second;
+  lock.unlock();
+  const json::View arguments = request.arguments.exists() ? request.arguments : request.params["arguments"];
+  request.header_params = header_values(traits.header_params, arguments);
+  return traits.needs_task && request.leave != Relay::Leave::everything;
 }
 
 std::string Client::call_tool(json::View params, Peer& caller, Call call) {
-  return send("tools/call", params, caller, Relay::Leave::nothing, call);
+  return send({"tools/call", params, &caller}, call);
 }
 
 std::string Client::request(std::string_view method, json::View params, Peer& caller, Call call) {
-  return send(method, params, caller, Relay::Leave::nothing, call);
+  return send({method, params, &caller}, call);
 }
 
-std::string Client::call_with_traits(const Request& request, Call call) {
-  try {
-    return call_once(request, call);
-  } catch (const Error& error) {
-    if (code_of(error) != code::header_mismatch || !error.not_run) throw;
+std::string Client::call_with_traits(Request& request, Call call) {
+  for (bool is_first = true;; is_first = false) {
+    try {
+      const bool is_task = apply_traits(request);
+      RequestRounds rounds = rounds_for(request, call);
+      return is_task ? rounds.finish_as_task() : rounds.finish();
+    } catch (const Error& error) {
+      if (!is_first || code_of(error) != code::header_mismatch || !error.not_run) throw;
+    }
+    refresh_traits(call);  // the tool's annotations may have changed since it was listed
   }
-  // The tool's annotations may have changed since it was listed.
+}
+
+[[gnu::noinline]] void Client::refresh_traits(Call call) {
   collect_pages(
       tool_list, [&](json::View page) { return list_tools(page, call); }, limits_, endpoint_);
-  return call_once(request, call);
 }
 
-std::string Client::call_once(Request request, Call call) {
-  const json::View params = request.params;
-  const ToolCallTraits traits = traits_of(params["name"].text());
-
-  if (!traits.header_params.empty()) request.header_params = header_values(traits.header_params, params["arguments"]);
-  const bool waits_for_task = traits.needs_task && request.leave != Relay::Leave::everything;
-  return waits_for_task ? rounds_for(request, call).finish_as_task() : rounds_for(request, call).finish();
-}
-
-void Client::widen_log_level(json::View params, Call call) {
+[[gnu::noinline]] void Client::widen_log_level(json::View params, Call call) {
+  if (session_.connection->is_stateless()) return;
   const json::View wanted = params["_meta"][meta::log_level];
-  if (!wanted || session_.connection->is_stateless()) return;
+  if (!wanted) return;
   const auto level =
       static_cast<size_t>(std::find(log_levels.begin(), log_levels.end(), wanted.text()) - log_levels.begin());
   if (level >= log_level_ || !server_capabilities()["logging"]) return;
@@ -293,9 +308,14 @@ void Client::widen_log_level(json::View params, Call call) {
   }
 }
 
-std::string Client::send(std::string_view method, json::View params, Peer& caller, Relay::Leave leave, Call call) {
-  widen_log_level(params, call);
-  if (method == "tools/call") return call_with_traits({method, params, &caller, {}, leave}, call);
+std::string Client::send(Request&& request, Call call) {
+  widen_log_level(request.params, call);
+  return request.method == "tools/call" ? call_with_traits(request, call) : send_other(request, call);
+}
+
+[[gnu::noinline]] std::string Client::send_other(Request& request, Call call) {
+  const std::string_view method = request.method;
+  const json::View params = request.params;
   if (method.starts_with("notifications/")) {
     if (!session_.connection->is_stateless()) session_.connection->notify(method, params, call);
     return "{}";
@@ -308,7 +328,7 @@ std::string Client::send(std::string_view method, json::View params, Peer& calle
       return "{}";
     }
   }
-  const bool is_cacheable = session_.connection->is_stateless() && leave != Relay::Leave::everything &&
+  const bool is_cacheable = session_.connection->is_stateless() && request.leave != Relay::Leave::everything &&
                             !params["requestState"] && !params["inputResponses"] &&
                             (method == "resources/read" || method.ends_with("/list"));
   const std::string key = is_cacheable ? fmt::format("{} {}", method, params.raw()) : "";
@@ -316,7 +336,7 @@ std::string Client::send(std::string_view method, json::View params, Peer& calle
 
   const uint64_t epoch = cache_.epoch();
   const bool may_take_long = method == "resources/read" || method == "prompts/get" || method == "tasks/result";
-  const Request request{method, params, may_take_long ? &caller : nullptr, {}, leave};
+  if (!may_take_long) request.caller = nullptr;
   RequestRounds rounds = rounds_for(request, call);
   std::string result = rounds.finish();
   if (is_cacheable && rounds.was_direct()) cache_.store(key, result, epoch);

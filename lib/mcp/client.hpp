@@ -82,9 +82,9 @@ class Client final : public ToolSource, private Peer {
   std::string describe(Call call) override;
   std::string request(std::string_view method, json::View params, Peer& caller, Call call) override;
 
-  /// Sends a tool call or any other request. `leave` says which intermediate results (requests for input, tasks) are
-  /// returned to the caller instead of being handled here.
-  std::string send(std::string_view method, json::View params, Peer& caller, Relay::Leave leave, Call call);
+  /// Sends a tool call or any other request. `Request::leave` says which intermediate results (requests for input,
+  /// tasks) are returned to the caller instead of being handled here.
+  std::string send(Request&& request, Call call);
 
   /// Subscribes to changes of the server's lists, if its revision requires that. A failure is only logged.
   void follow_changes(Call call);
@@ -108,9 +108,12 @@ class Client final : public ToolSource, private Peer {
 
   /// Records the traits of a page's tools, and returns the page without those that can't be called properly.
   std::string record_traits(std::string page);
-  ToolCallTraits traits_of(const std::string& tool);
-  std::string call_with_traits(const Request& request, Call call);
-  std::string call_once(Request request, Call call);
+  /// Gives a call the headers that its tool wants. Returns whether it must run as a task.
+  bool apply_traits(Request& request);
+  std::string call_with_traits(Request& request, Call call);
+  void refresh_traits(Call call);
+  /// Sends a request that is no tool call.
+  std::string send_other(Request& request, Call call);
   /// Raises the server's log level if `params` asks for more. In the handshake era the level is set for the whole
   /// connection, so the most verbose one that was asked for holds.
   void widen_log_level(json::View params, Call call);

@@ -8,12 +8,14 @@
 #include <tenon/optional.hpp>
 
 #include "base/strings.hpp"
+#include "mcp/memory.hpp"
 #include "mcp/salvage.hpp"
 
 namespace tenon::mcp {
 namespace {
 
 constexpr size_t max_waiting_server_requests = 64;
+constexpr size_t max_waiting_server_bytes = size_t{16} << 20U;
 constexpr Millis time_to_send_an_answer = std::chrono::seconds(30);
 
 /// Null, or an empty array, which is how PHP writes an empty object.
@@ -36,6 +38,8 @@ Envelope without_empty_members(Envelope message) {
 /// 7.0.
 int64_t request_number(json::View id) {
   constexpr double largest = 1e15;
+  if (const std::optional<int64_t> plain = id.integer())
+    return *plain > 0 && *plain < static_cast<int64_t>(largest) ? *plain : 0;
   const std::string digits = id.text(id.raw());
   const double number = json::View(digits).number().value_or(0);
   return number > 0 && number < largest && number == std::trunc(number) ? static_cast<int64_t>(number) : 0;
@@ -45,6 +49,37 @@ bool has_empty_result(std::string_view method) {
   constexpr std::array<std::string_view, 4> methods{"ping", "logging/setLevel", "resources/subscribe",
                                                     "resources/unsubscribe"};
   return contains(methods, method);
+}
+
+[[noreturn, gnu::noinline]] void throw_unsent(const Error& loss) { throw Error(loss).before_it_ran(); }
+[[noreturn, gnu::noinline]] void throw_out_of_memory() { throw out_of_memory(); }
+
+Error copy_of(const Error& error) noexcept {
+  try {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return out_of_memory();
+  }
+}
+
+Error error_of(const std::exception_ptr& failure_of_handler) {
+  try {
+    std::rethrow_exception(failure_of_handler);
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return out_of_memory();
+  } catch (...) {
+    return {Status::internal, "the client's handler failed"};
+  }
+}
+
+Error loss_from(tenon_status status, const tenon_failure* failure) noexcept {
+  try {
+    return bridge::from_abi(status, failure);
+  } catch (const std::bad_alloc&) {
+    return out_of_memory();
+  }
 }
 
 }  // namespace
@@ -59,7 +94,7 @@ Connection::Connection(const plugin::TransportKind& kind, json::View settings, c
                   return 0;
                 },
                 [](void* self, tenon_status status, const tenon_failure* failure) noexcept {
-                  static_cast<Connection*>(self)->on_connection_lost(bridge::from_abi(status, failure));
+                  static_cast<Connection*>(self)->on_connection_lost(loss_from(status, failure));
                 }} {
   std::unique_ptr<Transport> transport = kind.open(settings, context.endpoint, Receiver(&receiver_), call);
   const MutexLock lock(mutex_);
@@ -110,6 +145,8 @@ std::string Connection::request(const Request& request, Call call, const std::fu
     const bool given_up = error.status == Status::cancelled || error.status == Status::timeout;
     if (given_up && !error.not_run) exchange.cancel(error.message);
     throw;
+  } catch (const std::bad_alloc&) {
+    throw_out_of_memory();
   }
 }
 
@@ -118,9 +155,9 @@ void Connection::notify(std::string_view method, json::View params, Call call) {
   send({Message::Kind::notification, text, method}, Receiver(&receiver_), call);
 }
 
-void Connection::send(Message message, Receiver reply, Call call) {
+void Connection::send(Message&& message, Receiver reply, Call call) {
   UniqueLock lock(mutex_);
-  if (loss_) throw Error(*loss_).before_it_ran();
+  if (loss_) throw_unsent(*loss_);
   const std::string revision = revision_;
   message.stateless = is_stateless();
   lock.unlock();
@@ -132,8 +169,18 @@ void Connection::receive(std::string_view text, Exchange* stream) noexcept {
   try {
     check_and_dispatch(text, stream);
   } catch (const std::bad_alloc&) {
-    on_unreadable(text, Error(Status::too_large, "there is not enough memory for the server's message"), stream);
+    on_out_of_memory(text, stream);
   }
+}
+
+void Connection::on_out_of_memory(std::string_view text, Exchange* stream) noexcept {
+  int64_t id = 0;
+  unless_out_of_memory([&] {
+    if (const Envelope envelope{json::View(text)}; envelope.is_response()) id = request_number(envelope.id);
+  });
+  const MutexLock lock(mutex_);
+  const auto found = in_flight_.find(id);
+  if (Exchange* exchange = found == in_flight_.end() ? stream : found->second) exchange->fail(out_of_memory());
 }
 
 void Connection::check_and_dispatch(std::string_view text, Exchange* stream) {
@@ -143,13 +190,17 @@ void Connection::check_and_dispatch(std::string_view text, Exchange* stream) {
     if (text.size() > context_.endpoint.max_message_bytes()) throw context_.endpoint.message_too_large();
     tasks::offload_if_large(text.size(), [&] { json::check(text, context_.max_json_depth); });
   } catch (const Error& error) {
-    const std::vector<std::string> salvaged =
-        error.status == Status::invalid ? salvage_messages(text, context_.max_json_depth) : std::vector<std::string>();
-    if (salvaged.empty()) on_unreadable(text, error, stream);
-    for (const std::string& one : salvaged) dispatch_each(json::View(one), stream);
-    return;
+    return salvage(text, error, stream);
   }
   dispatch_each(message, stream);
+}
+
+[[gnu::noinline]] void Connection::salvage(std::string_view text, const Error& why, Exchange* stream) {
+  std::vector<std::string> salvaged;
+  if (why.status == Status::invalid)
+    salvaged = tasks::offload_if_large(text.size(), [&] { return salvage_messages(text, context_.max_json_depth); });
+  if (salvaged.empty()) on_unreadable(text, why, stream);
+  for (const std::string& one : salvaged) dispatch_each(json::View(one), stream);
 }
 
 void Connection::dispatch_each(json::View message_or_batch, Exchange* stream) {
@@ -205,13 +256,13 @@ void Connection::on_response(const Envelope& response, Exchange* stream) {
   if (response.error) return exchange->fail(remote_error(response.error));
   if (!result.starts_with('{'))
     return exchange->fail(Error(Status::protocol, "the server's result is not a JSON object"));
-  exchange->result_ = std::move(result);
-  exchange->changed_.notify_one();
+  exchange->succeed(std::move(result));
 }
 
 void Connection::on_notification(const Envelope& notification, json::View message, Exchange* stream) {
-  if (const json::View id = notification.params["requestId"]; id && notification.method.is("notifications/cancelled"))
-    return cancel_pending_input(id);
+  const json::View cancelled =
+      notification.method.is("notifications/cancelled") ? notification.params["requestId"] : json::View();
+  if (cancelled) return cancel_pending_input(cancelled);
   const bool is_progress = notification.method.is("notifications/progress");
   if ((is_progress || notification.method.is("notifications/message")) &&
       deliver_to_caller(notification, message, stream))
@@ -224,11 +275,11 @@ bool Connection::deliver_to_caller(const Envelope& notification, json::View mess
   Exchange* exchange = stream;
   if (notification.method.is("notifications/progress")) {
     exchange = find_exchange(notification.params["progressToken"]);
-  } else if (!stream && !traits_.per_request_stream) {
-    exchange = sole_client_exchange();
+  } else if (!stream) {
+    exchange = running_calls_.oldest_of_sole_client();
   }
   if (!exchange || !exchange->request_.caller) return false;
-  if (exchange != stream) return exchange->post(message);
+  if (exchange != stream) return exchange->post_notification(message);
   lock.unlock();
   handle(notification, *stream->request_.caller, engaged(stream->sending_));
   return true;
@@ -240,22 +291,29 @@ void Connection::on_request(const Envelope& request, json::View message, Exchang
                   engaged(stream->sending_));
   }
   const MutexLock lock(mutex_);
-  // A caller that is busy with its own stream would never read its inbox.
-  Exchange* exchange = traits_.per_request_stream || request.method.is("ping") ? nullptr : sole_client_exchange();
-  if (!exchange || !exchange->post(message)) queue_for_owner(std::string(message.raw()));
+  if (request.method.is("ping")) {
+    // A flood of these must leave room for the questions that calls wait on.
+    if (owner_requests_.is_below(max_waiting_server_requests / 2, max_waiting_server_bytes / 2))
+      queue_for_owner(message.raw());
+    return;
+  }
+  // With a stream for each request there is no such call: a caller that is busy with its own would never read its
+  // inbox.
+  Exchange* exchange = running_calls_.oldest_of_sole_client();
+  if (!exchange || !exchange->post_question(message)) queue_for_owner(message.raw());
 }
 
 void Connection::on_connection_lost(Error why) {
   why.not_run = false;  // whatever is in flight may have run
   UniqueLock lock(mutex_);
   if (loss_) return;
-  loss_ = why;
+  loss_ = copy_of(why);
   const auto lost = std::move(on_loss_);
   lock.unlock();
   // First, so that a caller who tries again finds the connection already marked as lost.
-  if (lost) lost(why);
+  if (lost) unless_out_of_memory([&] { lost(why); });
   lock.lock();
-  for (const auto& [id, exchange] : in_flight_) exchange->fail(why);
+  for (const auto& [id, exchange] : in_flight_) exchange->fail(copy_of(why));
   lock.unlock();
   cancel_pending_input({});
 }
@@ -270,23 +328,17 @@ bool Connection::was_issued(json::View id) const {
   return number > 0 && number <= last_id_;
 }
 
-// Without a stream for each request, a server does not say which call its question or log line is
-// about. That is no loss as long as all calls in flight come from one client.
-Connection::Exchange* Connection::sole_client_exchange() {
-  Exchange* oldest = nullptr;
-  for (const auto& [id, exchange] : in_flight_) {
-    if (!exchange->request_.caller || exchange->has_ended()) continue;
-    if (!oldest) oldest = exchange;
-    if (oldest->request_.caller->id() != exchange->request_.caller->id()) return nullptr;
+void Connection::queue_for_owner(std::string_view request) noexcept {
+  // Each request in flight may have a question, and would hang if that were dropped.
+  const size_t most = max_waiting_server_requests + in_flight_.size();
+  if (lifetime_.call().cancelled() || !owner_requests_.is_below(most, max_waiting_server_bytes)) return;
+  try {
+    owner_requests_.push(request);
+    owner_requests_changed_.notify_one();
+    if (transport_) start_serving_owner();
+  } catch (const std::bad_alloc&) {
+    // It is dropped, as if there were too many.
   }
-  return oldest;
-}
-
-void Connection::queue_for_owner(std::string request) {
-  if (lifetime_.call().cancelled() || owner_requests_.size() >= max_waiting_server_requests) return;
-  owner_requests_.push_back(std::move(request));
-  owner_requests_changed_.notify_one();
-  if (transport_) start_serving_owner();
 }
 
 void Connection::start_serving_owner() {
@@ -318,16 +370,17 @@ std::optional<std::string> Connection::answer(const Envelope& request, Peer& pee
   lock.unlock();
 
   std::string text;
+  std::exception_ptr failure;
   try {
     const std::string result = peer.ask(request.method.text(), request.params, question);
     text = result_text(request.id, json::View(result));
-  } catch (const Error& error) {
-    text = error_text(request.id, error);
   } catch (...) {
-    text = error_text(request.id, Error(Status::internal, "the client's handler failed"));
+    failure = std::current_exception();
   }
   lock.lock();
   pending_input_.erase(&question);
+  lock.unlock();
+  if (failure) text = error_text(request.id, error_of(failure));
   return question.call().cancelled() && !call.cancelled() ? std::nullopt : std::optional(std::move(text));
 }
 
@@ -344,14 +397,13 @@ void Connection::serve_owner() {
       std::string request;
       wait_until(lifetime_, mutex_, owner_requests_changed_, [&]() TENON_REQUIRES(mutex_) {
         if (owner_requests_.empty()) return false;
-        request = std::move(owner_requests_.front());
-        owner_requests_.pop_front();
+        request = owner_requests_.pop();
         return true;
       });
       lifetime_.call().check();
-      handle(Envelope(json::View(request)), *context_.owner, lifetime_);
+      unless_out_of_memory([&] { handle(Envelope(json::View(request)), *context_.owner, lifetime_); });
     }
-  } catch (const Error&) {
+  } catch (const std::exception&) {
     // The connection is closing.
   }
 }

@@ -1,9 +1,7 @@
 #pragma once
 
 #include <atomic>
-#include <deque>
 #include <functional>
-#include <list>
 #include <map>
 #include <memory>
 #include <optional>
@@ -13,6 +11,8 @@
 #include <tenon/relay.hpp>
 #include <tenon/task.hpp>
 
+#include "mcp/message_queue.hpp"
+#include "mcp/running_calls.hpp"
 #include "plugin/foreign.hpp"
 
 namespace tenon::mcp {
@@ -33,6 +33,8 @@ struct Request {
   Peer* caller = nullptr;
   Pairs header_params;
   Relay::Leave leave = Relay::Leave::nothing;
+  /// A tool's arguments, if `params` has none. Apart from the rest, they are copied and scanned less often.
+  json::View arguments;
 };
 
 /// A JSON-RPC connection over one transport, with any number of requests in flight.
@@ -62,14 +64,16 @@ class Connection {
   bool is_stateless() const { return !request_meta_.empty(); }
 
  private:
-  void send(Message message, Receiver reply, Call call);
+  void send(Message&& message, Receiver reply, Call call);
 
   /// `stream` is the request on whose own stream the text came, if any.
   void receive(std::string_view text, Exchange* stream) noexcept;
   void check_and_dispatch(std::string_view text, Exchange* stream);
+  void salvage(std::string_view text, const Error& why, Exchange* stream);
   void dispatch_each(json::View message_or_batch, Exchange* stream);
   void dispatch(json::View message, Exchange* stream);
   void on_unreadable(std::string_view text, const Error& why, Exchange* stream);
+  void on_out_of_memory(std::string_view text, Exchange* stream) noexcept;
   void on_response(const Envelope& response, Exchange* stream);
   void on_notification(const Envelope& notification, json::View message, Exchange* stream);
   /// Gives a notification to the caller of the request that it is about. Returns false if there is no such caller.
@@ -79,8 +83,8 @@ class Connection {
 
   Exchange* find_exchange(json::View id) TENON_REQUIRES(mutex_);
   bool was_issued(json::View id) const TENON_REQUIRES(mutex_);
-  Exchange* sole_client_exchange() TENON_REQUIRES(mutex_);
-  void queue_for_owner(std::string request) TENON_REQUIRES(mutex_);
+  /// Drops the request if too many wait already.
+  void queue_for_owner(std::string_view request) noexcept TENON_REQUIRES(mutex_);
   void start_serving_owner() TENON_REQUIRES(mutex_);
 
   void handle(const Envelope& message, Peer& peer, Call call);
@@ -102,6 +106,9 @@ class Connection {
   std::string request_meta_;  ///< Fixed before the connection is shared, so requests read it without the mutex.
   int64_t last_id_ TENON_GUARDED_BY(mutex_) = 0;
   std::map<int64_t, Exchange*> in_flight_ TENON_GUARDED_BY(mutex_);
+  /// Without a stream for each request, a server does not say which call its question or log line is about. That is no
+  /// loss as long as all calls that run come from one client.
+  RunningCalls<Exchange> running_calls_ TENON_GUARDED_BY(mutex_);
   std::optional<Error> loss_ TENON_GUARDED_BY(mutex_);
   std::function<void(const Error&)> on_loss_ TENON_GUARDED_BY(mutex_);
 
@@ -109,7 +116,7 @@ class Connection {
   std::map<CallScope*, std::string_view> pending_input_ TENON_GUARDED_BY(pending_input_mutex_);  ///< With their ids.
 
   // The transport's reader must never wait for an answer to be made or sent, so another task does.
-  std::deque<std::string> owner_requests_ TENON_GUARDED_BY(mutex_);
+  MessageQueue owner_requests_ TENON_GUARDED_BY(mutex_);
   Condition owner_requests_changed_;
   Task owner_task_ TENON_GUARDED_BY(mutex_);
 
@@ -140,14 +147,26 @@ class Connection::Exchange {
  private:
   friend class Connection;
 
-  std::string params_text() const;
+  /// Throws the error, unless the request has ended in spite of it.
+  void on_send_failure(Error& error);
+  void on_end_of_stream();
   /// Handles a message from this request's own stream. Returns whether the request has ended.
   bool on_reply(std::string_view message) noexcept;
   void serve_until_ended(Call call);
+  /// Gives the caller the next message of the inbox. Returns false if there is none.
+  bool serve_next(Call call);
+  void serve_question(const Envelope& question, std::string_view text, Call call);
 
   bool has_ended() const TENON_REQUIRES(&Connection::mutex_) { return result_ || error_; }
+  void succeed(std::string result) TENON_REQUIRES(&Connection::mutex_);
   void fail(Error error) TENON_REQUIRES(&Connection::mutex_);
-  bool post(json::View message) TENON_REQUIRES(&Connection::mutex_);
+  void on_end() TENON_REQUIRES(&Connection::mutex_);
+  /// Whether its client shares the server and has no call left there, so that a question can't be meant for it.
+  bool has_client_finished() const TENON_REQUIRES(&Connection::mutex_);
+  /// These return false if the inbox is full. Notifications can't use up the room for questions.
+  bool post_notification(json::View message) TENON_REQUIRES(&Connection::mutex_) { return post(message, 1); }
+  bool post_question(json::View message) TENON_REQUIRES(&Connection::mutex_) { return post(message, 2); }
+  bool post(json::View message, size_t shares) TENON_REQUIRES(&Connection::mutex_);
 
   Connection& connection_;
   const Request& request_;
@@ -155,8 +174,9 @@ class Connection::Exchange {
   std::optional<Call> sending_;
 
   Condition changed_;
-  std::list<std::string> inbox_
-      TENON_GUARDED_BY(&Connection::mutex_);  ///< For the caller, from the transport's thread.
+  std::optional<RunningCalls<Exchange>::Position> running_ TENON_GUARDED_BY(&Connection::mutex_);
+  MessageQueue inbox_ TENON_GUARDED_BY(&Connection::mutex_);  ///< For the caller, from the transport's thread.
+  CallScope* open_question_ TENON_GUARDED_BY(&Connection::mutex_) = nullptr;
   std::optional<std::string> result_ TENON_GUARDED_BY(&Connection::mutex_);
   std::optional<Error> error_ TENON_GUARDED_BY(&Connection::mutex_);
 };

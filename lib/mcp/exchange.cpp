@@ -1,15 +1,17 @@
 // Connection::Exchange: sending one request and waiting for its result.
-#include <tenon/mcp/protocol.hpp>
 #include <tenon/misnamed_members.hpp>
 #include <tenon/optional.hpp>
 #include <utility>
 
 #include "mcp/connection.hpp"
+#include "mcp/memory.hpp"
+#include "mcp/message_text.hpp"
 
 namespace tenon::mcp {
 namespace {
 
 constexpr size_t max_inbox_size = 1024;
+constexpr size_t max_inbox_bytes = size_t{4} << 20U;
 constexpr Millis time_to_send_a_cancellation = std::chrono::seconds(2);
 
 /// Returns the JSON-RPC error in the body of an HTTP refusal, or `error` itself if there is none.
@@ -30,102 +32,123 @@ bool is_result_for(int64_t id, const Error& refusal) {
          error_flag_of(body.result).flag() && json::is_valid(refusal.detail);
 }
 
+[[noreturn, gnu::noinline]] void throw_copy_of(const Error& error) { throw Error(error); }
+
 }  // namespace
 
 Connection::Exchange::Exchange(Connection& connection, const Request& request)
     : connection_(connection), request_(request) {
   const MutexLock lock(connection_.mutex_);
   id_ = ++connection_.last_id_;
-  connection_.in_flight_.emplace(id_, this);
+  const auto entry = connection_.in_flight_.emplace_hint(connection_.in_flight_.end(), id_, this);
+  if (!request.caller || connection_.traits_.per_request_stream) return;
+  try {
+    running_ = connection_.running_calls_.add(request.caller->id(), this);
+  } catch (...) {
+    connection_.in_flight_.erase(entry);
+    throw;
+  }
 }
 
 Connection::Exchange::~Exchange() {
   const MutexLock lock(connection_.mutex_);
   connection_.in_flight_.erase(id_);
-  for (std::string& unread : inbox_) {
-    if (Envelope(json::View(unread)).is_request()) connection_.queue_for_owner(std::move(unread));
-  }
-}
-
-std::string Connection::Exchange::params_text() const {
-  // The id doubles as the progress token, so no caller's token can clash with another's.
-  const json::View given = request_.params["_meta"];
-  json::Object all;
-  all.add_members(
-      given, {"progressToken", meta::protocol_version, meta::client_info, meta::client_capabilities, meta::log_level});
-  all.add_if(request_.caller != nullptr, "progressToken", id_);
-  // A relayed client's `_meta` overrides Tenon's, except for the revision.
-  const json::View own(connection_.request_meta_);
-  if (!given) {
-    all.add_members(own);
-  } else {
-    own.each_member([&](json::View key, json::View ours) {
-      const std::string name = key.text();
-      const json::View theirs = name == meta::protocol_version ? json::View() : given[name];
-      all.add(name, theirs ? theirs : ours);
+  if (running_) connection_.running_calls_.remove(*running_);
+  while (!inbox_.empty()) {
+    const std::string unread = inbox_.pop();
+    unless_out_of_memory([&]() TENON_NO_THREAD_SAFETY_ANALYSIS {
+      if (Envelope(json::View(unread)).is_request()) connection_.queue_for_owner(unread);
     });
   }
-  return json::Object().add_members(request_.params, {"_meta"}).add_if(!all.empty(), "_meta", all).take();
 }
 
 void Connection::Exchange::send(Call call) {
-  const std::string params = params_text();
-  const std::string text = request_text(id_, request_.method, json::View(params));
-  std::string name;
-  for (const std::string_view key : {"name", "uri", "taskId"}) {
-    if (const json::View value = request_.params[key]; value.is_string()) {
-      name = value.text();
-      break;
-    }
-  }
-
+  const RequestText request(id_, request_, json::View(connection_.request_meta_));
   const tenon_receiver reply{sizeof(tenon_receiver), this,
                              [](void* ctx, tenon_str message) noexcept -> int32_t {
                                return static_cast<Exchange*>(ctx)->on_reply(bridge::from_abi(message)) ? 1 : 0;
                              },
                              [](void*, tenon_status, const tenon_failure*) noexcept {}};
   sending_ = call;
-  std::optional<Error> failure;
   try {
-    connection_.send({Message::Kind::request, text, request_.method, name, {}, false, request_.header_params},
-                     Receiver(&reply), call);
-    if (!connection_.traits_.per_request_stream) return;
+    connection_.send(
+        {Message::Kind::request, request.text, request_.method, request.name, {}, false, request_.header_params},
+        Receiver(&reply), call);
   } catch (Error& error) {
-    if (is_result_for(id_, error)) connection_.receive(error.detail, this);
-    failure = unwrap_json_rpc_error(std::move(error));
+    return on_send_failure(error);
   }
+  if (connection_.traits_.per_request_stream) on_end_of_stream();
+}
+
+[[gnu::noinline]] void Connection::Exchange::on_send_failure(Error& error) {
+  if (is_result_for(id_, error)) connection_.receive(error.detail, this);
+  Error failure = unwrap_json_rpc_error(std::move(error));
   const MutexLock lock(connection_.mutex_);
   // The transport knows best whether this request got out, even if the connection has been lost since.
-  if (failure && (!has_ended() || failure->not_run)) throw std::move(*failure);
-  fail(Error(Status::unavailable, "the server ended its response without an answer"));
+  if (!has_ended() || failure.not_run) throw std::move(failure);
+}
+
+[[gnu::noinline]] void Connection::Exchange::on_end_of_stream() {
+  const MutexLock lock(connection_.mutex_);
+  if (!has_ended()) fail(Error(Status::unavailable, "the server ended its response without an answer"));
 }
 
 bool Connection::Exchange::on_reply(std::string_view message) noexcept {
   connection_.receive(message, this);
   // Progress that came on another stream must not wait until the transport lets go of this thread.
-  UniqueLock lock(connection_.mutex_);
-  if (inbox_.empty()) return has_ended();
-  const std::list<std::string> inbox = std::exchange(inbox_, {});
-  lock.unlock();
-  for (const std::string& queued : inbox)
-    connection_.handle(Envelope(json::View(queued)), *request_.caller, engaged(sending_));
-  lock.lock();
+  unless_out_of_memory([&] {
+    const Call call = engaged(sending_);
+    while (serve_next(call) && !call.cancelled() && call.remaining() > Millis::zero()) {
+    }
+  });
+  const MutexLock lock(connection_.mutex_);
   return has_ended();
 }
 
 void Connection::Exchange::serve_until_ended(Call call) {
   for (;;) {
-    std::string queued;
+    bool has_message = false;
     wait_until(call, connection_.mutex_, changed_, [&]() TENON_REQUIRES(connection_.mutex_) {
-      if (inbox_.empty()) return has_ended();
-      queued = std::move(inbox_.front());
-      inbox_.pop_front();
-      return true;
+      has_message = !inbox_.empty();
+      return has_message || has_ended();
     });
-    if (queued.empty()) return;
-    connection_.handle(Envelope(json::View(queued)), *request_.caller, call);
+    if (!has_message) return;
+    serve_next(call);
     call.check();  // or a flood of messages would outlast any deadline
   }
+}
+
+[[gnu::noinline]] bool Connection::Exchange::serve_next(Call call) {
+  UniqueLock lock(connection_.mutex_);
+  if (inbox_.empty()) return false;
+  const std::string text = inbox_.pop();
+  lock.unlock();
+  const Envelope message{json::View(text)};
+  if (message.is_request()) {
+    serve_question(message, text, call);
+  } else {
+    connection_.handle(message, *request_.caller, call);
+  }
+  return true;
+}
+
+// The question may stem from a call that another client has given up. It must not hold up this one's result.
+[[gnu::noinline]] void Connection::Exchange::serve_question(const Envelope& question, std::string_view text,
+                                                            Call call) {
+  CallScope asking(call);
+  UniqueLock lock(connection_.mutex_);
+  if (has_client_finished()) return connection_.queue_for_owner(text);
+  open_question_ = &asking;
+  lock.unlock();
+  std::exception_ptr failure;
+  try {
+    connection_.handle(question, *request_.caller, asking);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  lock.lock();
+  open_question_ = nullptr;
+  if (failure) std::rethrow_exception(failure);
 }
 
 bool Connection::Exchange::ends_within(Millis timeout, Call call) {
@@ -141,31 +164,48 @@ bool Connection::Exchange::ends_within(Millis timeout, Call call) {
 std::string Connection::Exchange::result(Call call) {
   serve_until_ended(call);
   const MutexLock lock(connection_.mutex_);
-  if (error_) throw Error(*error_);
+  if (error_) throw_copy_of(*error_);
   return std::move(engaged(result_));
 }
 
-void Connection::Exchange::cancel(std::string_view reason) noexcept {
+[[gnu::noinline]] void Connection::Exchange::cancel(std::string_view reason) noexcept {
   // On such a connection, closing the request's stream is the cancellation.
   if (connection_.traits_.per_request_stream && connection_.is_stateless()) return;
   try {
     json::Object params;
     params.add("requestId", id_).add("reason", reason);
     connection_.notify("notifications/cancelled", params.view(), CallScope(time_to_send_a_cancellation));
-  } catch (const Error&) {
-    // The server can no longer be reached.
+  } catch (const std::exception&) {
+    // The server can no longer be reached, or memory has run out.
   }
+}
+
+void Connection::Exchange::succeed(std::string result) {
+  result_ = std::move(result);
+  on_end();
 }
 
 void Connection::Exchange::fail(Error error) {
   if (has_ended()) return;
   error_ = std::move(error);
+  on_end();
+}
+
+void Connection::Exchange::on_end() {
+  if (running_) connection_.running_calls_.remove(*running_);
+  running_.reset();
+  if (open_question_ && has_client_finished()) open_question_->cancel();
   changed_.notify_one();
 }
 
-bool Connection::Exchange::post(json::View message) {
-  if (inbox_.size() >= max_inbox_size) return false;
-  inbox_.emplace_back(message.raw());
+bool Connection::Exchange::has_client_finished() const {
+  const std::string_view client = request_.caller->id();
+  return has_ended() && !client.empty() && !connection_.running_calls_.has_call_of(client);
+}
+
+bool Connection::Exchange::post(json::View message, size_t shares) {
+  if (!inbox_.is_below(shares * max_inbox_size, shares * max_inbox_bytes)) return false;
+  inbox_.push(message.raw());
   changed_.notify_one();
   return true;
 }

@@ -4,6 +4,7 @@
 #include <tenon/mcp/protocol.hpp>
 
 #include "base/strings.hpp"
+#include "mcp/message_text.hpp"
 
 namespace tenon::mcp {
 namespace {
@@ -14,14 +15,7 @@ json::Object new_message() {
   return message;
 }
 
-/// In valid JSON a line break can only be white space.
-std::string on_one_line(json::Object& message) {
-  std::string text = message.take();
-  for (const char line_break : {'\n', '\r'}) {
-    for (size_t at = text.find(line_break); at != std::string::npos; at = text.find(line_break, at)) text[at] = ' ';
-  }
-  return text;
-}
+std::string line_of(json::Object& message) { return on_one_line(message.take()); }
 
 }  // namespace
 
@@ -37,23 +31,30 @@ Envelope::Envelope(json::View message) {
 }
 
 std::string request_text(int64_t id, std::string_view method, json::View params) {
-  return on_one_line(new_message().add("id", id).add("method", method).add("params", params));
+  return line_of(new_message().add("id", id).add("method", method).add("params", params));
 }
 
 std::string notification_text(std::string_view method, json::View params) {
-  return on_one_line(new_message().add("method", method).add("params", params));
+  return line_of(new_message().add("method", method).add("params", params));
 }
 
 std::string result_text(json::View id, json::View result) {
-  return on_one_line(new_message().add("id", id).add("result", result));
+  constexpr size_t room_for_the_rest = 48;
+  std::string text;
+  text.reserve(id.raw().size() + result.raw().size() + room_for_the_rest);
+  text += R"({"jsonrpc":"2.0")";
+  if (id.exists()) text.append(R"(,"id":)").append(id.raw());
+  if (result.exists()) text.append(R"(,"result":)").append(result.raw());
+  text += '}';
+  return on_one_line(std::move(text));
 }
 
 std::string error_text(json::View id, const Error& error) {
-  if (code_of(error)) return on_one_line(new_message().add("id", id).add("error", json::View(error.detail)));
+  if (code_of(error)) return line_of(new_message().add("id", id).add("error", json::View(error.detail)));
   int64_t number = code::internal_error;
   if (error.status == Status::unsupported) number = code::method_not_found;
   if (error.status == Status::invalid) number = code::invalid_params;
-  return on_one_line(
+  return line_of(
       new_message().add("id", id).add("error", json::Object().add("code", number).add("message", error.message)));
 }
 

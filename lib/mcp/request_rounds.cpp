@@ -41,29 +41,32 @@ std::string RequestRounds::finish() {
         throw;
       return send_after_url_elicitations(error);
     }
-    while (connection_.is_stateless()) {
-      const json::View step(result);
-      const json::View type = step["resultType"];
-      if (!type || type.is("complete") || type.is("")) break;
-      begun_ = true;
-      if (request_.leave == Relay::Leave::everything ||
-          (request_.leave == Relay::Leave::input_required && type.is("input_required")))
-        break;
-      if (request_.caller && type.is("task")) return await_task(std::move(result));
-      if (!request_.caller || !type.is("input_required")) {
-        throw Error(Status::protocol,
-                    fmt::format("the server gave a result of the type {}, which Tenon did not ask for",
-                                excerpt(type.raw(), 80)));
-      }
-      std::set<std::string> answered;
-      const json::Object responses = answer(step["inputRequests"], answered);
-      result = send_with(json::Object()
-                             .add_if(!responses.empty(), "inputResponses", responses)
-                             .add("requestState", step["requestState"])
-                             .view());
-    }
-    return result;
+    if (!connection_.is_stateless()) return result;
+    return follow(std::move(result));
   });
+}
+
+[[gnu::noinline]] std::string RequestRounds::follow(std::string result) {
+  for (;;) {
+    const json::View step(result);
+    const json::View type = step["resultType"];
+    if (!type || type.is("complete") || type.is("")) return result;
+    begun_ = true;
+    if (request_.leave == Relay::Leave::everything ||
+        (request_.leave == Relay::Leave::input_required && type.is("input_required")))
+      return result;
+    if (request_.caller && type.is("task")) return await_task(std::move(result));
+    if (!request_.caller || !type.is("input_required")) {
+      throw Error(Status::protocol, fmt::format("the server gave a result of the type {}, which Tenon did not ask for",
+                                                excerpt(type.raw(), 80)));
+    }
+    std::set<std::string> answered;
+    const json::Object responses = answer(step["inputRequests"], answered);
+    result = send_with(json::Object()
+                           .add_if(!responses.empty(), "inputResponses", responses)
+                           .add("requestState", step["requestState"])
+                           .view());
+  }
 }
 
 std::string RequestRounds::finish_as_task() {
@@ -84,7 +87,7 @@ std::string RequestRounds::send_with(json::View more_params) {
 }
 
 // With this refusal, revision 2025-11-25 asks for pages to be visited before the request can run.
-std::string RequestRounds::send_after_url_elicitations(const Error& refusal) {
+[[gnu::noinline]] std::string RequestRounds::send_after_url_elicitations(const Error& refusal) {
   const std::vector<json::View> elicitations = json::View(refusal.detail)["data"]["elicitations"].items();
   const bool can_ask = request_.caller && request_.caller->capabilities()["elicitation"]["url"];
   for (const json::View elicitation : elicitations) {
@@ -185,7 +188,7 @@ std::string RequestRounds::read_task(std::string_view method, const std::string&
 void RequestRounds::cancel_task(const std::string& id) noexcept {
   try {
     connection_.request({"tasks/cancel", json::Object().add("taskId", id).view()}, CallScope(std::chrono::seconds(2)));
-  } catch (const Error&) {
+  } catch (const std::exception&) {
     // It may have ended, or the server may be gone.
   }
 }

@@ -24,6 +24,8 @@ class RequestRounds {
   bool was_direct() const { return !begun_; }
 
  private:
+  /// Takes a stateless server's result, and gives the final one.
+  std::string follow(std::string result);
   std::string send_with(json::View more_params);
   std::string send_after_url_elicitations(const Error& refusal);
   json::Object answer(json::View input_requests, std::set<std::string>& answered);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <string>
+#include <tenon/task.hpp>
 
 #include "base/strings.hpp"
 #include "catalog/quoted_arguments.hpp"
@@ -11,6 +12,7 @@
 #include "host/calls/content_guard.hpp"
 #include "host/servers/server.hpp"
 #include "host/servers/server_connection.hpp"
+#include "mcp/memory.hpp"
 #include "naming/wire_names.hpp"
 
 namespace tenon {
@@ -31,14 +33,13 @@ class CallRecord {
   /// Writes the call's first line. Throws if it can't be written, and then the call must not run.
   void before_sending(std::string_view decision, const RequestContext& request);
 
-  void succeeded(const CallResult& result) const;
+  void succeeded(const CallResult& result);
   /// Records the failure of a call that was sent, or that a guard stopped.
-  void failed(const Error& error) const;
+  void failed(const Error& error);
 
  private:
-  json::Object fields() const;
   json::Object& add_request(json::Object& line) const;
-  void finish(std::string_view outcome, size_t result_bytes) const;
+  void finish(std::string_view outcome, size_t result_bytes);
   void write_or_warn(std::string_view event, const json::Object& line) const;
 
   const HostContext& context_;
@@ -47,12 +48,14 @@ class CallRecord {
   std::string tool_;
   std::string source_;
   Server* server_ = nullptr;
-  std::string id_;  ///< Joins the two lines of a call that was sent.
-  std::string_view decision_;
+  json::Object common_;  ///< What both lines of a call have. Empty until the first is written.
   Clock::time_point sent_at_;
+  bool is_finished_ = false;
 };
 
 namespace {
+
+constexpr size_t longest_tool_name = 256;
 
 std::string_view outcome_of(const Error& error) {
   switch (error.status) {
@@ -84,54 +87,50 @@ void CallRecord::set_tool(const Tool& tool, Server* server) {
   server_ = server;
 }
 
-json::Object CallRecord::fields() const {
-  return json::Object()
-      .add_if(!id_.empty(), "id", id_)
-      .add("caller", caller_)
-      .add("source", source_)
-      .add("tool", excerpt(tool_, 256));
-}
-
 json::Object& CallRecord::add_request(json::Object& line) const {
   line.add("request_bytes", arguments_.raw().size());
   if (!context_.audit.wants_arguments()) return line;
   const Redactor none;
-  const std::string arguments = guard::with_secrets_masked(arguments_, server_ ? server_->log().redactor() : none);
+  const std::string arguments = tasks::offload_if_large(arguments_.raw().size(), [&] {
+    return guard::with_secrets_masked(arguments_, server_ ? server_->log().redactor() : none);
+  });
   return line.add("arguments", json::View(arguments));
 }
 
-void CallRecord::before_sending(std::string_view decision, const RequestContext& request) {
+[[gnu::noinline]] void CallRecord::before_sending(std::string_view decision, const RequestContext& request) {
   if (!context_.audit.is_on()) return;
-  const std::string id = context_.audit.new_id();
+  json::Object line;
+  line.add("id", context_.audit.new_id()).add("caller", caller_).add("source", source_);
+  line.add("tool", excerpt(tool_, longest_tool_name)).add("decision", decision);
+  json::Object common = line;
   const config::Timeouts timeouts = server_ ? server_->entry().timeouts : config::Timeouts();
   const CallScope wait(request.call(), std::min(request.options().timeout.value_or(timeouts.call), timeouts.max_call));
-  context_.audit.write_ahead("call", add_request(fields().add("id", id).add("decision", decision)).view(), wait);
-  id_ = id;
-  decision_ = decision;
+  context_.audit.write_ahead("call", add_request(line).view(), wait);
+  common_ = std::move(common);
   sent_at_ = Clock::now();
 }
 
-void CallRecord::succeeded(const CallResult& result) const {
-  if (id_.empty()) return;
-  if (result.view()["resultType"].is("input_required")) return finish("input-required", result.raw.size());
-  finish(result.is_error() ? "tool-error" : "ok", result.raw.size());
+[[gnu::noinline]] void CallRecord::succeeded(const CallResult& result) {
+  if (common_.empty()) return;
+  const bool asks = result.view()["resultType"].is("input_required");
+  finish(asks ? "input-required" : result.is_error() ? "tool-error" : "ok", result.raw.size());
 }
 
-void CallRecord::failed(const Error& error) const {
-  if (!id_.empty()) return finish(outcome_of(error), 0);
+void CallRecord::failed(const Error& error) {
+  if (is_finished_) return;
+  if (!common_.empty()) return finish(outcome_of(error), 0);
   if (!context_.audit.is_on() || (error.status != Status::denied && error.status != Status::untrusted)) return;
   json::Object line;
-  line.add_members(fields().view(), {"source", "tool"}).add("source", source_.empty() ? error.server : source_);
-  line.add("tool", excerpt(source_.empty() ? without_server(tool_, error.server) : tool_, 256));
+  line.add("caller", caller_).add("source", source_.empty() ? error.server : source_);
+  line.add("tool", excerpt(source_.empty() ? without_server(tool_, error.server) : tool_, longest_tool_name));
   line.add("decision", "denied").add("outcome", outcome_of(error)).add("reason", excerpt(error.message, 512));
   write_or_warn("denial", add_request(line));
 }
 
-void CallRecord::finish(std::string_view outcome, size_t result_bytes) const {
+void CallRecord::finish(std::string_view outcome, size_t result_bytes) {
   const auto micros = std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - sent_at_).count();
-  write_or_warn("result", fields()
-                              .add("decision", decision_)
-                              .add("outcome", outcome)
+  is_finished_ = true;
+  write_or_warn("result", common_.add("outcome", outcome)
                               .add("duration_ms", static_cast<double>(micros) / 1000)
                               .add("request_bytes", arguments_.raw().size())
                               .add("result_bytes", result_bytes));
@@ -148,13 +147,13 @@ void CallRecord::write_or_warn(std::string_view event, const json::Object& line)
 
 namespace {
 
-void check_arguments(std::string_view arguments, const Limits& limits) {
+[[gnu::noinline]] void check_arguments(std::string_view arguments, const Limits& limits) {
   try {
     if (arguments.size() > limits.max_message_bytes) {
       throw Error(Status::too_large,
                   fmt::format("they are longer than {} bytes (limits.max_message_bytes)", limits.max_message_bytes));
     }
-    json::check(arguments, limits.max_json_depth);
+    tasks::offload_if_large(arguments.size(), [&] { json::check(arguments, limits.max_json_depth); });
     if (!json::View(arguments).is_object()) throw Error(Status::invalid, "they must be a JSON object");
   } catch (Error& error) {
     error.message.insert(0, "the arguments cannot be sent: ");
@@ -186,8 +185,8 @@ void require_usable(const Tool& tool, const OutputFilter& output, const config::
 }
 
 /// Throws unless the call is allowed or a person approves it. Returns the reason, for the audit log.
-std::string_view approve(const HostContext& context, const Tool& tool, json::View arguments,
-                         const RequestContext& request) {
+[[gnu::noinline]] std::string_view approve(const HostContext& context, const Tool& tool, json::View arguments,
+                                           const RequestContext& request) {
   const guard::ApprovalDecision decision =
       guard::decide_approval(tool, context.config.approvals, context.options.actions_when_unset);
   if (decision.policy == ActionPolicy::allow) return tool.read_only ? "read-only" : "allowed";
@@ -206,27 +205,51 @@ std::string_view approve(const HostContext& context, const Tool& tool, json::Vie
   return "approved";
 }
 
+/// Throws unless the caller may use the tool.
+[[gnu::noinline]] void admit(const HostContext& context, const ResolvedTool& resolved, const OutputFilter& output,
+                             const RequestOptions& options) {
+  require_offered(*resolved.tool, resolved.availability);
+  require_usable(*resolved.tool, output, context.config.approvals);
+  if (options.admit) options.admit(*resolved.tool);
+}
+
+/// Returns the arguments without the quotes that a model has put around JSON, or an empty text if there are none.
+[[gnu::noinline]] std::string without_stray_quotes(json::View arguments, const Tool& tool, const Limits& limits) {
+  std::optional<std::string> unquoted = tasks::offload_if_large(arguments.raw().size(), [&] {
+    return catalog::has_quoted_json(arguments) ? catalog::unquoted_arguments(arguments, tool.input_schema())
+                                               : std::nullopt;
+  });
+  if (!unquoted) return {};
+  check_arguments(*unquoted, limits);
+  return std::move(*unquoted);
+}
+
+/// The connection may be a new one by now. What was approved must be what it offers.
+[[gnu::noinline]] void require_unchanged(const ResolvedTool& resolved, ServerConnection& connection, Call call) {
+  const Tool& tool = *resolved.tool;
+  const auto offered = resolved.server->known_tools_on(connection, call);
+  const Tool* live = offered->by_name(tool.name);
+  if (live) require_offered(*live, offered->availability_of(*live));
+  if (resolved.is_listed && (!live || (tool.read_only && !live->read_only)))
+    throw denial(tool, "the tool changed just before it was sent", "Try again.");
+}
+
 CallResult run_on_server(const ResolvedTool& resolved, json::View arguments, json::View more_params,
                          const RequestContext& request) {
   Server& server = *resolved.server;
-  const Tool& tool = *resolved.tool;
   json::Object params;
-  params.add("name", tool.name).add("arguments", arguments).add_members(more_params);
+  params.add("name", resolved.tool->name).add_members(more_params);
   return {server.use(request, [&](ServerConnection& connection) {
-    // The connection may be a new one by now. What was approved must be what it offers.
-    const auto offered = server.known_tools_on(connection, request.call());
-    const Tool* live = offered->by_name(tool.name);
-    if (live) require_offered(*live, offered->availability_of(*live));
-    if (resolved.is_listed && (!live || (tool.read_only && !live->read_only)))
-      throw denial(tool, "the tool changed just before it was sent", "Try again.");
-
-    std::string result = OutgoingRequest(request, server.entry(), connection).send("tools/call", params.view());
+    require_unchanged(resolved, connection, request.call());
+    std::string result =
+        OutgoingRequest(request, server.entry(), connection).send("tools/call", params.view(), arguments);
     connection.instance().record_success();
     return result;
   })};
 }
 
-CallResult run_built_in(const BuiltIns::Entry& built_in, json::View arguments, const RequestContext& request) {
+[[gnu::noinline]] CallResult run_built_in(const BuiltIns::Entry& built_in, json::View arguments,
+                                          const RequestContext& request) {
   try {
     CallResult result = built_in.run({arguments, request.options().caller, request.call(), request.options()});
     json::check(result.raw);
@@ -236,6 +259,21 @@ CallResult run_built_in(const BuiltIns::Entry& built_in, json::View arguments, c
   } catch (const std::exception& error) {
     return CallResult::of_text(error.what(), /*is_error=*/true);
   }
+}
+
+/// Records the exception that is being handled, and throws it as the caller may see it.
+[[noreturn, gnu::noinline]] void fail_call(CallRecord& record, const OutputFilter& output, std::string_view name) {
+  Error error = [] {
+    try {
+      throw;
+    } catch (Error& thrown) {
+      return std::move(thrown);
+    } catch (const std::bad_alloc&) {
+      return mcp::out_of_memory();
+    }
+  }();
+  record.failed(error);
+  throw output.failure(std::move(error), name);
 }
 
 }  // namespace
@@ -250,20 +288,17 @@ CallResult Host::State::call(std::string_view name, std::string_view arguments, 
                              const std::function<ResolvedTool(const RequestContext&)>& find) {
   check_arguments(arguments, context.config.limits);
   json::View given(arguments);
-  std::optional<std::string> unquoted;
+  std::string unquoted;
   const RequestContext request(options);
   const OutputFilter output = output_filter(options);
   CallRecord record(context, name, given, options.caller);
   try {
     const ResolvedTool resolved = find(request);
     record.set_tool(*resolved.tool, resolved.server);
-    require_offered(*resolved.tool, resolved.availability);
-    require_usable(*resolved.tool, output, context.config.approvals);
-    if (options.admit) options.admit(*resolved.tool);
-    if (options.for_model) unquoted = catalog::unquoted_arguments(given, resolved.tool->input_schema());
-    if (unquoted) {
-      check_arguments(*unquoted, context.config.limits);
-      given = json::View(*unquoted);
+    admit(context, resolved, output, options);
+    if (options.for_model) unquoted = without_stray_quotes(given, *resolved.tool, context.config.limits);
+    if (!unquoted.empty()) {
+      given = json::View(unquoted);
       record.set_arguments(given);
     }
     record.before_sending(approve(context, *resolved.tool, given, request), request);
@@ -272,9 +307,8 @@ CallResult Host::State::call(std::string_view name, std::string_view arguments, 
     record.succeeded(result);
     if (!resolved.server) return result;
     return {output.tool_result(*resolved.server, *resolved.tool, std::move(result.raw))};
-  } catch (Error& error) {
-    record.failed(error);
-    throw output.failure(std::move(error), name);
+  } catch (...) {
+    fail_call(record, output, name);
   }
 }
 
@@ -328,15 +362,16 @@ std::string Host::forward(std::string_view server, std::string_view method, json
                           const RequestOptions& options) {
   Server& target_server = state_->servers.named(server);
   if (method == "tools/call") {
-    const Tool named{target_server.entry().name, params["name"].text()};
+    const auto [name, given, meta, responses, state, task] =
+        params.pick("name", "arguments", "_meta", "inputResponses", "requestState", "task");
+    const Tool named{target_server.entry().name, name.text()};
     // Some servers match members in any letter case, so an unknown one could stand in for the name.
     json::Object more;
-    for (const char* key : {"_meta", "inputResponses", "requestState", "task"}) more.add(key, params[key]);
-    const json::View arguments = params["arguments"];
+    more.add("_meta", meta).add("inputResponses", responses).add("requestState", state).add("task", task);
     const auto find = [&](const RequestContext& request) {
       return resolve_forwarded_tool(target_server, named, state_->context.config.approvals, request);
     };
-    return state_->call(named.name, arguments ? arguments.raw() : "{}", more.view(), options, find).raw;
+    return state_->call(named.name, given ? given.raw() : "{}", more.view(), options, find).raw;
   }
   const RequestContext request(options);
   std::string result = ContentGuard(state_->context, target_server, request).send(method, params);

@@ -2,12 +2,21 @@
 
 #include <algorithm>
 #include <tenon/mcp/apps.hpp>
+#include <tenon/task.hpp>
 
 #include "base/strings.hpp"
 #include "guard/clean_text.hpp"
 #include "naming/wire_names.hpp"
 
 namespace tenon {
+namespace {
+
+/// False for most definitions, without reading their members. The key may also be spelled with escapes.
+bool may_limit_visibility(const Tool& tool) {
+  return tool.definition.find("visibility") != std::string::npos || tool.definition.find("\\u00") != std::string::npos;
+}
+
+}  // namespace
 
 OutputFilter::OutputFilter(HostContext& context, const ServerSet& servers, const RequestOptions& options)
     : context_(context),
@@ -21,7 +30,8 @@ bool OutputFilter::shows_apps() const {
 }
 
 bool OutputFilter::may_use(const Tool& tool) const {
-  return !options_.for_model || shows_apps() || mcp::apps::is_visible_to("model", json::View(tool.definition));
+  return !options_.for_model || !may_limit_visibility(tool) || shows_apps() ||
+         mcp::apps::is_visible_to("model", json::View(tool.definition));
 }
 
 size_t OutputFilter::max_name_length() const {
@@ -63,20 +73,22 @@ std::string OutputFilter::input_request_in(json::View result) const {
   return question.take();
 }
 
-std::string OutputFilter::tool_result(const Server& server, const Tool& tool, std::string raw) const {
+[[gnu::noinline]] std::string OutputFilter::tool_result(const Server& server, const Tool& tool, std::string raw) const {
   if (!options_.for_model) return raw;
   const json::View definition(tool.definition);
   const bool is_for_app = shows_apps() && mcp::apps::belongs_to_app(definition);
   if (is_for_app && !mcp::apps::is_visible_to("model", definition)) return raw;
   if (std::string question = input_request_in(json::View(raw)); !question.empty()) return question;
-  return sanitizer(server.name(), tool.name, is_for_app).tool_result(json::View(raw));
+  return tasks::offload_if_large(
+      raw.size(), [&] { return sanitizer(server.name(), tool.name, is_for_app).tool_result(json::View(raw)); });
 }
 
 std::string OutputFilter::result(SanitizeMethod sanitize, const Server& server, std::string_view subject,
                                  std::string raw) const {
   if (!options_.for_model) return raw;
   if (std::string question = input_request_in(json::View(raw)); !question.empty()) return question;
-  return (sanitizer(server.name(), subject).*sanitize)(json::View(raw));
+  return tasks::offload_if_large(raw.size(),
+                                 [&] { return (sanitizer(server.name(), subject).*sanitize)(json::View(raw)); });
 }
 
 std::string OutputFilter::definition(const SourceName& source, std::string raw) const {
@@ -98,7 +110,8 @@ std::string OutputFilter::text(const Server& server, std::string raw) const {
 Error OutputFilter::failure(Error error, std::string_view subject) const {
   if (!options_.for_model) return error;
   const guard::Sanitizer for_server = sanitizer(error.server, subject);
-  return for_server.failure(std::move(error));
+  return tasks::offload_if_large(error.message.size() + error.detail.size(),
+                                 [&] { return for_server.failure(std::move(error)); });
 }
 
 }  // namespace tenon

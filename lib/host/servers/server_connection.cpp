@@ -11,6 +11,7 @@
 #include "guard/uri_filter.hpp"
 #include "host/servers/instance.hpp"
 #include "mcp/client.hpp"
+#include "mcp/memory.hpp"
 #include "os/path.hpp"
 
 namespace tenon {
@@ -254,13 +255,17 @@ std::string ServerConnection::cache_scope() const {
   return cache_scope_;
 }
 
-std::string ServerConnection::send(std::string_view method, json::View params, Peer& caller, Relay::Leave leave,
-                                   Call call) {
-  if (!method.ends_with("/list")) has_served_ = true;
-  if (method == "tools/list") return source_->list_tools(params, call);
-  if (mcp_) return mcp_->send(method, params, caller, leave, call);
-  return method == "tools/call" ? source_->call_tool(params, caller, call)
-                                : source_->request(method, params, caller, call);
+std::string ServerConnection::send(mcp::Request&& request, Call call) {
+  if (!request.method.ends_with("/list")) has_served_ = true;
+  return mcp_ && request.method != "tools/list" ? mcp_->send(std::move(request), call) : send_to_source(request, call);
+}
+
+[[gnu::noinline]] std::string ServerConnection::send_to_source(const mcp::Request& request, Call call) {
+  if (request.method == "tools/list") return source_->list_tools(request.params, call);
+  if (request.method != "tools/call") return source_->request(request.method, request.params, *request.caller, call);
+  json::Object params;
+  params.add("name", request.params["name"]).add("arguments", request.arguments).add_members(request.params, {"name"});
+  return source_->call_tool(params.view(), *request.caller, call);
 }
 
 mcp::Listing ServerConnection::list(const mcp::ListKind& kind, const config::Timeouts& timeouts, const Limits& limits,
@@ -292,6 +297,10 @@ void ServerConnection::on_log_message(json::View params, Peer* client) const {
 }
 
 void ServerConnection::notify(std::string_view method, json::View params) noexcept {
+  mcp::unless_out_of_memory([&] { on_notification(method, params); });
+}
+
+void ServerConnection::on_notification(std::string_view method, json::View params) {
   const auto changed = [&](Change::What what) { instance_.changed(what, params["uri"].text(), cache_scope()); };
   const std::shared_ptr<Peer> owner = instance_.key.owner.lock();
   if (method == "notifications/message") return on_log_message(params, owner.get());
@@ -318,14 +327,22 @@ OutgoingRequest::OutgoingRequest(const RequestContext& request, const config::Se
   if (!entry.per_client && !relay_->is_alone) id_ = client_->id();
 }
 
-std::string OutgoingRequest::send(std::string_view method, json::View params) {
-  const bool has_more = relay_ && relay_->more_params.raw().size() > 2;
-  std::string merged = has_more ? merge_params(params, relay_->more_params) : "";
-  if (has_more && relay_->more_params["inputResponses"] && InstanceKey(entry_, relay_).refuses_clients_roots)
-    merged = connection_.input().with_configured_roots(json::View(merged));
+[[gnu::noinline]] std::string OutgoingRequest::with_relayed_params(json::View params) const {
+  std::string merged = merge_params(params, relay_->more_params);
+  if (!relay_->more_params["inputResponses"] || !InstanceKey(entry_, relay_).refuses_clients_roots) return merged;
+  return connection_.input().with_configured_roots(json::View(merged));
+}
+
+std::string OutgoingRequest::send(std::string_view method, json::View params, json::View arguments) {
+  std::string merged;
+  if (relay_ && relay_->more_params.raw().size() > 2) {
+    merged = with_relayed_params(params);
+    params = json::View(merged);
+    if (relay_->more_params["arguments"].exists()) arguments = {};
+  }
   try {
-    return connection_.send(method, has_more ? json::View(merged) : params, *this,
-                            relay_ ? relay_->leave : Relay::Leave::nothing, progress_deadline_);
+    return connection_.send({method, params, this, {}, relay_ ? relay_->leave : Relay::Leave::nothing, arguments},
+                            progress_deadline_);
   } catch (Error& error) {
     if (error.status == Status::timeout) explain_timeout(error);
     throw;
@@ -333,10 +350,15 @@ std::string OutgoingRequest::send(std::string_view method, json::View params) {
 }
 
 void OutgoingRequest::notify(std::string_view method, json::View params) noexcept {
-  if (method == "notifications/message") return connection_.on_log_message(params, client_);
-  if (method != "notifications/progress") return;
+  mcp::unless_out_of_memory([&] {
+    if (method == "notifications/message") connection_.on_log_message(params, client_);
+    if (method == "notifications/progress") on_progress(params);
+  });
+}
+
+void OutgoingRequest::on_progress(json::View params) {
   progress_deadline_.restart(call_timeout_);
-  if (client_) return client_->notify(method, params);
+  if (client_) return client_->notify("notifications/progress", params);
   if (!options_.progress) return;
   try {
     options_.progress({params["progress"].number().value_or(0), params["total"].number(), params["message"].text()});
@@ -352,7 +374,7 @@ std::string OutgoingRequest::ask(std::string_view method, json::View params, Cal
   return answer;
 }
 
-void OutgoingRequest::explain_timeout(Error& error) const {
+[[gnu::noinline]] void OutgoingRequest::explain_timeout(Error& error) const {
   if (total_deadline_.expired()) {
     error.message = fmt::format("timed out: no result within {} in all (max_call_time)", in_seconds(max_call_time_));
     error.hint = "The call was cancelled, but may have run. Raise max_call_time if it needs longer.";

@@ -49,7 +49,8 @@ class InputRouter {
 
 namespace mcp {
 class Client;
-}
+struct Request;
+}  // namespace mcp
 
 /// One connection to a server, over MCP, a plugin's ToolSource or a keeper. It is the source's owning Peer, so it gets
 /// the notifications and questions that belong to no one request.
@@ -85,7 +86,8 @@ class ServerConnection final : public Peer {
   /// Whether it has been sent anything but listings.
   bool has_served() const { return has_served_; }
 
-  std::string send(std::string_view method, json::View params, Peer& caller, Relay::Leave leave, Call call);
+  /// The request must have a caller.
+  std::string send(mcp::Request&& request, Call call);
 
   /// Empty for a kind other than tools that the server does not claim to have.
   mcp::Listing list(const mcp::ListKind& kind, const config::Timeouts& timeouts, const Limits& limits, Call call);
@@ -103,6 +105,8 @@ class ServerConnection final : public Peer {
 
   bool open_kept(const Setup& setup, Call call);
   void open_mcp(const Setup& setup, json::View settings, Call call);
+  std::string send_to_source(const mcp::Request& request, Call call);
+  void on_notification(std::string_view method, json::View params);
   void wait_for_roots(Call call);
   void set_roots_state(RootsState step);
 
@@ -137,7 +141,8 @@ class OutgoingRequest final : public Peer {
   OutgoingRequest(const RequestContext& request, const config::Server& entry, ServerConnection& connection);
 
   /// Sends the request. A timeout's message says which limit was reached.
-  std::string send(std::string_view method, json::View params);
+  /// `arguments` are those of a tool call whose `params` has none.
+  std::string send(std::string_view method, json::View params, json::View arguments = {});
 
   std::string_view id() const override { return id_; }
   json::View capabilities() const override { return connection_.capabilities(); }
@@ -145,6 +150,8 @@ class OutgoingRequest final : public Peer {
   std::string ask(std::string_view method, json::View params, Call call) override;
 
  private:
+  std::string with_relayed_params(json::View params) const;
+  void on_progress(json::View params);
   void explain_timeout(Error& error) const;
 
   const RequestOptions& options_;

@@ -4,6 +4,7 @@
 #include <rapidjson/document.h>
 
 #include <random>
+#include <set>
 
 #include "base/strings.hpp"
 #include "guard/clean_text.hpp"
@@ -35,7 +36,13 @@ TEST(CleanText, TakesOutWhatNobodyWouldSee) {
       {"a\xff\xc3", "a\uFFFD\uFFFD"},
       {"< /UNTRUSTED\u200b-content>", "&lt; /UNTRUSTED-content>"},
   };
-  for (const auto& [text, clean] : table) EXPECT_EQ(clean_text(text), clean);
+  for (const auto& [text, clean] : table) {
+    for (size_t length = 0; length < 40; ++length) {  // wherever it lies in a block that is scanned at once
+      const std::string plain(length, '.');
+      EXPECT_EQ(clean_text(plain + text + plain), plain + clean + plain);
+      EXPECT_EQ(cleaned(plain + text + plain), plain + clean + plain);
+    }
+  }
 }
 
 std::string hostile_text(std::mt19937& random) {
@@ -191,6 +198,14 @@ TEST(SanitizerTest, ManySmallBlocksCannotOutgrowTheCap) {
 TEST(SanitizerTest, ADisguisedKeyReplacesNoMember) {
   const std::string clean = sanitized_definition(json::View(R"({"name":"a","name\u200b":"b"})"), {});
   EXPECT_EQ(json::View(clean)["name"].text(), "a");
+}
+
+TEST(SanitizerTest, NoTwoEnvelopesHaveOneId) {
+  OverflowStore store;
+  std::set<std::string> results;
+  for (int round = 0; round < 200; ++round)
+    results.insert(Sanitizer({}, "s", "t", store, "").tool_result(json::View(R"({"content":["a"]})")));
+  EXPECT_EQ(results.size(), 200U);
 }
 
 TEST(OverflowStoreTest, IsBoundedAndExpires) {

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <list>
+#include <string_view>
+
+namespace tenon::mcp {
+
+/// The calls that run on one connection, oldest first. It tells in constant time whether all are from one client.
+template <class RunningCall>
+class RunningCalls {
+  struct Entry {
+    std::string_view client;
+    RunningCall* call;
+  };
+
+ public:
+  using Position = typename std::list<Entry>::const_iterator;
+
+  /// `client` must last until the call is removed.
+  Position add(std::string_view client, RunningCall* call) {
+    const auto added = entries_.insert(entries_.end(), {client, call});
+    changes_of_client_ += changes_at(added);
+    return added;
+  }
+
+  void remove(Position position) noexcept {
+    changes_of_client_ -= changes_at(position) + changes_at(std::next(position));
+    const auto following = entries_.erase(position);
+    changes_of_client_ += changes_at(following);
+  }
+
+  /// The oldest call if all are from one client, or else null.
+  RunningCall* oldest_of_sole_client() const {
+    return entries_.empty() || changes_of_client_ > 0 ? nullptr : entries_.front().call;
+  }
+
+  /// It takes linear time.
+  bool has_call_of(std::string_view client) const {
+    return std::ranges::find(entries_, client, &Entry::client) != entries_.end();
+  }
+
+ private:
+  /// 1 if the entry there is of another client than the one before it, or else 0.
+  size_t changes_at(Position position) const {
+    const bool has_both = position != entries_.begin() && position != entries_.end();
+    return has_both && std::prev(position)->client != position->client ? 1 : 0;
+  }
+
+  std::list<Entry> entries_;
+  size_t changes_of_client_ = 0;
+};
+
+}  // namespace tenon::mcp
