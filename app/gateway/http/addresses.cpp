@@ -60,11 +60,15 @@ HostOriginPolicy::HostOriginPolicy(const Url& address, const GatewaySettings& se
       origins_(settings.allowed_origins),
       proxies_(settings.trusted_proxies) {
   hosts_.push_back(address.host);
-  if (settings.public_url.empty()) return;
-  const Url public_url = Url::parse(settings.public_url);
-  hosts_.push_back(public_url.host);
-  origins_.push_back(public_url.origin());
-  prefix_ = public_url.target.substr(0, public_url.target.find_last_not_of('/') + 1);
+  std::vector<std::string> usual{reachable(address).authority(), "localhost:" + std::to_string(port_)};
+  if (!settings.public_url.empty()) {
+    const Url public_url = Url::parse(settings.public_url);
+    hosts_.push_back(public_url.host);
+    origins_.push_back(public_url.origin());
+    prefix_ = public_url.target.substr(0, public_url.target.find_last_not_of('/') + 1);
+    usual.push_back(public_url.authority());
+  }
+  for (const std::string& authority : usual) usual_origins_.emplace_back(authority, own_origin(scheme_, authority));
 }
 
 std::string_view HostOriginPolicy::without_prefix(std::string_view path) const {
@@ -90,9 +94,16 @@ std::optional<Url> HostOriginPolicy::addressed_by(const HttpExchange& exchange) 
     const std::string_view list = is_proxy(exchange.peer()) ? exchange.header(header) : "";
     return list.empty() ? otherwise : list.substr(list.find_last_of(", ") + 1);  // the last is the proxy's own
   };
-  std::optional<Url> url = parse_origin(std::string(forwarded("X-Forwarded-Proto", scheme_))
-                                            .append("://")
-                                            .append(forwarded("X-Forwarded-Host", exchange.header("Host"))));
+  const std::string_view scheme = forwarded("X-Forwarded-Proto", scheme_);
+  const std::string_view authority = forwarded("X-Forwarded-Host", exchange.header("Host"));
+  for (const auto& [usual, origin] : usual_origins_) {
+    if (authority == usual && scheme == scheme_) return origin;
+  }
+  return own_origin(scheme, authority);
+}
+
+std::optional<Url> HostOriginPolicy::own_origin(std::string_view scheme, std::string_view authority) const {
+  std::optional<Url> url = parse_origin(std::string(scheme).append("://").append(authority));
   const bool is_ours = url && url->is_web() &&
                        (url->is_loopback() || std::ranges::count(hosts_, url->host) > 0 ||
                         (on_every_interface_ && is_ip_address(url->host)));

@@ -39,6 +39,8 @@ class HostOriginPolicy {
 
  private:
   bool has_come_by_proxy(const HttpExchange& exchange) const;
+  /// The origin of that scheme and authority, if it names this gateway.
+  std::optional<Url> own_origin(std::string_view scheme, std::string_view authority) const;
   bool is_proxy(std::string_view peer) const;
 
   std::string scheme_;
@@ -48,6 +50,8 @@ class HostOriginPolicy {
   std::vector<std::string> hosts_;
   std::vector<std::string> origins_;
   std::vector<std::string> proxies_;
+  /// What own_origin() gives for the Host headers that most requests have.
+  std::vector<std::pair<std::string, std::optional<Url>>> usual_origins_;
 };
 
 }  // namespace tenon::gateway

@@ -13,8 +13,9 @@ namespace tenon::gateway {
 namespace {
 
 std::string_view without_blanks(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t") + 1);
+  while (text.starts_with(' ') || text.starts_with('\t')) text.remove_prefix(1);
+  while (text.ends_with(' ') || text.ends_with('\t')) text.remove_suffix(1);
+  return text;
 }
 
 /// Removes the first item from a list, and returns it.
@@ -110,6 +111,11 @@ AcceptedTypes::AcceptedTypes(const HttpExchange& exchange) {
   bool says_nothing = true;
   for (const auto& [name, value] : exchange.headers()) {
     if (!equal_ignoring_case(name, "Accept")) continue;
+    if (value == "application/json, text/event-stream") {  // as nearly every client writes it
+      of_json.is_named = of_json.is_allowed = of_events.is_named = of_events.is_allowed = true;
+      says_nothing = false;
+      continue;
+    }
     for (std::string_view list = value; !list.empty();) {
       const std::string_view item = take_item(list, ',');
       of_json.read(item);

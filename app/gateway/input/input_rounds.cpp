@@ -58,9 +58,10 @@ bool may_need_input(std::string_view method) {
 }
 
 /// Such a key of `_meta` describes the client's connection to the gateway, and not the call.
-bool is_about_connection(std::string_view key) {
+bool is_about_connection(json::View key) {
   constexpr std::string_view reserved = "io.modelcontextprotocol/";
-  return key == "progressToken" || equal_ignoring_case(key.substr(0, reserved.size()), reserved);
+  return key.raw().substr(1).starts_with(reserved) || key.is("progressToken") ||
+         equal_ignoring_case(key.text().substr(0, reserved.size()), reserved);
 }
 
 /// The Host puts in its own revision and progress token.
@@ -71,8 +72,7 @@ json::Object upstream_meta(const Request& request, const Backend::RelayOptions& 
     if (relaying.is_verbatim()) meta.add(mcp::meta::client_capabilities, request.meta[mcp::meta::client_capabilities]);
   } else {
     request.meta.each_member([&](json::View key, json::View value) {
-      const std::string name = key.text();
-      meta.add_if(!is_about_connection(name), name, value);
+      if (!is_about_connection(key)) meta.add(key.text(), value);
     });
   }
   if (!request.trace.empty() && !request.meta["traceparent"]) {
@@ -83,103 +83,140 @@ json::Object upstream_meta(const Request& request, const Backend::RelayOptions& 
   return meta;
 }
 
-json::Object more_params_for(const Request& request, const Backend::RelayOptions& relaying) {
+[[gnu::noinline]] json::Object more_params_for(const Request& request, const Backend::RelayOptions& relaying,
+                                               json::View responses, json::View state) {
   const json::Object meta = upstream_meta(request, relaying);
   json::Object more;
-  more.add_if(!meta.empty(), "_meta", meta);
+  more.add_if(!meta.empty(), "_meta", meta).add("inputResponses", responses).add("requestState", state);
   return more;
 }
 
-RequestOptions relaying_options(const Request& request, const Backend::RelayOptions& relaying, Peer& peer,
-                                json::View more_params) {
+template <class Approve>
+[[gnu::noinline]] RequestOptions relaying_options(const Request& request, const Backend::RelayOptions& relaying,
+                                                  Peer& peer, json::View more_params, const Approve& approve) {
   RequestOptions options = options_for(request.client, request.cancellation);
   Relay& relay = engaged(options.relay);
   relay.request = &peer;
   relay.leave = relaying.left_to_client;
   relay.more_params = more_params;
   if (request.headers) options.admit = [&request](const Tool& tool) { check_param_headers(request, tool); };
+  options.approve = std::cref(approve);
   return options;
 }
 
 }  // namespace
 
+struct InputRounds::Round {
+  /// `carried` is the content of `sealed_state`.
+  Round(json::View sealed_state, json::View given_responses, json::View carried) : sealed(sealed_state) {
+    const auto [approval, held_responses, state] = carried.pick("approval", "responses", "state");
+    const bool was_asked = approval.is("asked");
+    if (was_asked) approval_answer = given_responses[approval_key];
+    responses = was_asked ? held_responses : given_responses;
+    servers_state = state;
+    is_approved = approval.is("given") || is_accepted(approval_answer);
+  }
+
+  json::View sealed;
+  json::View approval_answer;
+  json::View responses;  ///< To the server's questions.
+  json::View servers_state;
+  bool is_approved;
+};
+
 std::string InputRounds::answer(const Request& request, const Backend::RelayOptions& relaying, Peer& peer) {
   if (!request.client->is_stateless() || !may_need_input(request.method))
     return answer_in_one_round(request, relaying, peer);
 
-  std::string carried;
-  if (const json::View state = request.params["requestState"]) {
-    const bool is_the_servers = relaying.is_verbatim() && !StateCipher::looks_sealed(state);
-    carried = is_the_servers ? json::Object().add("state", state).take() : cipher_.open(request, state);
-  }
+  const auto [state, responses] = request.params.pick("requestState", "inputResponses");
+  const std::string carried = state ? open_state(request, relaying, state) : std::string();
   if (const json::View ticket = json::View(carried)["parked"])
     return resume(suspended_calls_.take(ticket.text()), request, peer);
   if (relaying.is_verbatim() || !request.client->can_answer_anything())
-    return run_round(request, relaying, peer, json::View(carried));
-
-  const auto work = [this, relaying, carried](const Request& kept, Peer& call) {
-    return run_round(kept, relaying, call, json::View(carried));
-  };
-  return resume(suspended_calls_.start(request, peer.id(), work), request, peer);
+    return run_round(request, relaying, peer, Round(state, responses, json::View(carried)));
+  return resume(start_suspendable(request, relaying, peer.id(), carried), request, peer);
 }
 
-std::string InputRounds::answer_in_one_round(const Request& request, const Backend::RelayOptions& relaying,
-                                             Peer& peer) {
-  json::Object more = more_params_for(request, relaying);
-  if (relaying.is_verbatim())
-    more.add("inputResponses", request.params["inputResponses"]).add("requestState", request.params["requestState"]);
-  RequestOptions options = relaying_options(request, relaying, peer, more.view());
-  options.approve = [&](const Approval& approval) {
+[[gnu::noinline]] std::string InputRounds::open_state(const Request& request, const Backend::RelayOptions& relaying,
+                                                      json::View state) {
+  const bool is_the_servers = relaying.is_verbatim() && !StateCipher::looks_sealed(state);
+  return is_the_servers ? json::Object().add("state", state).take() : cipher_.open(request, state);
+}
+
+[[gnu::noinline]] std::shared_ptr<SuspendedCall> InputRounds::start_suspendable(const Request& request,
+                                                                                const Backend::RelayOptions& relaying,
+                                                                                std::string_view peer_id,
+                                                                                const std::string& carried) {
+  const auto work = [this, relaying, carried](const Request& kept, Peer& call) {
+    const auto [state, responses] = kept.params.pick("requestState", "inputResponses");
+    return run_round(kept, relaying, call, Round(state, responses, json::View(carried)));
+  };
+  return suspended_calls_.start(request, peer_id, work);
+}
+
+[[gnu::noinline]] std::string InputRounds::answer_in_one_round(const Request& request,
+                                                               const Backend::RelayOptions& relaying, Peer& peer) {
+  const json::View passed_on = relaying.is_verbatim() ? request.params : json::View();
+  const auto [responses, state] = passed_on.pick("inputResponses", "requestState");
+  const json::Object more = more_params_for(request, relaying, responses, state);
+  const auto approve = [&](const Approval& approval) {
     const std::string form = approval_form(*request.client, approval);
     const std::string answer = peer.ask(elicitation_method, json::View(form), approval.call);
     return is_approved_by(json::View(answer), approval);
   };
-  return backend_.answer(request, std::move(options));
+  return backend_.answer(request, relaying_options(request, relaying, peer, more.view(), approve));
 }
 
-std::string InputRounds::run_round(const Request& request, const Backend::RelayOptions& relaying, Peer& peer,
-                                   json::View carried) {
-  const bool was_asked = carried["approval"].is("asked");
-  const json::View given = request.params["inputResponses"];
-  const json::View approval_answer = was_asked ? given[approval_key] : json::View();
-  const json::View responses = was_asked ? carried["responses"] : given;
-  const bool is_approved = carried["approval"].is("given") || is_accepted(approval_answer);
+[[gnu::noinline]] std::string InputRounds::run_round(const Request& request, const Backend::RelayOptions& relaying,
+                                                     Peer& peer, const Round& round) {
+  if (round.is_approved) cipher_.mark_used(round.sealed);
 
-  if (is_approved) cipher_.mark_used(request.params["requestState"]);
-
-  json::Object more = more_params_for(request, relaying);
-  more.add("inputResponses", responses).add("requestState", carried["state"]);
-  RequestOptions options = relaying_options(request, relaying, peer, more.view());
+  const json::Object more = more_params_for(request, relaying, round.responses, round.servers_state);
   std::string form;
-  options.approve = [&](const Approval& approval) {
-    if (is_approved || approval_answer) return is_approved || is_approved_by(approval_answer, approval);
+  const auto approve = [&](const Approval& approval) {
+    if (round.is_approved) return true;
+    if (round.approval_answer) return is_approved_by(round.approval_answer, approval);
     form = approval_form(*request.client, approval);
     throw Error(Status::cancelled, "put off until it is approved");  // no denial, so none is audited
   };
   std::string result;
   try {
-    result = backend_.answer(request, std::move(options));
+    result = backend_.answer(request, relaying_options(request, relaying, peer, more.view(), approve));
   } catch (const Error&) {
     if (form.empty()) throw;
   }
+  if (!form.empty()) return ask_for_approval(request, round, json::View(form));
+  return with_sealed_state(request, relaying, round, std::move(result));
+}
 
-  if (!form.empty()) {
-    return input_required(
-        request, approval_key, json::Object().add("method", elicitation_method).add("params", json::View(form)).view(),
-        json::Object().add("approval", "asked").add("state", carried["state"]).add("responses", responses).view());
-  }
+[[gnu::noinline]] std::string InputRounds::ask_for_approval(const Request& request, const Round& round,
+                                                            json::View form) {
+  return input_required(request, approval_key,
+                        json::Object().add("method", elicitation_method).add("params", form).view(),
+                        json::Object()
+                            .add("approval", "asked")
+                            .add("state", round.servers_state)
+                            .add("responses", round.responses)
+                            .view());
+}
+
+[[gnu::noinline]] std::string InputRounds::with_sealed_state(const Request& request,
+                                                             const Backend::RelayOptions& relaying, const Round& round,
+                                                             std::string result) {
   const json::View view(result);
-  if (!view["resultType"].is("input_required")) return result;
-  const json::View state = view["requestState"];
-  if (relaying.is_verbatim() && !is_approved && !StateCipher::looks_sealed(state)) return result;
+  const auto [type, state] = view.pick("resultType", "requestState");
+  if (!type.is("input_required")) return result;
+  if (relaying.is_verbatim() && !round.is_approved && !StateCipher::looks_sealed(state)) return result;
+  json::Object carried;
+  carried.add_if(round.is_approved, "approval", "given").add("state", state);
   return json::Object()
       .add_members(view, {"requestState"})
-      .add("requestState",
-           cipher_.seal(request, json::Object().add_if(is_approved, "approval", "given").add("state", state).view()))
+      .add("requestState", cipher_.seal(request, carried.view()))
       .take();
 }
 
-std::string InputRounds::resume(std::shared_ptr<SuspendedCall> call, const Request& request, Peer& peer) {
+[[gnu::noinline]] std::string InputRounds::resume(std::shared_ptr<SuspendedCall> call, const Request& request,
+                                                  Peer& peer) {
   auto outcome = call->resume(request, peer);
   if (auto* result = std::get_if<std::string>(&outcome)) return std::move(*result);
   const auto& question = std::get<SuspendedCall::Question>(outcome);
@@ -188,8 +225,8 @@ std::string InputRounds::resume(std::shared_ptr<SuspendedCall> call, const Reque
                         json::Object().add("parked", ticket).view());
 }
 
-std::string InputRounds::input_required(const Request& request, std::string_view key, json::View question,
-                                        json::View carried) {
+[[gnu::noinline]] std::string InputRounds::input_required(const Request& request, std::string_view key,
+                                                          json::View question, json::View carried) {
   return json::Object()
       .add("resultType", "input_required")
       .add("inputRequests", json::Object().add(key, question))

@@ -25,8 +25,20 @@ class InputRounds {
   size_t suspended() { return suspended_calls_.size(); }
 
  private:
+  /// What a request of the stateless era brings from its earlier rounds.
+  struct Round;
+
   std::string answer_in_one_round(const Request& request, const Backend::RelayOptions& relaying, Peer& peer);
-  std::string run_round(const Request& request, const Backend::RelayOptions& relaying, Peer& peer, json::View carried);
+  /// Returns the content of a `requestState`.
+  std::string open_state(const Request& request, const Backend::RelayOptions& relaying, json::View state);
+  /// Runs the round on a task of its own, so that it can be suspended while a question waits.
+  std::shared_ptr<SuspendedCall> start_suspendable(const Request& request, const Backend::RelayOptions& relaying,
+                                                   std::string_view peer_id, const std::string& carried);
+  std::string run_round(const Request& request, const Backend::RelayOptions& relaying, Peer& peer, const Round& round);
+  std::string ask_for_approval(const Request& request, const Round& round, json::View form);
+  /// Seals the state of a result that asks for input, where that is needed. Any other result stays as it is.
+  std::string with_sealed_state(const Request& request, const Backend::RelayOptions& relaying, const Round& round,
+                                std::string result);
   std::string resume(std::shared_ptr<SuspendedCall> call, const Request& request, Peer& peer);
   std::string input_required(const Request& request, std::string_view key, json::View question, json::View carried);
 

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <tenon/mcp/protocol.hpp>
 #include <tenon/misnamed_members.hpp>
+#include <tenon/task.hpp>
 #include <tenon/text.hpp>
 #include <utility>
 #include <vector>
@@ -77,9 +78,43 @@ Edit call_result(View result, RepairContext& context) {
   return json::set_member(edit.view(result), "content", json::Array().add(View(copy)));
 }
 
+/// Whether a block has the type `text` and a string for it, and nothing else.
+bool is_plain_text_block(View block) {
+  bool has_type = false;
+  bool has_text = false;
+  bool has_more = false;
+  block.each_member([&](View key, View value) {
+    if (key.is("type") && value.is("text")) {
+      has_type = true;
+    } else if (key.is("text") && value.is_string()) {
+      has_text = true;
+    } else {
+      has_more = true;
+    }
+  });
+  return has_type && has_text && !has_more;
+}
+
+/// Whether it is the usual result of a tool, valid in every revision. This takes far less time than the rules do.
+bool is_plain_call_result(View result) {
+  bool has_content = false;
+  bool is_plain = true;
+  result.each_member([&](View key, View value) {
+    if (key.is("content") && value.is_array()) {
+      has_content = true;
+      value.each_item([&](View block) { is_plain = is_plain && is_plain_text_block(block); });
+    } else {
+      is_plain = is_plain && ((key.is("isError") && value.is_bool()) ||
+                              (key.is("structuredContent") && value.is_object()) || key.is("resultType"));
+    }
+  });
+  return has_content && is_plain;
+}
+
 Edit call_result_or_task(View result, RepairContext& context) {
+  if (is_plain_call_result(result)) return {};
   static constexpr std::array started{required("task", task_state), result_meta};
-  const bool is_task = context.request_params["task"] && result["task"];
+  const bool is_task = result["task"] && context.request_params["task"];
   return is_task ? repair_object(result, started, context) : call_result(result, context);
 }
 
@@ -250,9 +285,7 @@ Edit report_omissions(View result, const Delivery& delivery, const RepairContext
   return json::set_member(result, "_meta", json::Object().add_members(meta, {errors_key}).add(errors_key, errors));
 }
 
-}  // namespace
-
-std::string result_for(const Delivery& delivery, std::string result) {
+std::string repaired_result(const Delivery& delivery, std::string result) {
   const View view(result);
   const bool is_stateless = delivery.revision == mcp::stateless_revision;
   // Between two of the handshake era, they are unknown members like any other.
@@ -278,6 +311,12 @@ std::string result_for(const Delivery& delivery, std::string result) {
   result = std::move(edit).take(std::move(result));
   if (context.is_merged) return result;  // the sanitiser has seen to its encoding
   return as_utf8(std::move(result));
+}
+
+}  // namespace
+
+std::string result_for(const Delivery& delivery, std::string result) {
+  return tasks::offload_if_large(result.size(), [&] { return repaired_result(delivery, std::move(result)); });
 }
 
 }  // namespace tenon::gateway::outgoing

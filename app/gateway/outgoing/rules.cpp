@@ -7,9 +7,8 @@
 #include <array>
 #include <bitset>
 #include <chrono>
-#include <cstdint>
-#include <cstring>
 #include <string_view>
+#include <tenon/json/scan.hpp>
 #include <tenon/mcp/protocol.hpp>
 #include <tenon/misnamed_members.hpp>
 #include <tenon/repair_base64.hpp>
@@ -25,14 +24,7 @@ bool has_form(std::string_view text, size_t at, std::string_view form) {
 }
 
 size_t ascii_length(std::string_view text) {
-  constexpr uint64_t high_bits = 0x8080808080808080U;
-  size_t at = 0;
-  for (uint64_t word = 0; at + sizeof word <= text.size(); at += sizeof word) {
-    std::memcpy(&word, text.data() + at, sizeof word);
-    if ((word & high_bits) != 0) break;
-  }
-  while (at < text.size() && static_cast<unsigned char>(text[at]) < 0x80U) ++at;
-  return at;
+  return json::detail::length_before(text, [](auto c) { return c > '\x7f'; });
 }
 
 size_t utf8_length(std::string_view text) {

@@ -22,6 +22,7 @@ json::View without_quotes_if_integer(json::View id) {
 
 /// The object that `arguments` stands for without being one, or an empty text.
 std::string object_meant_by(json::View arguments) {
+  if (arguments.is_object()) return {};
   if (is_empty_array(arguments) || arguments.is("")) return "{}";
   std::string text = arguments.text();
   if (!json::View(text).is_object() || !json::is_valid(text)) text.clear();
@@ -105,14 +106,14 @@ bool is_handshake(const mcp::Envelope& message) {
 }
 
 bool has_stateless_form(const mcp::Envelope& message) {
-  const json::View meta = message.params["_meta"];
-  return meta[mcp::meta::protocol_version] || meta[mcp::meta::client_capabilities] ||
-         is_stateless_method(message.method.text());
+  const auto [revision, capabilities] =
+      message.params["_meta"].pick(mcp::meta::protocol_version, mcp::meta::client_capabilities);
+  return revision || capabilities || is_stateless_method(message.method.text());
 }
 
 std::string stated_revision(json::View meta) {
-  const json::View revision = meta[mcp::meta::protocol_version];
-  if (revision.is_string() && meta[mcp::meta::client_capabilities].is_object()) return revision.text();
+  const auto [revision, capabilities] = meta.pick(mcp::meta::protocol_version, mcp::meta::client_capabilities);
+  if (revision.is_string() && capabilities.is_object()) return revision.text();
   throw malformed_params("a request without `initialize` before it needs " + std::string(mcp::meta::protocol_version) +
                          " and " + std::string(mcp::meta::client_capabilities) + " in params._meta");
 }
