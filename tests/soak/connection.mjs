@@ -3,11 +3,18 @@ import { connect } from "node:net";
 
 import { WAIT_LIMIT_MS } from "../interop/support/wait.mjs";
 
+/** The gateway closed a new connection, and sent nothing on it. */
+export class TurnedAway extends Error {}
+
+export const statusIn = (head) => Number(head.split(" ")[1]);
+
 export const headerIn = (head, name) => head.split(`\r\n${name}: `)[1]?.split("\r\n")[0];
 
 /** The body that starts at `start`, and where it ends. Nothing if some of it has yet to come. */
 function bodyAt(input, start, head) {
   if (headerIn(head, "Transfer-Encoding") !== "chunked") {
+    // With no length, it lasts until the connection closes. The gateway sends such a body in one piece.
+    if (statusIn(head) >= 400 && !headerIn(head, "Content-Length")) return { body: input.slice(start), end: input.length };
     const end = start + Number(headerIn(head, "Content-Length") ?? 0);
     return end <= input.length ? { body: input.slice(start, end), end } : undefined;
   }
@@ -25,29 +32,41 @@ export class Connection {
   #socket;
   #unread = "";
   #waiter;
+  #isClosedByUs = false;
 
   constructor(port) {
     this.#socket = connect({ host: "127.0.0.1", port, noDelay: true }).setEncoding("latin1");
     this.#socket.on("data", (text) => this.#receive(text));
-    this.#socket.on("error", (error) => this.#waiter?.reject(error));
-    this.#socket.on("close", () => this.#waiter?.reject(new Error("the connection was closed")));
+    const fail = (error) => {
+      const wasTurnedAway = !this.#isClosedByUs && this.#socket.bytesRead === 0;
+      this.#waiter?.reject(wasTurnedAway ? new TurnedAway(error.message) : error);
+    };
+    this.#socket.on("error", fail).on("close", () => fail(new Error("the connection was closed")));
   }
 
   get isClosed() {
     return this.#socket.destroyed;
   }
 
-  /** `head` lacks only the Content-Length. */
-  send(head, body = "") {
-    this.#socket.write(`${head}Content-Length: ${body.length}\r\n\r\n${body}`, "latin1");
+  write(text) {
+    this.#socket.write(text, "latin1");
   }
 
-  /** Gives the response's `{head, body}`. `signal` hangs up. */
-  async exchange(head, body, signal) {
+  /** `head` lacks only the Content-Length. */
+  send(head, body = "") {
+    this.write(`${head}Content-Length: ${body.length}\r\n\r\n${body}`);
+  }
+
+  stopReading() {
+    this.#socket.pause();
+  }
+
+  /** Gives the response's `{head, body}`, or with `headOnly` no body. `signal` hangs up. */
+  async exchange(head, body, { signal, headOnly } = {}) {
     const timer = setTimeout(() => this.close(new Error(`no reply within ${WAIT_LIMIT_MS} ms`)), WAIT_LIMIT_MS);
     const hangUp = () => this.close(signal.reason);
     signal?.addEventListener("abort", hangUp);
-    this.#waiter = Promise.withResolvers();
+    this.#waiter = { ...Promise.withResolvers(), headOnly };
     this.send(head, body);
     try {
       return await this.#waiter.promise;
@@ -59,6 +78,7 @@ export class Connection {
   }
 
   close(reason) {
+    this.#isClosedByUs = true;
     this.#socket.destroy(reason);
   }
 
@@ -68,9 +88,11 @@ export class Connection {
     const blankLine = this.#unread.indexOf("\r\n\r\n");
     if (blankLine < 0 || !this.#waiter) return;
     const head = this.#unread.slice(0, blankLine);
+    if (this.#waiter.headOnly) return this.#waiter.resolve({ head });
     const found = bodyAt(this.#unread, blankLine + 4, head);
     if (!found) return;
     this.#unread = this.#unread.slice(found.end);
     this.#waiter.resolve({ head, body: found.body });
+    if (headerIn(head, "Connection") === "close") this.close();
   }
 }

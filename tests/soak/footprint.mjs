@@ -14,9 +14,17 @@ function statusOf(pid) {
 
 const field = (status, name) => Number(status.match(new RegExp(`^${name}:\\s*(\\d+)`, "m"))?.[1]);
 
+const childrenOfProcess = (parent) =>
+  readdirSync("/proc").map(Number).filter((pid) => pid && field(statusOf(pid), "PPid") === parent);
+
+export const descendantsOf = (pid) => childrenOfProcess(pid).flatMap((child) => [child, ...descendantsOf(child)]);
+
+/** In bytes. */
+export const addressSpaceOf = (pid) => field(statusOf(pid), "VmSize") * 1024;
+
 /** Its own, zombies too, and orphans that still work in the sandbox. */
 function childrenOf(gateway, serverSet) {
-  const own = readdirSync("/proc").map(Number).filter((pid) => pid && field(statusOf(pid), "PPid") === gateway);
+  const own = childrenOfProcess(gateway);
   const strays = serverSet.box.processes().filter((pid) => field(statusOf(pid), "PPid") !== process.pid);
   return new Set([...own, ...strays]).size;
 }

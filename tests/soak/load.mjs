@@ -5,25 +5,27 @@ import { Client } from "./client.mjs";
 
 const MEAN_CALLS_IN_A_SESSION = 200;
 const PAUSE_AFTER_FAILURE_MS = 200;
+export const LARGE_REQUEST_BYTES = 300_000;
 
 const oneIn = (count) => Math.random() * count < 1;
 const anyOf = (items) => items[Math.floor(Math.random() * items.length)];
 
 /** From connecting to leaving. `choose` gives the server for each call. */
 async function runSession(client, choose, { checker, isOver }) {
-  await client.open({ listens: oneIn(4) });
+  if (!(await checker.open(client, { listens: oneIn(4) }))) return delay(PAUSE_AFTER_FAILURE_MS);
   if (oneIn(4)) await checker.list(client);
   do {
     const signal = oneIn(200) ? AbortSignal.timeout(anyOf([1, 10, 100])) : undefined;
-    const { succeeded } = await checker.call(client, choose(), { progress: oneIn(10), signal });
+    const padding = oneIn(1000) ? LARGE_REQUEST_BYTES : 0;
+    const { succeeded } = await checker.call(client, choose(), { progress: oneIn(10), padding, signal });
     if (!succeeded) await delay(PAUSE_AFTER_FAILURE_MS);
   } while (!isOver() && !oneIn(MEAN_CALLS_IN_A_SESSION));
-  await client.close({ polite: !oneIn(4) });
+  return checker.close(client, { polite: !oneIn(4) });
 }
 
 /** Keeps that many clients busy until `isOver()`. */
 export async function runClients(size, world) {
-  const { servers } = world.serverSet;
+  const servers = world.serverSet.servers.filter(({ perClient }) => !perClient);
   const steady = servers.filter(({ faults }) => faults.length === 0);
   const runClient = async (_, number) => {
     // If all could call a server that hangs, all would soon be waiting for it.

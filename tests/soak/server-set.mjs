@@ -3,11 +3,13 @@ import { renameSync } from "node:fs";
 import { join } from "node:path";
 
 const CALL_TIMEOUT_OF_HUNG = 1;
+const LINGER_MS = 500;
+export const LIMITS = { max_message_bytes: 2 ** 20, max_instances: 16 };
 const BROWSER = join(import.meta.dirname, "../fixtures/redirect-follower.mjs");
 
 /**
  * `faults` are those of faults.mjs. Only where `losesCalls` is set may one of them cost any call but the one that
- * asked for it.
+ * asked for it. The load leaves out the one that is `perClient`.
  */
 const SERVERS = [
   { name: "steady-stdio", kind: "handshake", faults: [] },
@@ -20,6 +22,7 @@ const SERVERS = [
   { name: "cut-http", kind: "handshake", faults: ["cut", "drop"] },
   { name: "expiring-http", kind: "handshake", faults: ["expire"], oauth: true },
   { name: "edited-stdio", kind: "handshake", faults: ["edit", "typo"] },
+  { name: "private-http", kind: "handshake", faults: [], perClient: true },
 ];
 
 class Server {
@@ -49,7 +52,7 @@ class Server {
 
   get entry() {
     const entry = this.isRemote
-      ? { url: this.#url.href, auth: this.oauth ? "oauth" : "none" }
+      ? { url: this.#url.href, auth: this.oauth ? "oauth" : "none", per_client: Boolean(this.perClient) }
       : { command: process.execPath, args: [join(import.meta.dirname, "servers/stdio.mjs")], env: this.#environment() };
     return this.faults.includes("hang") ? { ...entry, call_timeout: CALL_TIMEOUT_OF_HUNG } : entry;
   }
@@ -62,18 +65,22 @@ class Server {
   #environment(address) {
     const { name, kind, oauth, edition, record } = this;
     const hangMs = 1500 * CALL_TIMEOUT_OF_HUNG;
-    return { SOAK_SERVER: JSON.stringify({ name, kind, oauth, edition, record, hangMs, ...address }) };
+    return { SOAK_SERVER: JSON.stringify({ name, kind, oauth, edition, record, hangMs, lingerMs: LINGER_MS, ...address }) };
   }
 }
 
 export class ServerSet {
-  /** The config's `gateway:`. */
-  gatewaySettings = {};
   #trusted = [];
 
-  constructor(box) {
+  /** `gatewaySettings` is the config's `gateway:`. */
+  constructor(box, gatewaySettings) {
     this.box = box;
+    this.gatewaySettings = gatewaySettings;
     this.servers = SERVERS.map((description) => new Server(box, description));
+  }
+
+  named(name) {
+    return this.servers.find((server) => server.name === name);
   }
 
   /** Starts the remote servers, trusts both editions of each entry, and signs in. */
@@ -97,6 +104,6 @@ export class ServerSet {
 
   get #config() {
     const servers = Object.fromEntries(this.servers.map(({ name, entry }) => [name, entry]));
-    return { servers, trusted: this.#trusted, idle_timeout: 1, gateway: this.gatewaySettings };
+    return { servers, trusted: this.#trusted, idle_timeout: 1, limits: LIMITS, gateway: this.gatewaySettings };
   }
 }

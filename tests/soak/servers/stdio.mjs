@@ -14,12 +14,17 @@ const faults = {
     process.stdout.write(linesOf(messages).slice(0, -10), () => closeSync(process.stdout.fd));
     isCut = true;
   },
+  linger(messages) {
+    setTimeout(() => isCut || process.stdout.write(linesOf(messages)), settings.lingerMs);
+  },
+  ignore() {},
   flood(_, call) {
     process.stderr.write(`${"e".repeat(1023)}\n`.repeat(256) + "e".repeat(1 << 20) + `\nthe end of flood ${call}.\n`);
     return true;
   },
 };
 
+process.stdin.on("end", () => process.exit());
 createInterface({ input: process.stdin }).on("line", (line) => {
   const message = JSON.parse(line);
   const answers = message.method === "tools/call" ? runTool(message, faults) : [answerTo(message, settings)];
