@@ -74,7 +74,7 @@ struct Agent {
   bool takes_structured_content = true;
   /// The most of a server's instructions that it passes to its model.
   size_t max_instructions_bytes = ClientNeeds::unlimited;
-  /// How long its first list waits for a slow server, if that is longer than `gateway.list_wait`.
+  /// How long its first list waits for a slow server, unless `gateway.list_wait` is longer, or was lowered.
   Millis first_list_wait{};
   /// False: it ignores `list_changed`, so a list that lacks a server gets tools to search for what comes later.
   bool lists_again = true;

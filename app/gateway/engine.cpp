@@ -1,6 +1,7 @@
 #include "gateway/engine.hpp"
 
 #include <algorithm>
+#include <tenon/misnamed_members.hpp>
 
 #include "gateway/agents.hpp"
 #include "gateway/backends/merged_backend.hpp"
@@ -11,6 +12,8 @@
 
 namespace tenon::gateway {
 namespace {
+
+using Outcome = RequestStats::Outcome;
 
 /// Makes a result valid for the client. Every result that a server may have had a part in goes through here.
 std::string deliver(Engine& engine, const Request& request, std::string result, json::View implementation,
@@ -45,10 +48,11 @@ std::string describe_gateway(Engine& engine, const Request& request) {
 }
 
 /// Answers the requests that the gateway handles itself, whatever its Backend. Returns nothing for the others.
-std::optional<std::string> answer_locally(Engine& engine, const Request& request, Channel& channel) {
+[[gnu::noinline]] std::optional<std::string> answer_locally(Engine& engine, const Request& request, Channel& channel) {
   const std::string& method = request.method;
   Client& client = *request.client;
-  require_method_of_era(client, method);
+  if (method == "initialize" || method == "subscriptions/listen" || method == "resources/subscribe")
+    engine.announcer.add_listener(request.client);
   if (method == "initialize" || method == "server/discover") return describe_gateway(engine, request);
   if (method == "subscriptions/listen")
     return deliver(engine, request, serve_listen(engine, request, channel), json::View(own_implementation()));
@@ -65,25 +69,66 @@ std::optional<std::string> answer_locally(Engine& engine, const Request& request
   return "{}";
 }
 
-/// Returns the result. Throws an error that is fit for the client.
-std::string answer_request(Engine& engine, Request& request, Channel& channel) {
-  const Client& client = *request.client;
-  Backend::RelayOptions relaying;
-  try {
-    if (request.method.ends_with("/list")) engine.hosts.refresh();
-    request.host = engine.hosts.of(client.principal().profile);
-    if (const json::View level = request.meta[mcp::meta::log_level]) required_severity(level);
-    if (auto result = answer_locally(engine, request, channel)) return std::move(*result);
-
-    relaying = engine.backend->relay_options_for(request);
-    RequestPeer peer(request, channel);
-    std::string result = engine.rounds.answer(request, relaying, peer);
-    return deliver(engine, request, std::move(result), json::View(relaying.implementation), relaying.is_verbatim());
-  } catch (Error& error) {
-    throw outgoing::error_for(client, request.method, relaying.is_verbatim(), std::move(error));
-  } catch (const std::exception& error) {
-    throw Error(Status::internal, error.what());
+/// Returns the JSON-RPC response. A large result stays in its own buffer if that has room.
+std::string response_with(json::View id, std::string result) {
+  constexpr size_t large = size_t{64} << 10U;
+  if (result.size() < large || result.find('\n') != std::string::npos || result.find('\r') != std::string::npos)
+    return mcp::result_text(id, json::View(result));
+  constexpr std::string_view empty_ending = "{}}";
+  std::string start = mcp::result_text(id, json::View("{}"));
+  start.resize(start.size() - empty_ending.size());
+  const size_t size = start.size() + result.size() + 1;
+  if (result.capacity() < size) {
+    start.reserve(size);
+    start += result;
+    result = std::move(start);
+  } else {
+    result.insert(0, start);
   }
+  result += '}';
+  return result;
+}
+
+/// Whether a tool's result has `isError`. The sanitiser writes that after `content`, so its result's ends mostly tell.
+bool is_tool_error(std::string_view result, bool is_sanitised) {
+  if (result.ends_with(R"(,"isError":true})")) return true;
+  if (is_sanitised && result.starts_with(R"({"content":)") && result.ends_with("]}")) return false;
+  return error_flag_of(json::View(result)).flag();
+}
+
+Outcome outcome_of_failure(Status status) {
+  return status == Status::denied || status == Status::untrusted ? Outcome::denied : Outcome::error;
+}
+
+[[gnu::noinline]] std::string finish_response(Engine& engine, const Request& request,
+                                              const Backend::RelayOptions& relaying, std::string result,
+                                              Outcome& outcome) {
+  if (request.method == "tools/call" && is_tool_error(result, engine.resource_uris.passthrough().empty())) {
+    const std::optional<Status>& failure = *request.failure;
+    outcome = failure ? outcome_of_failure(*failure) : Outcome::tool_error;
+  }
+  return response_with(request.id, deliver(engine, request, std::move(result), json::View(relaying.implementation),
+                                           relaying.is_verbatim()));
+}
+
+/// Returns the JSON-RPC response. `relaying` tells how far it came if it throws.
+std::string respond(Engine& engine, Request& request, Channel& channel, Backend::RelayOptions& relaying,
+                    Outcome& outcome) {
+  const std::string& profile = request.client->principal().profile;
+  const bool is_call = request.method == "tools/call";
+  if (!is_call && request.method.ends_with("/list")) engine.hosts.refresh(profile, request.cancellation.call());
+  request.host = engine.hosts.of(profile);
+  if (const json::View level = request.meta[mcp::meta::log_level]) required_severity(level);
+  require_method_of_era(*request.client, request.method);
+  if (!is_call) {
+    if (auto result = answer_locally(engine, request, channel)) return response_with(request.id, std::move(*result));
+  }
+
+  relaying = engine.backend->relay_options_for(request);
+  RequestPeer peer(request, channel);
+  std::string result = engine.rounds.answer(request, relaying, peer);
+  return tasks::offload_if_large(
+      result.size(), [&] { return finish_response(engine, request, relaying, std::move(result), outcome); });
 }
 
 int status_for(const Client& client, const Error& error) {
@@ -96,6 +141,44 @@ int status_for(const Client& client, const Error& error) {
   if (mcp::is_unknown_method(error)) return http_status::not_found;
   return mcp::code_of(error) == mcp::code::missing_capability ? http_status::bad_request : http_status::ok;
 }
+
+Error error_being_handled() {
+  try {
+    throw;
+  } catch (Error& error) {
+    return std::move(error);
+  } catch (const std::bad_alloc&) {
+    return {Status::unavailable, "not enough memory for this request", "Try again later, or with less data."};
+  } catch (const std::exception& error) {
+    return {Status::internal, error.what()};
+  }
+}
+
+/// Makes the reply for the exception that is being handled.
+[[gnu::cold, gnu::noinline]] Reply failure_reply(const Request& request, bool is_verbatim, Outcome& outcome) {
+  const Client& client = *request.client;
+  outcome = Outcome::error;
+  try {
+    const Error error = outgoing::error_for(client, request.method, is_verbatim, error_being_handled());
+    outcome = outcome_of_failure(error.status);
+    return {error_response(request.id, error), status_for(client, error)};
+  } catch (const std::bad_alloc&) {
+    return {error_response(request.id, error_being_handled())};  // a server's error may be large
+  }
+}
+
+/// Counts a request, however it ends.
+struct CountedRequest {
+  CountedRequest(RequestStats& in, const Request& counted) : stats(in), request(counted) {}
+  ~CountedRequest() { stats.end(request.method, outcome, began); }
+  CountedRequest(const CountedRequest&) = delete;
+  CountedRequest& operator=(const CountedRequest&) = delete;
+
+  RequestStats& stats;
+  const Request& request;
+  const Clock::time_point began = stats.begin();
+  Outcome outcome = Outcome::ok;
+};
 
 }  // namespace
 
@@ -134,51 +217,59 @@ Stats RequestStats::read() const {
 Engine::Engine(const Options& options)
     : resource_uris(options.passthrough),
       clients(options),
-      hosts(options, {.changed = std::bind_front(&Engine::announce, this),
-                      .reloaded = std::bind_front(&Engine::reloaded, this)}),
+      hosts(options,
+            {.changed = std::bind_front(&Engine::changed, this), .reloaded = std::bind_front(&Engine::reloaded, this)}),
       backend(make_backend(options)),
-      rounds(hosts, *backend) {}
+      rounds(hosts, *backend) {
+  const MutexLock lock(events_mutex);
+  takes_events = true;
+}
+
+Engine::~Engine() {
+  const MutexLock lock(events_mutex);
+  takes_events = false;
+}
 
 std::unique_ptr<Backend> Engine::make_backend(const Options& options) {
-  if (!options.passthrough.empty()) return std::make_unique<PassthroughBackend>(options.passthrough);
-  return std::make_unique<MergedBackend>(options.mode, hosts, std::bind_front(&Engine::announce, this));
+  if (!options.passthrough.empty()) return std::make_unique<PassthroughBackend>(options.passthrough, announcer);
+  return std::make_unique<MergedBackend>(options.mode, hosts, announcer);
 }
 
-void Engine::announce(const std::string& profile, const Change& change) const {
-  if (!change.server.empty() && !resource_uris.covers(change.server)) return;
-  const std::string uri = resource_uris.public_uri(change.server, change.uri);
-  for (const auto& client : clients.all()) {
-    if (client->principal().profile != profile || (!change.client.empty() && change.client != client->id())) continue;
-    for (const auto& queue : client->queues()) queue->announce(change.what, uri);
-  }
+void Engine::changed(const std::string& profile, const Change& change) try {
+  if (!resource_uris.covers(change.server)) return;
+  if (change.what == Change::What::resource) return announcer.announce(profile, change);
+  const MutexLock lock(events_mutex);
+  if (takes_events) backend->changed(profile, change);
+} catch (const std::bad_alloc&) {
+  // The caller is a server's connection, which must go on.
 }
 
-void Engine::reloaded(const std::string& profile) {
-  backend->reloaded(profile);
+void Engine::reloaded(const Reload& reload) try {
+  if (reload.after != reload.before) has_reloaded = true;
+  const MutexLock lock(events_mutex);
+  if (takes_events) backend->reloaded(reload);
+} catch (const std::exception&) {
+  // There was no room to compare the lists.
   for (const auto list : {Change::What::tools, Change::What::prompts, Change::What::resources})
-    announce(profile, {.what = list});
-  has_reloaded = true;
+    announcer.announce(reload.profile, {.what = list});
 }
 
 Reply dispatch(Engine& engine, Request& request, Channel& channel) {
   Client& client = *request.client;
   const Client::Activity activity(client);
-  const CancelLink to_client(client.ended(), request.cancellation);
-  const Clock::time_point began = engine.request_stats.begin();
+  CountedRequest counted(engine.request_stats, request);
+  Backend::RelayOptions relaying;
   Reply reply;
-  RequestStats::Outcome outcome = RequestStats::Outcome::ok;
   try {
-    const std::string result = answer_request(engine, request, channel);
-    reply.text = mcp::result_text(request.id, json::View(result));
-  } catch (const Error& error) {
-    reply = {error_response(request.id, error), status_for(client, error)};
-    outcome = RequestStats::Outcome::error;
+    const CancelLink to_client(client.ended(), request.cancellation);
+    reply.text = respond(engine, request, channel, relaying, counted.outcome);
+  } catch (const std::exception&) {
+    reply = failure_reply(request, relaying.is_verbatim(), counted.outcome);
   }
   if (request.cancellation.cancelled()) {
-    outcome = RequestStats::Outcome::cancelled;
+    counted.outcome = Outcome::cancelled;
     if (!client.ended().cancelled()) reply = {};
   }
-  engine.request_stats.end(request.method, outcome, began);
   return reply;
 }
 

@@ -8,6 +8,7 @@
 #include <tenon/mutex.hpp>
 #include <unordered_set>
 
+#include "gateway/backends/announcer.hpp"
 #include "gateway/backends/resource_uris.hpp"
 #include "gateway/errors.hpp"
 #include "gateway/gateway.hpp"
@@ -20,7 +21,7 @@ namespace tenon::gateway {
 /// Counters of requests and their latencies. They take no lock.
 class RequestStats {
  public:
-  enum class Outcome { ok, error, cancelled };
+  enum class Outcome { ok, error, cancelled, denied, tool_error };
 
   Clock::time_point begin();
   void end(std::string_view method, Outcome outcome, Clock::time_point began);
@@ -34,7 +35,8 @@ class RequestStats {
       {"tools/call", "tools/list", "prompts/get", "prompts/list", "resources/read", "resources/list",
        "resources/templates/list", "resources/subscribe", "resources/unsubscribe", "subscriptions/listen",
        "completion/complete", "logging/setLevel", "initialize", "server/discover", "ping", "other"});
-  static constexpr auto outcomes = std::to_array<std::string_view>({"ok", "error", "cancelled"});
+  static constexpr auto outcomes =
+      std::to_array<std::string_view>({"ok", "error", "cancelled", "denied", "tool_error"});
 
   using Counter = std::atomic<uint64_t>;
 
@@ -62,23 +64,27 @@ class OmissionLog {
 /// The state that all endpoints share. Each member may use those that are declared above it.
 struct Engine {
   explicit Engine(const Options& options);
-
-  /// Queues a notification of the change for the clients that it concerns. Never blocks.
-  void announce(const std::string& profile, const Change& change) const;
+  ~Engine();
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
 
   const Cancellation draining;
   const ResourceUris resource_uris;
   RequestStats request_stats;
   OmissionLog omissions;
   Clients clients;
+  Announcer announcer{resource_uris};
   std::atomic<bool> has_reloaded = false;  ///< Since subscriptions were last renewed.
+  Mutex events_mutex;
+  bool takes_events TENON_GUARDED_BY(events_mutex) = false;  ///< Whether `backend` is there, which `hosts` outlives.
   Hosts hosts;
   const std::unique_ptr<Backend> backend;
   InputRounds rounds;
 
  private:
   std::unique_ptr<Backend> make_backend(const Options& options);
-  void reloaded(const std::string& profile);
+  void changed(const std::string& profile, const Change& change);
+  void reloaded(const Reload& reload);
 };
 
 /// The JSON-RPC response to a request, and its HTTP status.

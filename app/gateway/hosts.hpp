@@ -6,19 +6,30 @@
 #include <tenon/task.hpp>
 
 #include "gateway/gateway.hpp"
+#include "gateway/threads.hpp"
 
 namespace tenon::gateway {
 
 /// Throws unless the Host has a source of exactly that name.
 void require_source(const Host& host, const std::string& name);
 
-/// The gateway's Hosts, one for each profile. A Host is replaced when its config changes. Thread-safe.
+/// What an attempt to reload has changed for one profile.
+struct Reload {
+  std::string profile;
+  std::shared_ptr<Host> before;
+  std::shared_ptr<Host> after;       ///< The same as `before` if the attempt has failed.
+  bool has_toggled_failure = false;  ///< The config was broken and is not, or the reverse.
+};
+
+/// The gateway's Hosts, one for each profile. A Host is replaced when its config changes. Files are read off the event
+/// loop, and no profile waits for another's. Thread-safe.
 class Hosts {
  public:
+  /// Neither function may wait.
   struct Events {
     /// As Handlers::changed.
     std::function<void(const std::string& profile, const Change&)> changed;
-    std::function<void(const std::string& profile)> reloaded;
+    std::function<void(const Reload&)> reloaded;
   };
 
   /// Throws if the config is broken.
@@ -26,12 +37,19 @@ class Hosts {
 
   /// Returns the profile's Host, making it on first use. Throws if it can't be made.
   std::shared_ptr<Host> of(const std::string& profile);
+  /// Returns the profile's Host, or null if it has none yet. Never waits.
+  std::shared_ptr<Host> find(const std::string& profile) const;
 
   std::shared_ptr<const GatewaySettings> settings() const;
-  std::optional<Error> failure() const;
 
-  /// Replaces each Host whose files have changed, unless the change broke them.
+  /// What is wrong with the files of any profile, or of that one, while its last good Host is in use.
+  std::optional<Error> failure() const;
+  std::optional<Error> failure(const std::string& profile) const;
+
+  /// Replaces each Host whose files have changed. If that fails, later calls try again.
   void refresh();
+  /// The same for one profile, on behalf of a listing. It waits no longer than a list may.
+  void refresh(const std::string& profile, Call call);
 
   /// Destroys the replaced Hosts that no request uses any more, and has the others stop idle servers. May take seconds.
   void release_unused();
@@ -39,23 +57,43 @@ class Hosts {
   void log(LogLevel level, std::string text) const;
 
  private:
-  using ByProfile = std::map<std::string, std::shared_ptr<Host>>;
+  /// A profile's Host, and the checks of its files. One check runs at a time, for all who asked before it began.
+  struct Profile {
+    std::shared_ptr<Host> host;    ///< Null until it has loaded.
+    std::optional<Error> failure;  ///< Of the last attempt to load.
+    uint64_t checks_asked = 0;
+    uint64_t checks_done = 0;
+    Clock::time_point check_began;
+    Condition checked;
+  };
 
-  std::shared_ptr<Host> find(const std::string& profile) const;
-  ByProfile all() const;
-  void install(const std::string& profile, std::shared_ptr<Host> host) TENON_REQUIRES(loading_);
-  void reload(const std::string& profile, Host& outdated) TENON_REQUIRES(loading_);
+  /// A request for a check.
+  struct Ticket {
+    Profile* profile;
+    uint64_t number;
+    Clock::time_point since;  ///< When the check that is running began.
+  };
+
+  Ticket ask_for_check(const std::string& name);
+  /// Returns false if `call` ends first, or a check has taken longer than `limit`.
+  bool wait_for_check(const Ticket& ticket, Millis limit, Call call);
+  void run_checks(const std::string& name, Profile& profile) noexcept;
+  void check(const std::string& name);
+
+  std::shared_ptr<Host> load(const std::string& name) const;
+  /// Returns whether that has ended a failure.
+  bool install(const std::string& name, const std::shared_ptr<Host>& host);
+  void record_failure(const std::string& name, const std::shared_ptr<Host>& in_use, const Error& error);
 
   const Options options_;
   const Events events_;
-  TaskMutex loading_;  ///< Only lets one thread at a time read the files. Requests don't wait for it.
 
   mutable Mutex mutex_;
   std::shared_ptr<const GatewaySettings> settings_ TENON_GUARDED_BY(mutex_);
-  std::map<std::string, Error> failures_ TENON_GUARDED_BY(mutex_);
-  ByProfile hosts_ TENON_GUARDED_BY(mutex_);
-  std::vector<std::shared_ptr<Host>> replaced_
-      TENON_GUARDED_BY(mutex_);  ///< Kept, so that no request is the one to stop their servers.
+  std::map<std::string, Profile> profiles_ TENON_GUARDED_BY(mutex_);  ///< None is ever removed.
+  /// Kept, so that no request is the one to stop their servers.
+  std::vector<std::shared_ptr<Host>> replaced_ TENON_GUARDED_BY(mutex_);
+  TaskGroup checkers_;
 };
 
 }  // namespace tenon::gateway

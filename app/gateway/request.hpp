@@ -28,6 +28,8 @@ struct Request {
   std::function<Pairs()> headers;  ///< Set only if they must mirror a tool's arguments.
   MessageRoom room;                ///< For its text, so that a copy which outlives the request stays counted.
   std::shared_ptr<Host> host;      ///< The same from start to end, whatever is reloaded meanwhile.
+  /// Why a call has failed, if the client gets that as a result. Copies of the request share it.
+  std::shared_ptr<std::optional<Status>> failure = std::make_shared<std::optional<Status>>();
 };
 
 inline constexpr std::array<std::string_view, 3> trace_keys{"traceparent", "tracestate", "baggage"};

@@ -136,12 +136,20 @@ suite("a slow server", () => {
   const gated = (box) => ({ command: box.script("../gated", `until [ -e ${box.path("go")} ]; do sleep 0.05; done; exec ${MOCK_SERVER}`) });
 
   scenario("is waited for past list_wait by an agent that lists only once", async (box, t) => {
-    await box.use({ slow: gated(box) }, { gateway: { list_wait: 0.05 } });
+    await box.use({ slow: gated(box) });
     const connecting = Agent.connect(box, t, CODEX);
-    await delay(1000);
+    await delay(6000);
     box.write("go", "");
     const names = await (await connecting).toolNames();
     assert.ok(names.includes("slow__echo") && !names.includes("search_tools"), String(names));
+  });
+
+  scenario("is not waited for past a list_wait that the user has lowered", async (box, t) => {
+    await box.use({ slow: gated(box) }, { gateway: { list_wait: 0.05 } });
+    const opener = setTimeout(() => box.write("go", ""), 10_000);
+    const names = await (await Agent.connect(box, t, CODEX)).toolNames();
+    clearTimeout(opener);
+    assert.ok(!names.includes("slow__echo") && names.includes("search_tools"), String(names));
   });
 
   scenario("is starting, not failed", async (box, t) => {

@@ -1,6 +1,7 @@
 // The interface between the gateway's protocol handling and the servers behind it.
 #pragma once
 
+#include "gateway/hosts.hpp"
 #include "gateway/request.hpp"
 
 namespace tenon::gateway {
@@ -36,8 +37,11 @@ class Backend {
   /// Does periodic work. It is called every second or so.
   virtual void tick() {}
 
-  /// Called when a reload has given that profile a new Host.
-  virtual void reloaded(const std::string& /*profile*/) {}
+  /// A server says that one of its lists has changed. Clients are to hear of it if that is so. It must not wait.
+  virtual void changed(const std::string& profile, const Change& change) = 0;
+
+  /// The same after an attempt to reload.
+  virtual void reloaded(const Reload& reload) = 0;
 };
 
 /// Which intermediate results this client can handle itself, even if its server is of the other era.

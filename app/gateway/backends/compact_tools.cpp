@@ -27,7 +27,6 @@ std::vector<std::string> fetch_for_search(Host& host, const std::string& source,
   return {};
 }
 
-constexpr ListAggregator::List always_listed_tools{"always listed", Change::What::tools, &fetch_always_listed};
 constexpr ListAggregator::List searchable_tools{"searchable", Change::What::tools, &fetch_for_search};
 
 std::string definition_text(const compact::Definition& tool, const Request& request) {
@@ -141,6 +140,11 @@ void require_approval(const Tool& tool, json::View arguments, const RequestOptio
 
 }  // namespace
 
+const ListAggregator::List CompactTools::always_listed_tools{.key = "always listed",
+                                                             .change = Change::What::tools,
+                                                             .fetch = &fetch_always_listed,
+                                                             .needs = &ServerActivity::has_always_list};
+
 std::optional<std::string> read_more_of_gateway(const Request& request, json::View arguments) {
   const std::string handle = arguments["handle"].text();
   const auto offset = static_cast<size_t>(std::max<int64_t>(0, arguments["offset"].integer().value_or(0)));
@@ -169,8 +173,7 @@ bool CompactTools::has(std::string_view name) const {
 
 ListAggregator::MergedList CompactTools::list(const Request& request) {
   ListAggregator::MergedList merged;
-  if (mode_ == Mode::search)
-    merged = aggregator_.gather(always_listed_tools, request, &ServerActivity::has_always_list);
+  if (mode_ == Mode::search) merged = aggregator_.gather(always_listed_tools, request);
   const std::vector<std::string> own = definitions(request);
   merged.items.insert(merged.items.begin(), own.begin(), own.end());
   return merged;
@@ -205,6 +208,7 @@ std::string CompactTools::call(const Request& request, std::string_view name, Re
   const std::optional<int64_t> code = mcp::code_of(error);
   const bool is_for_the_client = code == mcp::code::url_elicitation_required || code == mcp::code::missing_capability;
   if (error.status == Status::cancelled || is_for_the_client) throw;
+  *request.failure = error.status;
   return CallResult::of_text(message_with_hint(error), /*is_error=*/true)
       .raw;  // the model can correct its own mistakes
 }
@@ -220,7 +224,7 @@ std::string CompactTools::use_single(const Request& request, json::View argument
   const auto offset = static_cast<size_t>(std::max<int64_t>(0, arguments["offset"].integer().value_or(0)));
   if (!server.empty()) return list_one_server(request, server, offset);
   const std::vector<Error> failures = find(request, {}, 0).errors;
-  return status_report(request.host->activity(), failures, hosts_.failure()).raw;
+  return status_report(request.host->activity(), failures, hosts_.failure(request.client->principal().profile)).raw;
 }
 
 std::string CompactTools::search(const Request& request, json::View arguments) {
@@ -237,7 +241,8 @@ std::string CompactTools::search(const Request& request, json::View arguments) {
   }
   json::Object result;
   result.add("tools", tools).add_if(!found.errors.empty(), "unavailable", describe_failures(found.errors));
-  if (const auto broken = hosts_.failure()) result.add("configError", printable(message_with_hint(*broken)));
+  if (const auto broken = hosts_.failure(request.client->principal().profile))
+    result.add("configError", printable(message_with_hint(*broken)));
   return CallResult::of_text(result.raw()).raw;
 }
 

@@ -15,6 +15,9 @@ std::optional<std::string> read_more_of_gateway(const Request& request, json::Vi
 /// it no tokens until it needs one.
 class CompactTools {
  public:
+  /// The tools under servers' `always_list`.
+  static const ListAggregator::List always_listed_tools;
+
   CompactTools(Mode mode, Hosts& hosts, ListAggregator& aggregator);
 
   bool has(std::string_view name) const;

@@ -8,8 +8,6 @@
 namespace tenon::gateway {
 namespace {
 
-constexpr Millis first_retry_pause = std::chrono::seconds(1);
-constexpr Millis longest_retry_pause = std::chrono::minutes(1);
 constexpr Millis late_list_life = std::chrono::minutes(1);
 constexpr std::string_view not_answered_yet = "it has not answered yet (gateway.list_wait)";
 
@@ -19,149 +17,386 @@ Error still_starting(const std::string& source) {
   return error;
 }
 
+/// One source's part of a list, or why there is none.
+struct ListPart {
+  std::vector<std::string> items;
+  std::optional<Error> error;
+
+  ListDigest digest_in(const ListAggregator::List& list) const {
+    return error && list.shows_failures ? left_out : digest_of(items);
+  }
+};
+
+ListPart fetch_part(const ListAggregator::List& list, Host& host, const std::string& source, RequestOptions options,
+                    Freshness freshness) {
+  options.for_model = true;
+  options.freshness = freshness;
+  ListPart part;
+  try {
+    part.items = list.fetch(host, source, options);
+  } catch (Error& error) {
+    if (mcp::code_of(error) != mcp::code::method_not_found) part.error = std::move(error);
+  } catch (const std::bad_alloc&) {
+    part.error = Error(Status::unavailable, "not enough memory");
+  } catch (const std::exception& error) {
+    part.error = Error(Status::internal, error.what());
+  }
+  if (part.error) part.error->server = source;
+  return part;
+}
+
+/// Returns the sources that have a part in the list, each with whether it is running.
+std::map<std::string, bool> sources_of(const ListAggregator::List& list, const Host& host) {
+  std::map<std::string, bool> sources;
+  for (const ServerActivity& source : host.activity()) {
+    if (list.covers(source)) sources.emplace(source.name, source.connections > 0);
+  }
+  return sources;
+}
+
 }  // namespace
 
 bool is_still_starting(const Error& error) { return error.message == not_answered_yet; }
 
+ListAggregator::View::View(const Host& host, const std::string& source, const std::shared_ptr<Client>& client)
+    : agent(client->agent().name), is_on_stream(client->traits().is_on_stream) {
+  InstanceId instance = host.instance_of(source, options_for(client, client->ended()));
+  owner = std::move(instance.owner);
+  capabilities = std::move(instance.capabilities);
+}
+
+// ---- Answering a client ----
+
 ListAggregator::MergedList ListAggregator::gather(const List& list, const Request& request, const Filter& is_wanted) {
-  const Millis list_wait = std::max(hosts_.settings()->list_wait, request.client->agent().first_list_wait);
+  const Millis list_wait = wait_for(list, request);
   std::vector<Pending> all;
   for (const ServerActivity& source : request.host->activity()) {
-    const MutexLock lock(mutex_);
-    if (source.enabled && (!is_wanted || is_wanted(source)))
+    if (list.covers(source) && (!is_wanted || is_wanted(source)))
       all.push_back(begin(list, source.name, request, list_wait));
   }
   for (const Pending& pending : all) {
-    if (!pending.fetch) continue;
     const CallScope waiting(request.cancellation.call(), std::chrono::ceil<Millis>(pending.deadline - Clock::now()));
-    try_wait_until(waiting, mutex_, fetched_, [&]() TENON_REQUIRES(mutex_) { return pending.fetch->is_done; });
+    try_wait_until(waiting, mutex_, pending.fetch->done, [&] { return pending.fetch->is_done; });
   }
   request.cancellation.call().check();
 
   MergedList merged;
-  const MutexLock lock(mutex_);
-  for (const Pending& pending : all) collect(pending, request, merged);
+  for (const Pending& pending : all) collect(pending, merged);
   return merged;
+}
+
+Millis ListAggregator::wait_for(const List& list, const Request& request) {
+  const Millis configured = hosts_.settings()->list_wait;
+  const Millis first = request.client->agent().first_list_wait;
+  if (first <= configured || configured < GatewaySettings().list_wait) return configured;
+  const MutexLock lock(mutex_);
+  return have_listed_[list.key].add(request.client) ? first : configured;
 }
 
 ListAggregator::Pending ListAggregator::begin(const List& list, const std::string& source, const Request& request,
                                               Millis list_wait) {
   const std::string& profile = request.client->principal().profile;
-  std::shared_ptr<SourceList>& source_list = source_lists_[{profile, source, list.key}];
-  if (!source_list)
-    source_list = std::make_shared<SourceList>(SourceList{.list = &list, .profile = profile, .source = source});
+  const View view(*request.host, source, request.client);
+  const MutexLock lock(mutex_);
+  SourceList& source_list = source_list_of(profile, source, list);
+  const std::shared_ptr<Listing> listing = listing_of(source_list, view);
+  listing->client = request.client;
 
   const Clock::time_point now = Clock::now();
-  const auto is_own = [&](const std::shared_ptr<Fetch>& fetch) { return fetch->client == request.client->id(); };
-  if (source_list->late && is_own(source_list->late) && now - source_list->late->began < late_list_life)
-    return {source_list, std::exchange(source_list->late, nullptr), now};
+  std::shared_ptr<Fetch>& late = listing->late;
+  if (late && (late->changes_seen != source_list.changes || now - late->began >= late_list_life)) late.reset();
+  if (late && late->shown_to.add(request.client)) return {&source_list, listing, late, now};
 
-  const auto& running = source_list->running;
-  // A server may show each client something else, so clients share a deadline but no fetch.
-  const Clock::time_point deadline = waited_for_since(*source_list) + list_wait;
-  const std::optional<Error>& last_error = source_list->last_error;
-  const bool may_be_in_time = !running.empty() && now < deadline && last_error && is_still_starting(*last_error);
-  if (source_list->is_slow && !may_be_in_time)
-    return {source_list, running.empty() ? start(source_list, request.host, request.client) : nullptr, now};
-  const auto own = std::find_if(running.begin(), running.end(), is_own);
-  return {source_list, own != running.end() ? *own : start(source_list, request.host, request.client), deadline};
+  const Clock::time_point deadline = source_list.policy.deadline(waited_for_since(source_list, now), list_wait, now);
+  if (list.change && hosts_.find(profile) != request.host) suspicions_.add({profile, source, *list.change, {}});
+  return {&source_list, listing, fetch(source_list, listing, request.host, request.client, Freshness::cached),
+          deadline};
 }
 
-Clock::time_point ListAggregator::waited_for_since(const SourceList& source_list) const {
-  Clock::time_point since = Clock::now();
+ListAggregator::SourceList& ListAggregator::source_list_of(const std::string& profile, const std::string& source,
+                                                           const List& list) {
+  const auto key = std::tuple(profile, source, list.key);
+  if (const auto found = source_lists_.find(key); found != source_lists_.end()) return found->second;
+  return source_lists_.emplace(key, SourceList{.list = &list, .profile = profile, .source = source}).first->second;
+}
+
+std::shared_ptr<ListAggregator::Listing> ListAggregator::listing_of(SourceList& source_list, const View& view) {
+  auto& listings = source_list.listings;
+  if (const auto found = listings.find(view); found != listings.end()) return found->second;
+  if (listings.size() > 2 * source_list.size_after_pruning) {
+    std::erase_if(listings, [](const auto& one) { return !one.first.owner.empty() && one.second->client.expired(); });
+    source_list.size_after_pruning = listings.size();
+  }
+  return listings.emplace(view, std::make_shared<Listing>(Listing{.owner = view.owner})).first->second;
+}
+
+Clock::time_point ListAggregator::waited_for_since(const SourceList& source_list, Clock::time_point now) const {
+  Clock::time_point since = now;
   for (auto other = source_lists_.lower_bound({source_list.profile, source_list.source, {}});
        other != source_lists_.end(); ++other) {
-    const SourceList& sibling = *other->second;
+    const SourceList& sibling = other->second;
     if (sibling.profile != source_list.profile || sibling.source != source_list.source) break;
     const bool is_start_up = !sibling.list->change;  // one list that hangs says nothing of the others
-    if (!sibling.running.empty() && (is_start_up || &sibling == &source_list))
-      since = std::min(since, sibling.running.front()->began);
+    if (!sibling.running_since.empty() && (is_start_up || &sibling == &source_list))
+      since = std::min(since, *sibling.running_since.begin());
   }
   return since;
 }
 
-std::shared_ptr<ListAggregator::Fetch> ListAggregator::start(const std::shared_ptr<SourceList>& source_list,
-                                                             std::shared_ptr<Host> host,
-                                                             std::shared_ptr<Client> client) {
-  auto fetch = std::make_shared<Fetch>(Fetch{.client = std::string(client->id())});
-  workers_.run([this, source_list, fetch, host = std::move(host), client = std::move(client)] {
-    run(*source_list, fetch, *host, client);
-  });
-  source_list->running.push_back(fetch);
-  return fetch;
-}
-
-void ListAggregator::run(SourceList& source_list, const std::shared_ptr<Fetch>& fetch, Host& host,
-                         const std::shared_ptr<Client>& client) {
-  RequestOptions options = options_for(client, closing_);
-  options.for_model = true;
-  options.freshness = Freshness::cached;
-  std::vector<std::string> items;
-  std::optional<Error> failure;
-  try {
-    items = source_list.list->fetch(host, source_list.source, options);
-  } catch (const Error& error) {
-    if (mcp::code_of(error) != mcp::code::method_not_found) failure = error;
-  } catch (const std::exception& error) {
-    failure = Error(Status::internal, error.what());
-  }
-  if (failure) failure->server = source_list.source;
-
-  UniqueLock lock(mutex_);
-  fetch->is_done = true;
-  fetch->items = std::move(items);
-  fetch->error = failure;
-  std::erase(source_list.running, fetch);
-  fetched_.notify_all();
-  const bool was_missed = std::exchange(source_list.last_error, failure).has_value();
-  if (failure) {
-    source_list.is_slow = source_list.is_slow || failure->status == Status::timeout;
-    source_list.retry_pause = std::clamp(source_list.retry_pause * 2, first_retry_pause, longest_retry_pause);
-    source_list.retry_at = Clock::now() + source_list.retry_pause;
-    return;
-  }
-  if (std::exchange(source_list.is_slow, false)) source_list.late = fetch;
-  source_list.retry_pause = {};
-  source_list.missed_by.clear();
-  lock.unlock();
-  if (was_missed && source_list.list->change)
-    announce_(source_list.profile, {.server = source_list.source, .what = *source_list.list->change});
-}
-
-void ListAggregator::collect(const Pending& pending, const Request& request, MergedList& merged) {
+void ListAggregator::collect(const Pending& pending, MergedList& merged) {
   SourceList& source_list = *pending.source_list;
-  const Fetch* fetch = pending.fetch && pending.fetch->is_done ? pending.fetch.get() : nullptr;
-  if (fetch && !fetch->error) {
-    merged.items.insert(merged.items.end(), fetch->items.begin(), fetch->items.end());
-    return;
+  Listing& listing = *pending.listing;
+  const Fetch& fetch = *pending.fetch;
+  UniqueLock lock(mutex_);
+  if (!fetch.is_done) {
+    source_list.policy.missed();
+    listing.shown.shown(source_list.list->shows_failures ? left_out : digest_of({}));
+    if (!listing.last_error) listing.last_error = still_starting(source_list.source);
+    return merged.errors.push_back(engaged(listing.last_error));
   }
-  if (!fetch && !source_list.running.empty()) {
-    source_list.is_slow = true;
-    if (!source_list.last_error) source_list.last_error = still_starting(source_list.source);
+  lock.unlock();
+  if (fetch.error) merged.errors.push_back(*fetch.error);
+  merged.items.insert(merged.items.end(), fetch.items.begin(), fetch.items.end());
+}
+
+void ListAggregator::watch(Change::What what, const Request& request) {
+  for (const List* list : shown_) {
+    if (list->change != what) continue;
+    for (const auto& [source, is_running] : sources_of(*list, *request.host)) {
+      const View view(*request.host, source, request.client);
+      if (!view.owner.empty()) continue;  // no other replica has that process
+      const MutexLock lock(mutex_);
+      SourceList& source_list = source_list_of(request.client->principal().profile, source, *list);
+      if (source_list.listings.contains(view)) continue;
+      const std::shared_ptr<Listing> listing = listing_of(source_list, view);
+      listing->client = request.client;
+      fetch(source_list, listing, request.host, request.client, Freshness::cached);
+    }
   }
-  merged.errors.push_back(fetch ? engaged(fetch->error)
-                                : source_list.last_error.value_or(still_starting(source_list.source)));
-  std::erase_if(source_list.missed_by,
-                [&](const auto& known) { return known.expired() || known.lock() == request.client; });
-  source_list.missed_by.push_back(request.client);
+}
+
+// ---- Fetching ----
+
+std::shared_ptr<ListAggregator::Fetch> ListAggregator::fetch(SourceList& source_list,
+                                                             const std::shared_ptr<Listing>& listing,
+                                                             std::shared_ptr<Host> host, std::shared_ptr<Client> client,
+                                                             Freshness freshness) {
+  const std::shared_ptr<Fetch> running = listing->running;
+  if (running && running->changes_seen == source_list.changes && running->freshness <= freshness) return running;
+
+  const std::shared_ptr<Fetch> wanted = listing->next ? listing->next : std::make_shared<Fetch>();
+  wanted->host = std::move(host);
+  wanted->client = std::move(client);
+  wanted->freshness = std::min(wanted->freshness, freshness);
+  listing->next = wanted;
+  if (!running) start_next(source_list, listing);
+  return wanted;
+}
+
+void ListAggregator::start_next(SourceList& source_list, const std::shared_ptr<Listing>& listing) {
+  const std::shared_ptr<Fetch> fetch = listing->next;
+  fetch->began = listing->tried_at = Clock::now();
+  fetch->changes_seen = source_list.changes;
+  std::multiset began{fetch->began};
+  workers_.run([this, &source_list, listing, fetch] { run(source_list, listing, fetch); });
+  source_list.running_since.merge(began);
+  listing->running = std::exchange(listing->next, nullptr);
+}
+
+void ListAggregator::run(SourceList& source_list, const std::shared_ptr<Listing>& listing,
+                         const std::shared_ptr<Fetch>& fetch) noexcept {
+  ListPart part;
+  try {
+    part = fetch_part(*source_list.list, *fetch->host, source_list.source, options_for(fetch->client, closing_),
+                      fetch->freshness);
+  } catch (const std::bad_alloc&) {
+    part.error = Error(Status::unavailable, "out of memory");  // so short that it takes none
+  }
+  const ListDigest digest = part.digest_in(*source_list.list);
+
+  const MutexLock lock(mutex_);
+  fetch->items = std::move(part.items);
+  fetch->error = std::move(part.error);
+  fetch->host.reset();
+  fetch->client.reset();
+  fetch->is_done = true;
+  fetch->done.notify_all();
+  if (listing->running != fetch) return;  // a reload has outdated it
+  detach_running(source_list, *listing);
+  try {
+    record(source_list, *listing, fetch, digest);
+    if (listing->next) start_next(source_list, listing);
+  } catch (const std::exception&) {
+    source_list.needs_retry = true;
+  }
+}
+
+void ListAggregator::detach_running(SourceList& source_list, Listing& listing) {
+  if (const auto fetch = std::exchange(listing.running, nullptr))
+    source_list.running_since.erase(source_list.running_since.find(fetch->began));
+}
+
+void ListAggregator::record(SourceList& source_list, Listing& listing, const std::shared_ptr<Fetch>& fetch,
+                            ListDigest digest) {
+  const std::optional<Error> earlier = std::exchange(listing.last_error, fetch->error);
+  if (fetch->error) {
+    source_list.policy.failed(fetch->error->status, Clock::now());
+    source_list.needs_retry = true;
+  } else if (source_list.policy.succeeded() || (earlier && is_still_starting(*earlier))) {
+    listing.late = fetch;
+  }
+  const bool has_recovered = earlier && !fetch->error;
+  if (!fetch->is_check && !has_recovered) return listing.shown.shown(digest);
+  if (listing.shown.checked(digest)) announce(source_list, listing.owner);
+}
+
+void ListAggregator::announce(const SourceList& source_list, const std::string& client) {
+  if (is_shown(*source_list.list))
+    announcer_.announce(source_list.profile, {.what = engaged(source_list.list->change), .client = client});
+}
+
+bool ListAggregator::is_shown(const List& list) const { return std::ranges::count(shown_, &list) > 0; }
+
+std::shared_ptr<ListAggregator::Fetch> ListAggregator::refetch(SourceList& source_list, const View& view,
+                                                               const std::shared_ptr<Listing>& listing,
+                                                               const std::shared_ptr<Host>& host) {
+  std::shared_ptr<Client> client = listing->client.lock();
+  if (!client && view.owner.empty()) {
+    const auto listeners = announcer_.listeners(source_list.profile);
+    const auto alike =
+        std::ranges::find_if(listeners, [&](const auto& one) { return View(*host, source_list.source, one) == view; });
+    if (alike != listeners.end()) listing->client = client = *alike;
+  }
+  if (!client) return nullptr;
+  // A list that has merely grown old is no reason to start its server, nor proof that a failure is over.
+  return fetch(source_list, listing, host, std::move(client),
+               listing->last_error ? Freshness::cached : Freshness::stale);
 }
 
 void ListAggregator::retry() {
+  suspicions_.resume();
   const MutexLock lock(mutex_);
-  for (const auto& [key, source_list] : source_lists_) {
-    if (!source_list->list->change || !source_list->last_error || !source_list->running.empty() ||
-        Clock::now() < source_list->retry_at)
-      continue;
-    std::erase_if(source_list->missed_by, [](const auto& known) { return known.expired(); });
-    if (source_list->missed_by.empty()) continue;
-    if (auto client = source_list->missed_by.back().lock())
-      start(source_list, hosts_.of(source_list->profile), std::move(client));
+  for (auto& [key, source_list] : source_lists_) {
+    if (source_list.needs_retry && source_list.policy.may_retry(Clock::now())) retry_one(source_list);
   }
 }
 
-void ListAggregator::forget(const std::string& profile) {
-  const MutexLock lock(mutex_);
-  std::erase_if(source_lists_, [&](const auto& entry) { return entry.second->profile == profile; });
+void ListAggregator::retry_one(SourceList& source_list) {
+  auto& listings = source_list.listings;
+  auto oldest = listings.end();
+  for (auto one = listings.begin(); one != listings.end(); ++one) {
+    const Listing& listing = *one->second;
+    if (listing.running) continue;
+    if (listing.next) return start_next(source_list, one->second);
+    if (listing.last_error && (oldest == listings.end() || listing.tried_at < oldest->second->tried_at)) oldest = one;
+  }
+  if (oldest == listings.end() || !is_shown(*source_list.list)) {
+    source_list.needs_retry = false;
+    return;
+  }
+  const std::shared_ptr<Host> host = hosts_.find(source_list.profile);
+  const bool is_configured = sources_of(*source_list.list, *host).contains(source_list.source);
+  if (!is_configured || !refetch(source_list, oldest->first, oldest->second, host)) listings.erase(oldest);
+}
+
+// ---- Changes ----
+
+void ListAggregator::changed(const std::string& profile, const Change& change) {
+  UniqueLock lock(mutex_);
+  for (const List* list : shown_) {
+    if (list->change == change.what) ++source_list_of(profile, change.server, *list).changes;
+  }
+  lock.unlock();
+  suspicions_.add({profile, change.server, change.what, change.client});
+}
+
+void ListAggregator::check(const Suspicion& suspicion) {
+  const auto& [profile, source, what, owner] = suspicion;
+  const std::shared_ptr<Host> host = hosts_.find(profile);
+  for (const List* list : shown_) {
+    if (list->change != what || !sources_of(*list, *host).contains(source)) continue;
+    const MutexLock lock(mutex_);
+    SourceList& source_list = source_list_of(profile, source, *list);
+    if (check_listings(source_list, host, &owner)) continue;
+    // Nobody has asked for the list. This first fetch is announced, and later ones are compared with it.
+    for (const auto& client : announcer_.listeners(profile, owner)) {
+      const View view(*host, source, client);
+      if (view.owner != owner) continue;
+      listing_of(source_list, view)->client = client;
+      break;
+    }
+    check_listings(source_list, host, &owner);
+  }
+}
+
+bool ListAggregator::check_listings(SourceList& source_list, const std::shared_ptr<Host>& host,
+                                    const std::string* owner) {
+  auto& listings = source_list.listings;
+  View first;
+  if (owner) first.owner = *owner;
+  bool has_any = false;
+  for (auto one = listings.lower_bound(first); one != listings.end() && (!owner || one->first.owner == *owner);) {
+    if (const std::shared_ptr<Fetch> fetch = refetch(source_list, one->first, one->second, host)) {
+      has_any = fetch->is_check = true;
+      ++one;
+    } else {
+      one = listings.erase(one);
+    }
+  }
+  return has_any;
+}
+
+void ListAggregator::reloaded(const Reload& reload) {
+  const auto listeners = announcer_.listeners(reload.profile);
+  UniqueLock lock(mutex_);
+  for (auto& [key, source_list] : source_lists_) {
+    if (source_list.profile != reload.profile) continue;
+    ++source_list.changes;
+    source_list.policy = {};
+    source_list.needs_retry = true;  // which starts any Listing::next that nothing below does
+    for (const auto& [view, listing] : source_list.listings) detach_running(source_list, *listing);
+  }
+  lock.unlock();
+
+  for (const List* list : shown_) {
+    const std::map<std::string, bool> before = sources_of(*list, *reload.before);
+    const std::map<std::string, bool> after = sources_of(*list, *reload.after);
+    std::map<std::string, bool> all = after;
+    all.insert(before.begin(), before.end());
+    for (const auto& [source, is_running] : all) {
+      const MutexLock locked(mutex_);
+      SourceList& source_list = source_list_of(reload.profile, source, *list);
+      const bool stays = after.contains(source);
+      if (stays ? check_listings(source_list, reload.after, nullptr) : drop_listings(source_list)) continue;
+      if (listeners.empty()) continue;
+      const bool is_new = !before.contains(source);
+      const Comparison comparison{is_new ? nullptr : reload.before, stays ? reload.after : nullptr,
+                                  is_new || is_running ? Freshness::stale : Freshness::stored, listeners.front()};
+      workers_.run([this, &source_list, comparison] { compare(source_list, comparison); });
+    }
+  }
+}
+
+bool ListAggregator::drop_listings(SourceList& source_list) {
+  for (const auto& [view, listing] : source_list.listings) {
+    if (listing->shown.checked(digest_of({}))) announce(source_list, view.owner);
+    detach_running(source_list, *listing);
+  }
+  return !std::exchange(source_list.listings, {}).empty();
+}
+
+void ListAggregator::compare(const SourceList& source_list, const Comparison& comparison) noexcept try {
+  const List& list = *source_list.list;
+  const auto digest_at = [&](const std::shared_ptr<Host>& host, Freshness freshness) {
+    if (!host) return digest_of({});
+    return fetch_part(list, *host, source_list.source, options_for(comparison.client, closing_), freshness)
+        .digest_in(list);
+  };
+  // In this order, so that the old Host finds what the new one has fetched from a process that they share.
+  const ListDigest after = digest_at(comparison.after, comparison.freshness);
+  if (after != digest_at(comparison.before, Freshness::stored)) announce(source_list, {});
+} catch (const std::bad_alloc&) {
+  // No client has this list, so none is left with an outdated one.
 }
 
 }  // namespace tenon::gateway

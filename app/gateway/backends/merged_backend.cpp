@@ -45,10 +45,17 @@ Items fetch_templates(Host& host, const std::string& source, const RequestOption
   return under_public_uris(source, found.templates, "uriTemplate");
 }
 
-constexpr ListAggregator::List tool_list{"tools", Change::What::tools, &fetch_tools};
+constexpr ListAggregator::List tool_list{"tools", Change::What::tools, &fetch_tools, /*shows_failures=*/true};
 constexpr ListAggregator::List prompt_list{"prompts", Change::What::prompts, &fetch_prompts};
 constexpr ListAggregator::List resource_list{"resources", Change::What::resources, &fetch_resources};
 constexpr ListAggregator::List template_list{"resourceTemplates", Change::What::resources, &fetch_templates};
+
+std::vector<const ListAggregator::List*> lists_shown_in(Mode mode) {
+  std::vector lists{&prompt_list, &resource_list, &template_list};
+  if (mode == Mode::all) lists.push_back(&tool_list);
+  if (mode == Mode::search) lists.push_back(&CompactTools::always_listed_tools);
+  return lists;
+}
 
 Pairs texts_of_members(json::View object) {
   Pairs pairs;
@@ -110,10 +117,11 @@ std::string complete_merged(const Request& request, const RequestOptions& option
 
 }  // namespace
 
-MergedBackend::MergedBackend(Mode mode, Hosts& hosts, ListAggregator::Announce announce)
+MergedBackend::MergedBackend(Mode mode, Hosts& hosts, Announcer& announcer)
     : mode_(mode),
       hosts_(hosts),
-      aggregator_(hosts, std::move(announce)),
+      announcer_(announcer),
+      aggregator_(hosts, announcer, lists_shown_in(mode)),
       compact_(mode == Mode::all ? Mode::search : mode, hosts_, aggregator_) {}
 
 ServerInfo MergedBackend::describe(const Request& request) {
@@ -124,9 +132,26 @@ ServerInfo MergedBackend::describe(const Request& request) {
   if (request.client->shows_apps())
     capabilities.add("extensions", json::Object().add(mcp::apps::extension, json::Object()));
   ServerInfo info{.implementation = own_implementation(), .capabilities = capabilities.take()};
-  if (request.method != "subscriptions/listen")
+  if (request.method == "subscriptions/listen") {
+    watch_lists(request);
+  } else {
     info.instructions = mode_ == Mode::all ? merged_instructions(request, aggregator_) : compact_.instructions(request);
+  }
   return info;
+}
+
+void MergedBackend::watch_lists(const Request& listen) {
+  const json::View wanted = listen.params["notifications"];
+  if (wanted["toolsListChanged"].flag()) aggregator_.watch(Change::What::tools, listen);
+  if (wanted["promptsListChanged"].flag()) aggregator_.watch(Change::What::prompts, listen);
+  if (wanted["resourcesListChanged"].flag()) aggregator_.watch(Change::What::resources, listen);
+}
+
+void MergedBackend::reloaded(const Reload& reload) {
+  // `tenon_status` comes and goes with a failure, and the tools of the other modes name the servers.
+  if (mode_ == Mode::all ? reload.has_toggled_failure : server_names(*reload.before) != server_names(*reload.after))
+    announcer_.announce(reload.profile, {.what = Change::What::tools});
+  if (reload.after != reload.before) aggregator_.reloaded(reload);
 }
 
 Backend::RelayOptions MergedBackend::relay_options_for(const Request& request) {
@@ -180,7 +205,8 @@ ListAggregator::MergedList MergedBackend::list_tools(const Request& request) {
   if (mode_ == Mode::all) {
     for (const Tool& tool : request.host->built_in_tools(lookup_options(request, Freshness::stored)))
       tools.push_back(under_wire_name(tool));
-    if (!merged.errors.empty() || hosts_.failure()) tools.push_back(status_tool_definition());
+    if (!merged.errors.empty() || hosts_.failure(request.client->principal().profile))
+      tools.push_back(status_tool_definition());
     if (!merged.errors.empty() && !request.client->agent().lists_again) {
       for (std::string& tool : compact_.definitions(request)) tools.push_back(std::move(tool));
     }
@@ -204,7 +230,7 @@ std::string MergedBackend::list(const ListAggregator::List& list, const Request&
 
 std::string MergedBackend::report_status(const Request& request) {
   const std::vector<Error> failures = aggregator_.gather(tool_list, request).errors;
-  return status_report(request.host->activity(), failures, hosts_.failure()).raw;
+  return status_report(request.host->activity(), failures, hosts_.failure(request.client->principal().profile)).raw;
 }
 
 }  // namespace tenon::gateway

@@ -10,15 +10,20 @@ namespace tenon::gateway {
 /// for a model.
 class MergedBackend : public Backend {
  public:
-  MergedBackend(Mode mode, Hosts& hosts, ListAggregator::Announce announce);
+  MergedBackend(Mode mode, Hosts& hosts, Announcer& announcer);
 
   ServerInfo describe(const Request& request) override;
   RelayOptions relay_options_for(const Request& request) override;
   std::string answer(const Request& request, RequestOptions options) override;
-  void tick() override { aggregator_.retry(); }
-  void reloaded(const std::string& profile) override { aggregator_.forget(profile); }
+  void tick() override {
+    announcer_.tick();
+    aggregator_.retry();
+  }
+  void changed(const std::string& profile, const Change& change) override { aggregator_.changed(profile, change); }
+  void reloaded(const Reload& reload) override;
 
  private:
+  void watch_lists(const Request& listen);
   std::string route(const Request& request, RequestOptions& options);
   std::string call(const Request& request, RequestOptions& options);
   ListAggregator::MergedList list_tools(const Request& request);
@@ -27,6 +32,7 @@ class MergedBackend : public Backend {
 
   const Mode mode_;
   Hosts& hosts_;
+  Announcer& announcer_;
   ListAggregator aggregator_;
   CompactTools compact_;  ///< In Mode::all, for an agent that would never see a late server.
 };

@@ -157,6 +157,7 @@ std::string call_merged_tool(const Request& request, const std::string& name, js
     return seen.source.empty() ? std::move(result.raw) : with_public_links(request, seen.source, std::move(result.raw));
   } catch (const Error& error) {
     if (error.status == Status::remote || error.status == Status::not_found || error.status == Status::cancelled) throw;
+    *request.failure = error.status;
     return CallResult::of_text(message_with_hint(error), /*is_error=*/true).raw;
   }
 }

@@ -2,6 +2,7 @@
 
 #include <tenon/optional.hpp>
 
+#include "gateway/backends/list_state.hpp"
 #include "gateway/errors.hpp"
 #include "gateway/outgoing/outgoing.hpp"
 
@@ -27,6 +28,23 @@ std::string without_task_list(json::View capabilities) {
       .add_members(capabilities, {"tasks"})
       .add_if(capabilities["tasks"].is_object(), "tasks", json::Object().add_members(capabilities["tasks"], {"list"}))
       .take();
+}
+
+ListDigest digest_of_list(Host& host, const std::string& server, Change::What what, const RequestOptions& options) try {
+  std::vector<std::string> definitions;
+  const auto add = [&](const auto& items) {
+    for (const auto& item : items) definitions.push_back(item.definition);
+  };
+  if (what == Change::What::tools) add(host.tools_of(server, options));
+  if (what == Change::What::prompts) add(host.prompts(server, options).prompts);
+  if (what == Change::What::resources) {
+    const ResourceCatalog found = host.resources(server, options);
+    add(found.resources);
+    add(found.templates);
+  }
+  return digest_of(definitions);
+} catch (const Error& error) {
+  return mcp::is_unknown_method(error) ? digest_of({}) : left_out;
 }
 
 }  // namespace
@@ -75,7 +93,37 @@ std::string PassthroughBackend::answer(const Request& request, RequestOptions op
                                             request.client->traits().revision);
   } catch (const Error& error) {
     if (error.status != Status::denied || request.method != "tools/call") throw;
+    *request.failure = error.status;
     return CallResult::of_text(message_with_hint(error), /*is_error=*/true).raw;
+  }
+}
+
+void PassthroughBackend::reloaded(const Reload& reload) {
+  const auto listeners = announcer_.listeners(reload.profile);
+  if (reload.after == reload.before || listeners.empty()) return;
+  workers_.run([this, reload, client = listeners.front()] {
+    try {
+      announce_differences(reload, client);
+    } catch (const std::bad_alloc&) {
+      // There is none for a notification either.
+    }
+  });
+}
+
+// The gateway has not kept what clients were shown, so a list that begins or ceases to fail counts as changed.
+void PassthroughBackend::announce_differences(const Reload& reload, const std::shared_ptr<Client>& client) {
+  RequestOptions options = options_for(client, closing_);
+  for (const auto what : {Change::What::tools, Change::What::prompts, Change::What::resources}) {
+    // In this order, so that the old Host finds what the new one has fetched from a server that has not changed.
+    options.freshness = Freshness::stale;
+    const ListDigest after = digest_of_list(*reload.after, server_, what, options);
+    options.freshness = Freshness::stored;
+    const ListDigest before = digest_of_list(*reload.before, server_, what, options);
+    const MutexLock lock(mutex_);
+    const bool was_failing = failing_.erase({reload.profile, what}) > 0;
+    if (after == left_out) failing_.emplace(reload.profile, what);
+    if (after == left_out ? !was_failing : was_failing || after != before)
+      announcer_.announce(reload.profile, {.what = what});
   }
 }
 

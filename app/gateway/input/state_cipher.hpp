@@ -1,11 +1,10 @@
 // Protects the state that a stateless client carries from one request to the next.
 #pragma once
 
-#include <deque>
-#include <set>
 #include <tenon/mutex.hpp>
 
 #include "gateway/hosts.hpp"
+#include "gateway/input/spent_approvals.hpp"
 #include "gateway/request.hpp"
 
 namespace tenon::gateway {
@@ -24,17 +23,17 @@ class StateCipher {
   /// Returns the content. Throws Status::invalid if `state` was not made for such a request, or is too old.
   std::string open(const Request& request, json::View state);
 
-  /// Records the use of a state that open() has accepted. Throws if it has been used at this gateway before.
+  /// Records the use of a state that open() has accepted. Throws if that can't be done, or if it has been used before
+  /// at a gateway with this state folder.
   void mark_used(json::View state);
 
  private:
   std::string secret();
 
   Hosts& hosts_;
-  Mutex mutex_;
+  TaskMutex mutex_;
   std::string vault_secret_ TENON_GUARDED_BY(mutex_);
-  std::set<std::string> used_ TENON_GUARDED_BY(mutex_);
-  std::deque<std::pair<Clock::time_point, std::string>> used_until_ TENON_GUARDED_BY(mutex_);
+  SpentApprovals spent_;
 };
 
 }  // namespace tenon::gateway

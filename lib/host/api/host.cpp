@@ -1,9 +1,8 @@
-// The Host's construction and reloading, its catalog and search, and its role as a keeper for other Hosts.
+// The Host's catalog and search, and its role as a keeper for other Hosts.
 #include <algorithm>
 #include <limits>
 #include <tenon/mcp/apps.hpp>
 
-#include "base/parallel.hpp"
 #include "base/strings.hpp"
 #include "catalog/tool_set.hpp"
 #include "guard/rules.hpp"
@@ -26,19 +25,6 @@ std::vector<ServerSet::ListResult> tools_to_search(const std::vector<Server*>& s
     if (!listed.tools) listed = std::move(*next++);
   }
   return listings;
-}
-
-/// Returns the files whose change makes a Host outdated.
-std::vector<std::filesystem::path> watched_files(const HostContext& context, const ServerSet& servers) {
-  const std::filesystem::path state = context.environment.state_directory();
-  std::vector<std::filesystem::path> paths{state / "trust.json", state / "vault" / "secrets",
-                                           context.plugins.users_folder()};
-  paths.insert(paths.end(), context.config.searched_paths.begin(), context.config.searched_paths.end());
-  for (const std::filesystem::path& file : context.config.files) paths.push_back(file.parent_path() / ".env");
-  for (const Server* server : servers.all()) {
-    if (server->entry().tools.hold_changes) paths.push_back(server->pins().file());
-  }
-  return paths;
 }
 
 Server& kept_server(const ServerSet& servers, std::string_view name) {
@@ -196,46 +182,15 @@ std::vector<Tool> BuiltIns::tools(bool for_model) const {
   return all;
 }
 
-Host::State::State(HostOptions options, State* earlier)
-    : shared_context(std::make_shared<HostContext>(std::move(options), earlier ? &earlier->context : nullptr)),
-      context(*shared_context),
-      built_ins(earlier ? earlier->built_ins : std::make_shared<BuiltIns>()),
-      servers(context),
-      watch(watched_files(context, servers), earlier ? &earlier->watch : nullptr),
-      sign_in_folder({context.environment.state_directory() / "vault" / "sign-ins"},
-                     earlier ? &earlier->sign_in_folder : nullptr) {
-  if (earlier) {
-    servers.inherit(earlier->servers);
-    return;
-  }
-  const auto read_more = [store = context.overflows, profile = context.config.profile](const BuiltInCall& call) {
-    return guard::read_more(*store, call.arguments, OutputFilter::owner_of(profile, call.caller));
-  };
-  built_ins->add(guard::read_more_definition, read_more, /*is_for_models_only=*/true);
+InstanceId Host::instance_of(std::string_view server, const RequestOptions& options) const {
+  const config::Server& entry = state_->servers.named(server).entry();
+  const Relay* relay = options.relay ? &*options.relay : nullptr;
+  InstanceKey key(entry, relay);
+  const bool is_owned = relay && (entry.per_client || relay->is_alone || key.has_clients_roots);
+  return {std::string(is_owned ? relay->client->id() : ""), std::move(key.capabilities)};
 }
 
-bool Host::is_outdated() {
-  // A renewed token changes the folder too, but nothing that runs.
-  const bool has_other_sign_in = state_->sign_in_folder.has_changed() && state_->context.sign_ins.has_changed();
-  return state_->watch.has_changed() || has_other_sign_in;
-}
-
-std::unique_ptr<Host> Host::reloaded() {
-  return std::unique_ptr<Host>(new Host(std::make_unique<State>(state_->context.options, state_.get())));
-}
-
-void Host::tidy() {
-  std::vector<Server*> busy;
-  for (Server* server : state_->servers.enabled()) {
-    const ServerActivity now = server->activity();
-    if (now.connections > 0 || now.failure) {
-      busy.push_back(server);
-    } else {
-      server->maintain();
-    }
-  }
-  in_parallel(busy.size(), [&](size_t index) { busy[index]->maintain(); });
-}
+std::filesystem::path Host::state_folder() const { return state_->context.environment.state_directory(); }
 
 std::vector<ServerActivity> Host::activity() const { return state_->servers.activity(); }
 

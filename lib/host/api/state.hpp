@@ -1,6 +1,7 @@
 // The Host's private state, which the files that implement its methods share.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <tenon/host.hpp>
@@ -9,10 +10,13 @@
 #include <vector>
 
 #include "base/file_watch.hpp"
+#include "base/retry_schedule.hpp"
 #include "host/calls/output_filter.hpp"
 #include "host/servers/server_set.hpp"
 
 namespace tenon {
+
+class ResourceFilters;
 
 /// The tools that run inside the application. Safe with many threads.
 class BuiltIns {
@@ -61,12 +65,16 @@ struct [[gnu::visibility("hidden")]] Host::State {
   CallResult call(std::string_view name, std::string_view arguments, json::View more_params,
                   const RequestOptions& options, const std::function<ResolvedTool(const RequestContext&)>& find);
 
+  const std::filesystem::file_time_type read_at = std::filesystem::file_time_type::clock::now();
+  const std::shared_ptr<ResourceFilters> resource_filters;
   const std::shared_ptr<HostContext> shared_context;  ///< Connections and services that outlive this Host keep it.
   HostContext& context;
   const std::shared_ptr<BuiltIns> built_ins;
   ServerSet servers;
   FileWatch watch;
   FileWatch sign_in_folder;
+  RetrySchedule reloads;
+  std::atomic<bool> has_unchecked_trust = false;  ///< A reload has failed, which may have been for a withdrawn grant.
 };
 
 }  // namespace tenon

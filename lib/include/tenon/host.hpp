@@ -23,6 +23,12 @@ namespace tenon {
 /// The library's version, such as "0.1.0".
 TENON_API std::string_view version();
 
+/// An InstanceId tells the connections to one server apart. Requests with equal ids use the same one.
+struct InstanceId {
+  std::string owner;         ///< The id of the Relay::client that has it alone. Empty if it is shared.
+  std::string capabilities;  ///< JSON: what the server is told that the client can do.
+};
+
 /// A Host puts all the configured servers behind one catalog and one guarded call path.
 ///
 /// Every method may be called from many threads at once, blocks its caller, and throws tenon::Error.
@@ -43,17 +49,24 @@ class TENON_API Host {
   // ---- Long-running hosts ----
 
   /// Whether a file has changed that decides what runs: config, `.env`, grants, secrets or sign-ins.
-  /// Each change is reported once.
+  /// Each change is reported once. After reloaded() has been called, it is reported again within two seconds, so
+  /// that a caller who is still with this Host tries again.
   bool is_outdated();
 
   /// A Host for the files as they are now. It shares this one's built-ins, the text cut from long results,
   /// and the running servers that are still trusted and would be started in the same way.
-  /// If it throws, this one is as good as before.
+  /// It throws if a file is broken or has become unreadable, and this one is then as good as before.
   std::unique_ptr<Host> reloaded();
 
   /// Does the periodic maintenance. Stops what has been unused for its `idle_timeout`, and what ran for a client that
   /// is gone. Reconnects to a lost server that has subscriptions. Call it every second or so; it may take several.
   void tidy();
+
+  /// Which of the server's connections a request with these options uses. Starts nothing.
+  InstanceId instance_of(std::string_view server, const RequestOptions& options) const;
+
+  /// The folder of the grants, the vault and the logs. It may not exist yet.
+  std::filesystem::path state_folder() const;
 
   // ---- Tools ----
 
