@@ -23,6 +23,13 @@ async function runSession(client, choose, { checker, isOver }) {
   return checker.close(client, { polite: !oneIn(4) });
 }
 
+/** Fills the cache of lists. Otherwise all the first clients would connect to the `per_client` server, and use it up. */
+export async function listOnce({ gateway, checker }) {
+  const client = new Client(gateway, "first", false);
+  if (await checker.open(client)) await checker.list(client);
+  await checker.close(client);
+}
+
 /** Keeps that many clients busy until `isOver()`. */
 export async function runClients(size, world) {
   const servers = world.serverSet.servers.filter(({ perClient }) => !perClient);

@@ -7,7 +7,7 @@ import { atLeast, atMost, describeMachine, exactly, formatTable, meetsTarget } f
 import { startGateway } from "../interop/support/gateway.mjs";
 import { Sandbox } from "../interop/support/sandbox.mjs";
 import { until } from "../interop/support/wait.mjs";
-import { runClients } from "./load.mjs";
+import { listOnce, runClients } from "./load.mjs";
 import { FaultInjector } from "./faults.mjs";
 import { ServerSet } from "./server-set.mjs";
 import { footprint, liveHeap } from "./footprint.mjs";
@@ -149,6 +149,7 @@ async function soak(plan, box) {
   try {
     const baseline = footprint(world);
     const heap = await liveHeap(world);
+    await listOnce(world);
     const outcome = await load(plan, world);
     const underCaps = world.checker.isClean ? await figuresUnderCaps(plan, world) : [];
     const atRest = await figuresAtRest(plan, world, baseline, outcome.peak);
