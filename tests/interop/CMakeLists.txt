@@ -1,3 +1,8 @@
+add_library(tenon_lock_check MODULE support/lock_check_linux.cpp)
+set_target_properties(tenon_lock_check PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} CXX_VISIBILITY_PRESET default)
+target_link_libraries(tenon_lock_check PRIVATE ${CMAKE_DL_LIBS})
+
 # Each *.test.mjs drives the built program as a user would, and is one CTest test.
 file(GLOB suites CONFIGURE_DEPENDS *.test.mjs)
 foreach(suite IN LISTS suites)
@@ -7,8 +12,11 @@ foreach(suite IN LISTS suites)
     LABELS interop
     TIMEOUT 600
     ENVIRONMENT "TENON_BIN=${PROJECT_BINARY_DIR}/bin/tenon;TENON_SANITIZED=${TENON_SANITIZE}")
-  # What listens for others is also tested under the sanitizers.
+  # What listens for others is also tested under the sanitizers, and without them for locks that are held in a wait.
   if(name MATCHES "^(gateway|panel|daemon)")
     set_property(TEST interop.${name} APPEND PROPERTY LABELS serving)
+    if(NOT TENON_SANITIZE)
+      set_property(TEST interop.${name} APPEND PROPERTY ENVIRONMENT TENON_LOCK_CHECK=$<TARGET_FILE:tenon_lock_check>)
+    endif()
   endif()
 endforeach()

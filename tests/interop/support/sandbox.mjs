@@ -23,6 +23,9 @@ const sanitizerOptions = (folder) => ({
   UBSAN_OPTIONS: "abort_on_error=1:print_stacktrace=1",
 });
 
+/** The lock check reports as a sanitizer does. */
+const lockCheck = (folder) => ({ LD_PRELOAD: process.env.TENON_LOCK_CHECK, LOCK_CHECK_REPORT: join(folder, SANITIZER_REPORT) });
+
 export class Sandbox {
   root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "tenon-test-")));
   home = this.folder("../home");
@@ -39,6 +42,7 @@ export class Sandbox {
     XDG_RUNTIME_DIR: this.folder("../run"),
     LANG: "C.UTF-8",
     ...(process.env.TENON_SANITIZED && sanitizerOptions(this.root)),
+    ...(process.env.TENON_LOCK_CHECK && lockCheck(this.root)),
   };
   /** The tenon that it runs. */
   program = TENON;
