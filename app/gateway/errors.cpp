@@ -2,6 +2,7 @@
 
 #include <tenon/mcp/json_rpc.hpp>
 #include <tenon/model_errors.hpp>
+#include <tenon/task.hpp>
 #include <tenon/text.hpp>
 
 namespace tenon::gateway {
@@ -27,7 +28,7 @@ std::string_view without_byte_order_mark(std::string_view text) {
 json::View parse_message(std::string_view text) {
   text = without_byte_order_mark(text);
   try {
-    json::check(text);
+    tasks::offload_if_large(text.size(), [&] { json::check(text); });
   } catch (const Error& error) {
     throw rpc_error(mcp::code::parse_error, error.message, http_status::bad_request);
   }

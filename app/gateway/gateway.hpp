@@ -51,7 +51,7 @@ struct Stats {
 
   struct Requests {
     std::string_view method;   ///< One of MCP's, or "other".
-    std::string_view outcome;  ///< "ok", "error" or "cancelled".
+    std::string_view outcome;  ///< "ok", "tool_error", "denied", "error" or "cancelled".
     uint64_t count = 0;
   };
 

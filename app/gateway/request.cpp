@@ -6,11 +6,6 @@
 
 namespace tenon::gateway {
 
-int Request::log_level() const {
-  if (!client->is_stateless()) return client->log_level();
-  return severity_of(meta[mcp::meta::log_level]);
-}
-
 std::string Request::required_text(std::string_view name) const {
   const json::View value = params[name];
   if (!value.is_string()) throw Error(Status::invalid, method + " needs a string `" + std::string(name) + "`");

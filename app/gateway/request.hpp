@@ -12,10 +12,11 @@ struct Request {
         method(message.method.text()),
         id(message.id),
         params(message.params),
-        meta(params["_meta"]) {}
+        meta(params["_meta"]),
+        stated_log_level(severity_of(meta[mcp::meta::log_level])) {}
 
   /// The least severity of log message that the client has asked for, or no_log_level.
-  int log_level() const;
+  int log_level() const { return client->is_stateless() ? stated_log_level : client->log_level(); }
 
   /// The string of that name in the params. Throws if there is none.
   std::string required_text(std::string_view name) const;
@@ -23,6 +24,7 @@ struct Request {
   std::shared_ptr<Client> client;
   std::string method;
   json::View id, params, meta;
+  int stated_log_level;  ///< That in `meta`, or no_log_level.
   Cancellation cancellation;
   Pairs trace;                     ///< Trace context from HTTP headers, which gives way to that in `meta`.
   std::function<Pairs()> headers;  ///< Set only if they must mirror a tool's arguments.

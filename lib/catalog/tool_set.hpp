@@ -6,6 +6,7 @@
 #include <tenon/catalog.hpp>
 #include <tenon/endpoint.hpp>
 #include <tenon/mutex.hpp>
+#include <tenon/task.hpp>
 #include <unordered_map>
 #include <vector>
 
@@ -58,7 +59,7 @@ class ToolSet {
   std::unordered_map<std::string, Availability> why_withheld_;
   Index by_name_;
   Index by_wire_name_;
-  mutable Mutex indexing_;
+  mutable TaskMutex indexing_;
   mutable std::optional<SearchIndex> search_index_ TENON_GUARDED_BY(indexing_);
 };
 

@@ -12,6 +12,7 @@ using namespace std::chrono_literals;
 constexpr auto time_slice = 1ms;
 /// A task that waits this long gives back the unused pages of its stack.
 constexpr auto long_wait = 100ms;
+constexpr auto short_wait = 50us;
 constexpr auto spare_lifetime = 1s;
 constexpr size_t max_spares = 256;
 
@@ -138,7 +139,7 @@ void Loop::poll() {
   const Millis timeout = time_to_wait();
   is_asleep_ = timeout > Millis::zero();
   lock.unlock();
-  const std::vector<os::Poller::Event>& events = poller_.wait(timeout);
+  const std::vector<os::Poller::Event>& events = await_events(timeout);
   lock.lock();
   is_asleep_ = false;
   lock.unlock();
@@ -146,6 +147,21 @@ void Loop::poll() {
   for (const os::Poller::Event& event : events) on_ready(event.handle, event.ready);
   fire_timers();
   drop_old_spares();
+}
+
+// Waking a thread takes longer than a quick server takes to answer. So while events come close together, the loop looks
+// for the next one for a moment before it sleeps.
+const std::vector<os::Poller::Event>& Loop::await_events(Millis timeout) {
+  if (timeout <= Millis::zero()) return poller_.wait(timeout);
+  const Clock::time_point began = Clock::now();
+  while (was_last_wait_short_ && Clock::now() - began < short_wait) {
+    const std::vector<os::Poller::Event>& events = poller_.wait(Millis::zero());
+    if (const MutexLock lock(mutex_); !events.empty() || !is_asleep_) return events;
+    std::this_thread::yield();
+  }
+  const std::vector<os::Poller::Event>& events = poller_.wait(timeout);
+  was_last_wait_short_ = has_other_cores_ && Clock::now() - began < 2 * short_wait;
+  return events;
 }
 
 Millis Loop::time_to_wait() {

@@ -4,6 +4,7 @@
 #include <boost/intrusive/set.hpp>
 #include <span>
 #include <tenon/mutex.hpp>
+#include <thread>
 #include <vector>
 
 #include "os/poller.hpp"
@@ -52,6 +53,7 @@ class Loop {
   TaskState* next_ready();
   void retire(TaskState& task);
   void poll();
+  const std::vector<os::Poller::Event>& await_events(Millis timeout);
   Millis time_to_wait() TENON_REQUIRES(mutex_);
   void fire_timers();
   void drop_old_spares();
@@ -62,6 +64,7 @@ class Loop {
   bool rearm(int handle);
 
   const size_t max_tasks_ = os::Stack::max_count();
+  const bool has_other_cores_ = std::thread::hardware_concurrency() > 1;
   os::Poller poller_;
   ThreadPool threads_;
 
@@ -69,6 +72,7 @@ class Loop {
   boost::intrusive::multiset<TaskState> timers_;
   std::vector<std::vector<Watch>> watches_;  ///< By handle.
   Clock::time_point poll_due_;
+  bool was_last_wait_short_ = false;
 
   Mutex mutex_;
   TaskList ready_ TENON_GUARDED_BY(mutex_);

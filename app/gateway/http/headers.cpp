@@ -109,8 +109,9 @@ AcceptedTypes::AcceptedTypes(const HttpExchange& exchange) {
   Acceptance of_json{"application/json", "application/*"};
   Acceptance of_events{"text/event-stream", "text/*"};
   bool says_nothing = true;
-  for (const auto& [name, value] : exchange.headers()) {
-    if (!equal_ignoring_case(name, "Accept")) continue;
+  for (const tenon_pair& header : exchange.borrowed_headers()) {
+    if (!equal_ignoring_case(bridge::from_abi(header.name), "Accept")) continue;
+    const std::string_view value = bridge::from_abi(header.value);
     if (value == "application/json, text/event-stream") {  // as nearly every client writes it
       of_json.is_named = of_json.is_allowed = of_events.is_named = of_events.is_allowed = true;
       says_nothing = false;

@@ -98,7 +98,8 @@ void HttpReply::refuse(json::View id, const Error& error) {
   if (const MutexLock lock(mutex_); form_ == Form::broken_off) throw Error(error);
   int status = error.status == Status::too_large ? http_status::too_large : http_status::bad_request;
   if (error.status == Status::timeout) status = http_status::request_timeout;
-  if (error.status == Status::remote && error.http_status != 0) status = error.http_status;
+  const bool names_status = error.status == Status::remote || error.status == Status::unavailable;
+  if (names_status && error.http_status != 0) status = error.http_status;
   finish({error_response(id, error), status});
 }
 

@@ -93,6 +93,8 @@ Client::Client(std::string id, Traits traits, std::shared_ptr<Limits> limits)
       traits_(std::move(traits)),
       needs_(needs_of(*this)),
       shows_apps_(mcp::apps::is_offered_in(json::View(traits_.capabilities))),
+      can_answer_anything_(
+          std::ranges::any_of(capability_of_question, [this](const auto& pair) { return can_answer(pair.first); })),
       queue_(std::make_shared<NotificationQueue>(limits_->notifications, principal().name)) {
   if (is_stateless()) return;
   for (const auto list : {Change::What::tools, Change::What::prompts, Change::What::resources}) queue_->follow(list);
@@ -125,11 +127,6 @@ bool Client::is_stateless() const { return traits_.revision == mcp::stateless_re
 bool Client::can_answer(std::string_view method) const {
   return std::any_of(capability_of_question.begin(), capability_of_question.end(),
                      [&](const auto& pair) { return pair.first == method && capabilities()[pair.second]; });
-}
-
-bool Client::can_answer_anything() const {
-  return std::any_of(capability_of_question.begin(), capability_of_question.end(),
-                     [&](const auto& pair) { return can_answer(pair.first); });
 }
 
 Clock::duration Client::idle_for() const {

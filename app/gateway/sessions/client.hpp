@@ -162,7 +162,7 @@ class Client : public ClientWithNeeds {
   bool shows_apps() const { return shows_apps_; }
   bool is_stateless() const;
   bool can_answer(std::string_view method) const;
-  bool can_answer_anything() const;
+  bool can_answer_anything() const { return can_answer_anything_; }
   Limits& limits() const { return *limits_; }
 
   bool is_busy() const { return activities_ > 0; }
@@ -200,6 +200,7 @@ class Client : public ClientWithNeeds {
   const Traits traits_;
   const ClientNeeds needs_;
   const bool shows_apps_;
+  const bool can_answer_anything_;
   const Cancellation hung_up_;
   const Cancellation ended_;
   const std::shared_ptr<NotificationQueue> queue_;

@@ -90,8 +90,7 @@ std::string Server::cache_scope(const TrustedServer& trusted, const InstanceKey&
 std::shared_ptr<Instance> Server::instance_for(const Relay* relay) {
   static const std::shared_ptr<Peer> nobody;
   const std::shared_ptr<const InstanceKey> key = keys_.key_for(relay);
-  const bool is_owned = relay && (entry_.per_client || relay->is_alone || key->has_clients_roots);
-  return pool_->instance_for(*key, is_owned ? relay->client : nobody);
+  return pool_->instance_for(*key, key->is_for_one_client(entry_, relay) ? relay->client : nobody);
 }
 
 [[gnu::noinline]] void Server::throw_unless_repeatable(Error& error, ServerConnection& connection, WorkStart start,

@@ -8,7 +8,6 @@
 #include "base/strings.hpp"
 #include "base/time.hpp"
 #include "bundles/skills.hpp"
-#include "guard/uri_filter.hpp"
 #include "host/servers/instance.hpp"
 #include "mcp/client.hpp"
 #include "mcp/memory.hpp"
@@ -307,8 +306,7 @@ void ServerConnection::on_notification(std::string_view method, json::View param
   if (method == "notifications/tools/list_changed") return changed(Change::What::tools);
   if (method == "notifications/prompts/list_changed") return changed(Change::What::prompts);
   if (method == "notifications/resources/list_changed") return changed(Change::What::resources);
-  if (method == "notifications/resources/updated" && guard::passes_uri_filter(entry_.resources, params["uri"].text()))
-    return changed(Change::What::resource);
+  if (method == "notifications/resources/updated") return changed(Change::What::resource);
   if (owner && method == "notifications/elicitation/complete") owner->notify(method, params);
 }
 

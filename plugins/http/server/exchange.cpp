@@ -128,6 +128,9 @@ std::string_view Exchange::read_body(Call call) {
       receive_body(call);
     } catch (const Error& error) {
       request_fault_ = std::make_unique<Error>(error);
+    } catch (const std::bad_alloc&) {
+      request_fault_ =
+          std::make_unique<Error>(request_error(503, "there is no memory for the request's body", Status::unavailable));
     }
   }
   if (request_fault_) throw Error(*request_fault_);

@@ -22,6 +22,7 @@ class HttpExchange {
   std::string_view path() const { return target().substr(0, target().find('?')); }
   std::string_view peer() const { return bridge::from_abi(request_->peer); }
   Pairs headers() const { return bridge::from_abi(request_->headers, request_->header_count); }
+  std::span<const tenon_pair> borrowed_headers() const { return {request_->headers, request_->header_count}; }
   Call call() const { return Call(request_->call); }
 
   /// The first header of that name, or an empty text.
