@@ -9,16 +9,16 @@ import { LIMITS } from "./server-set.mjs";
 import { callAsNewcomer } from "./witness.mjs";
 
 const MIB = 2 ** 20;
-/** How many requests a neighbour makes at once. */
+/** How many requests a neighbour makes at once, unless it is greedy. */
 const WAVE = 50;
 
 const times = (count, act) => Promise.all(Array.from({ length: count }, (_, index) => act(index)));
 const isRefusal = (status) => status === 429 || status === 503;
 
-/** Calls `take` up to `most` times, and stops once it gives false. Says whether it did. */
-async function takeUntilRefused(most, take) {
-  for (let taken = 0; taken < most; taken += WAVE) {
-    if ((await times(WAVE, (index) => take(taken + index))).includes(false)) return true;
+/** Calls `take` up to `most` times, `wave` at once, and stops once it gives false. Says whether it did. */
+async function takeUntilRefused(most, wave, take) {
+  for (let taken = 0; taken < most; taken += wave) {
+    if ((await times(wave, (index) => take(taken + index))).includes(false)) return true;
   }
   return false;
 }
@@ -161,26 +161,28 @@ export class RudeNeighbour extends Neighbour {
 export class GreedyNeighbour extends Neighbour {
   constructor(world, token) {
     super(world, token, ["holdStreams", "holdSessions", "leaveSessions", "holdInstances", "announceBodies", "leaveQuestions"]);
+    // With fewer at once, it would take minutes to reach a limit beside the load.
+    this.wave = Math.ceil(world.plan.clients / 2);
   }
 
   holdStreams() {
-    return takeUntilRefused(this.settings.max_connections + 1, async () => !isRefusal(await this.client().listen()));
+    return takeUntilRefused(this.settings.max_connections + 1, this.wave, async () => !isRefusal(await this.client().listen()));
   }
 
   /** A session with a stream can't be ended to make room. */
   holdSessions() {
     const isHeld = async () => !isRefusal(await (await this.session()).listen());
     const unlessRefused = (error) => (error instanceof NoSession ? false : Promise.reject(error));
-    return takeUntilRefused(this.settings.max_sessions + 1, () => isHeld().catch(unlessRefused));
+    return takeUntilRefused(this.settings.max_sessions + 1, this.wave, () => isHeld().catch(unlessRefused));
   }
 
   /** Its own first session must be the one that makes room. */
   async leaveSessions() {
     const first = await this.session();
     const opener = () => this.client({ isStateless: false });
-    const openers = Array.from({ length: WAVE }, opener);
+    const openers = Array.from({ length: this.wave }, opener);
     const params = { protocolVersion: "2025-11-25", capabilities: {}, clientInfo: { name: "neighbour", version: "1" } };
-    await takeUntilRefused(this.settings.max_sessions + 1, (index) => openers[index % WAVE].ask("initialize", params));
+    await takeUntilRefused(this.settings.max_sessions + 1, this.wave, (index) => openers[index % this.wave].ask("initialize", params));
     return statusIn((await first.ask("ping")).head) === 404;
   }
 
@@ -215,10 +217,10 @@ export class GreedyNeighbour extends Neighbour {
   /** The gateway keeps each call until `input_timeout`. */
   async leaveQuestions() {
     const server = this.world.serverSet.named("private-http");
-    const askers = Array.from({ length: WAVE }, () => this.client({ capabilities: { elicitation: {} } }));
+    const askers = Array.from({ length: this.wave }, () => this.client({ capabilities: { elicitation: {} } }));
     let left = 0;
-    await takeUntilRefused(this.settings.max_connections + 1, async (index) => {
-      const { reply } = await this.checker.call(askers[index % WAVE], server, { fault: "ask" });
+    await takeUntilRefused(this.settings.max_connections + 1, this.wave, async (index) => {
+      const { reply } = await this.checker.call(askers[index % this.wave], server, { fault: "ask" });
       return reply?.result?.resultType === "input_required" && ++left > 0;
     });
     return left > 0;
@@ -235,7 +237,7 @@ export class Stranger extends Neighbour {
   async holdSilentSockets() {
     const client = this.client();
     const connections = [];
-    await takeUntilRefused(1.2 * this.settings.max_connections + 4 * WAVE, (index) => {
+    await takeUntilRefused(1.2 * this.settings.max_connections + 4 * WAVE, WAVE, (index) => {
       connections.push(client.connect());
       if (index % 2) connections[index].write("POST /mcp HTTP/1.1\r\nHost: ");
       return delay(20);
