@@ -5,7 +5,7 @@
 namespace tenon {
 namespace {
 
-class OutcomeRecordTest : public testing::Test {
+class OutcomeRecordTest : public ::testing::Test {
  protected:
   static Error refused() { return Error(Status::unavailable, "refused").at(Stage::connect); }
   static Error signed_out() { return Error(Status::auth_required, "sign in").with_detail("https://sign.in/"); }
