@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <tenon/mutex.hpp>
+#include <tenon/task.hpp>
 #include <vector>
 
 #include "base/environment.hpp"
@@ -95,7 +96,7 @@ class VaultStore {
   const std::filesystem::path folder_;
   const bool encrypts_on_read_;
   /// Lets one thread at a time apply the key, which is slow and takes much memory. No task takes it.
-  mutable Mutex applying_mutex_;
+  mutable TaskMutex applying_mutex_;
   mutable Mutex mutex_;
   mutable std::shared_ptr<const Encryption> encryption_ TENON_GUARDED_BY(mutex_);  ///< Kept only with a key.
 };

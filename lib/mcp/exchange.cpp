@@ -114,6 +114,7 @@ void Connection::Exchange::serve_until_ended(Call call) {
     });
     if (!has_message) return;
     serve_next(call);
+    tasks::yield_if_due();
     call.check();  // or a flood of messages would outlast any deadline
   }
 }

@@ -13,10 +13,14 @@ size_t page_bytes() { return static_cast<size_t>(::sysconf(_SC_PAGESIZE)); }
 
 /// Maps `bytes`, with a page below them that can't be touched.
 char* map_with_guard(size_t bytes) {
-  void* guard = ::mmap(nullptr, page_bytes() + bytes, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-  if (guard == MAP_FAILED) throw std::bad_alloc();
-  if (::mprotect(guard, page_bytes(), PROT_NONE) == 0) return static_cast<char*>(guard) + page_bytes();
+  // Asking for more proves that a limit on memory leaves that much for the heap, where a failure is harder to survive.
+  constexpr size_t headroom = size_t{16} << 20U;
+  void* mapped = ::mmap(nullptr, headroom + page_bytes() + bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+  if (mapped == MAP_FAILED) throw std::bad_alloc();
+  ::munmap(mapped, headroom);
+  char* guard = static_cast<char*>(mapped) + headroom;
+  if (::mprotect(guard, page_bytes(), PROT_NONE) == 0) return guard + page_bytes();
   ::munmap(guard, page_bytes() + bytes);
   throw std::bad_alloc();
 }

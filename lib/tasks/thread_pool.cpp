@@ -1,35 +1,39 @@
 #include "tasks/thread_pool.hpp"
 
 #include <thread>
+#include <utility>
 
 namespace tenon::tasks {
 
 bool ThreadPool::run(std::function<void()> job) noexcept try {
   const MutexLock lock(mutex_);
-  if (jobs_.size() >= idle_threads_) {
-    std::thread([this] { work(); }).detach();
-    ++idle_threads_;
+  if (idle_.empty()) {
+    idle_.reserve(thread_count_ + 1);  // so that becoming idle can't fail
+    std::thread(&ThreadPool::work, this, std::move(job)).detach();
+    ++thread_count_;
+  } else {
+    idle_.back()->job = std::move(job);
+    idle_.back()->has_job.notify_one();
+    idle_.pop_back();
   }
-  jobs_.push_back(std::move(job));
-  has_job_.notify_one();
   return true;
 } catch (const std::exception&) {
   return false;
 }
 
-void ThreadPool::work() {
+void ThreadPool::work(std::function<void()> job) {
   constexpr auto longest_idle = std::chrono::seconds(2);
-  UniqueLock lock(mutex_);
-  while (has_job_.wait_for(lock, longest_idle, [&]() TENON_REQUIRES(mutex_) { return !jobs_.empty(); })) {
-    const std::function<void()> job = std::move(jobs_.front());
-    jobs_.pop_front();
-    --idle_threads_;
-    lock.unlock();
+  IdleThread self;
+  while (job) {
     job();
-    lock.lock();
-    ++idle_threads_;
+    UniqueLock lock(mutex_);
+    idle_.push_back(&self);
+    if (!self.has_job.wait_for(lock, longest_idle, [&] { return self.job != nullptr; })) {
+      std::erase(idle_, &self);
+      --thread_count_;
+    }
+    job = std::exchange(self.job, nullptr);
   }
-  --idle_threads_;
 }
 
 }  // namespace tenon::tasks

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <condition_variable>
-#include <deque>
 #include <functional>
 #include <tenon/mutex.hpp>
+#include <vector>
 
 namespace tenon::tasks {
 
@@ -15,12 +15,17 @@ class ThreadPool {
   bool run(std::function<void()> job) noexcept;
 
  private:
-  void work();
+  struct IdleThread {
+    std::condition_variable has_job;
+    std::function<void()> job;
+  };
+
+  void work(std::function<void()> job);
 
   Mutex mutex_;
-  std::condition_variable has_job_;
-  std::deque<std::function<void()>> jobs_ TENON_GUARDED_BY(mutex_);
-  size_t idle_threads_ TENON_GUARDED_BY(mutex_) = 0;
+  /// The next job goes to the last, so that a trickle of jobs keeps only one thread alive.
+  std::vector<IdleThread*> idle_ TENON_GUARDED_BY(mutex_);
+  size_t thread_count_ TENON_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace tenon::tasks

@@ -7,7 +7,7 @@ namespace tenon::oauth {
 void UnsavedGrant::hold(const Grant& stored, Grant successor) {
   const MutexLock lock(mutex_);
   held_ = {stored, std::move(successor)};
-  if (!saver_.joinable()) saver_ = std::jthread([this](const std::stop_token& stop) { retry_saving(stop); });
+  if (!saver_.joinable()) saver_ = Task([this] { retry_saving(); });
   changed_.notify_all();
 }
 
@@ -26,16 +26,15 @@ void UnsavedGrant::release() {
   held_.reset();
 }
 
-void UnsavedGrant::retry_saving(const std::stop_token& stop) {
+void UnsavedGrant::retry_saving() {
   // Short, because another process would send the spent token as soon as the disk works again.
   constexpr std::chrono::milliseconds pause(250);
-  while (!stop.stop_requested()) {
-    UniqueLock lock(mutex_);
-    if (!changed_.wait(lock, stop, [&]() TENON_REQUIRES(mutex_) { return held_.has_value(); })) return;
-    changed_.wait_for(lock, stop, pause, [] { return false; });
-    lock.unlock();
+  do {
+    if (!try_wait_until(lifetime_, mutex_, changed_, [&]() TENON_REQUIRES(mutex_) { return held_.has_value(); }))
+      return;
+    wait_for_end(CallScope(lifetime_.call(), pause));
     try_to_save_();
-  }
+  } while (!lifetime_.call().cancelled());
 }
 
 }  // namespace tenon::oauth

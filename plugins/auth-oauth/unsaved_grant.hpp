@@ -1,10 +1,9 @@
 #pragma once
 
-#include <condition_variable>
 #include <functional>
 #include <optional>
 #include <tenon/mutex.hpp>
-#include <thread>
+#include <tenon/task.hpp>
 
 #include "record.hpp"
 
@@ -14,8 +13,11 @@ namespace tenon::oauth {
 /// token, so it is used from memory, and saving it is retried until it works. It is thread-safe.
 class UnsavedGrant {
  public:
-  /// `try_to_save` runs on a thread of its own, and for the last time when this ends. It must not throw.
+  /// `try_to_save` runs on a task of its own, and for the last time when this ends. It must not throw.
   explicit UnsavedGrant(std::function<void()> try_to_save) : try_to_save_(std::move(try_to_save)) {}
+  ~UnsavedGrant() { lifetime_.cancel(); }
+  UnsavedGrant(const UnsavedGrant&) = delete;
+  UnsavedGrant& operator=(const UnsavedGrant&) = delete;
 
   /// `stored` is what the vault still has.
   void hold(const Grant& stored, Grant successor);
@@ -30,13 +32,14 @@ class UnsavedGrant {
     Grant successor;
   };
 
-  void retry_saving(const std::stop_token& stop);
+  void retry_saving();
 
   const std::function<void()> try_to_save_;
+  CallScope lifetime_;
   mutable Mutex mutex_;
-  std::condition_variable_any changed_;
+  Condition changed_;
   std::optional<Replacement> held_ TENON_GUARDED_BY(mutex_);
-  std::jthread saver_ TENON_GUARDED_BY(mutex_);  // last, so that it ends first
+  Task saver_ TENON_GUARDED_BY(mutex_);  // last, so that it ends first
 };
 
 }  // namespace tenon::oauth

@@ -28,6 +28,7 @@ class StderrLog {
       if (end == std::string_view::npos) return;
       flush();
       bytes.remove_prefix(end + 1);
+      tasks::yield_if_due();
     }
   }
 
@@ -122,6 +123,7 @@ class StdioTransport final : public Transport, private Child::Listener {
         const std::string_view piece = bytes.substr(0, std::min(bytes.find('\n'), bytes.size() - 1) + 1);
         take_piece_of_line(piece);
         bytes.remove_prefix(piece.size());
+        tasks::yield_if_due();
       }
       return true;
     } catch (const Error& error) {

@@ -124,7 +124,12 @@ std::shared_ptr<ListAggregator::Listing> ListAggregator::listing_of(SourceList& 
   auto& listings = source_list.listings;
   if (const auto found = listings.find(view); found != listings.end()) return found->second;
   if (listings.size() > 2 * source_list.size_after_pruning) {
-    std::erase_if(listings, [](const auto& one) { return !one.first.owner.empty() && one.second->client.expired(); });
+    // A shared view is kept for other clients like its last one, unless clients have made up ever new views.
+    constexpr size_t most_shared_without_client = 16;
+    size_t kept = 0;
+    std::erase_if(listings, [&](const auto& one) {
+      return one.second->client.expired() && (!one.first.owner.empty() || ++kept > most_shared_without_client);
+    });
     source_list.size_after_pruning = listings.size();
   }
   return listings.emplace(view, std::make_shared<Listing>(Listing{.owner = view.owner})).first->second;

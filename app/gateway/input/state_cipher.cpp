@@ -5,6 +5,7 @@
 #include <climits>
 #include <tenon/base64.hpp>
 #include <tenon/digest.hpp>
+#include <tenon/task.hpp>
 
 #include "gateway/record_version.hpp"
 
@@ -35,6 +36,10 @@ std::string key_from(std::string_view secret) {
 std::string binding_of(const Request& request) {
   const Principal& principal = request.client->principal();
   const json::View arguments = request.params["arguments"];
+  // Its time grows with the nesting too, so even a small text may take long.
+  constexpr size_t nesting_allowance = 64;
+  const auto canonical = [&] { return arguments ? json::canonical(arguments) : "{}"; };
+  const std::string sorted = tasks::offload_if_large(arguments.raw().size() * nesting_allowance, canonical);
   return json::Array()
       .add(sealed_prefix)
       .add(principal.name)
@@ -42,7 +47,7 @@ std::string binding_of(const Request& request) {
       .add(request.method)
       .add(request.params["name"].text())
       .add(request.params["uri"].text())
-      .add(arguments ? json::canonical(arguments) : "{}")
+      .add(sorted)
       .take();
 }
 

@@ -63,6 +63,7 @@ class InFlight {
   };
 
   void cancel(json::View id) {
+    if (!id.is_string() && !id.is_number()) return;
     const MutexLock lock(mutex_);
     const auto [first, last] = requests_.equal_range(json::canonical(id));
     std::for_each(first, last, [](const auto& request) { request.second.cancel(); });

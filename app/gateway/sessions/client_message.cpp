@@ -37,12 +37,6 @@ Error malformed_params(const std::string& message) {
   return rpc_error(mcp::code::invalid_params, message, http_status::bad_request);
 }
 
-std::string kept_capabilities(json::View capabilities) {
-  constexpr size_t longest = 16384;
-  if (capabilities.raw().size() > longest) throw malformed_params("the client's capabilities are too long");
-  return capabilities.is_object() ? std::string(capabilities.raw()) : "{}";
-}
-
 /// The one of mcp::handshake_revisions that `named` stands for.
 std::optional<std::string_view> handshake_revision_for(std::string_view named) {
   const auto& known = mcp::handshake_revisions;
@@ -122,6 +116,12 @@ void require_stateless_revision(const std::string& revision) {
   if (revision == mcp::stateless_revision) return;
   throw rpc_error(mcp::code::unsupported_version, "Unsupported protocol version", http_status::bad_request,
                   json::Object().add("supported", supported_revisions()).add("requested", quotable(revision)).view());
+}
+
+std::string kept_capabilities(json::View capabilities) {
+  constexpr size_t longest = 16384;
+  if (capabilities.raw().size() > longest) throw malformed_params("the client's capabilities are too long");
+  return capabilities.is_object() ? std::string(capabilities.raw()) : "{}";
 }
 
 Client::Traits stateless_traits(const Principal& principal, json::View meta, const GatewaySettings& settings) {

@@ -40,6 +40,9 @@ bool has_stateless_form(const mcp::Envelope& message);
 std::string stated_revision(json::View meta);
 void require_stateless_revision(const std::string& revision);
 
+/// A copy, or an empty object for anything but an object. Throws if they are too long.
+std::string kept_capabilities(json::View capabilities);
+
 Client::Traits stateless_traits(const Principal& principal, json::View meta, const GatewaySettings& settings);
 /// From the params of `initialize`.
 Client::Traits handshake_traits(const Principal& principal, json::View params, const GatewaySettings& settings);

@@ -188,7 +188,7 @@ void MessageStream::open_session(json::View params) {
 // A stateless client may name other capabilities in each request.
 std::shared_ptr<Client> MessageStream::stateless_client(json::View meta) {
   require_stateless_revision(stated_revision(meta));
-  const std::string key = json::canonical(meta[mcp::meta::client_capabilities]);
+  const std::string key = json::canonical(json::View(kept_capabilities(meta[mcp::meta::client_capabilities])));
   if (const auto found = stateless_.find(key); found != stateless_.end()) return found->second;
   if (stateless_.size() == max_capability_sets)
     throw invalid_request("the client has named too many sets of capabilities");

@@ -139,8 +139,8 @@ inline void run_blocking(const std::function<void()>& work) {
 /// As run_blocking(), on one of a few threads, or in place if there are none.
 inline void run_briefly(const std::function<void()>& work) {
   static Semaphore threads(8);
-  const Semaphore::Permit permit(threads, CallScope());
-  if (!try_on_thread(work)) work();
+  if (const Semaphore::Permit permit(threads, CallScope()); try_on_thread(work)) return;
+  work();  // without the permit, since it may offload in its turn
 }
 
 /// Runs `work`, which computes or uses the disk, off the event loop, and returns its result.

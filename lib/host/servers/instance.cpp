@@ -95,8 +95,8 @@ const Instance* instance_to_evict(const std::vector<SlotHolder>& holders, std::s
   return least_recently_used(holders, [&](const SlotHolder& one) { return is_over_share(one, user, holders); });
 }
 
-bool is_locked_out(std::string_view user, const std::vector<SlotHolder>& holders) {
-  return count_held_by(user, holders) == 0 &&
+bool is_locked_out(std::string_view user, const std::vector<SlotHolder>& holders, size_t max_instances) {
+  return count_held_by(user, holders) < std::max<size_t>(1, max_instances / 4) &&
          std::ranges::any_of(holders, [&](const SlotHolder& one) { return is_over_share(one, user, holders); });
 }
 
@@ -331,7 +331,7 @@ InstancePool::Reservation InstancePool::reserve(size_t max_instances, const Inst
   if (holders.size() >= max_instances) {
     if (const Instance* chosen = instance_to_evict(holders, user)) {
       evicted = std::move(slots_.extract(slot_key_of(*chosen)).mapped().instance);
-    } else if (!is_locked_out(user, holders)) {
+    } else if (!is_locked_out(user, holders, max_instances)) {
       throw Error(Status::too_large,
                   fmt::format("it already runs {} times for other clients (limits.max_instances)", holders.size()),
                   "Close a client, lower the server's idle_timeout, or raise limits.max_instances.")

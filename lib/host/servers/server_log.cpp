@@ -32,7 +32,7 @@ std::string_view to_string(LogLevel level) {
   return index < level_names.size() ? level_names[index] : "info";
 }
 
-void ServerLog::write(LogLevel level, std::string_view text, LogEntry::Origin origin) noexcept {
+void ServerLog::write(LogLevel level, std::string_view text, LogEntry::Origin origin) noexcept try {
   if (level == LogLevel::child_stderr) origin = LogEntry::Origin::server;
   const LogEntry entry{timestamp(), server_, origin, level,
                        excerpt(redactor_.apply(std::string(text)), longest_log_text)};
@@ -47,6 +47,8 @@ void ServerLog::write(LogLevel level, std::string_view text, LogEntry::Origin or
     show({entry.time, server_, LogEntry::Origin::tenon, LogLevel::warning,
           std::string("its log cannot be written: ") + error.what()});
   }
+} catch (const std::bad_alloc&) {
+  // The line is lost, and the server goes on.
 }
 
 void ServerLog::show(const LogEntry& entry) noexcept {
@@ -64,11 +66,13 @@ void ServerLog::show(const LogEntry& entry) noexcept {
   }
 }
 
-void ServerLog::write_server_message(json::View params) noexcept {
+void ServerLog::write_server_message(json::View params) noexcept try {
   const std::string logger = params["logger"].text();
   const std::string level = params["level"].text();
   write(level == "stderr" ? LogLevel::info : level_named(level),
         (logger.empty() ? "" : logger + ": ") + params["data"].text(params["data"].raw()), LogEntry::Origin::server);
+} catch (const std::bad_alloc&) {
+  // As in write().
 }
 
 void ServerLog::store(const LogEntry& entry) const {

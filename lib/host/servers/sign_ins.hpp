@@ -116,9 +116,10 @@ class StoredSignIn {
  private:
   void store(std::string_view record, bool is_new_sign_in) TENON_REQUIRES(change_mutex_);
 
-  /// Runs `work` with `change_mutex_` held. Another holder may be waiting for the disk, so a task hands this on.
+  /// Runs `work` with `change_mutex_` held. It uses the disk, so a task hands it on.
   template <class Work>
   void exclusively(Work work) {
+    const MutexLock in_turn(change_turn_);
     tasks::offload([&]() TENON_NO_THREAD_SAFETY_ANALYSIS {  // the analysis does not follow the mutex into `work`
       const MutexLock lock(change_mutex_);
       work();
@@ -144,6 +145,7 @@ class StoredSignIn {
   const SignInLocation location_;
   std::atomic<const void*> signing_in_ = nullptr;
 
+  TaskMutex change_turn_;  ///< Taken first, so that nobody ever blocks on the next, whose holder may be waiting.
   mutable SharedMutex change_mutex_;
   std::string id_in_use_ TENON_GUARDED_BY(change_mutex_);
   bool is_locked_ TENON_GUARDED_BY(change_mutex_) = false;

@@ -81,7 +81,9 @@ std::unique_ptr<Connection> Route::open_first_hop(Call call) const {
     return std::make_unique<Connection>(std::make_unique<Stream>(connect_to_any(addresses, call)));
   } catch (const Error& error) {
     if (error.status != Status::unavailable) throw;
-    throw Error(Status::unavailable, fmt::format("cannot connect to {}: {}", describe_first_hop(), error.message),
+    const std::string cause = fmt::format("cannot connect to {}: {}", describe_first_hop(), error.message);
+    if (!error.hint.empty()) throw Error(Status::unavailable, cause, error.hint);
+    throw Error(Status::unavailable, cause,
                 proxy_ ? fmt::format("Check {}, or list {} in NO_PROXY.", proxy_->variable, url_.host)
                        : "Check that the server is running, and that its url is right.");
   }

@@ -42,6 +42,9 @@ class ConnectRace {
   void start(const SocketAddress& address) {
     // Poco's own sockets would be inherited by a child process.
     const int descriptor = ::socket(address.af(), SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (descriptor < 0 && (errno == EMFILE || errno == ENFILE)) {
+      throw Error(Status::unavailable, os::last_error().message(), "Raise the limit on open files (`ulimit -n`).");
+    }
     if (descriptor < 0) return note_failure(address, errno);
     StreamSocket socket(new Poco::Net::StreamSocketImpl(descriptor));
     socket.setBlocking(false);

@@ -47,7 +47,7 @@ bool Admissions::drop_stranger() {
   const MutexLock lock(mutex_);
   if (strangers_.empty()) return false;
   Entry& oldest = *strangers_.front();
-  oldest.member_.abort();
+  oldest.member_.turn_away();
   oldest.move_to(dropped_);
   return true;
 }

@@ -13,7 +13,7 @@ class Admissions {
   class Member {
    public:
     /// Ends the connection, whatever it is doing.
-    virtual void abort() = 0;
+    virtual void turn_away() = 0;
     /// Ends the connection unless a request has begun on it, and says whether it did.
     virtual bool close_if_idle() = 0;
 
@@ -55,7 +55,7 @@ class Admissions {
   /// Whether one more stranger would be too many.
   bool is_full() const;
 
-  /// Aborts the oldest stranger. False if there is none.
+  /// Turns the oldest stranger away. False if there is none.
   bool drop_stranger();
 
  private:

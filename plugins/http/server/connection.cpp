@@ -67,6 +67,19 @@ void Connection::abort() {
   shut_down();
 }
 
+void Connection::turn_away() {
+  constexpr std::string_view overloaded =
+      "HTTP/1.1 503 Service Unavailable\r\nContent-Type: text/plain\r\nContent-Length: 46\r\nRetry-After: 1\r\n"
+      "Connection: close\r\n\r\nthe server has no room for another connection\n";
+  try {
+    State expected = State::idle;
+    if (state_.compare_exchange_strong(expected, State::closed) && !context_.tls)
+      client::Stream(socket_).try_write(overloaded);
+  } catch (const std::exception&) {  // the client was quicker
+  }
+  abort();
+}
+
 void Connection::shut_down() {
   try {
     socket_.shutdown();

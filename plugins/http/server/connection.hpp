@@ -30,8 +30,11 @@ class Connection final : public Admissions::Member {
 
   bool close_if_idle() override;
 
-  /// Also cancels the handler's call.
-  void abort() override;
+  /// Ends the connection, and cancels the handler's call.
+  void abort();
+
+  /// The same, but first tells the client why, where that takes no waiting.
+  void turn_away() override;
 
   int descriptor() const { return socket_.impl()->sockfd(); }
 

@@ -78,9 +78,6 @@ std::vector<Poco::Net::Socket> open_ports(const std::string& host, uint16_t port
 }
 
 constexpr Millis pause_when_exhausted{10};
-constexpr std::string_view overloaded =
-    "HTTP/1.1 503 Service Unavailable\r\nContent-Type: text/plain\r\nRetry-After: 1\r\nConnection: close\r\n\r\n"
-    "the server has no memory or thread for another connection\n";
 
 int or_cannot_listen(int result) {
   if (result < 0) os::throw_unavailable("listen");
@@ -116,6 +113,7 @@ class Listener::Loop {
 
     Connection connection;
     Task task;
+    Worker* next_finished = nullptr;
   };
 
   void run() {
@@ -175,10 +173,9 @@ class Listener::Loop {
       or_cannot_listen(watch(worker->connection.descriptor(), EPOLLRDHUP | EPOLLONESHOT, &worker->connection));
       worker->task = Task([this, worker] { serve(*worker); });
     } catch (const std::exception&) {
+      worker->connection.turn_away();
       unwatch(worker->connection.descriptor());
       workers_.erase(worker);
-      if (!context_.tls)
-        ::send(socket.impl()->sockfd(), overloaded.data(), overloaded.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
       throw;
     }
   }
@@ -186,19 +183,18 @@ class Listener::Loop {
   void serve(Worker& worker) {
     worker.connection.serve();
     const MutexLock lock(finished_mutex_);
-    finished_.push_back(&worker);
-    if (finished_.size() == 1) ::eventfd_write(wake_.number(), 1);
+    worker.next_finished = std::exchange(finished_, &worker);
+    if (!worker.next_finished) ::eventfd_write(wake_.number(), 1);
   }
 
   void join_finished() {
     eventfd_t wakes = 0;
     ::eventfd_read(wake_.number(), &wakes);
-    std::vector<Worker*> finished;
-    {
-      const MutexLock lock(finished_mutex_);
-      finished.swap(finished_);
-    }
-    for (Worker* worker : finished) {
+    UniqueLock lock(finished_mutex_);
+    Worker* next = std::exchange(finished_, nullptr);
+    lock.unlock();
+    while (next) {
+      Worker* const worker = std::exchange(next, next->next_finished);
       worker->task.join();
       unwatch(worker->connection.descriptor());
       workers_.erase(worker);
@@ -222,7 +218,7 @@ class Listener::Loop {
   std::unordered_map<Worker*, std::unique_ptr<Worker>> workers_;
 
   Mutex finished_mutex_;
-  std::vector<Worker*> finished_ TENON_GUARDED_BY(finished_mutex_);
+  Worker* finished_ TENON_GUARDED_BY(finished_mutex_) = nullptr;  // a list, so that ending needs no memory
   Task acceptor_;
 };
 

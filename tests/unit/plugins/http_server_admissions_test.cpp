@@ -12,7 +12,7 @@ using http::server::Admissions;
 struct FakeConnection final : Admissions::Member {
   explicit FakeConnection(Admissions& admissions) : entry(admissions, *this) {}
 
-  void abort() override { is_closed = true; }
+  void turn_away() override { is_closed = true; }
   bool close_if_idle() override { return is_closed = !has_begun_request; }
 
   bool is_closed = false;
@@ -64,7 +64,7 @@ TEST_F(HttpServing, KeepsServingThoseWhoAreVouchedForInACrowdOfSilentSockets) {
   for (size_t count = 0; count < 2 * Admissions::spare_places; ++count) crowd.emplace_back(listener.port());
 
   EXPECT_THAT(answer(listener, head("GET /")), has_status(200));
-  EXPECT_EQ(crowd.front().read(), "");
+  EXPECT_THAT(crowd.front().read(), has_status(503));
   known.send(head("GET /"));
   EXPECT_THAT(known.read(";"), has_status(200));
 }

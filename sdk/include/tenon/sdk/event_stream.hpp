@@ -5,6 +5,7 @@
 #include <tenon/sdk/oversized_message.hpp>
 #include <tenon/sdk/sse.hpp>
 #include <tenon/services/http_client.hpp>
+#include <tenon/task.hpp>
 
 namespace tenon::sdk {
 
@@ -47,6 +48,7 @@ class EventStream {
 
   /// Nothing at the stream's proper end. Throws as HttpResponse::read does, or Endpoint::message_too_large.
   std::optional<SseEvent> next(Call call) {
+    tasks::yield_if_due();  // one read may hold thousands of events
     while (!ended_) {
       if (std::optional<SseEvent> event = parse()) return event;
       call.check();  // or a flood of comments would outlast any deadline
@@ -78,6 +80,7 @@ class EventStream {
  private:
   /// Parses until an event ends, or what has been read runs out within one that is not too long so far.
   void deliver_next(Receiver receiver, Call call) {
+    tasks::yield_if_due();
     std::optional<SseEvent> event = parser_.next(unread_);
     if (event && carries_message(*event)) receiver.deliver(event->data);
     const std::string start = parser_.take_data_past(endpoint_.max_message_bytes());
