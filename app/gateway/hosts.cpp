@@ -2,6 +2,8 @@
 
 #include <fmt/chrono.h>
 
+#include <tenon/optional.hpp>
+
 #include "gateway/errors.hpp"
 
 namespace tenon::gateway {
@@ -26,7 +28,12 @@ Hosts::Hosts(Options options, Events events) : options_(std::move(options)), eve
 }
 
 std::shared_ptr<Host> Hosts::of(const std::string& profile) {
-  if (auto host = find(profile)) return host;
+  {
+    const MutexLock lock(mutex_);
+    const auto found = profiles_.find(profile);
+    if (found != profiles_.end() && found->second.is_removed) throw Error(engaged(found->second.failure));
+    if (found != profiles_.end() && found->second.host) return found->second.host;
+  }
   const Ticket ticket = ask_for_check(profile);
   const bool is_checked = wait_for_check(ticket, longest_load, CallScope());
   const MutexLock lock(mutex_);
@@ -50,7 +57,7 @@ std::shared_ptr<const GatewaySettings> Hosts::settings() const {
 std::optional<Error> Hosts::failure() const {
   const MutexLock lock(mutex_);
   for (const auto& [name, profile] : profiles_) {
-    if (profile.host && profile.failure) return profile.failure;
+    if (profile.host && profile.failure && !profile.is_removed) return profile.failure;
   }
   return std::nullopt;
 }
@@ -175,15 +182,18 @@ bool Hosts::install(const std::string& name, const std::shared_ptr<Host>& host) 
   Profile& profile = profiles_[name];
   if (profile.host) replaced_.push_back(profile.host);
   profile.host = host;
+  profile.is_removed = false;
   if (settings) settings_ = std::move(settings);
   return std::exchange(profile.failure, std::nullopt).has_value();
 }
 
 void Hosts::record_failure(const std::string& name, const std::shared_ptr<Host>& in_use, const Error& error) {
   UniqueLock lock(mutex_);
-  const std::optional<Error> earlier = std::exchange(profiles_[name].failure, error);
+  Profile& profile = profiles_[name];
+  const std::optional<Error> earlier = std::exchange(profile.failure, error);
+  profile.is_removed = profile.is_removed || (in_use && !name.empty() && error.status == Status::not_found);
+  if (!in_use || profile.is_removed) return;  // of() throws it
   lock.unlock();
-  if (!in_use) return;  // of() throws it
   if (!earlier) events_.reloaded({name, in_use, in_use, /*has_toggled_failure=*/true});
   if (!earlier || earlier->message != error.message)
     log(LogLevel::error, "the last good config stays in use: " + message_with_hint(error));

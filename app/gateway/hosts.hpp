@@ -35,7 +35,7 @@ class Hosts {
   /// Throws if the config is broken.
   Hosts(Options options, Events events);
 
-  /// Returns the profile's Host, making it on first use. Throws if it can't be made.
+  /// Returns the profile's Host, making it on first use. Throws if it can't be made, or the profile was removed.
   std::shared_ptr<Host> of(const std::string& profile);
   /// Returns the profile's Host, or null if it has none yet. Never waits.
   std::shared_ptr<Host> find(const std::string& profile) const;
@@ -61,6 +61,7 @@ class Hosts {
   struct Profile {
     std::shared_ptr<Host> host;    ///< Null until it has loaded.
     std::optional<Error> failure;  ///< Of the last attempt to load.
+    bool is_removed = false;       ///< The config no longer has it, so its last Host serves no more requests.
     uint64_t checks_asked = 0;
     uint64_t checks_done = 0;
     Clock::time_point check_began;

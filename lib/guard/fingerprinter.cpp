@@ -88,6 +88,17 @@ void add_variables(TrustFacts& facts, const config::Server& entry, const config:
   }
 }
 
+/// A lack of descriptors or memory says nothing about a file, so it must not change a fingerprint.
+void rethrow_if_shortage(const std::exception& failure) {
+  if (const auto* error = dynamic_cast<const Error*>(&failure); error && error->status == Status::unavailable)
+    throw Error(*error);
+  const auto* of_system = dynamic_cast<const std::system_error*>(&failure);
+  const std::error_code code = of_system ? of_system->code() : std::error_code();
+  if (code == std::errc::too_many_files_open || code == std::errc::too_many_files_open_in_system ||
+      code == std::errc::not_enough_memory || dynamic_cast<const std::bad_alloc*>(&failure))
+    throw Error(Status::unavailable, failure.what());
+}
+
 }  // namespace
 
 std::string TrustFacts::fingerprint() const {
@@ -217,6 +228,7 @@ std::string Fingerprinter::hash_or_unreadable(TrustFacts& facts, const fs::path&
   try {
     return hash_of(file);
   } catch (const Error& error) {
+    rethrow_if_shortage(error);
     facts.notes.push_back(fmt::format("A yes is not stored: {}.", error.message));
     facts.storable = false;
     return "unreadable";
@@ -268,6 +280,7 @@ void Fingerprinter::add_folder(TrustFacts& facts, const fs::path& folder) const 
     facts.lines.push_back({"files", std::to_string(contents.size())});
     facts.lines.push_back({"files sha256", sha256(json::Object().add_each(contents).raw())});
   } catch (const std::exception& error) {
+    rethrow_if_shortage(error);
     facts.lines.push_back({"files", "unreadable"});
     facts.notes.push_back(fmt::format("A yes is not stored: {}.", error.what()));
     facts.storable = false;

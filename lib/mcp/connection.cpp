@@ -276,7 +276,7 @@ bool Connection::deliver_to_caller(const Envelope& notification, json::View mess
   if (notification.method.is("notifications/progress")) {
     exchange = find_exchange(notification.params["progressToken"]);
   } else if (!stream) {
-    exchange = running_calls_.oldest_of_sole_client();
+    exchange = sole_clients_call();
   }
   if (!exchange || !exchange->request_.caller) return false;
   if (exchange != stream) return exchange->post_notification(message);
@@ -299,7 +299,7 @@ void Connection::on_request(const Envelope& request, json::View message, Exchang
   }
   // With a stream for each request there is no such call: a caller that is busy with its own would never read its
   // inbox.
-  Exchange* exchange = running_calls_.oldest_of_sole_client();
+  Exchange* exchange = sole_clients_call();
   if (!exchange || !exchange->post_question(message)) queue_for_owner(message.raw());
 }
 
@@ -321,6 +321,11 @@ void Connection::on_connection_lost(Error why) {
 Connection::Exchange* Connection::find_exchange(json::View id) {
   const auto found = in_flight_.find(request_number(id));
   return found == in_flight_.end() ? nullptr : found->second;
+}
+
+Connection::Exchange* Connection::sole_clients_call() {
+  Exchange* oldest = running_calls_.oldest_of_sole_client();
+  return oldest && !abandoned_calls_.has_other_than(oldest->user(), Clock::now()) ? oldest : nullptr;
 }
 
 bool Connection::was_issued(json::View id) const {

@@ -24,6 +24,12 @@ struct ConnectionContext {
   size_t max_json_depth;
 };
 
+/// A caller that says which user it works for. One user may have many clients.
+class UserPeer : public Peer {
+ public:
+  virtual std::string_view user() const = 0;
+};
+
 /// An outgoing JSON-RPC request. It borrows its method and params.
 struct Request {
   std::string_view method;
@@ -82,6 +88,8 @@ class Connection {
   void on_connection_lost(Error why);
 
   Exchange* find_exchange(json::View id) TENON_REQUIRES(mutex_);
+  /// The call that a message which names none must be about, or null if that can't be told.
+  Exchange* sole_clients_call() TENON_REQUIRES(mutex_);
   bool was_issued(json::View id) const TENON_REQUIRES(mutex_);
   /// Drops the request if too many wait already.
   void queue_for_owner(std::string_view request) noexcept TENON_REQUIRES(mutex_);
@@ -109,6 +117,7 @@ class Connection {
   /// Without a stream for each request, a server does not say which call its question or log line is about. That is no
   /// loss as long as all calls that run come from one client.
   RunningCalls<Exchange> running_calls_ TENON_GUARDED_BY(mutex_);
+  AbandonedCalls abandoned_calls_ TENON_GUARDED_BY(mutex_);
   std::optional<Error> loss_ TENON_GUARDED_BY(mutex_);
   std::function<void(const Error&)> on_loss_ TENON_GUARDED_BY(mutex_);
 
@@ -147,6 +156,7 @@ class Connection::Exchange {
  private:
   friend class Connection;
 
+  std::string_view user() const;
   /// Throws the error, unless the request has ended in spite of it.
   void on_send_failure(Error& error);
   void on_end_of_stream();

@@ -173,12 +173,19 @@ std::string Connection::Exchange::result(Call call) {
   // On such a connection, closing the request's stream is the cancellation.
   if (connection_.traits_.per_request_stream && connection_.is_stateless()) return;
   try {
+    if (const MutexLock lock(connection_.mutex_); request_.caller)
+      connection_.abandoned_calls_.add(user(), Clock::now());
     json::Object params;
     params.add("requestId", id_).add("reason", reason);
     connection_.notify("notifications/cancelled", params.view(), CallScope(time_to_send_a_cancellation));
   } catch (const std::exception&) {
     // The server can no longer be reached, or memory has run out.
   }
+}
+
+std::string_view Connection::Exchange::user() const {
+  const auto* caller = dynamic_cast<const UserPeer*>(request_.caller);
+  return caller ? caller->user() : "";
 }
 
 void Connection::Exchange::succeed(std::string result) {

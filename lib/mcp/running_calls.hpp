@@ -3,7 +3,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <list>
+#include <optional>
+#include <string>
 #include <string_view>
+
+#include "base/time.hpp"
 
 namespace tenon::mcp {
 
@@ -50,6 +54,29 @@ class RunningCalls {
 
   std::list<Entry> entries_;
   size_t changes_of_client_ = 0;
+};
+
+/// The users who have lately given up a call on one connection. The server may still be working on it, and need never
+/// say when it has stopped.
+class AbandonedCalls {
+ public:
+  static constexpr auto lifetime = std::chrono::seconds(10);
+
+  void add(std::string_view user, Clock::time_point now) {
+    if (user != last_user_) last_of_others_ = last_;
+    last_user_ = user;
+    last_ = now;
+  }
+
+  bool has_other_than(std::string_view user, Clock::time_point now) const {
+    const std::optional<Clock::time_point>& last = user == last_user_ ? last_of_others_ : last_;
+    return last && now - *last < lifetime;
+  }
+
+ private:
+  std::string last_user_;
+  std::optional<Clock::time_point> last_;
+  std::optional<Clock::time_point> last_of_others_;  ///< Of any user but `last_user_`.
 };
 
 }  // namespace tenon::mcp

@@ -31,6 +31,11 @@ std::string hint_for_write_error(int code) {
 
 [[noreturn]] void throw_file_error(std::string_view verb, const Path& path) {
   const int code = errno;
+  if (code == EMFILE || code == ENFILE || code == ENOMEM) {
+    throw Error(Status::unavailable,
+                fmt::format("cannot {} {}: {}", verb, to_utf8(path), std::generic_category().message(code)),
+                "Try again in a moment, or raise the limits (`ulimit -a`).");
+  }
   throw Error(Status::invalid,
               fmt::format("cannot {} {}: {}", verb, to_utf8(path), std::generic_category().message(code)),
               verb == "read" ? "" : hint_for_write_error(code))

@@ -137,8 +137,13 @@ class StdioTransport final : public Transport, private Child::Listener {
   /// `piece` holds no line break but at its end.
   void take_piece_of_line(std::string_view piece) {
     if (!oversized_) {
-      if (lines_.feed(piece, [this](std::string_view line) { deliver(line); })) return;
-      oversized_.emplace(endpoint_, receiver_).feed(lines_.partial());
+      auto cause = sdk::OversizedMessage::Cause::limit;
+      try {
+        if (lines_.feed(piece, [this](std::string_view line) { deliver(line); })) return;
+      } catch (const std::bad_alloc&) {
+        cause = sdk::OversizedMessage::Cause::memory;
+      }
+      oversized_.emplace(endpoint_, receiver_, cause).feed(lines_.partial());
       lines_ = sdk::LineSplitter(endpoint_.max_message_bytes());
     }
     oversized_->feed(piece);

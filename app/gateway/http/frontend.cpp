@@ -187,7 +187,7 @@ void HttpFrontend::authenticate_and_serve(const HttpExchange& exchange, const Ro
     try {
       route_context_.gateway.host(principal->profile);
     } catch (const Error& error) {
-      return refuse({"profile", 403, error.message, error.hint});
+      return refuse({"profile", error.status == Status::not_found ? 403 : 503, error.message, error.hint});
     }
   }
   return true;

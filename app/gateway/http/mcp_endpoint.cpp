@@ -141,17 +141,21 @@ class McpExchange {
     require_handshake_revision();  // the other era's headers can't mirror a batch
     if (!session_id_.empty()) session();
     json::Array replies;
+    size_t reply_bytes = 0;
     for (const json::View item : batch_items(batch)) {
       const ClientMessage message(item);
       Reply reply;
       try {
         check_envelope(message);
         admission.require_place_for(message);
+        if (message.is_request() && reply_bytes > max_batch_reply_bytes)
+          throw invalid_request("it did not run, since the batch's replies are too long already: send it by itself");
         if (is_stateless(message)) throw invalid_request("revision 2026-07-28 has no batches");
         reply = take_handshake_era(message);
       } catch (const Error& error) {
         reply.text = error_response(message.id, error);
       }
+      reply_bytes += reply.text.size();
       if (!reply.text.empty()) replies.add(json::View(reply.text));
     }
     return replies.empty() ? Reply{.status = http_status::accepted} : Reply{replies.take()};

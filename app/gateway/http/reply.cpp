@@ -47,7 +47,8 @@ bool HttpReply::send_event(std::string_view name, std::string_view data) noexcep
 }
 
 bool HttpReply::send_reply(std::string reply) noexcept try {
-  if (reply.size() <= max_small_message_bytes) return send(reply);
+  // Thousands of replies may wait for one stream, so even those of modest size count.
+  if (reply.size() <= max_uncounted_bytes) return send(reply);
   UnsentReplies::Entry unsent(unsent_, holder_, std::move(reply));
   const MutexLock lock(mutex_);
   return write_large_locked(Form::events, unsent);

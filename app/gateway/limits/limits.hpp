@@ -12,6 +12,8 @@ namespace tenon::gateway {
 /// A message up to this size takes no room of its own, since the number of requests bounds such messages.
 inline constexpr size_t max_uncounted_bytes = size_t{8} << 10U;
 inline constexpr size_t max_small_message_bytes = size_t{256} << 10U;
+/// The replies to a batch are kept until its last request is done. Once they are this long, the rest are errors.
+inline constexpr size_t max_batch_reply_bytes = size_t{16} << 20U;
 
 /// The room that a message takes, which all who keep its bytes share. Null if it needs none.
 using MessageRoom = std::shared_ptr<const SharedLimit::Hold>;

@@ -57,6 +57,8 @@ class MessageStream::Incoming {
     if (reply.empty()) return;
     if (is_batch_) {
       const MutexLock lock(mutex_);
+      if (gathered_bytes_ > max_batch_reply_bytes) reply = error_response(id, reply_was_dropped());
+      gathered_bytes_ += reply.size();
       gathered_.add(json::View(reply));
     } else if (!out_.send_reply(std::move(reply))) {
       out_.send(error_response(id, reply_was_dropped()));
@@ -72,6 +74,7 @@ class MessageStream::Incoming {
   const Pairs trace_;
   Mutex mutex_;
   json::Array gathered_ TENON_GUARDED_BY(mutex_);
+  size_t gathered_bytes_ TENON_GUARDED_BY(mutex_) = 0;
 };
 
 /// A request, with the texts that it borrows.
@@ -188,7 +191,8 @@ void MessageStream::open_session(json::View params) {
 // A stateless client may name other capabilities in each request.
 std::shared_ptr<Client> MessageStream::stateless_client(json::View meta) {
   require_stateless_revision(stated_revision(meta));
-  const std::string key = json::canonical(json::View(kept_capabilities(meta[mcp::meta::client_capabilities])));
+  const std::string capabilities = kept_capabilities(meta[mcp::meta::client_capabilities]);
+  const std::string key = json::canonical(json::View(capabilities));
   if (const auto found = stateless_.find(key); found != stateless_.end()) return found->second;
   if (stateless_.size() == max_capability_sets)
     throw invalid_request("the client has named too many sets of capabilities");

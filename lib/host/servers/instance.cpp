@@ -163,6 +163,11 @@ void Instance::give_up(ServerConnection& connection) {
   if (connection_.get() == &connection) running_attempt_ = 0;
 }
 
+std::optional<Error> Instance::cause_of_back_off() {
+  const MutexLock lock(mutex_);
+  return back_off_.wait(Clock::now()) > Millis::zero() ? last_failure_ : std::nullopt;
+}
+
 std::shared_ptr<ServerConnection> Instance::connect(Call call,
                                                     const std::function<std::shared_ptr<ServerConnection>()>& open) {
   UniqueLock lock(mutex_);

@@ -170,6 +170,9 @@ class Instance {
   /// Null if there is none, or it is lost. It may read the disk.
   std::shared_ptr<ServerConnection> live_connection();
 
+  /// The last failure, while it keeps the next attempt waiting.
+  std::optional<Error> cause_of_back_off();
+
   /// Runs `open` unless there is a live connection. One thread at a time does, and those who waited share the outcome.
   std::shared_ptr<ServerConnection> connect(Call call, const std::function<std::shared_ptr<ServerConnection>()>& open);
 

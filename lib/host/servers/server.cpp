@@ -131,6 +131,8 @@ void Server::record_request_failure(const Error& error, Verdict verdict, ServerC
 
 [[gnu::noinline]] std::shared_ptr<ServerConnection> Server::connect(Instance& instance, const Relay* relay, Call call) {
   InstancePool::Reservation reservation;
+  if (const std::optional<Error> crash = instance.cause_of_back_off(); crash && !pool_->runs_beside(instance))
+    pool_->record_failure(*crash);
   return instance.connect(call, [&] {
     try {
       reservation =

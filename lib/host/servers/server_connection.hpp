@@ -11,6 +11,7 @@
 #include "host/calls/request_context.hpp"
 #include "host/servers/server_endpoint.hpp"
 #include "host/servers/trusted_server.hpp"
+#include "mcp/connection.hpp"
 #include "mcp/pagination.hpp"
 
 namespace tenon {
@@ -135,7 +136,7 @@ class ServerConnection final : public Peer {
 
 /// One request on its way to a server. It is the Peer that gets the request's progress and questions, and it enforces
 /// the two time limits, `call_timeout` and `max_call_time`.
-class OutgoingRequest final : public Peer {
+class OutgoingRequest final : public mcp::UserPeer {
  public:
   /// All must outlive this.
   OutgoingRequest(const RequestContext& request, const config::Server& entry, ServerConnection& connection);
@@ -145,6 +146,7 @@ class OutgoingRequest final : public Peer {
   std::string send(std::string_view method, json::View params, json::View arguments = {});
 
   std::string_view id() const override { return id_; }
+  std::string_view user() const override { return relay_ ? std::string_view(options_.caller) : ""; }
   json::View capabilities() const override { return connection_.capabilities(); }
   void notify(std::string_view method, json::View params) noexcept override;
   std::string ask(std::string_view method, json::View params, Call call) override;

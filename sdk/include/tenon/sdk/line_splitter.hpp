@@ -21,8 +21,8 @@ class LineSplitter {
       if (end == std::string_view::npos) break;
       std::string joined;  // takes the buffer, so that one long line doesn't keep its memory
       if (!partial_.empty()) {
-        joined.swap(partial_);
-        line = joined.append(line);
+        joined.swap(partial_.append(line));  // in this order, so that a lack of memory loses nothing
+        line = joined;
       }
       if (line.ends_with('\r')) line.remove_suffix(1);
       take(line);

@@ -67,10 +67,13 @@ class ResponseIdScanner {
   bool is_response_ = false;
 };
 
-/// An OversizedMessage skips one message that is longer than the endpoint allows.
+/// An OversizedMessage skips one message that is longer than the endpoint allows, or than there is memory for.
 class OversizedMessage {
  public:
-  OversizedMessage(Endpoint endpoint, Receiver receiver) : endpoint_(endpoint), receiver_(receiver) {}
+  enum class Cause { limit, memory };
+
+  OversizedMessage(Endpoint endpoint, Receiver receiver, Cause cause = Cause::limit)
+      : endpoint_(endpoint), receiver_(receiver), cause_(cause) {}
 
   /// Takes the message's next bytes, from its first. Throws Endpoint::message_too_large if it is no JSON-RPC message,
   /// or seems to have no end.
@@ -91,16 +94,27 @@ class OversizedMessage {
   }
 
  private:
-  /// The host refuses this stand-in for its length, and fails the request that it names.
   void refuse() {
     is_refused_ = true;
-    std::string stand_in = R"({"jsonrpc":"2.0","id":)" + std::string(scanner_.id()) + '}';
-    stand_in.resize(std::max(stand_in.size(), endpoint_.max_message_bytes() + 1), ' ');
+    const std::string start = R"({"jsonrpc":"2.0","id":)" + std::string(scanner_.id());
+    if (cause_ == Cause::limit && deliver_too_long(start + '}')) return;
+    receiver_.deliver(start + R"(,"error":{"code":-32603,"message":"Tenon has not enough memory for the reply"}})");
+  }
+
+  /// Pads the stand-in, so that the host refuses it for its length and fails the request that it names.
+  bool deliver_too_long(std::string stand_in) const {
+    try {
+      stand_in.resize(std::max(stand_in.size(), endpoint_.max_message_bytes() + 1), ' ');
+    } catch (const std::bad_alloc&) {
+      return false;
+    }
     receiver_.deliver(stand_in);
+    return true;
   }
 
   Endpoint endpoint_;
   Receiver receiver_;
+  Cause cause_;
   ResponseIdScanner scanner_;
   size_t size_ = 0;
   bool is_refused_ = false;
