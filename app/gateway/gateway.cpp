@@ -67,6 +67,7 @@ struct Gateway::State {
 };
 
 Gateway::Gateway(const Options& options) {
+  os::use_one_heap();
   use_event_loop();
   state_ = std::make_unique<State>(options);
 }

@@ -50,6 +50,10 @@ size_t allow_open_files(size_t wanted);
 /// Hands freed memory back to the system. Left alone, the allocator keeps what the busiest moment took.
 void release_free_memory();
 
+/// Has all threads allocate from one heap, which release_free_memory() can shrink. It suits a program that does most of
+/// its work on one thread.
+void use_one_heap();
+
 /// Allocated and not freed. Unlike the resident size, it tells a leak from fragmentation. Zero if it is not known.
 size_t heap_bytes_in_use();
 

@@ -115,6 +115,12 @@ void release_free_memory() {
 #endif
 }
 
+void use_one_heap() {
+#ifdef __GLIBC__
+  ::mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe): it takes malloc's lock
+#endif
+}
+
 size_t heap_bytes_in_use() {
 #ifdef __GLIBC__
   const struct mallinfo2 heap = ::mallinfo2();

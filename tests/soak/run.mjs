@@ -26,6 +26,8 @@ const SHORT = { calls: 2000, clients: 100, rounds: 2, misdeeds: 1, deafClients: 
 /** For what loads on first use. */
 const HEAP_ALLOWANCE_MIB = 2;
 /** For that, and pages that malloc can't give back. */
+/** They look at the files and stop idle servers, and start only after the first figures are taken. */
+const HOUSEKEEPING_THREADS = 3;
 const MEMORY_ALLOWANCE_MIB = 16;
 
 function readPlan() {
@@ -90,6 +92,7 @@ async function figuresAtRest(plan, world, baseline, peak) {
     Object.entries(footprint(world)).map(([resource, value]) => {
       const [before, most] = [baseline, peak].map((figures) => Math.ceil(figures[resource]));
       const name = `${resource} at rest (${before} before, ${most} at the peak)`;
+      if (resource === "Threads") return { name, value, target: atMost(before + HOUSEKEEPING_THREADS) };
       if (!resource.startsWith("Memory")) return { name, value, target: atMost(before) };
       // A sanitizer's own memory dwarfs the gateway's.
       return { name, value, target: plan.sanitized ? undefined : atMost(before + MEMORY_ALLOWANCE_MIB) };

@@ -14,9 +14,11 @@ export async function callAsNewcomer({ gateway, checker, serverSet }) {
     for (const padding of [MEDIUM_REQUEST_BYTES, LARGE_REQUEST_BYTES]) {
       await checker.call(inSession, serverSet.named("steady-stdio"), { padding, bytes: padding });
     }
+    // In a session, whose end frees the connection. The token's own newcomers would otherwise use up its share.
+    await checker.call(inSession, serverSet.named("private-http"));
     await checker.close(inSession);
   }
   const answering = new Client(gateway, name, true, { elicitation: {} });
-  await checker.call(answering, serverSet.named("private-http"));
+  await checker.call(answering, serverSet.named("steady-stdio"));
   await checker.close(answering);
 }
