@@ -56,10 +56,11 @@ std::shared_ptr<const GatewaySettings> Hosts::settings() const {
 
 std::optional<Error> Hosts::failure() const {
   const MutexLock lock(mutex_);
-  for (const auto& [name, profile] : profiles_) {
-    if (profile.host && profile.failure && !profile.is_removed) return profile.failure;
-  }
-  return std::nullopt;
+  const auto failing = std::ranges::find_if(profiles_, [](const auto& named) {
+    const Profile& profile = named.second;
+    return profile.host && profile.failure.has_value() && !profile.is_removed;
+  });
+  return failing == profiles_.end() ? std::nullopt : failing->second.failure;
 }
 
 std::optional<Error> Hosts::failure(const std::string& profile) const {

@@ -46,10 +46,10 @@ Error unreadable_path(const std::filesystem::path& path, std::error_code why) {
 FileWatch::FileWatch(const std::vector<std::filesystem::path>& paths, std::filesystem::file_time_type read_at,
                      FileWatch* earlier) {
   for (const std::filesystem::path& path : paths) {
-    PathState state = state_of_path(path);
+    const PathState state = state_of_path(path);
     if (state.error) unreachable_.emplace(path, state.error);
     const bool is_newer = !state.stamp.empty() && was_written_since(path, read_at);
-    stamps_[path] = is_newer ? "not read yet" : std::move(state.stamp);
+    stamps_[path] = is_newer ? "not read yet" : state.stamp;
   }
   if (!earlier) return;
   const MutexLock lock(earlier->mutex_);

@@ -62,7 +62,7 @@ bool Fiber::run() {
   context_ = jump_fcontext(context_, this).fctx;
   TENON_UNDER_ASAN(__sanitizer_finish_switch_fiber(fake_stack, nullptr, nullptr));
   swap_exceptions();
-  return function_ == nullptr;
+  return has_returned_;
 }
 
 void Fiber::pause() {
@@ -78,7 +78,7 @@ void Fiber::run_functions(void* thread_context) {
   context_ = thread_context;
   for (;;) {
     function_(arg_);
-    function_ = nullptr;
+    has_returned_ = true;
     pause();
   }
 }

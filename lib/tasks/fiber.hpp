@@ -21,6 +21,7 @@ class Fiber {
   void assign(Function function, void* arg) {
     function_ = function;
     arg_ = arg;
+    has_returned_ = false;
   }
 
   /// Runs the function until it pauses or returns. True if it has returned.
@@ -55,6 +56,7 @@ class Fiber {
   void* context_ = nullptr;  ///< The saved registers of the side that is not running. They lie on its stack.
   Function function_ = nullptr;
   void* arg_ = nullptr;
+  bool has_returned_ = false;
   Exceptions exceptions_;
   [[maybe_unused]] Sanitizer sanitizer_;
 };

@@ -3,6 +3,9 @@ set_target_properties(tenon_lock_check PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} CXX_VISIBILITY_PRESET default)
 target_link_libraries(tenon_lock_check PRIVATE ${CMAKE_DL_LIBS})
 
+# gateway-waiting.test.mjs builds this plugin itself. Here it gets the compiler's warnings and the linter's.
+add_library(tenon_blocking_plugin OBJECT ../fixtures/plugins/blocking.c)
+
 # Each *.test.mjs drives the built program as a user would, and is one CTest test.
 file(GLOB suites CONFIGURE_DEPENDS *.test.mjs)
 foreach(suite IN LISTS suites)

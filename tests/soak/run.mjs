@@ -26,9 +26,9 @@ const SHORT = { calls: 2000, clients: 100, rounds: 2, misdeeds: 1, deafClients: 
 /** For what loads on first use. */
 const HEAP_ALLOWANCE_MIB = 2;
 /** For that, and pages that malloc can't give back. */
+const MEMORY_ALLOWANCE_MIB = 16;
 /** They look at the files and stop idle servers, and start only after the first figures are taken. */
 const HOUSEKEEPING_THREADS = 3;
-const MEMORY_ALLOWANCE_MIB = 16;
 
 function readPlan() {
   const [flag, number] = [{ type: "boolean" }, { type: "string" }];

@@ -186,10 +186,10 @@ std::shared_ptr<ListAggregator::Fetch> ListAggregator::fetch(SourceList& source_
                                                              const std::shared_ptr<Listing>& listing,
                                                              std::shared_ptr<Host> host, std::shared_ptr<Client> client,
                                                              Freshness freshness) {
-  const std::shared_ptr<Fetch> running = listing->running;
+  std::shared_ptr<Fetch> running = listing->running;
   if (running && running->changes_seen == source_list.changes && running->freshness <= freshness) return running;
 
-  const std::shared_ptr<Fetch> wanted = listing->next ? listing->next : std::make_shared<Fetch>();
+  std::shared_ptr<Fetch> wanted = listing->next ? listing->next : std::make_shared<Fetch>();
   wanted->host = std::move(host);
   wanted->client = std::move(client);
   wanted->freshness = std::min(wanted->freshness, freshness);
@@ -245,7 +245,7 @@ void ListAggregator::record(SourceList& source_list, Listing& listing, const std
                             ListDigest digest) {
   const std::optional<Error> earlier = std::exchange(listing.last_error, fetch->error);
   if (fetch->error) {
-    source_list.policy.failed(fetch->error->status, Clock::now());
+    source_list.policy.failed(engaged(fetch->error).status, Clock::now());
     source_list.needs_retry = true;
   } else if (source_list.policy.succeeded() || (earlier && is_still_starting(*earlier))) {
     listing.late = fetch;
@@ -351,18 +351,20 @@ bool ListAggregator::check_listings(SourceList& source_list, const std::shared_p
   return has_any;
 }
 
-void ListAggregator::reloaded(const Reload& reload) {
-  const auto listeners = announcer_.listeners(reload.profile);
-  UniqueLock lock(mutex_);
+void ListAggregator::outdate_fetches(const std::string& profile) {
+  const MutexLock lock(mutex_);
   for (auto& [key, source_list] : source_lists_) {
-    if (source_list.profile != reload.profile) continue;
+    if (source_list.profile != profile) continue;
     ++source_list.changes;
     source_list.policy = {};
-    source_list.needs_retry = true;  // which starts any Listing::next that nothing below does
+    source_list.needs_retry = true;  // which starts any Listing::next that nothing else does
     for (const auto& [view, listing] : source_list.listings) detach_running(source_list, *listing);
   }
-  lock.unlock();
+}
 
+void ListAggregator::reloaded(const Reload& reload) {
+  const auto listeners = announcer_.listeners(reload.profile);
+  outdate_fetches(reload.profile);
   for (const List* list : shown_) {
     const std::map<std::string, bool> before = sources_of(*list, *reload.before);
     const std::map<std::string, bool> after = sources_of(*list, *reload.after);

@@ -161,6 +161,7 @@ class ListAggregator {
   /// Checks the listings of that owner, or all if it is null. Returns whether there were any.
   bool check_listings(SourceList& source_list, const std::shared_ptr<Host>& host, const std::string* owner)
       TENON_REQUIRES(mutex_);
+  void outdate_fetches(const std::string& profile);
   /// For a source that is gone. Returns whether there were any.
   bool drop_listings(SourceList& source_list) TENON_REQUIRES(mutex_);
   void compare(const SourceList& source_list, const Comparison& comparison) noexcept;

@@ -30,7 +30,7 @@ bool SpentApprovals::spend(const std::string& id, int64_t expires, int64_t now) 
   if (int64_t last = swept_at_; now - last >= sweep_pause_ms && swept_at_.compare_exchange_strong(last, now))
     remove_expired(now);
 
-  const std::filesystem::path file = folder_ / id;
+  const std::filesystem::path file = folder_ / os::to_path(id);
   const std::string record = json::Object().add("version", spent_approval_version).add("expires", expires).take();
   os::make_private_folders(folder_);
   std::error_code failure = os::write_new_file(file, record);

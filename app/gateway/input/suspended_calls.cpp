@@ -72,30 +72,38 @@ void SuspendedCall::run(const Work& work) noexcept {
   changed_.notify_all();
 }
 
-std::variant<std::string, SuspendedCall::Question> SuspendedCall::resume(const Request& request, Peer& peer) {
+SuspendedCall::Outcome SuspendedCall::resume(const Request& request, Peer& peer) {
   const CancelLink to_request(request.cancellation, request_.cancellation);
-  UniqueLock lock(mutex_);
-  if (const json::View answer = question_ ? request.params["inputResponses"][question_->key] : json::View();
-      answer.is_object()) {
-    answer_ = answer.raw();
-    question_.reset();
-    changed_.notify_all();
+  take_answer(request.params["inputResponses"]);
+  for (;;) {
+    std::list<Notification> notifications;
+    Outcome outcome;
+    wait_until(CallScope(), mutex_, changed_, [&]() TENON_REQUIRES(mutex_) {
+      notifications.swap(notifications_);
+      return !notifications.empty() || take_outcome(outcome);
+    });
+    if (notifications.empty()) return outcome;
+    for (const Notification& one : notifications) peer.notify(one.method, json::View(one.params));
   }
-  while (true) {
-    lock.unlock();
-    wait_until(CallScope(), mutex_, changed_,
-               [&]() TENON_REQUIRES(mutex_) { return !notifications_.empty() || question_ || result_ || failure_; });
-    lock.lock();
-    if (!question_ && !result_ && !failure_ && notifications_.empty()) continue;
-    if (notifications_.empty()) break;
-    const auto notifications = std::exchange(notifications_, {});
-    lock.unlock();
-    for (const auto& [method, params, room] : notifications) peer.notify(method, json::View(params));
-    lock.lock();
-  }
+}
+
+void SuspendedCall::take_answer(json::View responses) {
+  const MutexLock lock(mutex_);
+  const json::View answer = question_ ? responses[question_->key] : json::View();
+  if (!answer.is_object()) return;
+  answer_ = answer.raw();
+  question_.reset();
+  changed_.notify_all();
+}
+
+bool SuspendedCall::take_outcome(Outcome& outcome) {
   if (failure_) std::rethrow_exception(failure_);
-  if (result_) return std::move(*result_);
-  return engaged(question_);
+  if (result_) {
+    outcome = std::move(*result_);
+    return true;
+  }
+  if (question_) outcome = *question_;
+  return question_.has_value();
 }
 
 std::shared_ptr<SuspendedCall> SuspendedCalls::start(const Request& request, std::string_view peer_id,

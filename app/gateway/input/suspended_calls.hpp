@@ -21,6 +21,9 @@ class SuspendedCall : public Peer {
     std::string request;  ///< JSON: {method, params}
   };
 
+  /// The result, or a question that must be answered first.
+  using Outcome = std::variant<std::string, Question>;
+
   /// Copies what `request` borrows. Throws if its token has too many such calls.
   SuspendedCall(const Request& request, std::string_view peer_id);
 
@@ -34,13 +37,17 @@ class SuspendedCall : public Peer {
 
   /// Hands over the answer in `request`, if any, and relays to `peer` until there is a result or a question.
   /// Throws what the call throws.
-  std::variant<std::string, Question> resume(const Request& request, Peer& peer);
+  Outcome resume(const Request& request, Peer& peer);
 
  private:
   struct Notification {
     std::string method, params;
     SharedLimit::Hold room;
   };
+
+  void take_answer(json::View responses);
+  /// False if there is none yet. Throws what the call has thrown.
+  bool take_outcome(Outcome& outcome) TENON_REQUIRES(mutex_);
 
   const std::string peer_id_;
   Request request_;

@@ -28,7 +28,7 @@ inline bool is_http_token(std::string_view text) {
   static constexpr std::array<bool, 256> is_allowed = [] {
     constexpr std::string_view delimiters = "\"(),/:;<=>?@[\\]{}";
     std::array<bool, 256> table{};
-    for (char c = '!'; c <= '~'; ++c) table[static_cast<size_t>(c)] = delimiters.find(c) == std::string_view::npos;
+    for (size_t c = '!'; c <= '~'; ++c) table[c] = delimiters.find(static_cast<char>(c)) == std::string_view::npos;
     return table;
   }();
   return !text.empty() && std::all_of(text.begin(), text.end(), [](unsigned char c) { return is_allowed[c]; });

@@ -29,6 +29,11 @@ class Semaphore {
     wait_until(call, mutex_, freed_, [&]() TENON_REQUIRES(mutex_) { return take_one(); });
   }
 
+  /// Waits for as long as it takes.
+  void acquire() {
+    try_wait_until(CallScope(), mutex_, freed_, [&]() TENON_REQUIRES(mutex_) { return take_one(); });
+  }
+
   bool try_acquire() {
     const MutexLock lock(mutex_);
     return take_one();
@@ -44,6 +49,7 @@ class Semaphore {
   class Permit {
    public:
     Permit(Semaphore& from, Call call) : from_(from) { from_.acquire(call); }
+    explicit Permit(Semaphore& from) : from_(from) { from_.acquire(); }
     ~Permit() { from_.release(); }
     Permit(const Permit&) = delete;
     Permit& operator=(const Permit&) = delete;
@@ -70,7 +76,7 @@ namespace tasks {
 class BinarySemaphore {
  public:
   void lock() {
-    if (!try_lock()) permit_.acquire(CallScope());
+    if (!try_lock()) permit_.acquire();
   }
   bool try_lock() { return permit_.try_acquire(); }
   void unlock() { permit_.release(); }
@@ -139,7 +145,7 @@ inline void run_blocking(const std::function<void()>& work) {
 /// As run_blocking(), on one of a few threads, or in place if there are none.
 inline void run_briefly(const std::function<void()>& work) {
   static Semaphore threads(8);
-  if (const Semaphore::Permit permit(threads, CallScope()); try_on_thread(work)) return;
+  if (const Semaphore::Permit permit(threads); try_on_thread(work)) return;
   work();  // without the permit, since it may offload in its turn
 }
 

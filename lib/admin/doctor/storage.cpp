@@ -77,7 +77,7 @@ void check_state_folder(const Environment& environment, Report& report) {
   const FolderUse use{"state", "trust, sign-ins, pins and logs may not be saved"};
   const files::Path state = environment.state_directory();
   if (check_writable(state, use, report)) {
-    for (const char* part : {"vault", "pins", "logs"}) check_writable(state / part, use, report);
+    for (const char* part : {"vault", "pins", "logs"}) check_writable(state / os::to_path(part), use, report);
   }
   const std::vector<files::Path> locks = lock_files_in(state);
   in_parallel(locks.size(), [&](size_t index) { check_lock(locks[index], use.subject, report); });

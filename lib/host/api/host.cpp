@@ -186,7 +186,7 @@ InstanceId Host::instance_of(std::string_view server, const RequestOptions& opti
   const config::Server& entry = state_->servers.named(server).entry();
   const Relay* relay = options.relay ? &*options.relay : nullptr;
   InstanceKey key(entry, relay);
-  const bool is_owned = key.is_for_one_client(entry, relay);
+  const bool is_owned = relay && key.is_for_one_client(entry, *relay);
   return {std::string(is_owned ? relay->client->id() : ""), std::move(key.capabilities)};
 }
 

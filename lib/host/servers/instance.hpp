@@ -29,8 +29,8 @@ struct InstanceKey {
   InstanceKey(const config::Server& entry, const Relay* relay);
 
   bool is_relayed() const { return !capabilities.empty(); }
-  bool is_for_one_client(const config::Server& entry, const Relay* relay) const {
-    return relay && (entry.per_client || relay->is_alone || has_clients_roots);
+  bool is_for_one_client(const config::Server& entry, const Relay& relay) const {
+    return entry.per_client || relay.is_alone || has_clients_roots;
   }
 
   std::string capabilities;  ///< JSON: what the server is told that the client can do.

@@ -90,7 +90,7 @@ std::string Server::cache_scope(const TrustedServer& trusted, const InstanceKey&
 std::shared_ptr<Instance> Server::instance_for(const Relay* relay) {
   static const std::shared_ptr<Peer> nobody;
   const std::shared_ptr<const InstanceKey> key = keys_.key_for(relay);
-  return pool_->instance_for(*key, key->is_for_one_client(entry_, relay) ? relay->client : nobody);
+  return pool_->instance_for(*key, relay && key->is_for_one_client(entry_, *relay) ? relay->client : nobody);
 }
 
 [[gnu::noinline]] void Server::throw_unless_repeatable(Error& error, ServerConnection& connection, WorkStart start,

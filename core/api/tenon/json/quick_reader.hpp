@@ -24,19 +24,18 @@ class QuickReader {
       const char first = next_token();
       if (first == '{' || first == '[') {
         if (depth++ == max_depth) return false;
-        objects = objects << 1U | (first == '{' ? 1U : 0U);
+        objects = objects << 1U | static_cast<uint64_t>(first == '{');
         ++at_;
-        if (next_token() != closing(objects)) {
-          if (first == '{' && !take_key()) return false;
-          continue;
-        }
+        const bool is_empty = next_token() == closing(objects);
+        if (!is_empty && !take_any_key(objects)) return false;
+        if (!is_empty) continue;
       } else if (!take_scalar(first)) {
         return false;
       }
       for (; depth > 0 && next_token() == closing(objects); --depth, objects >>= 1U) ++at_;
       next_token();
       if (depth == 0) return at_ == end_;
-      if (!take(',') || (closing(objects) == '}' && !take_key())) return false;
+      if (!take(',') || !take_any_key(objects)) return false;
     }
   }
 
@@ -85,6 +84,9 @@ class QuickReader {
     at_ += word.size();
     return true;
   }
+
+  /// Takes a key if the innermost container is an object.
+  bool take_any_key(uint64_t objects) { return closing(objects) != '}' || take_key(); }
 
   bool take_key() { return next_token() == '"' && take_string() && next_token() == ':' && take(':'); }
 
