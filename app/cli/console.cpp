@@ -20,7 +20,8 @@ namespace tenon::cli::console {
 namespace {
 
 Mutex interrupt_mutex;
-std::function<void()> interrupt_handler TENON_GUARDED_BY(interrupt_mutex);
+// Never destroyed, since a signal may come while the program exits.
+std::function<void()>& interrupt_handler TENON_GUARDED_BY(interrupt_mutex) = *new std::function<void()>;
 std::atomic<bool> has_handled_interrupt = false;
 
 Mutex output_mutex;

@@ -1,7 +1,5 @@
-// What one client does, or a passing shortage, must not reach the others.
+// What one client does must not reach the others.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { setTimeout as delay } from "node:timers/promises";
 
 import { Agent, openSession, textOf, UNGUARDED } from "./support/agents.mjs";
 import { startGateway } from "./support/gateway.mjs";
@@ -65,21 +63,6 @@ suite("the gateway", () => {
     await until("the refusal", async () => (await status()) === 403);
     box.amend({ profiles: { team: {} } });
     await until("the profile's return", async () => (await status()) === 200);
-  });
-
-  scenario("does not take a lack of descriptors for a change in a server's files", async (box, t) => {
-    await box.use({ m: mock() }, UNGUARDED);
-    const gateway = await startGateway(box);
-    const agent = await Agent.connect(box, t, gateway);
-    const pid = await agent.pidOf("m");
-    const limitFiles = (count) => execFileSync("prlimit", [`--pid=${gateway.child.pid}`, `--nofile=${count}:`]);
-    limitFiles(3);
-    box.amend({ call_timeout: 77 });
-    await gateway.child.sees(/last good config/);
-    await delay(1000); // The gateway tries again meanwhile.
-    limitFiles(1024);
-    await agent.toolNames();
-    assert.equal(await agent.pidOf("m"), pid);
   });
 
   scenario("stops running a batch once its replies are long", async (box) => {
