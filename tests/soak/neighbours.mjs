@@ -242,8 +242,12 @@ export class Stranger extends Neighbour {
       if (index % 2) connections[index].write("POST /mcp HTTP/1.1\r\nHost: ");
       return delay(20);
     });
+    // Well within `io_timeout`, after which they would be closed anyway.
+    const deadline = Date.now() + 10_000;
+    const isAnyClosed = () => connections.some(({ isClosed }) => isClosed);
+    await until("room to be made", () => isAnyClosed() || Date.now() > deadline);
     await delay(this.world.plan.pauseMs);
-    return connections.some(({ isClosed }) => isClosed);
+    return isAnyClosed();
   }
 
   /** With none, and with a wrong one. It also starts large requests, and never ends them. */

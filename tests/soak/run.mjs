@@ -22,6 +22,8 @@ import { leaveRoot } from "./unprivileged.mjs";
  */
 const FULL = { calls: 1_000_000, clients: 1000, rounds: 5, misdeeds: 3, deafClients: 40, pauseMs: 2000, capMs: 10_000 };
 const SHORT = { calls: 2000, clients: 100, rounds: 2, misdeeds: 1, deafClients: 1, pauseMs: 300, capMs: 600 };
+/** ThreadSanitizer takes milliseconds and a megabyte for each task, and the neighbours start ten for each client. */
+const SANITIZED = { clients: 30 };
 
 /** For what loads on first use. */
 const HEAP_ALLOWANCE_MIB = 2;
@@ -33,7 +35,7 @@ const HOUSEKEEPING_THREADS = 3;
 function readPlan() {
   const [flag, number] = [{ type: "boolean" }, { type: "string" }];
   const { values } = parseArgs({ options: { short: flag, sanitized: flag, calls: number, clients: number } });
-  const plan = { ...(values.short ? SHORT : FULL), ...values };
+  const plan = { ...(values.short ? SHORT : FULL), ...(values.sanitized && SANITIZED), ...values };
   for (const name of ["calls", "clients"]) {
     plan[name] = Number(plan[name]);
     if (!Number.isInteger(plan[name]) || plan[name] < 1) throw new Error(`--${name} takes a whole number above 0`);
