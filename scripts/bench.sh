@@ -14,7 +14,7 @@ build_optimised_release() {
   local work=$optimised/work
   extract_release "$work/source"
   quietly cmake -S "$work/source" -B "$work/build" -G Ninja -DCMAKE_BUILD_TYPE=Release \
-    -DTENON_BUILD_TESTS=OFF -DTENON_BUILD_EXAMPLES=OFF
+    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DTENON_BUILD_TESTS=OFF -DTENON_BUILD_EXAMPLES=OFF
   cmake --build "$work/build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
   quietly cmake --install "$work/build" --prefix "$optimised"
   rm -rf "$work"

@@ -90,7 +90,7 @@ Loader::~Loader() {
 
 Loader::Instance& Loader::instance_of(const Manifest& manifest, Call call) {
   UniqueLock lock(mutex_);
-  Turns& loading = loading_[&manifest];
+  TaskTurns& loading = loading_[&manifest];
   lock.unlock();
   const auto turn = loading.take(call);
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <memory>
 #include <tenon/mutex.hpp>
-#include <tenon/turns.hpp>
+#include <tenon/task_turns.hpp>
 #include <vector>
 
 #include "plugin/directory.hpp"
@@ -60,7 +60,7 @@ class Loader {
   Hooks hooks_;
 
   Mutex mutex_;
-  std::map<const Manifest*, Turns> loading_ TENON_GUARDED_BY(mutex_);
+  std::map<const Manifest*, TaskTurns> loading_ TENON_GUARDED_BY(mutex_);
   std::vector<std::unique_ptr<Instance>> instances_ TENON_GUARDED_BY(mutex_);  ///< Each after those that it needs.
 };
 

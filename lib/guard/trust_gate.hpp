@@ -4,7 +4,7 @@
 #include <map>
 #include <tenon/mutex.hpp>
 #include <tenon/options.hpp>
-#include <tenon/turns.hpp>
+#include <tenon/task_turns.hpp>
 
 #include "guard/audit_log.hpp"
 #include "guard/fingerprinter.hpp"
@@ -47,7 +47,7 @@ class TrustGate {
   const HostOptions& options_;
   GrantStore store_;
   /// Lets only one trust screen be shown at a time.
-  Turns screen_turns_;
+  TaskTurns screen_turns_;
 
   mutable Mutex mutex_;
   std::map<std::string, std::string> unstored_answers_ TENON_GUARDED_BY(mutex_);  ///< Fingerprint to name.

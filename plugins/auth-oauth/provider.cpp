@@ -5,7 +5,7 @@
 #include <tenon/mutex.hpp>
 #include <tenon/sdk/http_response.hpp>
 #include <tenon/sdk/plugin.hpp>
-#include <tenon/turns.hpp>
+#include <tenon/task_turns.hpp>
 
 #include "code_flow.hpp"
 #include "device_flow.hpp"
@@ -59,7 +59,7 @@ class Provider final : public AuthProvider {
   void store_grant(Grant grant);
 
   const Context context_;
-  Turns signing_in_;
+  TaskTurns signing_in_;
   RequestHistories histories_;
 
   mutable Mutex mutex_;

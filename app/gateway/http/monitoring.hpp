@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 #include <tenon/mutex.hpp>
-#include <tenon/turns.hpp>
+#include <tenon/task_turns.hpp>
 
 #include "gateway/gateway.hpp"
 
@@ -56,7 +56,7 @@ class HealthCheck {
 
   Gateway& gateway_;
   const std::string passthrough_;
-  Turns examining_;
+  TaskTurns examining_;
   Mutex mutex_;
   std::map<std::string, CachedTrust> cached_trust_ TENON_GUARDED_BY(mutex_);  ///< By profile.
 };

@@ -1,7 +1,7 @@
 // Tasks. A task is a function with a stack of its own that runs on the host's event loop, and holds no thread while it
 // waits. Code on a task reads as blocking code does, and the same code runs on a plain thread. It keeps three rules:
 //
-//  1. It waits only through a Call: wait_until() with a Condition, Call::sleep, Turns, Semaphore, Task or a service.
+//  1. It waits only with wait_until() and a Condition, Call::sleep, TaskTurns, Semaphore, Task or a service.
 //  2. It holds no Mutex while it waits, since the next task on that thread may want it. A TaskMutex may be held.
 //  3. It hands what would hold up the loop to offload() or run_blocking().
 #pragma once

@@ -208,7 +208,7 @@ class Instance {
   ListCache lists;
   Subscribers subscribers;
   std::atomic<bool> bypasses_keeper = false;  ///< It needs a sign-in, which only this process can ask for.
-  Turns subscribing;                          ///< Keeps subscribing and unsubscribing in order.
+  TaskTurns subscribing;                      ///< Keeps subscribing and unsubscribing in order.
 
  private:
   void record_failure(const Error& error) TENON_REQUIRES(mutex_);
@@ -224,7 +224,7 @@ class Instance {
   std::atomic<uint64_t> running_attempt_ = 0;  ///< The attempt that made the connection, or 0 if that is gone or lost.
   std::atomic<bool> has_failed_ = false;       ///< Since the last answer to a call.
 
-  Turns connecting_;
+  TaskTurns connecting_;
   Mutex mutex_;
   BackOff back_off_ TENON_GUARDED_BY(mutex_);
   std::optional<Error> last_failure_ TENON_GUARDED_BY(mutex_);

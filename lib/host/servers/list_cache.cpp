@@ -64,7 +64,7 @@ void ListCache::invalidate_outside(const std::string& cache_scope) {
   }
 }
 
-Turns& ListCache::fetching(const mcp::ListKind& kind) {
+TaskTurns& ListCache::fetching(const mcp::ListKind& kind) {
   const MutexLock lock(mutex_);
   return fetching_[kind.method];
 }

@@ -3,7 +3,7 @@
 #include <map>
 #include <memory>
 #include <tenon/mutex.hpp>
-#include <tenon/turns.hpp>
+#include <tenon/task_turns.hpp>
 
 #include "base/disk_cache.hpp"
 #include "catalog/tool_set.hpp"
@@ -46,19 +46,19 @@ class ListCache {
   void invalidate_outside(const std::string& cache_scope);
 
   /// Returns the lock that allows one fetch of a kind at a time. Those who wait for it share the result.
-  Turns& fetching(const mcp::ListKind& kind);
+  TaskTurns& fetching(const mcp::ListKind& kind);
 
   /// Returns the tool set that was built from `tools` under that HostContext::generation, or null.
   std::shared_ptr<const catalog::ToolSet> filtered_tools(const CachedList& tools, uint64_t generation);
   void store_filtered_tools(std::shared_ptr<const CachedList> tools, uint64_t generation,
                             std::shared_ptr<const catalog::ToolSet> set);
 
-  Turns filtering;  ///< Lets one tool set be built at a time, so that those who wait can share it.
+  TaskTurns filtering;  ///< Lets one tool set be built at a time, so that those who wait can share it.
 
  private:
   Mutex mutex_;
   std::map<std::string_view, Slot> slots_ TENON_GUARDED_BY(mutex_);
-  std::map<std::string_view, Turns> fetching_ TENON_GUARDED_BY(mutex_);
+  std::map<std::string_view, TaskTurns> fetching_ TENON_GUARDED_BY(mutex_);
   std::shared_ptr<const CachedList> filtered_from_ TENON_GUARDED_BY(mutex_);
   uint64_t filtered_generation_ TENON_GUARDED_BY(mutex_) = 0;
   std::shared_ptr<const catalog::ToolSet> filtered_tools_ TENON_GUARDED_BY(mutex_);

@@ -4,7 +4,7 @@
 #include <memory>
 #include <tenon/auth_provider.hpp>
 #include <tenon/endpoint.hpp>
-#include <tenon/turns.hpp>
+#include <tenon/task_turns.hpp>
 
 #include "config/resolved_server.hpp"
 #include "host/servers/server_log.hpp"
@@ -53,7 +53,7 @@ class ServerEndpoint {
   tenon_endpoint anonymous_{sizeof(tenon_endpoint), this};  ///< For the AuthProvider's own requests.
   tenon_endpoint abi_{};
 
-  Turns opening_auth_;
+  TaskTurns opening_auth_;
   std::unique_ptr<AuthProvider> auth_;
   std::atomic<bool> has_auth_ = false;
 };

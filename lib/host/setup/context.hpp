@@ -5,7 +5,7 @@
 
 #include <string>
 #include <tenon/options.hpp>
-#include <tenon/turns.hpp>
+#include <tenon/task_turns.hpp>
 #include <vector>
 
 #include "base/disk_cache.hpp"
@@ -79,7 +79,7 @@ struct HostContext : std::enable_shared_from_this<HostContext> {
   const plugin::Directory plugins;
   const ServerEntries entries;
   plugin::Loader loader;
-  Turns asking;  ///< Held while a person is asked for a secret.
+  TaskTurns asking;  ///< Held while a person is asked for a secret.
 };
 
 /// Returns the error for an entry for which HostContext::transports_for finds nothing.

@@ -2,7 +2,7 @@
 
 #include <tenon/services/http_client.h>
 
-#include <tenon/turns.hpp>
+#include <tenon/task_turns.hpp>
 
 #include "client/exchange.hpp"
 #include "client/pool.hpp"
@@ -42,7 +42,7 @@ class Response {
   std::unique_ptr<Connection> connection_;
   Exchange exchange_;
   std::unique_ptr<Inflater> inflater_;
-  Turns writing_;
+  TaskTurns writing_;
   std::string peeked_;
   bool has_read_peeked_ = false;
 

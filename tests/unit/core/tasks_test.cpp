@@ -6,7 +6,7 @@
 #include <array>
 #include <set>
 #include <tenon/task.hpp>
-#include <tenon/turns.hpp>
+#include <tenon/task_turns.hpp>
 
 #include "os/descriptors_linux.hpp"
 #include "tasks/service.hpp"
@@ -112,7 +112,7 @@ TEST(Tasks, EachHandlesItsOwnExceptionAcrossAWait) {
 TEST(Tasks, TakeTurnsInOrderAndOnlyTheHolderDependsOnItself) {
   std::vector<int> order;
   on_loop([&] {
-    Turns turns;
+    TaskTurns turns;
     std::vector<Task> others;
     const auto turn = turns.take(CallScope());
     for (const int number : {1, 2, 3}) {
