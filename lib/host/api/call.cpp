@@ -241,8 +241,9 @@ CallResult run_on_server(const ResolvedTool& resolved, json::View arguments, jso
   params.add("name", resolved.tool->name).add_members(more_params);
   return {server.use(request, [&](ServerConnection& connection) {
     require_unchanged(resolved, connection, request.call());
-    std::string result =
-        OutgoingRequest(request, server.entry(), connection).send("tools/call", params.view(), arguments);
+    // On the heap, which saves a waiting call a page of stack.
+    std::string result = std::make_unique<OutgoingRequest>(request, server.entry(), connection)
+                             ->send("tools/call", params.view(), arguments);
     connection.instance().record_success();
     return result;
   })};

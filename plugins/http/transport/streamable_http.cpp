@@ -111,9 +111,10 @@ void StreamableHttp::request(const Message& message, Receiver reply, Call call) 
 }
 
 bool StreamableHttp::post_while_listening(ServerStream& stream, const Message& message, Receiver reply, Call call) {
-  const OpenPosts::Entry open(stream.open_posts(), message.json, call);
+  // On the heap, which saves a waiting call a page of stack.
+  const auto open = std::make_unique<OpenPosts::Entry>(stream.open_posts(), message.json, call);
   try {
-    return post_request(message, reply, open.call());
+    return post_request(message, reply, open->call());
   } catch (const Error& error) {
     if (error.status != Status::cancelled || call.cancelled()) throw;
     return false;  // the answer has come on the stream
