@@ -6,9 +6,9 @@
 #include <tenon/json.hpp>
 #include <tenon/optional.hpp>
 
+#include "base/package_files.hpp"
 #include "base/strings.hpp"
 #include "os/path.hpp"
-#include "plugin/package.hpp"
 
 namespace tenon::plugin {
 namespace {

@@ -9,10 +9,10 @@
 #include <tenon/url.hpp>
 
 #include "base/files.hpp"
+#include "base/package_files.hpp"
 #include "base/strings.hpp"
 #include "config/values.hpp"
 #include "os/path.hpp"
-#include "plugin/package.hpp"
 
 namespace tenon::plugin {
 namespace {

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "base/files.hpp"
+#include "base/package_files.hpp"
 #include "base/strings.hpp"
 #include "config/source.hpp"
 #include "os/path.hpp"
-#include "plugin/package.hpp"
 
 namespace tenon::plugin {
 namespace {

@@ -1,4 +1,4 @@
-#include "plugin/package.hpp"
+#include "base/package_files.hpp"
 
 #include <fmt/core.h>
 
